@@ -12,6 +12,8 @@ import (
 // runKwok reads --config and -v ahead of the other flags, because kwok's
 // command takes its stages and its logger from the context that builds it.
 func runKwok() error {
+	// Cobra adopts the global flags, where Kubernetes has put a --version of its own.
+	pflag.CommandLine = pflag.NewFlagSet("kwok", pflag.ExitOnError)
 	early := pflag.NewFlagSet("kwok", pflag.ContinueOnError)
 	early.ParseErrorsAllowlist.UnknownFlags = true
 	logging, _ := log.InitFlags(context.Background(), early)
