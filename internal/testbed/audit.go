@@ -13,7 +13,7 @@ kind: Policy
 omitStages: [RequestReceived]
 rules:
 - level: None
-  users: [system:apiserver, ` + controlPlaneUser + `]
+  users: [system:apiserver, ` + ControlPlaneUser + `]
 - level: Metadata
 `
 

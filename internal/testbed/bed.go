@@ -161,6 +161,12 @@ func (b *Bed) Kubectl(t testing.TB, args ...string) Result {
 	return b.capture(t, path, args)
 }
 
+// Helm runs the helm on PATH against the cluster.
+func (b *Bed) Helm(t testing.TB, args ...string) Result {
+	t.Helper()
+	return b.capture(t, "helm", args)
+}
+
 func (b *Bed) capture(t testing.TB, program string, args []string) Result {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), patience)

@@ -101,14 +101,21 @@ func Start(ctx context.Context, opts Options) (*Cluster, error) {
 	return c, nil
 }
 
-// Connect returns a Cluster for one that runs already. Only the schemes of opts apply.
-func Connect(kubeconfig string, opts Options) (*Cluster, error) {
+// Connect returns a Cluster for one that runs already. Of opts, only Schemes and Manifests apply.
+func Connect(ctx context.Context, kubeconfig []byte, opts Options) (*Cluster, error) {
+	opts.NoCRDs = true
 	c, err := newCluster(opts)
 	if err != nil {
 		return nil, err
 	}
-	c.Kubeconfig = kubeconfig
-	if err := c.connect(); err != nil {
+	c.Kubeconfig = c.path("admin.kubeconfig")
+	if err = os.WriteFile(c.Kubeconfig, kubeconfig, 0o600); err == nil {
+		err = c.connect()
+	}
+	if err == nil {
+		err = c.install(ctx)
+	}
+	if err != nil {
 		c.Stop()
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"testing"
 )
 
 // A Result is what a command printed, and its exit code.
@@ -17,10 +18,20 @@ type Result struct {
 
 func (r Result) String() string { return fmt.Sprintf("exit code %d\n%s%s", r.Code, r.Stdout, r.Stderr) }
 
+// OK fails the test unless the command succeeded, and returns its standard output.
+func (r Result) OK(t testing.TB) string {
+	t.Helper()
+	if r.Code != 0 {
+		t.Fatal(r)
+	}
+	return r.Stdout
+}
+
 // Command prepares a program to run against the cluster, clear of the user's own kubeconfig and caches.
 func (c *Cluster) Command(ctx context.Context, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Env = append(os.Environ(), "KUBECONFIG="+c.Kubeconfig, "KUBECACHEDIR="+c.path("kube-cache"))
+	cmd.Env = append(os.Environ(), "KUBECONFIG="+c.Kubeconfig, "KUBECACHEDIR="+c.path("kube-cache"),
+		"HELM_CACHE_HOME="+c.path("helm"), "HELM_CONFIG_HOME="+c.path("helm"), "HELM_DATA_HOME="+c.path("helm"))
 	return cmd
 }
 

@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// controlPlaneUser is kept out of the audit log.
-const controlPlaneUser = "control-plane"
+// ControlPlaneUser is kept out of the audit log.
+const ControlPlaneUser = "control-plane"
 
 // Run starts a program that ends with the cluster and logs to NAME.log in its folder.
 func (c *Cluster) Run(name string, cmd *exec.Cmd) (*Process, error) {
@@ -103,7 +103,7 @@ func (c *Cluster) startControllers(ctx context.Context) error {
 	case StandIn:
 		return c.startStandIn()
 	}
-	kubeconfig, err := c.KubeconfigFor(controlPlaneUser, Admins)
+	kubeconfig, err := c.KubeconfigFor(ControlPlaneUser, Admins)
 	if err != nil {
 		return err
 	}
@@ -112,7 +112,7 @@ func (c *Cluster) startControllers(ctx context.Context) error {
 		"--kube-api-qps=2000", "--kube-api-burst=4000",
 	}
 	controllers := []string{
-		"replicaset", "replicationcontroller", "deployment", "statefulset", "daemonset", "job", "endpoint",
+		"replicaset", "replicationcontroller", "deployment", "statefulset", "daemonset", "job", "endpoint", "endpointslice",
 		"garbagecollector", "namespace", "serviceaccount", "root-ca-cert-publisher", "clusterrole-aggregation", "disruption",
 	}
 	manager, err := c.runComponent(ctx, "kube-controller-manager", append([]string{

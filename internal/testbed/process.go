@@ -27,7 +27,7 @@ func StartProcess(cmd *exec.Cmd, log string) (*Process, error) {
 	}
 	defer out.Close()
 	cmd.Stdout, cmd.Stderr = out, out
-	tieToParent(cmd)
+	TieToParent(cmd)
 	p := &Process{cmd: cmd, log: log, done: make(chan struct{})}
 	started := make(chan error)
 	go func() {

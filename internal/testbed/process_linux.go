@@ -5,9 +5,9 @@ import (
 	"syscall"
 )
 
-// tieToParent also gives the child a process group of its own, so that Ctrl-C
-// reaches only the parent, which then cleans up in order.
-func tieToParent(cmd *exec.Cmd) {
+// TieToParent has the child killed when the thread that starts it ends. It also
+// keeps Ctrl-C from the child, so that the parent can clean up in order.
+func TieToParent(cmd *exec.Cmd) {
 	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = &syscall.SysProcAttr{}
 	}

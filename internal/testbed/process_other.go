@@ -4,5 +4,5 @@ package testbed
 
 import "os/exec"
 
-// tieToParent leaves the child in our process group, where Ctrl-C reaches it.
-func tieToParent(*exec.Cmd) {}
+// TieToParent leaves the child in our process group, where Ctrl-C reaches it.
+func TieToParent(*exec.Cmd) {}

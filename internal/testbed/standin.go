@@ -27,7 +27,7 @@ type replicated struct {
 }
 
 func (c *Cluster) startStandIn() error {
-	kubeconfig, err := c.KubeconfigFor(controlPlaneUser, Admins)
+	kubeconfig, err := c.KubeconfigFor(ControlPlaneUser, Admins)
 	if err != nil {
 		return err
 	}

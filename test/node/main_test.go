@@ -1,0 +1,20 @@
+// Package node tests the chart and the image on real containers. `make test-node` runs it.
+package node
+
+import (
+	"testing"
+
+	"k8s.io/apimachinery/pkg/runtime"
+
+	rollouts "github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/testbed"
+	"github.com/flotilla-dev/flotilla/internal/testbed/node"
+)
+
+var bed node.Bed
+
+func TestMain(m *testing.M) {
+	bed.Main(m, testbed.Options{Schemes: []func(*runtime.Scheme) error{
+		rollouts.AddToScheme,
+	}})
+}
