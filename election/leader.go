@@ -1,0 +1,73 @@
+package election
+
+import (
+	"context"
+	"sync"
+
+	"go.uber.org/zap"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// govern does a member's share of the fleet's upkeep for the length of a term: it notices
+// its own revocation, stands for leader, and as leader revokes the silent. It acts on watch
+// events, since the elector's polling would add seconds to each of these.
+func (m *Member) govern(term *Term) {
+	ctx := term.lock.alive
+	var holding sync.WaitGroup
+	defer holding.Wait()
+	var crown *lock
+	for view := range m.roster.views(ctx) {
+		if !view.holds(term.ID()) {
+			// The view may only be behind. Get ends the lock if it is not.
+			_, _, _ = term.lock.Get(ctx)
+			continue
+		}
+		standing := crown != nil && crown.alive.Err() == nil
+		switch {
+		case standing && view.Leader == term.ID():
+			m.sweep(ctx, view, term.ID())
+		case standing:
+			_, _, _ = crown.Get(ctx)
+		case m.leaderless(view, term.ID()):
+			name := m.names.leader()
+			crown = newLock(ctx, m.cfg, term.ID(), m.names.successor(name, view.leases[name].lease))
+			holding.Go(crown.hold)
+		}
+	}
+	if crown != nil {
+		crown.release()
+	}
+}
+
+func (m *Member) leaderless(view View, own TermID) bool {
+	if view.Leader == "" || view.Leader == own {
+		return true
+	}
+	return view.expired(view.leases[m.names.leader()]) || m.dead(view, view.leases[m.names.member(view.Leader.Name())])
+}
+
+func (m *Member) dead(view View, seen sighting) bool {
+	return view.expired(seen) || m.kubelet.ended(seen.lease)
+}
+
+// sweep revokes dead members, and deletes Leases that have stood empty long enough for all to have seen it.
+// Both are conditional on the version that was judged, so a member that has just renewed is safe.
+func (m *Member) sweep(ctx context.Context, view View, own TermID) {
+	for name, seen := range view.leases {
+		var err error
+		switch term := holder(seen.lease); {
+		case !m.names.isMember(name) || term == own:
+		case term != "" && m.dead(view, seen):
+			if _, err = save(ctx, m.cfg, vacated(seen.lease)); err == nil {
+				m.cfg.Logger.Warn("revoked a member", zap.String("term", string(term)))
+			}
+		case term == "" && view.taken.Sub(seen.at) > 3*m.cfg.Timings.LeaseDuration:
+			deleting, cancel := context.WithTimeout(ctx, m.cfg.Timings.requestTimeout())
+			err = m.cfg.Leases.Delete(deleting, name, *metav1.NewRVDeletionPrecondition(seen.lease.ResourceVersion))
+			cancel()
+		}
+		if err != nil && !outdated(err) && ctx.Err() == nil {
+			m.cfg.Logger.Warn("cannot clear a Lease", zap.String("lease", name), zap.Error(err))
+		}
+	}
+}

@@ -1,0 +1,111 @@
+package election
+
+import (
+	"context"
+	"iter"
+	"sync"
+
+	"go.uber.org/zap"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// A Member is one process's place in a fleet.
+type Member struct {
+	cfg     Config
+	names   names
+	roster  *roster
+	kubelet *kubelet
+}
+
+// NewMember checks the configuration. It makes no request.
+func NewMember(cfg Config) (*Member, error) {
+	if err := cfg.validate(); err != nil {
+		return nil, err
+	}
+	if cfg.Logger == nil {
+		cfg.Logger = zap.NewNop()
+	}
+	return &Member{cfg: cfg, names: names(cfg.Fleet), roster: newRoster(cfg), kubelet: newKubelet(cfg.Pod)}, nil
+}
+
+// Run calls serve once for each term, until ctx ends. The context of serve ends with ctx
+// or with the term. The Lease is renewed until serve returns, so it can finish its work.
+func (m *Member) Run(ctx context.Context, serve func(context.Context, *Term)) {
+	var watchers sync.WaitGroup
+	defer watchers.Wait()
+	watching, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	watchers.Go(func() { m.roster.run(watching) })
+	watchers.Go(func() { m.kubelet.run(watching) })
+
+	var last TermID
+	warned := false
+	for view := range m.roster.views(ctx) {
+		if free := m.vacancy(view, last); free != nil {
+			if term := m.runTerm(ctx, free, serve); term != "" {
+				last, warned = term, false
+			}
+		} else if !warned {
+			warned = true
+			m.cfg.Logger.Warn("waiting for the Lease of another process of this name to run out; if that process is alive, give one of the two another name",
+				zap.String("lease", m.names.member(m.cfg.Name)))
+		}
+	}
+}
+
+// View returns the fleet as this member last saw it.
+func (m *Member) View() View {
+	view, _ := m.roster.view()
+	return view
+}
+
+// Views yields a view at once, after every change, and several times in each renew period.
+func (m *Member) Views(ctx context.Context) iter.Seq[View] { return m.roster.views(ctx) }
+
+// vacancy returns the Lease to write for a new term, or nil while another process holds it.
+// Taking a Lease from its holder revokes that holder.
+func (m *Member) vacancy(view View, last TermID) *coordinationv1.Lease {
+	name := m.names.member(m.cfg.Name)
+	seen := view.leases[name]
+	lease := m.names.successor(name, seen.lease)
+	switch current := holder(seen.lease); {
+	case current == "" && last != "":
+		metav1.SetMetaDataAnnotation(&lease.ObjectMeta, endedAnnotation, string(last))
+	case current == "":
+	case current == last || view.silent(seen) || m.kubelet.ended(seen.lease):
+		lease = vacated(lease)
+	default:
+		return nil
+	}
+	delete(lease.Annotations, noteAnnotation)
+	m.kubelet.sign(lease)
+	return lease
+}
+
+// runTerm returns the term that it ran, whose writes have all ended, or nothing if it lost the race for the Lease.
+func (m *Member) runTerm(ctx context.Context, free *coordinationv1.Lease, serve func(context.Context, *Term)) TermID {
+	id := newTermID(m.cfg.Name, m.cfg.Timings.LeaseDuration)
+	term := &Term{lock: newLock(ctx, m.cfg, id, free)}
+	var group sync.WaitGroup
+	defer group.Wait()
+	group.Go(term.lock.hold)
+	defer term.lock.release()
+
+	serving, stop := context.WithCancel(ctx)
+	defer stop()
+	defer context.AfterFunc(term.lock.alive, stop)()
+	select {
+	case <-term.lock.acquired:
+	case <-serving.Done():
+		return ""
+	}
+	m.cfg.Logger.Info("term began", zap.String("term", string(id)))
+	group.Go(func() { m.govern(term) })
+	serve(serving, term)
+	if term.lock.alive.Err() != nil {
+		m.cfg.Logger.Warn("term ended: "+errLeaseLost.Error(), zap.String("term", string(id)))
+	}
+	term.writes.close()
+	return id
+}

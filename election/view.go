@@ -1,0 +1,119 @@
+package election
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// A View is the fleet's Leases at one point in their history.
+type View struct {
+	// Members holds the terms that have a Lease, sorted by name.
+	Members []Peer
+	// Leader is empty while there is none.
+	Leader TermID
+	// Record is what the leader last stored, or empty if there is none.
+	Record string
+
+	names  names
+	taken  time.Time
+	leases map[string]sighting
+	// ends holds, for terms that lost their Lease lately, the time when they are surely over.
+	ends map[TermID]time.Time
+	// watched is how long the watch has run without a gap.
+	watched time.Duration
+	// contact is how long this member's own renewals have been coming back, or zero in an outage.
+	contact time.Duration
+	changed <-chan struct{}
+}
+
+// A Peer is a member as its Lease shows it.
+type Peer struct {
+	Term TermID
+	// Note is what the member has published.
+	Note string
+	// Silent is the time since its Lease last changed.
+	Silent time.Duration
+}
+
+// Expired reports whether the member has been silent for longer than its Lease lasts.
+func (p Peer) Expired() bool { return p.Silent >= p.Term.duration() }
+
+// A sighting is a Lease, and when this process saw it change.
+type sighting struct {
+	lease *coordinationv1.Lease
+	at    time.Time
+}
+
+// Read returns a fleet's present state, for display. Silence is judged by the
+// members' own timestamps, so clock offsets show in it.
+func Read(ctx context.Context, leases Leases, fleet string) (View, error) {
+	list, err := leases.List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return View{}, fmt.Errorf("listing Leases: %w", err)
+	}
+	seen := map[string]sighting{}
+	for _, lease := range list.Items {
+		seen[lease.Name] = sighting{&lease, cmp.Or(lease.Spec.RenewTime, &metav1.MicroTime{Time: lease.CreationTimestamp.Time}).Time}
+	}
+	return newView(names(fleet), seen), nil
+}
+
+func newView(n names, leases map[string]sighting) View {
+	v := View{names: n, taken: time.Now(), leases: leases}
+	for name, seen := range leases {
+		if term := holder(seen.lease); name == n.member(term.Name()) {
+			v.Members = append(v.Members, Peer{term, seen.lease.Annotations[noteAnnotation], v.taken.Sub(seen.at)})
+		}
+	}
+	slices.SortFunc(v.Members, func(a, b Peer) int { return cmp.Compare(a.Term.Name(), b.Term.Name()) })
+	if leader := holder(leases[n.leader()].lease); v.holds(leader) {
+		v.Leader = leader
+	}
+	if record := leases[n.record()].lease; record != nil {
+		v.Record = record.Annotations[noteAnnotation]
+	}
+	return v
+}
+
+func (v View) holds(term TermID) bool {
+	return term != "" && holder(v.leases[v.names.member(term.Name())].lease) == term
+}
+
+// Over reports whether a term that began before this view can start no more writes.
+// A term whose Lease is merely missing is not over until that Lease would have run out.
+func (v View) Over(term TermID) bool {
+	if v.holds(term) {
+		return false
+	}
+	if end, ok := v.ends[term]; ok {
+		return !v.taken.Before(end)
+	}
+	return v.watched >= term.duration()
+}
+
+// Complete reports whether every term that is not among Members is over, also one that
+// this process has never heard of. It takes own's Lease duration to be the fleet's longest.
+func (v View) Complete(own TermID) bool {
+	for _, end := range v.ends {
+		if v.taken.Before(end) {
+			return false
+		}
+	}
+	return v.watched >= own.duration()
+}
+
+// silent reports whether a Lease has gone unchanged for its holder's whole duration.
+func (v View) silent(seen sighting) bool {
+	return v.taken.Sub(seen.at) >= holder(seen.lease).duration()
+}
+
+// expired is silent, counting only time in which this member could reach the API server itself.
+func (v View) expired(seen sighting) bool {
+	return v.silent(seen) && v.contact >= holder(seen.lease).duration()
+}
