@@ -1,0 +1,249 @@
+package shard
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"go.uber.org/zap"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	coordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-dev/flotilla/election"
+	"github.com/flotilla-dev/flotilla/shard/internal/informer"
+	"github.com/flotilla-dev/flotilla/shard/internal/ownership"
+	"github.com/flotilla-dev/flotilla/shard/internal/slots"
+)
+
+// Options describes one replica. Namespace, Fleet and Name are required.
+type Options struct {
+	// Namespace holds the fleet's Leases.
+	Namespace string
+	// Fleet names the fleet. Replicas that give the same name share the work.
+	Fleet string
+	// Name is this replica's stable name, such as its StatefulSet Pod's.
+	Name string
+	// WatchNamespaces limits the fleet to some namespaces, and to rights in those alone.
+	WatchNamespaces []string
+	// Workers is the default number of workers of a controller. Zero means 16.
+	Workers int
+	// Timings defaults to [election.DefaultTimings].
+	Timings election.Timings
+	// Pod lets the fleet replace a replica as soon as the kubelet reports its exit.
+	Pod        *election.Pod
+	Logger     *zap.Logger
+	Registerer prometheus.Registerer
+}
+
+// A Fleet is this process's replica of a fleet.
+type Fleet struct {
+	opts    Options
+	config  *rest.Config
+	scheme  *runtime.Scheme
+	metrics *metrics
+	member  *election.Member
+	holder  *ownership.Holder
+
+	// http passes the gate, and so does reader, which leaves the caches alone. client updates them.
+	http      *http.Client
+	reader    client.WithWatch
+	client    client.Client
+	discovery discovery.DiscoveryInterfaceWithContext
+
+	// These are fixed once Run is called.
+	runners []*runner
+	kinds   []*kind
+	// parents holds, for each child kind, the kinds that own it.
+	parents  map[schema.GroupKind][]schema.GroupKind
+	mistakes []error
+
+	background background
+	tracker    tracker
+
+	mu      sync.RWMutex
+	held    slots.Set
+	sliced  map[*informer.Cache]func(dropped []client.ObjectKey)
+	written map[schema.GroupVersionKind][]func(object client.Object, known bool)
+}
+
+// New prepares a replica. It makes no request.
+func New(config *rest.Config, opts Options) (*Fleet, error) {
+	opts.Workers = cmp.Or(opts.Workers, 16)
+	opts.Timings = cmp.Or(opts.Timings, election.DefaultTimings())
+	opts.Logger = cmp.Or(opts.Logger, zap.NewNop())
+	opts.WatchNamespaces = slices.Compact(slices.Sorted(slices.Values(opts.WatchNamespaces)))
+	if opts.Registerer == nil {
+		opts.Registerer = prometheus.NewRegistry()
+	}
+	if opts.Namespace == "" {
+		return nil, errors.New("a fleet needs a namespace for its Leases")
+	}
+	f := &Fleet{
+		opts: opts, config: rest.CopyConfig(config), scheme: runtime.NewScheme(), metrics: newMetrics(opts.Registerer),
+		parents: map[schema.GroupKind][]schema.GroupKind{},
+		sliced:  map[*informer.Cache]func([]client.ObjectKey){},
+		written: map[schema.GroupVersionKind][]func(client.Object, bool){},
+	}
+	// The API server's flow control shares out its capacity better than a fixed rate can.
+	f.config.QPS = cmp.Or(f.config.QPS, -1)
+	if err := errors.Join(clientgoscheme.AddToScheme(f.scheme), f.connect(), f.join()); err != nil {
+		return nil, err
+	}
+	return f, opts.Registerer.Register(newFleetCollector(f))
+}
+
+func (f *Fleet) join() error {
+	config := rest.CopyConfig(f.config)
+	config.QPS, config.RateLimiter, config.ContentType = -1, nil, runtime.ContentTypeProtobuf
+	// client-go shares connections between equal configurations, unless one sets a proxy function.
+	if config.Proxy == nil {
+		config.Proxy = http.ProxyFromEnvironment
+	}
+	leases, err := coordinationv1.NewForConfig(config)
+	if err != nil {
+		return err
+	}
+	f.member, err = election.NewMember(election.Config{
+		Leases: leases.Leases(f.opts.Namespace), Fleet: f.opts.Fleet, Name: f.opts.Name,
+		Timings: f.opts.Timings, Pod: f.opts.Pod, Logger: f.opts.Logger,
+	})
+	f.holder = ownership.NewHolder(ownership.Config{
+		Member: f.member, Timings: f.opts.Timings, Logger: f.opts.Logger,
+		Scope: f.currentScope, Gained: f.gained, Lost: f.lost,
+	})
+	return err
+}
+
+// Scheme holds the kinds that the fleet can read and write. It starts with Kubernetes' own; add to it before Run.
+func (f *Fleet) Scheme() *runtime.Scheme { return f.scheme }
+
+// Logger returns the fleet's logger.
+func (f *Fleet) Logger() *zap.Logger { return f.opts.Logger }
+
+// Registerer returns where the fleet's metrics are registered.
+func (f *Fleet) Registerer() prometheus.Registerer { return f.opts.Registerer }
+
+// Config returns the fleet's own cluster, to pass to [Fleet.Gate] or [Fleet.Mirror].
+func (f *Fleet) Config() *rest.Config { return rest.CopyConfig(f.config) }
+
+// Namespace returns the namespace of the fleet's Leases.
+func (f *Fleet) Namespace() string { return f.opts.Namespace }
+
+// WatchNamespaces returns the namespaces that the fleet serves, or nothing for all.
+func (f *Fleet) WatchNamespaces() []string { return slices.Clone(f.opts.WatchNamespaces) }
+
+// Ready reports whether this replica is a member with a fresh Lease.
+func (f *Fleet) Ready() bool { return f.holder.Fresh() }
+
+// Run serves until ctx ends, and returns once its slots have been handed over. It
+// fails only at the start: for a mistake in the set-up, or a missing permission.
+func (f *Fleet) Run(ctx context.Context) error {
+	if err := errors.Join(f.mistakes...); err != nil {
+		return err
+	}
+	// Caches and workers outlive ctx, to finish the reconciles in flight.
+	defer f.background.start(context.WithoutCancel(ctx))()
+	if err := f.prepare(ctx); err != nil {
+		if ctx.Err() != nil {
+			return nil //nolint:nilerr // Being stopped while starting is no failure.
+		}
+		return err
+	}
+	f.holder.Run(ctx)
+	return nil
+}
+
+func (f *Fleet) gained(gained slots.Set) {
+	f.metrics.moved.WithLabelValues("in").Add(float64(gained.Len()))
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.setSlots(f.held.Union(gained))
+	for _, r := range f.runners {
+		r.noteGain()
+	}
+}
+
+func (f *Fleet) lost(lost slots.Set, took time.Duration) {
+	f.metrics.moved.WithLabelValues("out").Add(float64(lost.Len()))
+	f.metrics.handover.WithLabelValues("release").Observe(took.Seconds())
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.setSlots(f.held.Minus(lost))
+}
+
+func (f *Fleet) setSlots(held slots.Set) {
+	f.held = held
+	for cache, onDrop := range f.sliced {
+		onDrop(cache.SetSlots(held))
+	}
+}
+
+// slice has a cache follow this replica's slots, until the returned function is called.
+func (f *Fleet) slice(cache *informer.Cache, onDrop func([]client.ObjectKey)) (stop func()) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.sliced[cache] = onDrop
+	cache.SetSlots(f.held)
+	return func() {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		delete(f.sliced, cache)
+	}
+}
+
+func (f *Fleet) currentScope() ownership.Scope {
+	scope := ownership.Scope{Namespaces: f.opts.WatchNamespaces, Objects: map[string]int{}}
+	for _, r := range f.runners {
+		if r.active.Load() {
+			scope.Controllers = append(scope.Controllers, r.name)
+			scope.Objects[r.root.gvk.Kind] = r.root.sliced.Len()
+		}
+	}
+	return scope
+}
+
+// mistake notes an error in the set-up, for Run to return.
+func (f *Fleet) mistake(subject string, err error) {
+	if err != nil {
+		f.mistakes = append(f.mistakes, fmt.Errorf("%s: %w", subject, err))
+	}
+}
+
+// background owns the goroutines that last as long as Run, some of which start at first use.
+type background struct {
+	mu    sync.Mutex
+	ctx   context.Context
+	group sync.WaitGroup
+}
+
+func (b *background) start(ctx context.Context) (stop func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	var cancel context.CancelFunc
+	b.ctx, cancel = context.WithCancel(ctx)
+	return func() {
+		b.mu.Lock()
+		cancel()
+		b.mu.Unlock()
+		b.group.Wait()
+	}
+}
+
+func (b *background) run(work func(context.Context)) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.ctx.Err() == nil {
+		b.group.Go(func() { work(b.ctx) })
+	}
+}

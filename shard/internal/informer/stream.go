@@ -1,0 +1,246 @@
+package informer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.uber.org/zap"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/flotilla-dev/flotilla/shard/internal/slots"
+)
+
+const (
+	pageSize    = 1000
+	listTimeout = 2 * time.Minute
+)
+
+// A stream feeds a cache from one namespace, or from all. Its lister fetches the slots that are
+// wanted but not synced, while its watcher goes on following those that are. The cache's lock guards it.
+type stream struct {
+	cache     *Cache
+	namespace string
+
+	synced slots.Set
+	// cursor is the version from which the watch resumes.
+	cursor uint64
+	// floors holds the version up to which each slot is known, where that is beyond the cursor.
+	floors [slots.Count]uint64
+	// listErr is why the last list failed.
+	listErr             error
+	stopList, stopWatch context.CancelFunc
+}
+
+// An attempt is begun under the cache's lock. It returns what to run, or nil if there is nothing to do yet.
+type attempt func(ctx context.Context, stop context.CancelFunc) func() error
+
+func (s *stream) repeat(ctx context.Context, begin attempt) {
+	pause := newPause()
+	for ctx.Err() == nil {
+		running, stop := context.WithCancel(ctx)
+		s.cache.mu.Lock()
+		run, progress := begin(running, stop), s.cache.progress
+		s.cache.mu.Unlock()
+		if run == nil {
+			select {
+			case <-progress:
+			case <-ctx.Done():
+			}
+		} else if err := run(); err == nil {
+			pause = newPause()
+		} else if running.Err() == nil {
+			s.cache.cfg.Logger.Warn("cannot read; trying again", zap.Error(err))
+			Sleep(running, pause.Step())
+		}
+		stop()
+	}
+}
+
+func newPause() wait.Backoff {
+	return wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: math.MaxInt, Cap: 4 * time.Second}
+}
+
+// Sleep returns after the delay, or when ctx ends.
+func Sleep(ctx context.Context, delay time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, delay)
+	defer cancel()
+	<-ctx.Done()
+}
+
+func (s *stream) selector(of slots.Set) string {
+	cfg := s.cache.cfg
+	if cfg.SlotLabel == "" {
+		return cfg.Selector.String()
+	}
+	return strings.TrimPrefix(fmt.Sprintf("%s,%s in (%s)", cfg.Selector, cfg.SlotLabel, of), ",")
+}
+
+func (s *stream) list(ctx context.Context, stop context.CancelFunc) func() error {
+	gained := s.cache.want.Minus(s.synced)
+	if gained.Empty() {
+		return nil
+	}
+	s.stopList = stop
+	return func() error {
+		entries, version, err := s.fetch(ctx, gained)
+		s.cache.mu.Lock()
+		defer s.cache.mu.Unlock()
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if s.listErr = err; err == nil {
+			s.merge(gained, entries, version)
+		}
+		s.cache.advance()
+		return err
+	}
+}
+
+// fetch names no resourceVersion, so the result holds every write that was acknowledged before it began.
+func (s *stream) fetch(ctx context.Context, gained slots.Set) (map[key]*Entry, uint64, error) {
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	defer cancel()
+	entries := map[key]*Entry{}
+	opts := metav1.ListOptions{LabelSelector: s.selector(gained), Limit: pageSize}
+	for {
+		items, page, err := s.cache.cfg.Source.List(ctx, s.namespace, opts)
+		if err != nil {
+			return nil, 0, err
+		}
+		for _, item := range items {
+			if slot, ok := s.cache.place(item.Object); ok && gained.Has(slot) {
+				entry := s.cache.newEntry(item, slot)
+				entries[entry.Key()] = entry
+			}
+		}
+		if opts.Continue = page.Continue; opts.Continue == "" {
+			return entries, parseVersion(page.ResourceVersion), nil
+		}
+	}
+}
+
+// merge takes in a list, and has the watch resume over all slots from the older of the two
+// versions. The floors then drop what either side has seen already.
+func (s *stream) merge(gained slots.Set, listed map[key]*Entry, version uint64) {
+	c := s.cache
+	for k, entry := range c.entries {
+		mine := s.namespace == "" || s.namespace == k.Namespace
+		if mine && gained.Has(entry.Slot) && listed[k] == nil && entry.Version <= version {
+			c.depart(entry, entry.Version)
+		}
+	}
+	var current []*Entry
+	for k, entry := range listed {
+		switch cached := c.entries[k]; {
+		case cached == nil && c.cfg.OnList != nil:
+			c.store(k, entry)
+		case cached == nil || cached.Version < entry.Version:
+			c.change(k, entry)
+		}
+		current = append(current, c.entries[k])
+	}
+
+	for slot := range s.synced.All() {
+		s.floors[slot] = max(s.floors[slot], s.cursor)
+	}
+	for slot := range gained.All() {
+		s.floors[slot] = version
+	}
+	if s.synced.Empty() || version < s.cursor {
+		s.cursor = version
+	}
+	s.synced = s.synced.Union(gained)
+	s.stopWatch()
+	if c.cfg.OnList != nil {
+		c.cfg.OnList(gained, current)
+	}
+}
+
+func (s *stream) watch(ctx context.Context, stop context.CancelFunc) func() error {
+	if s.synced.Empty() {
+		return nil
+	}
+	s.stopWatch = stop
+	synced, cursor := s.synced, s.cursor
+	return func() error {
+		// Each step checks ctx under the lock: a watch that has been stopped must change nothing.
+		locked := func(step func()) {
+			s.cache.mu.Lock()
+			defer s.cache.mu.Unlock()
+			if ctx.Err() == nil {
+				step()
+			}
+		}
+		err := follow(ctx, s.cache.cfg.Source, position{s.namespace, s.selector(synced), cursor}, func(kind watch.EventType, item Item) {
+			locked(func() {
+				s.cursor = max(s.cursor, Version(item.Object))
+				if kind != watch.Bookmark {
+					s.cache.cfg.OnEvent()
+					s.apply(item, kind == watch.Deleted)
+				}
+			})
+		})
+		if expired(err) || apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+			// A list either closes the gap, or gives readers the reason why it cannot.
+			locked(func() {
+				s.synced = slots.Set{}
+				s.stopList()
+				s.cache.advance()
+			})
+		}
+		return err
+	}
+}
+
+// apply takes in one version of an object, unless the cache knows better.
+func (s *stream) apply(item Item, deleted bool) {
+	c, version := s.cache, Version(item.Object)
+	k := key{Namespace: item.Object.GetNamespace(), Name: item.Object.GetName()}
+	slot, ok := c.place(item.Object)
+	ok = ok && !deleted && c.want.Has(slot)
+	switch cached := c.entries[k]; {
+	case cached == nil:
+		if ok && version > s.floors[slot] {
+			c.change(k, c.newEntry(item, slot))
+		}
+	case ok && version > cached.Version:
+		c.change(k, c.newEntry(item, slot))
+	case !ok && version > cached.Version, deleted && version == cached.Version:
+		c.depart(cached, version)
+	}
+}
+
+// A position is where a watch begins.
+type position struct {
+	namespace, selector string
+	version             uint64
+}
+
+// follow runs one watch, for five to ten minutes so that replicas do not all reconnect together.
+func follow(ctx context.Context, source Source, from position, each func(watch.EventType, Item)) error {
+	limit := wait.Jitter(5*time.Minute, 1)
+	ctx, cancel := context.WithTimeout(ctx, limit+time.Minute)
+	defer cancel()
+	began := time.Now()
+	err := source.Watch(ctx, from.namespace, metav1.ListOptions{
+		LabelSelector: from.selector, ResourceVersion: strconv.FormatUint(from.version, 10),
+		AllowWatchBookmarks: true, TimeoutSeconds: new(int64(limit.Seconds())),
+	}, each)
+	if err == nil && time.Since(began) < time.Second {
+		return errors.New("the watch ended at once")
+	}
+	return err
+}
+
+// expired reports that the server cannot continue from a version.
+func expired(err error) bool {
+	return apierrors.IsResourceExpired(err) || apierrors.IsGone(err) || apierrors.HasStatusCause(err, metav1.CauseTypeResourceVersionTooLarge)
+}

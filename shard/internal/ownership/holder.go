@@ -1,0 +1,164 @@
+package ownership
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/flotilla-dev/flotilla/election"
+	"github.com/flotilla-dev/flotilla/shard/internal/slots"
+)
+
+// grace is how long work in flight may go on in a slot that is leaving.
+const grace = 250 * time.Millisecond
+
+// Config connects a Holder to the work that it admits.
+type Config struct {
+	Member  *election.Member
+	Timings election.Timings
+	Logger  *zap.Logger
+	// Scope returns what to publish about this member.
+	Scope func() Scope
+	// Gained is called before any work enters the slots.
+	Gained func(slots.Set)
+	// Lost is called when no write for the slots can land any more, with the time that took.
+	Lost func(lost slots.Set, took time.Duration)
+}
+
+// A Holder is one member's side of the protocol: it holds what the assignment grants, and no more.
+type Holder struct {
+	cfg  Config
+	term atomic.Pointer[election.Term]
+
+	mu      sync.RWMutex
+	held    slots.Set
+	tenures [slots.Count]*tenure
+}
+
+// A tenure is one unbroken holding of one slot.
+type tenure struct {
+	ctx    context.Context
+	cancel context.CancelFunc
+	permit *election.Permit
+	busy   sync.WaitGroup
+}
+
+// NewHolder returns a Holder of no slots.
+func NewHolder(cfg Config) *Holder { return &Holder{cfg: cfg} }
+
+// Run takes part in the fleet until ctx ends, and then hands every slot over.
+func (h *Holder) Run(ctx context.Context) {
+	h.cfg.Member.Run(ctx, func(ctx context.Context, term *election.Term) {
+		h.term.Store(term)
+		defer h.term.Store(nil)
+		var leading sync.WaitGroup
+		defer leading.Wait()
+		leading.Go(func() {
+			l := &leader{term: term, settle: h.cfg.Timings.RenewPeriod / 2, log: h.cfg.Logger, reader: newReader()}
+			for view := range h.cfg.Member.Views(ctx) {
+				l.step(ctx, view)
+			}
+		})
+		h.follow(ctx, term)
+		h.release(h.Held())
+	})
+}
+
+func (h *Holder) follow(ctx context.Context, term *election.Term) {
+	records, note := newReader(), Note{Format: format}
+	for view := range h.cfg.Member.Views(ctx) {
+		a, err := records.read(view.Record)
+		awaited := note.Rejected != records.rejected
+		// Without a readable assignment nothing can be granted to others, so the work goes on.
+		if err == nil && (a.Lineage != note.Lineage || a.Epoch != note.Epoch) {
+			grant := a.Grants[term.ID()]
+			h.release(h.Held().Minus(grant.Slots))
+			h.take(ctx, term, grant.Slots.Minus(h.Held()))
+			note.Lineage, note.Epoch = a.Lineage, a.Epoch
+			awaited = awaited || !a.Open || !grant.Leaving.Empty()
+		}
+		note.Rejected, note.Scope = records.rejected, h.cfg.Scope()
+		term.SetNote(string(encode(note)))
+		if awaited {
+			_ = term.Renew(ctx) // If this fails, the next renewal carries the note.
+		}
+	}
+}
+
+func (h *Holder) take(ctx context.Context, term *election.Term, gained slots.Set) {
+	if gained.Empty() {
+		return
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.cfg.Gained(gained)
+	for slot := range gained.All() {
+		t := &tenure{permit: term.NewPermit()}
+		t.ctx, t.cancel = context.WithCancel(election.WithPermit(context.WithoutCancel(ctx), t.permit))
+		h.tenures[slot] = t
+	}
+	h.held = h.held.Union(gained)
+	h.cfg.Logger.Info("gained slots", zap.Int("gained", gained.Len()), zap.Int("held", h.held.Len()))
+}
+
+func (h *Holder) release(lost slots.Set) {
+	if lost.Empty() {
+		return
+	}
+	start := time.Now()
+	var draining sync.WaitGroup
+	h.mu.Lock()
+	h.held = h.held.Minus(lost)
+	for slot := range lost.All() {
+		draining.Go(h.tenures[slot].drain)
+		h.tenures[slot] = nil
+	}
+	h.mu.Unlock()
+	draining.Wait()
+	h.cfg.Lost(lost, time.Since(start))
+	h.cfg.Logger.Info("released slots", zap.Int("released", lost.Len()), zap.Int("held", h.Held().Len()))
+}
+
+// drain does not wait for work that ignores its context: the closed permit makes it harmless.
+func (t *tenure) drain() {
+	go func() {
+		t.busy.Wait()
+		t.cancel()
+	}()
+	patience := time.AfterFunc(grace, t.cancel)
+	defer patience.Stop()
+	<-t.ctx.Done()
+	t.permit.Close()
+}
+
+// Enter admits work to a slot, if it is held. The context carries the slot's permit, and
+// ends when the slot leaves. Call leave when the work is done.
+func (h *Holder) Enter(slot int) (ctx context.Context, leave func(), ok bool) {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	t := h.tenures[slot]
+	if t == nil {
+		return nil, nil, false
+	}
+	t.busy.Add(1)
+	return t.ctx, t.busy.Done, true
+}
+
+// Held returns the slots that work may enter.
+func (h *Holder) Held() slots.Set {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	return h.held
+}
+
+// Term returns the present term, or nil between terms.
+func (h *Holder) Term() *election.Term { return h.term.Load() }
+
+// Fresh reports whether the Lease was renewed recently enough to write.
+func (h *Holder) Fresh() bool {
+	term := h.Term()
+	return term != nil && term.Fresh()
+}

@@ -1,0 +1,87 @@
+package ownership
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/flotilla-dev/flotilla/election"
+	"github.com/flotilla-dev/flotilla/shard/internal/slots"
+)
+
+// A leader writes the assignment whenever its term leads. It watches in between, to be ready.
+type leader struct {
+	term   *election.Term
+	settle time.Duration
+	log    *zap.Logger
+	reader *reader
+
+	peers    map[election.TermID]election.Peer
+	notes    map[election.TermID]Note
+	lastJoin time.Time
+	names    []string
+	shares   map[string]slots.Set
+}
+
+func (l *leader) step(ctx context.Context, view election.View) {
+	current, lost := l.reader.read(view.Record)
+	l.observe(view.Members)
+	if view.Leader != l.term.ID() {
+		return
+	}
+	for term, note := range l.notes {
+		if lost == nil && note.Rejected == current.Lineage {
+			lost = errors.New(term.Name() + " has seen a later assignment")
+		}
+	}
+	next, changed := Assignment{Lineage: rand.Text()[:10], Epoch: 1}, true
+	if lost == nil {
+		next, changed = plan(current, l.facts(view))
+	}
+	if !changed {
+		return
+	}
+	switch err := l.term.WriteRecord(ctx, view, next.encode()); {
+	case errors.Is(err, election.ErrOutdated) || ctx.Err() != nil:
+	case err != nil:
+		l.log.Warn("cannot write the assignment", zap.Error(err))
+	case lost != nil:
+		l.log.Info("began a new assignment; slots are granted once any earlier holder's Lease has had time to run out", zap.NamedError("reason", lost))
+	default:
+		l.log.Debug("wrote the assignment", zap.Uint64("epoch", next.Epoch))
+	}
+}
+
+func (l *leader) observe(members []election.Peer) {
+	peers := make(map[election.TermID]election.Peer, len(members))
+	notes := make(map[election.TermID]Note, len(members))
+	for _, peer := range members {
+		before, known := l.peers[peer.Term]
+		if !known {
+			l.lastJoin = time.Now()
+		}
+		peers[peer.Term], notes[peer.Term] = peer, l.notes[peer.Term]
+		if before.Note != peer.Note {
+			notes[peer.Term] = NoteOf(peer)
+		}
+	}
+	l.peers, l.notes = peers, notes
+}
+
+func (l *leader) facts(view election.View) facts {
+	names := make([]string, len(view.Members))
+	for i, peer := range view.Members {
+		names[i] = peer.Term.Name()
+	}
+	if !slices.Equal(names, l.names) {
+		l.names, l.shares = names, slots.Spread(names)
+	}
+	return facts{
+		notes: l.notes, shares: l.shares, over: view.Over,
+		complete: view.Complete(l.term.ID()), settled: time.Since(l.lastJoin) >= l.settle,
+	}
+}

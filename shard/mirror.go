@@ -1,0 +1,126 @@
+package shard
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-dev/flotilla/shard/internal/informer"
+	"github.com/flotilla-dev/flotilla/shard/internal/slots"
+)
+
+// MirrorOptions describes a [Mirror]. Its functions must be quick, and must not call the Mirror.
+type MirrorOptions struct {
+	// Config is the cluster, as [Fleet.Gate] returned it.
+	Config   *rest.Config
+	Kind     schema.GroupVersionKind
+	Resource string
+	// Namespaces is empty for all.
+	Namespaces []string
+	// Label holds, on each object, the slot of the root that manages it. [SlotValue] gives its value.
+	Label string
+	// Trim removes what is never read, before an object is cached.
+	Trim func(*unstructured.Unstructured)
+	// Index returns the value under which [Mirror.Lookup] finds an object.
+	Index func(*unstructured.Unstructured) string
+	// OnChange is told of every change, and of every object listed. Either object may be nil.
+	// Leaving the mirror does not prove that an object is gone: it may only have lost its label.
+	OnChange func(before, after *unstructured.Unstructured)
+}
+
+// A Mirror caches the objects of one kind, on any cluster, that this replica's roots manage.
+// The objects that it returns are its own, and must not be changed.
+type Mirror struct {
+	cache *informer.Cache
+	stop  func()
+}
+
+// SlotValue returns a root's slot as a label's value.
+func SlotValue(root client.Object) string { return strconv.Itoa(Slot(root)) }
+
+// Mirror starts a mirror in a running fleet. It follows the replica's slots until it is stopped.
+func (f *Fleet) Mirror(opts MirrorOptions) (*Mirror, error) {
+	empty := &unstructured.Unstructured{}
+	empty.SetGroupVersionKind(opts.Kind)
+	httpClient, err := rest.HTTPClientFor(opts.Config)
+	if err != nil {
+		return nil, err
+	}
+	cfg := f.cacheConfig(opts.Kind, resource{namespaces: opts.Namespaces}, labels.Everything())
+	if cfg.Source, err = informer.NewJSON(opts.Config, httpClient, opts.Kind.GroupVersion().WithResource(opts.Resource), empty); err != nil {
+		return nil, err
+	}
+	cfg.SlotLabel, cfg.KeepManagedFields = opts.Label, true
+	if opts.Trim != nil {
+		cfg.Trim = func(object client.Object) { opts.Trim(loose(object)) }
+	}
+	if opts.Index != nil {
+		cfg.Index = func(object client.Object) string { return opts.Index(loose(object)) }
+	}
+	if opts.OnChange != nil {
+		cfg.OnChange = func(before, after *informer.Entry) { opts.OnChange(loose(objectOf(before)), loose(objectOf(after))) }
+	}
+	cache, stopped := informer.New(cfg), make(chan struct{})
+	unslice := f.slice(cache, func([]client.ObjectKey) {})
+	f.background.run(func(ctx context.Context) {
+		ctx, cancel := context.WithCancel(ctx)
+		go func() {
+			defer cancel()
+			select {
+			case <-stopped:
+			case <-ctx.Done():
+			}
+		}()
+		cache.Run(ctx)
+	})
+	return &Mirror{cache, sync.OnceFunc(func() {
+		unslice()
+		cache.SetSlots(slots.Set{})
+		close(stopped)
+	})}, nil
+}
+
+// Stop ends the mirror's watches and empties it.
+func (m *Mirror) Stop() { m.stop() }
+
+// Wait returns when the objects of a root's slot have been listed, or with the reason why they cannot be.
+// With a context that has ended it does not block, and returns the context's error if the list is under way.
+func (m *Mirror) Wait(ctx context.Context, root client.Object) error {
+	if err := m.cache.Wait(ctx, Slot(root)); err != nil {
+		return fmt.Errorf("listing live objects: %w", err)
+	}
+	return nil
+}
+
+// Get returns an object, or nil.
+func (m *Mirror) Get(key client.ObjectKey) *unstructured.Unstructured {
+	return loose(objectOf(m.cache.Get(key)))
+}
+
+// Lookup returns the objects with an index value that a root manages, in no order.
+func (m *Mirror) Lookup(root client.Object, value string) ([]*unstructured.Unstructured, error) {
+	entries, err := m.cache.Indexed(Slot(root), value)
+	objects := make([]*unstructured.Unstructured, len(entries))
+	for i, entry := range entries {
+		objects[i] = loose(entry.Object)
+	}
+	return objects, err
+}
+
+// Wrote takes in the server's reply to a write, so that the next read sees it.
+func (m *Mirror) Wrote(object *unstructured.Unstructured) { m.cache.Wrote(object) }
+
+// Len returns the number of objects cached.
+func (m *Mirror) Len() int { return m.cache.Len() }
+
+func loose(object client.Object) *unstructured.Unstructured {
+	content, _ := object.(*unstructured.Unstructured)
+	return content
+}

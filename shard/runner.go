@@ -1,0 +1,237 @@
+package shard
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-dev/flotilla/election"
+	"github.com/flotilla-dev/flotilla/shard/internal/informer"
+	"github.com/flotilla-dev/flotilla/shard/internal/queue"
+	"github.com/flotilla-dev/flotilla/shard/internal/slots"
+)
+
+// A runner is the part of a controller that does not depend on its type.
+type runner struct {
+	fleet    *Fleet
+	name     string
+	workers  int
+	root     *kind
+	children []*kind
+	queue    *queue.Queue
+
+	reconcile    func(context.Context, *informer.Entry) (time.Duration, error)
+	forget       func(client.ObjectKey)
+	precondition func(context.Context) error
+
+	active, clusterScoped atomic.Bool
+	// listed is signalled when fresh has grown.
+	listed chan struct{}
+
+	mu sync.Mutex
+	// fresh holds the slots that have been listed, and whose roots are yet to be queued.
+	fresh    slots.Set
+	gainedAt time.Time
+	// served holds the roots that have been reconciled here, and what they read.
+	served map[client.ObjectKey]*reader
+}
+
+func newRunner(root *kind, name string, workers int) *runner {
+	f := root.fleet
+	r := &runner{
+		fleet: f, name: name, workers: workers, root: root, queue: queue.New(name, f.metrics.queues),
+		listed: make(chan struct{}, 1), served: map[client.ObjectKey]*reader{},
+	}
+	root.asRoot, f.runners = append(root.asRoot, r), append(f.runners, r)
+	return r
+}
+
+func (r *runner) kinds() []*kind { return append([]*kind{r.root}, r.children...) }
+
+// run does not wait for the workers. By the time that ctx ends their permits are
+// closed, and a reconcile that hangs must not keep the process alive.
+func (r *runner) run(ctx context.Context) {
+	defer r.queue.Stop()
+	for range r.workers {
+		go r.queue.Work(r.process)
+	}
+	r.noteList(slots.Full())
+	for {
+		select {
+		case <-r.listed:
+			r.queueFresh()
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (r *runner) wake(key client.ObjectKey) {
+	if r.active.Load() {
+		r.queue.Add(key)
+	}
+}
+
+func (r *runner) noteGain() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.gainedAt.IsZero() && r.active.Load() {
+		r.gainedAt = time.Now()
+	}
+}
+
+func (r *runner) noteList(listed slots.Set) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.fresh = r.fresh.Union(listed)
+	select {
+	case r.listed <- struct{}{}:
+	default:
+	}
+}
+
+// synced returns the slots in which both the roots and their children are known.
+func (r *runner) synced() slots.Set {
+	synced := r.root.sliced.Synced()
+	for _, k := range r.children {
+		synced = synced.Intersect(k.sliced.Synced())
+	}
+	return synced
+}
+
+// queueFresh queues the roots of slots whose last list has just arrived.
+func (r *runner) queueFresh() {
+	synced, held := r.synced(), r.fleet.holder.Held()
+	r.mu.Lock()
+	fresh := r.fresh.Intersect(synced)
+	r.fresh = r.fresh.Minus(fresh)
+	if !r.gainedAt.IsZero() && held.Minus(synced).Empty() {
+		r.fleet.metrics.handover.WithLabelValues("acquire").Observe(time.Since(r.gainedAt).Seconds())
+		r.gainedAt = time.Time{}
+	}
+	r.mu.Unlock()
+	if fresh.Empty() {
+		return
+	}
+	for _, entry := range r.root.sliced.All() {
+		if fresh.Has(entry.Slot) {
+			r.queue.AddBulk(entry.Key())
+		}
+	}
+	for _, stray := range r.root.strays.All() {
+		if fresh.Has(Slot(stray.Object)) {
+			r.queue.AddBulk(stray.Key())
+		}
+	}
+}
+
+// slotOf returns the slot under which a root is to be served, or false if there is no such root.
+func (r *runner) slotOf(key client.ObjectKey) (int, bool) {
+	if entry := r.root.sliced.Get(key); entry != nil {
+		return entry.Slot, true
+	}
+	if stray := r.root.strays.Get(key); stray != nil && !r.root.awaitsParent(stray.Object) {
+		return Slot(stray.Object), true
+	}
+	return 0, false
+}
+
+func (r *runner) process(key client.ObjectKey) {
+	slot, exists := r.slotOf(key)
+	ctx, leave, held := r.fleet.holder.Enter(slot)
+	if held {
+		defer leave()
+	}
+	switch {
+	case !exists || !held:
+		r.drop(key)
+	case !r.synced().Has(slot):
+		// queueFresh brings it back.
+	case !r.fleet.holder.Fresh():
+		r.queue.After(key, r.fleet.opts.Timings.RenewPeriod/2)
+	default:
+		r.serve(ctx, key, slot)
+	}
+}
+
+func (r *runner) serve(ctx context.Context, key client.ObjectKey, slot int) {
+	start := time.Now()
+	again, err := r.attempt(ctx, key, slot)
+	result := "success"
+	switch {
+	case err == nil:
+		r.queue.After(key, again)
+	case ctx.Err() != nil || errors.Is(err, election.ErrGateClosed) || errors.Is(err, informer.ErrNotHeld):
+		result = "interrupted"
+		r.queue.After(key, r.fleet.opts.Timings.RenewPeriod/2)
+	case apierrors.IsConflict(err):
+		// Someone else wrote first, and the watch is about to say what.
+		result = "conflict"
+		r.queue.Retry(key, again)
+	default:
+		result = "error"
+		r.queue.Retry(key, again)
+		r.fleet.opts.Logger.Error("reconcile failed", zap.String("controller", r.name), zap.Stringer("object", key), zap.Error(withRemedy(err)))
+	}
+	r.fleet.metrics.reconciles.WithLabelValues(r.name, result).Inc()
+	r.fleet.metrics.reconcileTime.WithLabelValues(r.name).Observe(time.Since(start).Seconds())
+}
+
+func (r *runner) attempt(ctx context.Context, key client.ObjectKey, slot int) (again time.Duration, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	if err := r.root.confirm(ctx, key, nil); err != nil {
+		return 0, err
+	}
+	entry := r.root.sliced.Get(key)
+	if entry == nil || entry.Doubted || entry.Slot != slot || r.root.mislabelled(entry) {
+		// Whatever has made it so has woken it too.
+		return 0, nil
+	}
+	if err := r.confirmChildren(ctx, entry.Object); err != nil {
+		return 0, err
+	}
+	ctx, finish := r.readerFor(key).begin(ctx)
+	complete := false
+	defer func() { finish(complete) }()
+	again, err = r.reconcile(ctx, entry)
+	complete = err == nil
+	return again, err
+}
+
+func (r *runner) readerFor(key client.ObjectKey) *reader {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.served[key] == nil {
+		r.served[key] = newReader(func() { r.wake(key) })
+	}
+	return r.served[key]
+}
+
+// drop clears what is kept for a root that is gone, or is not this replica's.
+func (r *runner) drop(key client.ObjectKey) {
+	r.queue.After(key, 0)
+	r.dropChildren(key)
+	r.mu.Lock()
+	served := r.served[key]
+	delete(r.served, key)
+	r.mu.Unlock()
+	if served == nil {
+		return
+	}
+	served.close()
+	if r.forget != nil {
+		r.forget(key)
+	}
+}
