@@ -1,0 +1,24 @@
+// Command flotilla runs a replica of the fleet, and is the command line for what the fleet serves.
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flotilla-dev/flotilla/internal/cli"
+	"github.com/flotilla-dev/flotilla/internal/cli/fleet"
+	"github.com/flotilla-dev/flotilla/internal/cli/kube"
+	"github.com/flotilla-dev/flotilla/internal/cli/run"
+)
+
+func main() { os.Exit(cli.Main(commands)) }
+
+func commands(cluster *kube.Flags) []*cobra.Command {
+	return []*cobra.Command{
+		run.Command(cluster, controllers()),
+		fleet.CRDsCommand(),
+		fleet.StatusCommand(cluster),
+		fleet.OwnerCommand(cluster),
+	}
+}

@@ -1,0 +1,163 @@
+package fleet
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/flotilla-dev/flotilla/internal/cli/kube"
+	"github.com/flotilla-dev/flotilla/shard"
+)
+
+const (
+	barWidth     = 32
+	watchPeriod  = 500 * time.Millisecond
+	clearDisplay = "\x1b[H\x1b[2J"
+)
+
+// StatusCommand returns `flotilla status`.
+func StatusCommand(cluster *kube.Flags) *cobra.Command {
+	where := &locator{cluster: cluster}
+	var output kube.Output
+	var watch bool
+	cmd := &cobra.Command{
+		Use:   "status",
+		Short: "Show the fleet's leader, its members' slots and objects, and moves under way",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if output == "name" {
+				return errors.New("-o name is for objects; choose json or yaml")
+			}
+			if cmd.Flags().Changed("namespace") && where.namespace == "" {
+				where.namespace, _ = cluster.Namespace() // Cannot fail when the flag is set.
+			}
+			fleet, err := where.locate(cmd.Context())
+			if err != nil {
+				return err
+			}
+			view := statusView{fleet: fleet, output: output, out: cmd.OutOrStdout()}
+			status, err := fleet.status(cmd.Context())
+			if err != nil {
+				return err
+			}
+			if watch {
+				return view.watch(cmd.Context(), status, cmd.ErrOrStderr())
+			}
+			return view.print(status)
+		},
+	}
+	where.addFlags(cmd.Flags())
+	output.AddFlag(cmd)
+	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "show it again whenever it changes")
+	return cmd
+}
+
+type statusView struct {
+	fleet  located
+	output kube.Output
+	out    io.Writer
+}
+
+func (v statusView) print(status shard.Status) error {
+	if v.output != "" {
+		return v.output.Encode(v.out, status)
+	}
+	_, err := io.WriteString(v.out, v.text(status))
+	return err
+}
+
+// watch polls, since a member's silence is a change that no event reports.
+func (v statusView) watch(ctx context.Context, status shard.Status, errOut io.Writer) error {
+	separator := map[kube.Output]string{"": "\n", "yaml": "---\n"}[v.output]
+	if file, ok := v.out.(*os.File); ok && v.output == "" && term.IsTerminal(int(file.Fd())) {
+		separator = clearDisplay
+	}
+	var shown string
+	var failure error
+	for {
+		if text := fmt.Sprint(v.text(status), failure); text != shown {
+			if shown != "" || separator == clearDisplay {
+				fmt.Fprint(v.out, separator)
+			}
+			if shown = text; failure != nil {
+				fmt.Fprintln(errOut, "cannot read the fleet's status; trying again:", failure)
+			} else if err := v.print(status); err != nil {
+				return err
+			}
+		}
+		select {
+		case <-time.After(watchPeriod):
+			status, failure = v.fleet.status(ctx)
+		case <-ctx.Done():
+		}
+		if ctx.Err() != nil {
+			return nil //nolint:nilerr // Ctrl-C is how a watch ends.
+		}
+	}
+}
+
+func (v statusView) text(status shard.Status) string {
+	var text bytes.Buffer
+	fmt.Fprintf(&text, "Fleet:   %s/%s (epoch %d)\n", v.fleet.namespace, v.fleet.name, status.Epoch)
+	fmt.Fprintf(&text, "Leader:  %s\n", cmp.Or(status.Leader, "none"))
+	fmt.Fprintf(&text, "Slots:   %d held, %d moving, %d unowned\n", shard.Slots-status.Moving-status.Unowned, status.Moving, status.Unowned)
+	if status.Problem != "" {
+		fmt.Fprintf(&text, "Waiting: %s\n", status.Problem)
+	}
+	for _, controller := range slices.Sorted(maps.Keys(status.Unserved)) {
+		if count := status.Unserved[controller]; count > 0 {
+			fmt.Fprintf(&text, "Warning: the holders of %d slots lack controller %s or a namespace; give all replicas the same flags\n", count, controller)
+		}
+	}
+	if len(status.Members) == 0 {
+		return text.String() + "\nNo replica is running.\n"
+	}
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "\nMEMBER\tSLOTS\t\tSTATE\tOBJECTS")
+	for _, m := range status.Members {
+		fmt.Fprintf(table, "%s\t%d\t%s\t%s\t%s\n", m.Name, len(m.Slots), bar(m), state(m), objects(m))
+	}
+	_ = table.Flush() // A buffer takes everything.
+	return text.String()
+}
+
+// bar draws a member's share of all slots, with those that are leaving in a lighter shade.
+func bar(m shard.MemberStatus) string {
+	cells := func(slots int) int { return (slots*barWidth + shard.Slots - 1) / shard.Slots }
+	held, all := cells(len(m.Slots)), cells(len(m.Slots)+len(m.Leaving))
+	return strings.Repeat("█", held) + strings.Repeat("▒", all-held) + strings.Repeat("·", barWidth-all)
+}
+
+func state(m shard.MemberStatus) string {
+	switch {
+	case m.Expired:
+		return "silent"
+	case len(m.Leaving) > 0:
+		return fmt.Sprintf("handing over %d", len(m.Leaving))
+	case len(m.Slots) == 0:
+		return "joining"
+	}
+	return "serving"
+}
+
+func objects(m shard.MemberStatus) string {
+	var counts []string
+	for _, kind := range slices.Sorted(maps.Keys(m.Objects)) {
+		if m.Objects[kind] > 0 {
+			counts = append(counts, fmt.Sprintf("%s=%d", kind, m.Objects[kind]))
+		}
+	}
+	return cmp.Or(strings.Join(counts, " "), "none")
+}

@@ -1,0 +1,41 @@
+// Package cli is the frame of the command line. Each command lives in a package below it.
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flotilla-dev/flotilla/internal/cli/kube"
+)
+
+// Main runs the command that the process's arguments name, and returns its exit code.
+func Main(commands func(*kube.Flags) []*cobra.Command) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// A second signal ends the process at once.
+	context.AfterFunc(ctx, stop)
+
+	root := &cobra.Command{
+		Use:           "flotilla",
+		Short:         "One controller fleet for releases, which scales by replicas=N",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	cluster := kube.NewFlags()
+	cluster.AddFlags(root.PersistentFlags())
+	cluster.RegisterCompletions(root)
+	root.AddCommand(commands(cluster)...)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w\nSee `%s --help`", err, cmd.CommandPath())
+	})
+	err := root.ExecuteContext(ctx)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "error:", err)
+	}
+	return kube.ExitCode(err)
+}
