@@ -9,6 +9,7 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/cli"
 	"github.com/flotilla-dev/flotilla/internal/cli/fleet"
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
+	"github.com/flotilla-dev/flotilla/internal/cli/rollout"
 	"github.com/flotilla-dev/flotilla/internal/cli/run"
 )
 
@@ -20,5 +21,6 @@ func commands(cluster *kube.Flags) []*cobra.Command {
 		fleet.CRDsCommand(),
 		fleet.StatusCommand(cluster),
 		fleet.OwnerCommand(cluster),
+		rollout.Command(cluster),
 	}
 }

@@ -1,0 +1,124 @@
+package rollout
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/cli/kube"
+)
+
+// maxConflicts bounds the attempts on a Rollout that something rewrites without end.
+const maxConflicts = 100
+
+// A change is a command's write. It is made by compare-and-swap, so it never lands on a state that it has not seen.
+type change struct {
+	// awaits says what the controller has yet to take in before the change makes sense. Nil never waits.
+	awaits func(ctx context.Context, t target, ro *v1alpha1.Rollout) (string, error)
+	// place describes what the user aimed at. The change is given up if that moves between attempts. Nil never does.
+	place func(*v1alpha1.Rollout) string
+	// write makes one attempt, and returns the words for what it did.
+	write func(ctx context.Context, t target, ro *v1alpha1.Rollout) (string, error)
+}
+
+// changeCommand completes cmd as one that makes the change built from the arguments after the name.
+func changeCommand(flags *kube.Flags, cmd *cobra.Command, build func(args []string) (change, error)) *cobra.Command {
+	var output kube.Output
+	output.AddFlag(cmd)
+	timeout := cmd.Flags().Duration("timeout", 30*time.Second, "how long to wait for the controller to take in earlier changes; 0 is forever")
+	if cmd.Args == nil {
+		cmd.Args = oneName
+	}
+	cmd.RunE = connect(flags, func(ctx context.Context, t target, args []string) error {
+		c, err := build(args)
+		if err != nil {
+			return err
+		}
+		did, err := c.apply(ctx, t, *timeout)
+		if err != nil {
+			return err
+		}
+		if output == "" {
+			_, err := fmt.Fprintf(t.out, "rollout.argoproj.io/%s %s\n", t.key.Name, did)
+			return err
+		}
+		ro, err := t.get(ctx)
+		if err != nil {
+			return err
+		}
+		return output.Print(t.out, t.client.Scheme(), ro)
+	})
+	return cmd
+}
+
+func (c change) apply(ctx context.Context, t target, timeout time.Duration) (string, error) {
+	ro, err := c.current(ctx, t, timeout)
+	if err != nil {
+		return "", err
+	}
+	var aim string
+	if c.place != nil {
+		aim = c.place(ro)
+	}
+	for attempt := 1; ; attempt++ {
+		did, err := c.write(ctx, t, ro)
+		if !apierrors.IsConflict(err) || attempt == maxConflicts {
+			return did, err
+		}
+		if ro, err = c.current(ctx, t, timeout); err != nil {
+			return "", err
+		}
+		if c.place != nil && c.place(ro) != aim {
+			return "", fmt.Errorf("rollout %q moved from %s to %s meanwhile; nothing was changed", ro.Name, aim, c.place(ro))
+		}
+	}
+}
+
+// current returns the Rollout once its status reflects the earlier commands.
+func (c change) current(ctx context.Context, t target, timeout time.Duration) (*v1alpha1.Rollout, error) {
+	ro, err := t.get(ctx)
+	if err != nil || c.awaits == nil {
+		return ro, err
+	}
+	awaited, err := c.awaits(ctx, t, ro)
+	if err != nil || awaited == "" {
+		return ro, err
+	}
+	err = kube.Follow(ctx, t.client, t.key, timeout, func(next *v1alpha1.Rollout) (bool, error) {
+		ro = next
+		awaited, err = c.awaits(ctx, t, ro)
+		return awaited == "", err
+	})
+	if kube.ExitCode(err) == kube.ExitTimeout {
+		err = fmt.Errorf("%w (%s); nothing was changed. Is the fleet running? See `flotilla status`", err, awaited)
+	}
+	return ro, err
+}
+
+// fields are the members of a merge patch.
+type fields map[string]any
+
+// patchStatus changes the status, unless the Rollout has changed since it was read.
+func (t target) patchStatus(ctx context.Context, ro *v1alpha1.Rollout, status fields) error {
+	patch, err := json.Marshal(fields{"metadata": fields{"resourceVersion": ro.ResourceVersion}, "status": status})
+	if err != nil {
+		return err
+	}
+	return t.client.Status().Patch(ctx, ro, client.RawPatch(types.MergePatchType, patch))
+}
+
+// patchSpec sets fields whose meaning does not depend on how far the release has come.
+func (t target) patchSpec(ctx context.Context, ro *v1alpha1.Rollout, spec fields) error {
+	patch, err := json.Marshal(fields{"spec": spec})
+	if err != nil {
+		return err
+	}
+	return t.client.Patch(ctx, ro, client.RawPatch(types.MergePatchType, patch))
+}

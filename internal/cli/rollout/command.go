@@ -1,0 +1,101 @@
+// Package rollout is the `flotilla rollout` command: it shows and steers Rollouts through their API objects.
+package rollout
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/cli/kube"
+)
+
+// Command returns `flotilla rollout` and its subcommands.
+func Command(flags *kube.Flags) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "rollout",
+		Aliases: []string{"rollouts", "ro"},
+		Short:   "Show and steer Rollouts",
+		// Without these two, cobra answers a mistyped subcommand with help and exit code 0.
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	resource := v1alpha1.GroupVersion.WithResource("rollouts")
+	for _, build := range []func(*kube.Flags) *cobra.Command{
+		getCommand, statusCommand, promoteCommand, abortCommand, retryCommand,
+		pauseCommand, restartCommand, undoCommand, setImageCommand,
+	} {
+		sub := build(flags)
+		sub.ValidArgsFunction = flags.CompleteNames(resource)
+		cmd.AddCommand(sub)
+	}
+	return cmd
+}
+
+// target is the Rollout that a command was asked about. Its name is empty when the command lists.
+type target struct {
+	client client.WithWatch
+	key    client.ObjectKey
+	out    io.Writer
+}
+
+// connect makes a RunE that hands run the Rollout named by the first argument, and the other arguments.
+func connect(flags *kube.Flags, run func(ctx context.Context, t target, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) (err error) {
+		t := target{out: cmd.OutOrStdout()}
+		if len(args) > 0 {
+			if t.key.Name, err = parseName(args[0]); err != nil {
+				return err
+			}
+			args = args[1:]
+		}
+		if t.key.Namespace, err = flags.Namespace(); err != nil {
+			return err
+		}
+		if t.client, err = flags.Client(v1alpha1.AddToScheme, appsv1.AddToScheme, corev1.AddToScheme); err != nil {
+			return err
+		}
+		err = run(cmd.Context(), t, args)
+		if meta.IsNoMatchError(err) {
+			return fmt.Errorf("%w; install the CRDs with `flotilla crds | kubectl apply -f -`", err)
+		}
+		return err
+	}
+}
+
+// parseName takes NAME, or KIND/NAME as `-o name` prints it.
+func parseName(arg string) (string, error) {
+	name := arg
+	if kind, rest, ok := strings.Cut(arg, "/"); ok {
+		kind = strings.TrimSuffix(strings.ToLower(kind), ".argoproj.io")
+		if !slices.Contains([]string{"rollout", "rollouts", "ro"}, kind) {
+			return "", fmt.Errorf("%q is not a Rollout", arg)
+		}
+		name = rest
+	}
+	if name == "" {
+		return "", fmt.Errorf("%q has no name", arg)
+	}
+	return name, nil
+}
+
+// oneName checks that a command got the Rollout's name and nothing more.
+func oneName(cmd *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return fmt.Errorf("give the name of one Rollout: %s", cmd.UseLine())
+	}
+	return nil
+}
+
+func (t target) get(ctx context.Context) (*v1alpha1.Rollout, error) {
+	ro := &v1alpha1.Rollout{}
+	return ro, t.client.Get(ctx, t.key, ro)
+}
