@@ -1,0 +1,139 @@
+// Package analysisrun builds, checks and starts AnalysisRuns, for the controllers that make them and the one that runs them.
+package analysisrun
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/shard"
+)
+
+// invalidError is a fault in the user's objects, which no retry cures.
+type invalidError struct{ error }
+
+func invalid(format string, args ...any) error { return invalidError{fmt.Errorf(format, args...)} }
+
+// IsInvalid tells an error in the templates or arguments from one in reading them.
+func IsInvalid(err error) bool {
+	_, ok := errors.AsType[invalidError](err)
+	return ok
+}
+
+// Templates finds templates of both scopes. Its functions return NotFound for a missing one.
+type Templates struct {
+	Namespaced func(context.Context, client.ObjectKey) (*v1alpha1.AnalysisTemplate, error)
+	Cluster    func(context.Context, client.ObjectKey) (*v1alpha1.ClusterAnalysisTemplate, error)
+}
+
+// ShareTemplates reads the templates that the label selector admits from the fleet's caches.
+func ShareTemplates(fleet *shard.Fleet, selector string) Templates {
+	opts := shard.CacheOptions{Selector: selector}
+	return Templates{
+		Namespaced: shard.Share[*v1alpha1.AnalysisTemplate](fleet, opts).Get,
+		Cluster:    shard.Share[*v1alpha1.ClusterAnalysisTemplate](fleet, opts).Get,
+	}
+}
+
+// Request is what a Rollout or an Experiment asks to have measured.
+type Request struct {
+	Templates            []v1alpha1.AnalysisTemplateRef
+	Args                 []v1alpha1.Argument
+	DryRun               []v1alpha1.DryRun
+	MeasurementRetention []v1alpha1.MeasurementRetention
+}
+
+// Spec merges the requested templates, and those that they include, into the spec of a run that is known to be valid.
+func (t Templates) Spec(ctx context.Context, namespace string, req Request) (v1alpha1.AnalysisRunSpec, error) {
+	spec := v1alpha1.AnalysisRunSpec{DryRun: slices.Clone(req.DryRun), MeasurementRetention: slices.Clone(req.MeasurementRetention)}
+	w := walk{templates: t, namespace: namespace, seen: map[client.ObjectKey]bool{}}
+	if err := w.visit(ctx, req.Templates); err != nil {
+		return spec, err
+	}
+	var declared []v1alpha1.Argument
+	for _, template := range slices.Concat(w.namespaced, w.cluster) {
+		spec.Metrics = append(spec.Metrics, template.Metrics...)
+		spec.DryRun = append(spec.DryRun, template.DryRun...)
+		spec.MeasurementRetention = append(spec.MeasurementRetention, template.MeasurementRetention...)
+		declared = append(declared, template.Args...)
+	}
+	var err error
+	if spec.Args, err = mergeArgs(declared, req.Args); err != nil {
+		return spec, err
+	}
+	if name, ok := repeated(spec.DryRun, func(r v1alpha1.DryRun) string { return r.MetricName }); ok {
+		return spec, invalid("two dryRun rules have the same name '%s'", name)
+	}
+	if name, ok := repeated(spec.MeasurementRetention, func(r v1alpha1.MeasurementRetention) string { return r.MetricName }); ok {
+		return spec, invalid("two measurementRetention rules have the same name '%s'", name)
+	}
+	_, err = Metrics(&spec)
+	return spec, err
+}
+
+// walk collects each template once, so that templates may include each other.
+type walk struct {
+	templates           Templates
+	namespace           string
+	seen                map[client.ObjectKey]bool
+	namespaced, cluster []*v1alpha1.AnalysisTemplateSpec
+}
+
+func (w *walk) visit(ctx context.Context, refs []v1alpha1.AnalysisTemplateRef) error {
+	for _, ref := range refs {
+		key, kind := client.ObjectKey{Namespace: w.namespace, Name: ref.TemplateName}, "AnalysisTemplate"
+		if ref.IsClusterScope() {
+			key.Namespace, kind = "", "ClusterAnalysisTemplate"
+		}
+		if w.seen[key] {
+			continue
+		}
+		w.seen[key] = true
+		spec, err := w.add(ctx, key)
+		if apierrors.IsNotFound(err) {
+			return invalid("%s '%s' not found", kind, key.Name)
+		}
+		if err != nil {
+			return fmt.Errorf("reading %s %s: %w", kind, key.Name, err)
+		}
+		if err := w.visit(ctx, spec.Templates); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *walk) add(ctx context.Context, key client.ObjectKey) (*v1alpha1.AnalysisTemplateSpec, error) {
+	if key.Namespace == "" {
+		template, err := w.templates.Cluster(ctx, key)
+		if err != nil {
+			return nil, err
+		}
+		w.cluster = append(w.cluster, template.Spec.DeepCopy())
+		return &template.Spec, nil
+	}
+	template, err := w.templates.Namespaced(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	w.namespaced = append(w.namespaced, template.Spec.DeepCopy())
+	return &template.Spec, nil
+}
+
+// repeated returns the first name that two items share.
+func repeated[T any](items []T, nameOf func(T) string) (string, bool) {
+	seen := map[string]bool{}
+	for _, item := range items {
+		name := nameOf(item)
+		if seen[name] {
+			return name, true
+		}
+		seen[name] = true
+	}
+	return "", false
+}
