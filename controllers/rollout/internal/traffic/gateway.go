@@ -1,0 +1,160 @@
+package traffic
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+)
+
+// gateway sets the weights in Gateway API routes, and adds header rules to them.
+type gateway struct {
+	namespace            string
+	sets                 []routeSet
+	labelKey, labelValue string // the mark of a route in the middle of a release, for GitOps tools to go by
+	invalid              error
+}
+
+func (g gateway) supports(f feature) bool {
+	if f == headerRoutes {
+		return slices.ContainsFunc(g.sets, func(s routeSet) bool {
+			return slices.ContainsFunc(s.named, func(r gatewayRoute) bool { return r.UseHeaderRoutes })
+		})
+	}
+	return f != mirrorRoutes
+}
+
+func (g gateway) route(ctx context.Context, e *editor, p plan) error {
+	namespace := cmp.Or(g.namespace, p.rollout.Namespace)
+	var errs []error
+	for _, set := range g.sets {
+		routes, err := set.routes(ctx, e, namespace)
+		errs = append(errs, err)
+		for _, route := range routes {
+			ref := customRef{gatewayGroup, set.kind, client.ObjectKey{Namespace: namespace, Name: route.Name}}
+			errs = append(errs, e.editCustom(ctx, p, ref, func(spec node, added *ledger) error {
+				g.mark(p, added)
+				return routeRules(ctx, e, p, ruleEdit{spec, added, route.UseHeaderRoutes})
+			}))
+		}
+	}
+	if len(errs) == len(g.sets) && errors.Join(errs...) == nil && !p.released {
+		return misfitf("the selectors match no route in namespace %s", namespace)
+	}
+	return errors.Join(errs...)
+}
+
+// mark keeps the label on the route for as long as any Rollout diverts traffic on it.
+func (g gateway) mark(p plan, added *ledger) {
+	switch route := added.object; {
+	case g.labelKey == "":
+	case p.Weight > 0 || len(p.Experiments) > 0 || len(p.headerRoutes()) > 0:
+		added.note(labelEntry(g.labelKey))
+		route.SetLabels(withValue(route.GetLabels(), g.labelKey, g.labelValue))
+	case !added.theirs(labelEntry(g.labelKey)):
+		route.SetLabels(withValue(route.GetLabels(), g.labelKey, ""))
+	}
+}
+
+type ruleEdit struct {
+	spec    node
+	added   *ledger
+	headers bool
+}
+
+func routeRules(ctx context.Context, e *editor, p plan, edit ruleEdit) error {
+	rules := edit.spec.list("rules")
+	var headerRules []node
+	found := false
+	for _, rule := range rules {
+		refs := backends(rule.list("backendRefs"))
+		if !refs.splits(p) {
+			continue
+		}
+		found = true
+		refs, err := refs.weigh(ctx, e, p, edit.added)
+		if err != nil {
+			return err
+		}
+		rule.setList("backendRefs", refs)
+		for _, route := range p.headerRoutes() {
+			if edit.headers {
+				headerRules = append(headerRules, headerRule(rule, refs.find(p, p.services().canary), route, edit.added))
+			}
+		}
+	}
+	if !found {
+		return misfitf("no rule has both %s and %s among its backendRefs", p.services().stable, p.services().canary)
+	}
+	edit.spec.setList("rules", replaceOwn(rules, func(rule node) bool { return edit.isHeaderRule(p, rule) }, headerRules, 0))
+	return nil
+}
+
+// headerRule is rule, narrowed to requests with all of the route's headers and sent to the canary alone.
+// Having more header matches, it takes precedence over rule wherever it stands.
+func headerRule(rule, canary node, route *v1alpha1.SetHeaderRoute, added *ledger) node {
+	rule, canary = rule.clone(), canary.clone()
+	delete(rule, "name")
+	delete(rule, "sessionPersistence")
+	canary["weight"] = int64(1)
+	rule.setList("backendRefs", []node{canary})
+	matches := rule.list("matches")
+	if len(matches) == 0 {
+		matches = []node{{}}
+	}
+	for _, match := range matches {
+		headers := match.list("headers")
+		for _, wanted := range route.Match {
+			header := headerMatch(wanted)
+			added.note(entryOf(header))
+			headers = slices.DeleteFunc(headers, func(h node) bool { return strings.EqualFold(h.text("name"), wanted.HeaderName) })
+			headers = append(headers, header)
+		}
+		match.setList("headers", headers)
+	}
+	rule.setList("matches", matches)
+	return rule
+}
+
+func headerMatch(match v1alpha1.HeaderRoutingMatch) node {
+	kind, value := "RegularExpression", match.HeaderValue.Regex
+	switch {
+	case match.HeaderValue.Exact != "":
+		kind, value = "Exact", match.HeaderValue.Exact
+	case match.HeaderValue.Prefix != "":
+		value = regexp.QuoteMeta(match.HeaderValue.Prefix) + ".*"
+	}
+	return node{"name": match.HeaderName, "type": kind, "value": value}
+}
+
+func entryOf(header node) entry { return headerEntry(header.text("name"), header.text("value")) }
+
+// isHeaderRule knows a rule of ours by its one backend and its headers, as older CRDs give rules no name.
+func (edit ruleEdit) isHeaderRule(p plan, rule node) bool {
+	refs, matches := backends(rule.list("backendRefs")), rule.list("matches")
+	if len(refs) != 1 || len(matches) == 0 {
+		return false
+	}
+	// Ping and pong swap roles before the rule is removed.
+	if refs.find(p, p.services().canary) == nil && (p.canary().PingPong == nil || refs.find(p, p.services().stable) == nil) {
+		return false
+	}
+	return slices.ContainsFunc(matches[0].list("headers"), func(header node) bool {
+		return edit.added.ours(entryOf(header)) || edit.headers && stepsMatchHeader(p.canary().Steps, entryOf(header))
+	})
+}
+
+// stepsMatchHeader recognises the rules that the plugin added before a takeover.
+func stepsMatchHeader(steps []v1alpha1.CanaryStep, header entry) bool {
+	return slices.ContainsFunc(steps, func(step v1alpha1.CanaryStep) bool {
+		return step.SetHeaderRoute != nil && slices.ContainsFunc(step.SetHeaderRoute.Match, func(m v1alpha1.HeaderRoutingMatch) bool {
+			return entryOf(headerMatch(m)) == header || headerEntry(m.HeaderName, m.HeaderValue.Prefix+".*") == header
+		})
+	})
+}

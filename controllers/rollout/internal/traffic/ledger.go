@@ -1,0 +1,119 @@
+package traffic
+
+import (
+	"encoding/json"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+)
+
+// ledgerAnnotation lists what each Rollout has added to a route object, as {"namespace/name": ["sort:name"]}.
+// It is written with the additions, so no crash and no edit of the Rollout can orphan them. It is a stored format.
+const ledgerAnnotation = "flotilla.dev/added-by-rollouts"
+
+// entry is one addition.
+type entry string
+
+func serviceEntry(name string) entry       { return entry("service:" + name) }
+func routeEntry(name string) entry         { return entry("route:" + name) }
+func labelEntry(key string) entry          { return entry("label:" + key) }
+func headerEntry(name, value string) entry { return entry("header:" + name + "=" + value) }
+
+// ledger is one Rollout's view of the annotation during one edit. What is not noted again is struck off.
+type ledger struct {
+	object metav1.Object
+	owner  string
+	others map[string][]entry
+	before []entry
+	after  []entry
+}
+
+func openLedger(obj metav1.Object, ro *v1alpha1.Rollout) (*ledger, error) {
+	l := &ledger{object: obj, owner: client.ObjectKeyFromObject(ro).String(), others: map[string][]entry{}}
+	if err := readAnnotation(obj, ledgerAnnotation, l.others); err != nil {
+		return nil, err
+	}
+	l.before = l.others[l.owner]
+	delete(l.others, l.owner)
+	// Argo Rollouts keeps no ledger. After a takeover, the spec and status tell what it added.
+	if weights := ro.Status.Canary.Weights; weights != nil {
+		for _, experiment := range weights.Additional {
+			l.before = append(l.before, serviceEntry(experiment.ServiceName))
+		}
+	}
+	for _, route := range ro.Spec.Strategy.Canary.TrafficRouting.ManagedRoutes {
+		l.before = append(l.before, routeEntry(route.Name))
+	}
+	return l, nil
+}
+
+// ours reports an addition of this Rollout, from before or from this edit.
+func (l *ledger) ours(e entry) bool {
+	return slices.Contains(l.before, e) || slices.Contains(l.after, e)
+}
+
+// namesService reports a list item that is named after a Service which this Rollout added.
+func (l *ledger) namesService(item node) bool { return l.ours(serviceEntry(item.text("name"))) }
+
+// theirs reports an addition of another Rollout.
+func (l *ledger) theirs(e entry) bool {
+	for _, entries := range l.others {
+		if slices.Contains(entries, e) {
+			return true
+		}
+	}
+	return false
+}
+
+func (l *ledger) note(e entry) {
+	if !slices.Contains(l.after, e) {
+		l.after = append(l.after, e)
+	}
+}
+
+func (l *ledger) close() error {
+	if len(l.after) > 0 {
+		l.others[l.owner] = l.after
+	}
+	return writeAnnotation(l.object, ledgerAnnotation, l.others)
+}
+
+// readAnnotation adds the members of an annotation that holds a JSON object to into.
+func readAnnotation[T any](obj metav1.Object, key string, into map[string]T) error {
+	if text := obj.GetAnnotations()[key]; text != "" {
+		if err := json.Unmarshal([]byte(text), &into); err != nil {
+			return misfitf("annotation %s: %w", key, err)
+		}
+	}
+	return nil
+}
+
+func writeAnnotation[T any](obj metav1.Object, key string, members map[string]T) error {
+	var text []byte
+	if len(members) > 0 {
+		var err error
+		if text, err = json.Marshal(members); err != nil {
+			return err
+		}
+	}
+	obj.SetAnnotations(withValue(obj.GetAnnotations(), key, string(text)))
+	return nil
+}
+
+// withValue sets a key, or removes it if the value is empty. A map with nothing in it becomes nil.
+func withValue(m map[string]string, key, value string) map[string]string {
+	if value == "" {
+		delete(m, key)
+	} else if m == nil {
+		m = map[string]string{key: value}
+	} else {
+		m[key] = value
+	}
+	if len(m) == 0 {
+		return nil
+	}
+	return m
+}

@@ -1,0 +1,139 @@
+package traffic
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	networkingv1 "k8s.io/api/networking/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+)
+
+// nginx keeps a canary Ingress beside each stable one, with the weight in its annotations.
+type nginx struct{ *v1alpha1.NginxTrafficRouting }
+
+func (nginx) supports(f feature) bool { return f == maxWeight }
+
+func (n nginx) validate(canary *v1alpha1.CanaryStrategy, path *field.Path) field.ErrorList {
+	errs := validateOneOrMany(n.StableIngress, n.StableIngresses, path.Child("stableIngress"))
+	if canary.StableService == "" || canary.CanaryService == "" {
+		errs = append(errs, field.Required(canaryPath(), "nginx needs stableService and canaryService"))
+	}
+	return errs
+}
+
+func (n nginx) route(ctx context.Context, e *editor, p plan) error {
+	if p.released {
+		return nil // the canary Ingresses are deleted with their owner
+	}
+	var errs []error
+	for _, name := range oneOrMany(n.StableIngress, n.StableIngresses) {
+		errs = append(errs, n.routeIngress(ctx, e, p, name))
+	}
+	return errors.Join(errs...)
+}
+
+func (n nginx) routeIngress(ctx context.Context, e *editor, p plan, name string) error {
+	var stable networkingv1.Ingress
+	if err := e.read(ctx, p.key(name), &stable); err != nil {
+		return err
+	}
+	wanted := n.canaryIngress(p, &stable)
+	if len(wanted.Spec.Rules) == 0 {
+		return misfitf("Ingress %q has no path to Service %s", name, p.services().stable)
+	}
+	key := p.key(wanted.Name)
+	err := e.track(ctx, key, &networkingv1.Ingress{})
+	if apierrors.IsNotFound(err) {
+		if e.dryRun {
+			return nil
+		}
+		if err = e.client.Create(ctx, wanted); err == nil {
+			e.wrote(wanted)
+		}
+		return e.explain(wanted, key, err)
+	}
+	return edit(ctx, e, &networkingv1.Ingress{}, key, func(ingress *networkingv1.Ingress) error {
+		if !metav1.IsControlledBy(ingress, p.rollout) {
+			return misfitf("it does not belong to this Rollout")
+		}
+		// The API server fills in the default class, which must not be taken out again.
+		wanted.Spec.IngressClassName = cmp.Or(wanted.Spec.IngressClassName, ingress.Spec.IngressClassName)
+		ingress.Spec = wanted.Spec
+		ingress.Annotations = withValue(ingress.Annotations, n.prefix()+"/canary-weight-total", "")
+		for key, value := range wanted.Annotations {
+			metav1.SetMetaDataAnnotation(&ingress.ObjectMeta, key, value)
+		}
+		return nil
+	})
+}
+
+func (n nginx) prefix() string { return cmp.Or(n.AnnotationPrefix, "nginx.ingress.kubernetes.io") }
+
+// canaryIngress repeats only the paths to the stable Service: NGINX heeds one canary for each path,
+// and the other paths may be another Rollout's.
+func (n nginx) canaryIngress(p plan, stable *networkingv1.Ingress) *networkingv1.Ingress {
+	const suffix = "-canary"
+	ingress := &networkingv1.Ingress{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace:       p.rollout.Namespace,
+			Name:            fmt.Sprintf("%.*s%s", validation.DNS1123SubdomainMaxLength-len(suffix), p.rollout.Name+"-"+stable.Name, suffix),
+			Annotations:     n.annotations(p, stable),
+			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(p.rollout, v1alpha1.GroupVersion.WithKind("Rollout"))},
+		},
+		Spec: networkingv1.IngressSpec{IngressClassName: stable.Spec.IngressClassName, TLS: stable.Spec.TLS},
+	}
+	for _, rule := range stable.DeepCopy().Spec.Rules {
+		if !leadsTo(rule, p.services().stable) {
+			continue
+		}
+		rule.HTTP.Paths = slices.DeleteFunc(rule.HTTP.Paths, func(path networkingv1.HTTPIngressPath) bool { return backendOf(path) != p.services().stable })
+		for _, path := range rule.HTTP.Paths {
+			path.Backend.Service.Name = p.services().canary
+		}
+		ingress.Spec.Rules = append(ingress.Spec.Rules, rule)
+	}
+	return ingress
+}
+
+func (n nginx) annotations(p plan, stable *networkingv1.Ingress) map[string]string {
+	const class = "kubernetes.io/ingress.class"
+	prefix, out := n.prefix(), map[string]string{}
+	if value, ok := stable.Annotations[class]; ok {
+		out[class] = value
+	}
+	for key, value := range n.AdditionalIngressAnnotations {
+		if !strings.HasPrefix(key, prefix) {
+			key = prefix + "/" + key
+		}
+		out[key] = value
+	}
+	maps.Copy(out, n.CanaryIngressAnnotations)
+	out[prefix+"/canary"] = "true"
+	out[prefix+"/canary-weight"] = fmt.Sprint(p.Weight)
+	if total := p.canary().TrafficRouting.MaxTrafficWeight; total != nil {
+		out[prefix+"/canary-weight-total"] = fmt.Sprint(*total)
+	}
+	return out
+}
+
+// backendOf is empty for a path that leads to something other than a Service.
+func backendOf(path networkingv1.HTTPIngressPath) string {
+	if path.Backend.Service == nil {
+		return ""
+	}
+	return path.Backend.Service.Name
+}
+
+func leadsTo(rule networkingv1.IngressRule, service string) bool {
+	return rule.HTTP != nil && slices.ContainsFunc(rule.HTTP.Paths, func(path networkingv1.HTTPIngressPath) bool { return backendOf(path) == service })
+}
