@@ -69,7 +69,11 @@ func relax(schema *apiextensionsv1.JSONSchemaProps) {
 			field = open
 		case "volumes":
 			field = apiextensionsv1.JSONSchemaProps{Type: "array", Items: &apiextensionsv1.JSONSchemaPropsOrArray{Schema: &open}}
+		case "selector":
+			// Its rule is our own: a Rollout's selector is immutable.
 		default:
+			// Rules that come with Kubernetes' types are too costly for the API server inside a list.
+			field.XValidations = nil
 			relax(&field)
 		}
 		schema.Properties[name] = field
