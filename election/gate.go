@@ -47,7 +47,7 @@ func (g gate) RoundTrip(request *http.Request) (*http.Response, error) {
 	var deadline time.Time
 	var done func(bool)
 	if err == nil {
-		deadline, done, err = permitOf(request.Context()).Begin()
+		deadline, done, err = permitOf(request.Context()).admit()
 	}
 	if err != nil {
 		if request.Body != nil {

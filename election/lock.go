@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -37,7 +36,8 @@ type lock struct {
 	renewed atomic.Pointer[time.Time]
 	note    atomic.Pointer[string]
 
-	mu    sync.Mutex
+	// turn is a mutex for what follows. It is held over requests, so it is one that a virtual clock can see through.
+	turn  chan struct{}
 	lease *coordinationv1.Lease
 	// unanswered identifies the failed writes over lease. One of them may yet land.
 	unanswered []metav1.MicroTime
@@ -45,9 +45,14 @@ type lock struct {
 
 // newLock prepares to take a Lease that the caller has judged to be free.
 func newLock(ctx context.Context, cfg Config, id TermID, free *coordinationv1.Lease) *lock {
-	l := &lock{cfg: cfg, id: id, lease: free, acquired: make(chan struct{})}
+	l := &lock{cfg: cfg, id: id, lease: free, acquired: make(chan struct{}), turn: make(chan struct{}, 1)}
 	l.alive, l.end = context.WithCancel(context.WithoutCancel(ctx))
 	return l
+}
+
+func (l *lock) takeTurn() (done func()) {
+	l.turn <- struct{}{}
+	return func() { <-l.turn }
 }
 
 // hold takes the Lease and renews it until the lock ends.
@@ -71,8 +76,7 @@ func (l *lock) hold() {
 
 // Get reports the Lease as free or as ours, or ends the lock.
 func (l *lock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	defer l.takeTurn()()
 	if holder(l.lease) == l.id || len(l.unanswered) > 0 {
 		if err := l.reread(ctx); err != nil {
 			return nil, nil, err
@@ -94,8 +98,7 @@ func (l *lock) Identity() string   { return string(l.id) }
 func (l *lock) Describe() string   { return string(l.id) }
 
 func (l *lock) renew(ctx context.Context) error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	defer l.takeTurn()()
 	if l.alive.Err() != nil {
 		return errLeaseLost
 	}
@@ -159,8 +162,7 @@ func (l *lock) reread(ctx context.Context) error {
 // release ends the lock and gives the Lease up, if it is still ours. If that fails, the Lease runs out.
 func (l *lock) release() {
 	l.end()
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	defer l.takeTurn()()
 	ctx := context.WithoutCancel(l.alive)
 	for holder(l.lease) == l.id || len(l.unanswered) > 0 {
 		// A renewal that was cut short may land at any moment, so a conflict is worth another look.

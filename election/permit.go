@@ -37,9 +37,8 @@ func permitOf(ctx context.Context) *Permit {
 // answered or have timed out on the server. That takes at most one Lease duration.
 func (p *Permit) Close() { p.writes.close() }
 
-// Begin admits one write that does not go through a [Gate]. The write must be over by the
-// deadline. Call done when it returns, saying whether its outcome is known.
-func (p *Permit) Begin() (deadline time.Time, done func(answered bool), err error) {
+// admit lets one write start, which must be over by the deadline. done is told whether its outcome is known.
+func (p *Permit) admit() (deadline time.Time, done func(answered bool), err error) {
 	if p == nil {
 		return time.Time{}, nil, fmt.Errorf("%w: the context carries no permit", ErrGateClosed)
 	}

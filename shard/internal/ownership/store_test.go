@@ -1,0 +1,88 @@
+package ownership
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"sync"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
+)
+
+type lease = coordinationv1.Lease
+
+// A store keeps Leases as an API server does: with compare-and-swap, and one history that watches replay.
+type store struct {
+	mu      sync.Mutex
+	leases  map[string]*lease
+	history []watch.Event
+	changed chan struct{}
+}
+
+func newStore() *store { return &store{leases: map[string]*lease{}, changed: make(chan struct{})} }
+
+func (s *store) get(name string) (*lease, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.leases[name] == nil {
+		return nil, apierrors.NewNotFound(coordinationv1.Resource("leases"), name)
+	}
+	return s.leases[name], nil
+}
+
+func (s *store) list() (leases []*lease, version string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, name := range slices.Sorted(maps.Keys(s.leases)) {
+		leases = append(leases, s.leases[name])
+	}
+	return leases, strconv.Itoa(len(s.history))
+}
+
+// write stores or deletes a Lease, if the stored one has its version. No version means none is stored.
+func (s *store) write(kind watch.EventType, next *lease) (*lease, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	current, resource := s.leases[next.Name], coordinationv1.Resource("leases")
+	switch {
+	case kind == watch.Added && current != nil:
+		return nil, apierrors.NewAlreadyExists(resource, next.Name)
+	case kind != watch.Added && (current == nil || current.ResourceVersion != next.ResourceVersion):
+		return nil, apierrors.NewConflict(resource, next.Name, errors.New("it has changed"))
+	}
+	next = next.DeepCopy()
+	next.ResourceVersion = strconv.Itoa(len(s.history) + 1)
+	s.leases[next.Name] = next
+	switch kind {
+	case watch.Added:
+		next.UID = types.UID(next.ResourceVersion)
+	case watch.Deleted:
+		delete(s.leases, next.Name)
+	}
+	s.history = append(s.history, watch.Event{Type: kind, Object: next})
+	close(s.changed)
+	s.changed = make(chan struct{})
+	return next, nil
+}
+
+// after waits for the event that follows a version.
+func (s *store) after(ctx context.Context, version int) (watch.Event, bool) {
+	for {
+		s.mu.Lock()
+		history, changed := s.history, s.changed
+		s.mu.Unlock()
+		if version < len(history) {
+			return history[version], true
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return watch.Event{}, false
+		}
+	}
+}

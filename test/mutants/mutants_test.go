@@ -1,0 +1,83 @@
+// Package mutants_test shows that the tests of the guarantees can fail. It takes one
+// protection at a time out of a build, and expects a named test to catch that.
+package mutants_test
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/flotilla-dev/flotilla/internal/testbed"
+)
+
+const (
+	root       = "../.."
+	onAPI      = "./test/shard"
+	simulation = "./shard/internal/ownership"
+)
+
+type mutant struct {
+	name           string
+	file, old, new string
+	pkg, test      string
+}
+
+var mutants = []mutant{
+	{"G1 no gate", "election/gate.go", "request.Method == http.MethodGet ||", "true ||", onAPI, "TestG1WorkThatOutlivesItsSlot"},
+	{"G1 no deadline", "election/term.go", "writable() - t.Age()", "writable()", simulation, "TestSimulation"},
+	{"G1 no server-side timeout", "election/gate.go", "request.URL.RawQuery = query.Encode()", "", simulation, "TestSimulation"},
+	{"G1 no fence on the connection", "election/gate.go", "c.term.remaining() <= 0", "false", "./election", "TestAWriteAdmittedBeforeAFreeze"},
+	{"G1 no acknowledgement", "shard/internal/ownership/plan.go", "note.Epoch >= grant.LeavingSince", "true", simulation, "TestSimulation"},
+	{"G1 a missing Lease is a release", "election/roster.go", "now.Add(last.duration())", "now", simulation, "TestSimulation"},
+	{"G1 a lost assignment opens at once", "shard/internal/ownership/plan.go", "!a.Open && !mayOpen(a, f)", "false", simulation, "TestSimulation"},
+	{"G2 no revocation", "election/leader.go", `term != "" && m.dead(view, seen)`, "false", simulation, "TestSimulation"},
+	{"G2 an outage counts against others", "election/view.go", " && v.contact >= holder(seen.lease).duration()", "", simulation, "TestAnOutageMovesNoSlot"},
+	{"G3 no drain", "election/permit.go", "f.running.Wait()", "", onAPI, "TestG3ANewOwnerWaits"},
+	{"G3 no fresh list", "shard/internal/informer/cache.go", "s.stopList()", "", "./shard/internal/informer", "TestCacheFollowsItsSlots"},
+	{"G3 own writes unseen", "shard/kind.go", "k.sliced.Wrote(object)", "k.wake(nil, &informer.Entry{Item: informer.Item{Object: object}})", onAPI, "TestG3AReconcileSeesItsOwnWrites"},
+	{"G4 work before the children are listed", "shard/runner.go", "synced = synced.Intersect(k.sliced.Synced())", "_ = k", onAPI, "TestG4"},
+	{"G4 unlabelled children unseen", "shard/children.go", "append(cached, k.strays.Lookup(p.String())...)", "cached", onAPI, "TestExistingChildren"},
+	{"G4 absence unconfirmed", "shard/kind.go", "cfg.KeepDeparted = SlotLabel, true", "cfg.KeepDeparted = SlotLabel, false", onAPI, "TestLosingALabel"},
+	{"G5 no filter on the server", "shard/internal/informer/stream.go", `cfg.SlotLabel == ""`, "true", onAPI, "TestG5"},
+	{"G6 every reconcile reads", "shard/label.go", "!k.uncertain(cached, k.strays.Get(key))", "false", onAPI, "TestG6"},
+	{"G7 a panic is fatal", "shard/runner.go", "cause := recover()", "cause := error(nil)", onAPI, "TestG7"},
+	{"G7 a bad object stops its kind", "shard/internal/informer/source.go", "Err: err}, kjson.Unmarshal(data, metadata)", "Err: err}, err", onAPI, "TestG7"},
+}
+
+func TestMutantsAreCaught(t *testing.T) {
+	for _, m := range mutants {
+		t.Run(m.name, func(t *testing.T) {
+			overlay := m.overlay(t)
+			if os.Getenv("FLOTILLA_MUTANTS") == "" {
+				t.Skip("the edit applies; `make mutants` builds and tests it")
+			}
+			cmd := exec.CommandContext(t.Context(), "go", "test", "-count=1", "-vet=off", "-timeout=5m", "-overlay", overlay, "-run", "^"+m.test, m.pkg)
+			cmd.Dir, cmd.Env = root, append(os.Environ(), "RAPID_NOFAILFILE=true", "RAPID_SHRINKTIME=1ms")
+			output, err := cmd.CombinedOutput()
+			if caught := strings.Contains(string(output), "--- FAIL: "+m.test) || strings.Contains(string(output), "panic: on purpose"); err == nil || !caught {
+				t.Errorf("%s did not catch it:\n%s", m.test, output)
+			}
+		})
+	}
+}
+
+// overlay writes the file that has the go command build the edit in, leaving the tree alone.
+func (m mutant) overlay(t *testing.T) string {
+	path, err := filepath.Abs(filepath.Join(root, m.file))
+	testbed.Must(t, err)
+	source, err := os.ReadFile(path)
+	testbed.Must(t, err)
+	if count := strings.Count(string(source), m.old); count != 1 {
+		t.Fatalf("%s has %q %d times; bring the mutant up to date", m.file, m.old, count)
+	}
+	dir := t.TempDir()
+	edited, overlay := filepath.Join(dir, "edited.go"), filepath.Join(dir, "overlay.json")
+	testbed.Must(t, os.WriteFile(edited, []byte(strings.Replace(string(source), m.old, m.new, 1)), 0o600))
+	description, err := json.Marshal(map[string]map[string]string{"Replace": {path: edited}})
+	testbed.Must(t, err)
+	testbed.Must(t, os.WriteFile(overlay, description, 0o600))
+	return overlay
+}

@@ -1,0 +1,110 @@
+package shard_test
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"testing"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-dev/flotilla/internal/testbed"
+	"github.com/flotilla-dev/flotilla/shard"
+)
+
+const stripLabel = `{"metadata":{"labels":{"flotilla.dev/slot":null},"annotations":{"flotilla.dev/root":null}}}`
+
+func (f *fleet) waitLabelled(object client.Object, root string) {
+	f.t.Helper()
+	testbed.Eventually(f.t, object.GetName()+" to be labelled", func() error {
+		testbed.Must(f.t, bed.Client.Get(f.t.Context(), client.ObjectKeyFromObject(object), object))
+		return expect("its label", object.GetLabels()[shard.SlotLabel], strconv.Itoa(f.slot(root)))
+	})
+}
+
+func TestWrongLabelsAreCorrected(t *testing.T) {
+	f := newFleet(t, makeParts)
+	replicas := f.grow(2)
+	right, wrong := replicas[0], replicas[1]
+	for i, label := range []string{"", "abc", "1024", "007", strconv.Itoa(f.slot(f.nameOn(wrong, "other")))} {
+		w := f.widget(f.nameOn(right, fmt.Sprint("w", i, "-")))
+		w.Want, w.Labels = 1, map[string]string{shard.SlotLabel: label}
+		testbed.Must(t, bed.Client.Create(t.Context(), w))
+		f.waitDone(w.Name)
+		f.waitLabelled(w, w.Name)
+		testbed.Must(t, expect("reconciles by the wrong replica", wrong.reconciled.of(w.Name), 0))
+	}
+}
+
+func TestExistingChildrenAreFoundBeforeTheirRootIsReconciled(t *testing.T) {
+	f := newFleet(t, makeParts)
+	var names []string
+	for i := range 10 {
+		w := f.create(fmt.Sprint("w", i), 2)
+		names = append(names, w.Name)
+		testbed.Must(t, errors.Join(bed.Client.Create(t.Context(), partOf(w)), bed.Client.Create(t.Context(), partOf(w))))
+	}
+	f.grow(2)
+	f.waitDone(names...)
+	parts := f.parts()
+	testbed.Must(t, expect("parts", len(parts), 20))
+	for _, part := range parts {
+		f.waitLabelled(&part, part.OwnerReferences[0].Name)
+		testbed.Must(t, expect("its root", part.Annotations[shard.RootAnnotation], f.namespace+"/"+part.OwnerReferences[0].Name))
+	}
+}
+
+func TestLosingALabelIsNotADeletion(t *testing.T) {
+	f := newFleet(t, makeParts)
+	r := f.grow(1)[0]
+	f.waitDone(f.createMany(10, 1)...)
+	for _, part := range f.parts() {
+		f.patch(&part, stripLabel)
+		f.waitLabelled(&part, part.OwnerReferences[0].Name)
+	}
+	parts := f.parts()
+	testbed.Must(t, expect("parts", len(parts), 10))
+
+	testbed.Must(t, bed.Client.Delete(t.Context(), &parts[0]))
+	testbed.Eventually(t, "a part that is really gone to be replaced", func() error { return expect("parts", len(f.parts()), 10) })
+
+	for _, part := range f.parts() {
+		testbed.Must(t, bed.Client.Delete(t.Context(), f.widget(part.OwnerReferences[0].Name)))
+		testbed.Eventually(t, "its root to be forgotten", func() error { return atLeast("calls", r.forgotten.of(part.OwnerReferences[0].Name), 1) })
+		testbed.Must(t, bed.Client.Delete(t.Context(), &part))
+	}
+	testbed.Eventually(t, "empty caches", func() error { return expect("objects", r.metric(t, "flotilla_objects"), 0) })
+}
+
+func TestAToolThatKeepsRemovingTheLabelIsNotFought(t *testing.T) {
+	f := newFleet(t, makeParts)
+	r := f.grow(1)[0]
+	w := f.create("w", 1)
+	f.waitDone("w")
+	part := &f.parts()[0]
+	warnings := func() int { return r.logs.FilterMessageSnippet("preservedFields").Len() }
+	for i, object := range []client.Object{w, part} {
+		testbed.Eventually(t, "the fleet to give way", func() error {
+			f.patch(object, stripLabel)
+			return expect("warnings", warnings(), i+1)
+		})
+	}
+
+	f.patch(w, `{"want":2}`)
+	f.waitDone("w")
+	testbed.Must(t, errors.Join(expect("parts", len(f.parts()), 2), expect("its label", f.get("w").Labels[shard.SlotLabel], "")))
+	start := time.Now()
+	testbed.Consistently(t, 2*time.Second, "no writes", func() error {
+		requests := f.requests(start)
+		for _, request := range requests {
+			testbed.Must(t, expect("the request "+request.URI, request.Verb, "get"))
+		}
+		return errors.Join(expect("warnings", warnings(), 2), expect("its going on reading", len(requests) > 3, false))
+	})
+
+	testbed.Must(t, bed.Client.Delete(t.Context(), part))
+	testbed.Eventually(t, "the unlabelled part to be replaced", func() error { return expect("parts", len(f.parts()), 2) })
+	testbed.Must(t, bed.Client.Delete(t.Context(), w))
+	testbed.Eventually(t, "the root to leave the cache", func() error { return expect("Widgets", r.metric(t, "flotilla_objects", "kind", "Widget"), 0) })
+}
