@@ -1,0 +1,2 @@
+// Package bench holds the benchmarks that run on a real API server. See docs/performance.md.
+package bench
