@@ -1,9 +1,19 @@
 package main
 
 import (
+	"github.com/flotilla-dev/flotilla/controllers/rollout"
 	"github.com/flotilla-dev/flotilla/internal/cli/run"
+	"github.com/flotilla-dev/flotilla/shard"
 )
 
 func controllers() []run.Controller {
-	return []run.Controller{}
+	return []run.Controller{
+		rollouts(),
+	}
+}
+
+func rollouts() run.Controller {
+	return run.Controller{Name: "rollout", Register: func(fleet *shard.Fleet, common run.Common) error {
+		return rollout.Register(fleet, rollout.Options{InstanceID: common.InstanceID, ObjectMetrics: common.ObjectMetrics})
+	}}
 }

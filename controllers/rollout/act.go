@@ -1,0 +1,136 @@
+package rollout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/plan"
+	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/traffic"
+	"github.com/flotilla-dev/flotilla/internal/events"
+	"github.com/flotilla-dev/flotilla/internal/status"
+)
+
+// actor carries out one plan.
+type actor struct {
+	*reconciler
+	// stored follows the API server. resolved is what the plan was made from.
+	stored, resolved *v1alpha1.Rollout
+	plan             plan.Plan
+	done             []bool
+}
+
+func (a *actor) run(ctx context.Context) error {
+	a.done = make([]bool, len(a.plan.Steps))
+	defer a.tell(ctx)
+	for i, step := range a.plan.Steps {
+		if step.Action != nil && step.Action.Early() {
+			if err := a.do(ctx, step.Action); err != nil {
+				return err
+			}
+			a.done[i] = true
+		}
+	}
+	if err := status.Patch(ctx, a.client, a.stored, a.stored.Status, a.plan.Status); err != nil {
+		return err
+	}
+	a.metrics.finished(a.plan.Finished)
+
+	// Late actions do not depend on each other, so one that keeps failing holds up none of the rest.
+	var errs []error
+	for i, step := range a.plan.Steps {
+		if !a.done[i] {
+			err := a.do(ctx, step.Action)
+			a.done[i], errs = err == nil, append(errs, err)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (a *actor) do(ctx context.Context, action plan.Action) error {
+	switch action := action.(type) {
+	case nil:
+		return nil
+	case plan.CreateReplicaSet:
+		return a.createReplicaSet(ctx, action.ReplicaSet)
+	case plan.UpdateReplicaSet:
+		return a.updateReplicaSet(ctx, *action.From, *action.To)
+	case plan.Annotate:
+		return a.annotate(ctx, action.Annotations)
+	case plan.SwitchService:
+		return a.switchService(ctx, a.stored, action.Service, action.Hash)
+	case plan.ReleaseService:
+		return a.releaseService(ctx, a.stored, action.Name)
+	case plan.Route:
+		return a.warnOf(ctx, v1alpha1.ReasonTrafficRoutingError, a.route(ctx, action))
+	case plan.RelabelPods:
+		return a.relabelPods(ctx, action)
+	case plan.Evict:
+		return a.evict(ctx, action.Pod)
+	case plan.CreateRun:
+		return a.warnOf(ctx, "AnalysisRunCreateError", a.createRun(ctx, action))
+	case plan.CreateExperiment:
+		return a.warnOf(ctx, "ExperimentCreateError", a.createExperiment(ctx, action))
+	case plan.Terminate:
+		return client.IgnoreNotFound(a.client.Patch(ctx, action.Object, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"terminate":true}}`))))
+	case plan.Delete:
+		return client.IgnoreNotFound(a.client.Delete(ctx, action.Object, client.Preconditions{UID: ptr.To(action.Object.GetUID())}))
+	case plan.ScaleWorkload:
+		scaled := action.Deployment.DeepCopy()
+		scaled.Spec.Replicas = &action.Replicas
+		return a.client.Patch(ctx, scaled, unlessChanged(action.Deployment))
+	}
+	return fmt.Errorf("no way to carry out a %T", action)
+}
+
+func (a *actor) annotate(ctx context.Context, changes map[string]string) error {
+	before, after := &v1alpha1.Rollout{ObjectMeta: a.stored.ObjectMeta}, &v1alpha1.Rollout{ObjectMeta: *a.stored.ObjectMeta.DeepCopy()}
+	for key, value := range changes {
+		if metav1.SetMetaDataAnnotation(&after.ObjectMeta, key, value); value == "" {
+			delete(after.Annotations, key)
+		}
+	}
+	if err := a.client.Patch(ctx, after, unlessChanged(before)); err != nil {
+		return err
+	}
+	*a.stored = *after
+	return nil
+}
+
+func (a *actor) route(ctx context.Context, route plan.Route) error {
+	_, err := a.routers.Apply(ctx, a.resolved, traffic.Split{
+		Weight: route.Weights.Canary.Weight, Experiments: route.Weights.Additional, Steps: route.Reached, StablePingPong: route.StablePingPong,
+		CanaryHash: route.Weights.Canary.PodTemplateHash, StableHash: route.Weights.Stable.PodTemplateHash,
+	})
+	return err
+}
+
+// warnOf shows the user a failure that would otherwise look like a release standing still.
+func (a *actor) warnOf(ctx context.Context, reason string, err error) error {
+	if _, taken := errors.AsType[nameTaken](err); err != nil && !taken && !apierrors.IsConflict(err) && ctx.Err() == nil {
+		a.record(ctx, a.stored, events.Event{Warning: true, Reason: reason, Message: err.Error()})
+	}
+	return err
+}
+
+// tell records the Events of the steps that were done. The ReplicaSets that were scaled together share one.
+func (a *actor) tell(ctx context.Context) {
+	var told []events.Event
+	for i, step := range a.plan.Steps {
+		switch last := len(told) - 1; {
+		case !a.done[i] || step.Event.Reason == "":
+		case last >= 0 && step.Event.Reason == v1alpha1.ReasonScalingReplicaSet && told[last].Reason == step.Event.Reason:
+			told[last].Message += "; " + step.Event.Message
+		default:
+			told = append(told, step.Event)
+		}
+	}
+	a.record(ctx, a.stored, told...)
+}

@@ -1,0 +1,82 @@
+package rollout
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/plan"
+	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/revision"
+	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/validate"
+)
+
+// observe gathers what a decision needs. For a settled Rollout all of it comes from caches.
+func (r *reconciler) observe(ctx context.Context, stored *v1alpha1.Rollout, now time.Time) (o plan.Observed, err error) {
+	resolved := *stored // a write replaces stored's contents and never edits them, so the two can share
+	ro := &resolved
+	o.Rollout = ro
+	if o.Workload, err = r.resolveWorkload(ctx, ro); err != nil {
+		return o, err
+	}
+	if errs := validate.Rollout(ro); len(errs) > 0 {
+		return o, invalidSpec{errs.ToAggregate()}
+	}
+	if o.Services, err = r.services(ctx, ro); err != nil {
+		return o, err
+	}
+	if err := r.checkReferences(ctx, ro); err != nil {
+		return o, err
+	}
+
+	if o.ReplicaSets, err = r.ownReplicaSets(ctx, ro); err != nil {
+		return o, err
+	}
+	o.Hashes = revision.Hash(&ro.Spec.Template, ro.Status.CollisionCount)
+	o.Current, err = revision.Search{
+		Rollout: ro, Hashes: o.Hashes,
+		Vouched: revision.Vouched(ro) && (o.Workload == nil || strconv.FormatInt(o.Workload.Generation, 10) == ro.Status.WorkloadObservedGeneration),
+		Admit:   func() (*corev1.PodTemplateSpec, error) { return r.admit(ctx, ro, o.Hashes.Label) },
+	}.Among(o.ReplicaSets)
+	if err != nil {
+		return o, err
+	}
+	if o.Runs, err = r.runs.Of(ro); err != nil {
+		return o, err
+	}
+	if o.Experiments, err = r.experiments.Of(ro); err != nil {
+		return o, err
+	}
+	if plan.RestartDue(ro, now) {
+		var pods corev1.PodList
+		err = r.listSelected(ctx, &pods, ro.Namespace, ro.Spec.Selector)
+		o.Pods = pods.Items
+	}
+	return o, err
+}
+
+// checkReferences refuses a release that could not be finished, before it begins.
+func (r *reconciler) checkReferences(ctx context.Context, ro *v1alpha1.Rollout) error {
+	for _, ref := range validate.Analyses(ro) {
+		if err := r.checkAnalysis(ctx, ro, ref); err != nil {
+			return err
+		}
+	}
+	errs, err := r.routers.Check(ctx, ro)
+	if len(errs) > 0 {
+		return invalidSpec{errs.ToAggregate()}
+	}
+	return err
+}
+
+func (r *reconciler) listSelected(ctx context.Context, list client.ObjectList, namespace string, selector *metav1.LabelSelector) error {
+	parsed, err := metav1.LabelSelectorAsSelector(selector)
+	if err != nil {
+		return err
+	}
+	return r.client.List(ctx, list, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: parsed})
+}

@@ -1,0 +1,57 @@
+// Package rollout is the controller of Rollouts: canary and blue-green releases, with their analyses and traffic.
+package rollout
+
+import (
+	appsv1 "k8s.io/api/apps/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/traffic"
+	"github.com/flotilla-dev/flotilla/internal/analysisrun"
+	"github.com/flotilla-dev/flotilla/internal/events"
+	"github.com/flotilla-dev/flotilla/shard"
+)
+
+// Options configures the controller.
+type Options struct {
+	// InstanceID selects the Rollouts that carry it in their instance label. If empty, those without the label are served.
+	InstanceID string
+	// ObjectMetrics exports series for each Rollout.
+	ObjectMetrics bool
+}
+
+type reconciler struct {
+	fleet   *shard.Fleet
+	client  client.Client
+	events  *events.Recorder
+	metrics *metrics
+
+	replicaSets *shard.Children[*appsv1.ReplicaSet]
+	runs        *shard.Children[*v1alpha1.AnalysisRun]
+	experiments *shard.Children[*v1alpha1.Experiment]
+	templates   analysisrun.Templates
+	routers     *traffic.Routers
+}
+
+// Register adds the controller to a fleet.
+func Register(fleet *shard.Fleet, opts Options) error {
+	if err := v1alpha1.AddToScheme(fleet.Scheme()); err != nil {
+		return err
+	}
+	instance := "!" + v1alpha1.LabelInstanceID
+	if opts.InstanceID != "" {
+		instance = v1alpha1.LabelInstanceID + "=" + opts.InstanceID
+	}
+	r := &reconciler{
+		fleet: fleet, client: fleet.Client(), events: events.NewRecorder(fleet.Client(), "rollout"), metrics: newMetrics(opts.ObjectMetrics),
+		templates: analysisrun.ShareTemplates(fleet, instance), routers: traffic.New(fleet.Client(), fleet.Track),
+	}
+	controller := shard.NewController(fleet, shard.ControllerOptions[*v1alpha1.Rollout]{
+		Name: "rollout", Selector: instance, Reconcile: r.reconcile, Invalid: r.refuseUndecodable, Forget: r.metrics.forget,
+	})
+	r.replicaSets = shard.Owns[*appsv1.ReplicaSet](controller, shard.CacheOptions{Selector: v1alpha1.LabelPodTemplateHash})
+	r.runs = shard.Owns[*v1alpha1.AnalysisRun](controller, shard.CacheOptions{Selector: instance})
+	r.experiments = shard.Owns[*v1alpha1.Experiment](controller, shard.CacheOptions{Selector: instance})
+	r.metrics.each = controller.Each
+	return fleet.Registerer().Register(r.metrics)
+}
