@@ -1,0 +1,99 @@
+// Package render is what a replica and its render workers share. A render learns everything by asking Questions: it
+// has no other access to files, variables or the network. That confines it, and the list of its Questions tells
+// exactly when its output is out of date.
+package render
+
+import (
+	"io/fs"
+	"os"
+
+	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+)
+
+// WorkerFlag makes the binary a worker. It is a flag, so that a binary that does not know it stops.
+const WorkerFlag = "--render-worker"
+
+// ExitOutOfMemory is the exit code of a worker that has passed its limit.
+const ExitOutOfMemory = 3
+
+// Job is one source to render.
+type Job struct {
+	Type             v1alpha1.SourceType
+	Source           v1alpha1.ApplicationSource
+	Dir              string // the source's path, with links resolved
+	Name, Namespace  string // the Application's name, and its destination's namespace
+	KustomizeOptions string
+	ValueFileSchemes string
+	NoJsonnet        bool
+}
+
+// ToWorker is a job, as JSON, or the answer to the worker's last question.
+type ToWorker struct {
+	Job    []byte
+	Answer Answer
+}
+
+// FromWorker is a question or, without one, the job's outcome.
+type FromWorker struct {
+	Question *Question
+	Objects  [][]byte
+	Err      string
+}
+
+// Op is a kind of question.
+type Op uint8
+
+// The kinds of question.
+const (
+	Stat     Op = iota // what is at the path Name
+	Read               // the file or folder at the path Name
+	Variable           // the value of the build variable Name
+	Cluster            // the destination's version and APIs
+	Download           // the file at the URL Name
+)
+
+// Origin names a tree. The zero Origin is the source's own.
+type Origin struct {
+	Ref                  string // another source's ref, or else:
+	URL, Chart, Revision string
+}
+
+// Question is what a render wants to know.
+type Question struct {
+	Op     Op
+	Origin Origin
+	Name   string
+}
+
+// Answer has the fields that its Question's Op calls for.
+type Answer struct {
+	Missing bool
+	Err     string
+
+	Path    string // with links resolved
+	Dir     bool
+	Entries []Entry
+	Data    []byte
+
+	KubeVersion string
+	APIVersions []string
+}
+
+// Entry is a name in a folder.
+type Entry struct {
+	Name string
+	Type fs.FileMode
+}
+
+// Ask answers a render's questions.
+type Ask func(Question) Answer
+
+// Expand replaces $NAME and ${NAME} by build variables, and $$ by $.
+func (ask Ask) Expand(text string) string {
+	return os.Expand(text, func(name string) string {
+		if name == "$" {
+			return name
+		}
+		return string(ask(Question{Op: Variable, Name: name}).Data)
+	})
+}

@@ -1,0 +1,145 @@
+package repository
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"syscall"
+	"time"
+
+	"golang.org/x/net/http/httpproxy"
+)
+
+var errLinkLocal = errors.New("link-local addresses are refused")
+
+// statusError is an HTTP status other than success. The body is left out: it is the server's text, not ours.
+type statusError int
+
+func (s statusError) Error() string {
+	message := fmt.Sprintf("the server answered %d %s", int(s), http.StatusText(int(s)))
+	if s == http.StatusUnauthorized || s == http.StatusForbidden {
+		message += ": check the repository's credentials"
+	}
+	return message
+}
+
+func dial(ctx context.Context, network, address string) (net.Conn, error) {
+	dialer := net.Dialer{Timeout: 10 * time.Second, Control: func(_, address string, _ syscall.RawConn) error {
+		return checkAddress(address)
+	}}
+	return dialer.DialContext(ctx, network, address)
+}
+
+// checkAddress keeps URLs that a repository names, and redirects, away from where clouds hand out a node's credentials.
+func checkAddress(address string) error {
+	target, err := netip.ParseAddrPort(address)
+	if err != nil {
+		return err
+	}
+	if ip := target.Addr().Unmap(); ip.IsLinkLocalUnicast() || netip.MustParsePrefix("fd00:ec2::/32").Contains(ip) {
+		return errLinkLocal
+	}
+	return nil
+}
+
+func newHTTPClient(e endpoint) (*http.Client, error) {
+	config := &tls.Config{InsecureSkipVerify: e.insecure} //nolint:gosec // only where the repository's Secret asks for it
+	if e.authorities != "" {
+		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM([]byte(e.authorities)) {
+			return nil, errors.New("its entry in argocd-tls-certs-cm holds no PEM certificate")
+		}
+	}
+	if e.clientCert != "" {
+		pair, err := tls.X509KeyPair([]byte(e.clientCert), []byte(e.clientKey))
+		if err != nil {
+			return nil, fmt.Errorf("tlsClientCertData and tlsClientCertKey: %w", err)
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	proxy := http.ProxyFromEnvironment
+	if e.proxy != "" {
+		choose := (&httpproxy.Config{HTTPProxy: e.proxy, HTTPSProxy: e.proxy, NoProxy: e.noProxy}).ProxyFunc()
+		proxy = func(request *http.Request) (*url.URL, error) { return choose(request.URL) }
+	}
+	return &http.Client{
+		Transport: &http.Transport{Proxy: proxy, DialContext: dial, TLSClientConfig: config, ForceAttemptHTTP2: true, IdleConnTimeout: 30 * time.Second},
+		CheckRedirect: func(request *http.Request, via []*http.Request) error {
+			if len(via) > 10 {
+				return errors.New("more than 10 redirects")
+			}
+			if !sameServer(via[0].URL, request.URL) {
+				request.Header.Del("Authorization")
+			}
+			return nil
+		},
+	}, nil
+}
+
+// sameServer tells whether credentials meant for one URL may go to another.
+func sameServer(meant, other *url.URL) bool {
+	return meant.Host == other.Host && (meant.Scheme == other.Scheme || other.Scheme == "https")
+}
+
+// authorization is the header for the stored or the URL's own credentials, or "".
+func (r *remote) authorization() string {
+	switch password, _ := r.address.User.Password(); {
+	case r.bearerToken != "":
+		return "Bearer " + r.bearerToken
+	case r.password != "" && r.username == "":
+		return basic("x-access-token", r.password)
+	case r.username != "":
+		return basic(r.username, r.password)
+	case r.address.User != nil:
+		return basic(r.address.User.Username(), password)
+	}
+	return ""
+}
+
+func basic(username, password string) string {
+	return "Basic " + base64.StdEncoding.EncodeToString([]byte(username+":"+password))
+}
+
+// send returns a successful response, whose body the caller closes.
+func (r *remote) send(request *http.Request, authorization string) (*http.Response, error) {
+	if authorization != "" {
+		request.Header.Set("Authorization", authorization)
+	}
+	response, err := r.http.Do(request)
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		return nil, failure.Err // without the URL, which explain adds
+	}
+	if err == nil && response.StatusCode/100 != 2 {
+		_ = response.Body.Close()
+		return nil, statusError(response.StatusCode)
+	}
+	return response, err
+}
+
+// get sends credentials only to the remote's own server.
+func (r *remote) get(ctx context.Context, address string, limit int64) ([]byte, error) {
+	return r.getFrom(ctx, address, limit, false)
+}
+
+func (r *remote) getFrom(ctx context.Context, address string, limit int64, trusted bool) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return nil, err
+	}
+	authorization := ""
+	if trusted || sameServer(r.address, request.URL) {
+		authorization = r.authorization()
+	}
+	response, err := r.send(request, authorization)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close() //nolint:errcheck // only read
+	return readAll(response.Body, limit)
+}

@@ -1,0 +1,74 @@
+package source
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/gitops/render"
+)
+
+// failureLife keeps an endless template from taking a worker on every reconcile, yet retries one that only ran out of
+// time on a busy node.
+const failureLife = 3 * time.Minute
+
+type cacheKey [sha256.Size]byte
+
+func keyOf(parts ...any) cacheKey {
+	encoded, _ := json.Marshal(parts) // all of them came from JSON
+	return sha256.Sum256(encoded)
+}
+
+// output is a finished render of one source, with everything that it asked. It is never changed.
+type output struct {
+	tool    v1alpha1.SourceType
+	objects [][]byte
+	err     error
+	begun   time.Time
+	asked   []observation
+	at      cacheKey // the revisions at which the answers were last found to hold
+}
+
+type observation struct {
+	question    render.Question
+	fingerprint uint64
+}
+
+// reusable returns a kept output whose questions all still get the same answers.
+func (a *application) reusable(ctx context.Context, kept []*output, source int) *output {
+	at := keyOf(a.locations)
+	for _, sameRevisions := range []bool{true, false} {
+		for _, o := range kept {
+			expired := a.Hard && o.begun.Before(a.Since) || o.err != nil && time.Since(o.begun) > failureLife
+			if expired || sameRevisions != (o.at == at) || !newInputs(ctx, a, source).unchanged(o.asked, sameRevisions) {
+				continue
+			}
+			if sameRevisions {
+				return o
+			}
+			moved := *o
+			moved.at = at
+			return &moved
+		}
+	}
+	return nil
+}
+
+// keep also holds on to one older output, since an operation may still be at an earlier revision than the refreshes.
+func (a *application) keep(key cacheKey, newest *output, kept []*output) {
+	outputs := []*output{newest}
+	if i := slices.IndexFunc(kept, func(o *output) bool { return o.at != newest.at && !o.begun.Equal(newest.begun) }); i >= 0 && !a.Hard {
+		outputs = append(outputs, kept[i])
+	}
+	cost := 0
+	for _, o := range outputs {
+		cost += 256 + 160*len(o.asked)
+		for _, object := range o.objects {
+			cost += 24 + len(object)
+		}
+	}
+	a.outputs.Put(key, outputs, int64(cost))
+}
