@@ -11,9 +11,13 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
 	"github.com/flotilla-dev/flotilla/internal/cli/rollout"
 	"github.com/flotilla-dev/flotilla/internal/cli/run"
+	"github.com/flotilla-dev/flotilla/internal/gitops/worker"
 )
 
-func main() { os.Exit(cli.Main(commands)) }
+func main() {
+	worker.RunIfAsked()
+	os.Exit(cli.Main(commands))
+}
 
 func commands(cluster *kube.Flags) []*cobra.Command {
 	return []*cobra.Command{
