@@ -1,0 +1,45 @@
+// Package synthesis reads synthesis records the same way for the controller and for the command line.
+package synthesis
+
+import (
+	"fmt"
+
+	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
+)
+
+// IgnoreSideEffects is the annotation that keeps changes to inputs and Synthesizers from starting a synthesis.
+const IgnoreSideEffects = enov1.Prefix + "ignore-side-effects"
+
+// Muted reports whether a Composition has opted out of changes to its inputs and its Synthesizer.
+func Muted(comp *enov1.Composition) bool {
+	return comp.Annotations[IgnoreSideEffects] == "true"
+}
+
+// Running reports whether an in-flight record, which may be nil, has not ended.
+func Running(record *enov1.Synthesis) bool {
+	return record != nil && record.Canceled == nil
+}
+
+// Failure returns the first error among the results of a record, which may be nil.
+func Failure(record *enov1.Synthesis) (message string, failed bool) {
+	if record == nil {
+		return "", false
+	}
+	for _, result := range record.Results {
+		if result.Severity == enov1.SeverityError {
+			return result.Message, true
+		}
+	}
+	return "", false
+}
+
+// Behind reports whether a record was made with anything but the present state of its Synthesizer.
+// Generations start over when a Synthesizer is deleted and created again, hence the look at its age.
+func Behind(record *enov1.Synthesis, synth *enov1.Synthesizer) bool {
+	return record.ObservedSynthesizerGeneration != synth.Generation || record.Initialized.Before(&synth.CreationTimestamp)
+}
+
+// Revision names the present state of a Synthesizer, and is never used for another.
+func Revision(synth *enov1.Synthesizer) string {
+	return fmt.Sprintf("%s/%d", synth.UID, synth.Generation)
+}
