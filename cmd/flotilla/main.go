@@ -7,10 +7,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flotilla-dev/flotilla/internal/cli"
+	"github.com/flotilla-dev/flotilla/internal/cli/executor"
 	"github.com/flotilla-dev/flotilla/internal/cli/fleet"
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
 	"github.com/flotilla-dev/flotilla/internal/cli/rollout"
 	"github.com/flotilla-dev/flotilla/internal/cli/run"
+	"github.com/flotilla-dev/flotilla/internal/cli/synthesizer"
 	"github.com/flotilla-dev/flotilla/internal/gitops/worker"
 )
 
@@ -26,5 +28,7 @@ func commands(cluster *kube.Flags) []*cobra.Command {
 		fleet.StatusCommand(cluster),
 		fleet.OwnerCommand(cluster),
 		rollout.Command(cluster),
+		synthesizer.Command(cluster),
+		executor.Command(cluster),
 	}
 }

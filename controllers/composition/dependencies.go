@@ -1,0 +1,122 @@
+package composition
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
+)
+
+const (
+	// dependentLabel marks the Compositions that have dependsOn, so that a deletion lists only those.
+	dependentLabel = "flotilla.dev/has-dependencies"
+
+	maxBlockers = 50
+	pageSize    = 500
+)
+
+func markDependent(comp *enov1.Composition) {
+	if len(comp.Spec.DependsOn) > 0 {
+		metav1.SetMetaDataLabel(&comp.ObjectMeta, dependentLabel, "true")
+	} else {
+		delete(comp.Labels, dependentLabel)
+	}
+}
+
+// awaitedDependencies returns nil if a synthesis may start.
+func (p *pass) awaitedDependencies(ctx context.Context) (*enov1.DependencyStatus, error) {
+	status := &enov1.DependencyStatus{Blocked: true, Reason: enov1.StatusWaitingOnDependencies}
+	searched := map[enov1.Dependency]bool{}
+	for _, dep := range p.Composition.Spec.DependsOn {
+		other, err := p.dependency(ctx, dep)
+		if err != nil {
+			return nil, err
+		}
+		circular, err := p.leadsBack(ctx, dep, searched)
+		if err != nil {
+			return nil, err
+		}
+		blocker := enov1.Blocker{Namespace: dep.Namespace, Name: dep.Name}
+		switch {
+		case circular:
+			blocker.Reason, status.Reason = "CircularDependency", "CircularDependency"
+		case other == nil:
+			blocker.Reason = "DependencyNotFound"
+		case other.Status.CurrentSynthesis == nil || other.Status.CurrentSynthesis.Ready == nil || tearingDown(other):
+			blocker.Reason = "DependencyNotReady"
+		default:
+			continue
+		}
+		status.BlockedBy = append(status.BlockedBy, blocker)
+	}
+	if len(status.BlockedBy) == 0 {
+		return nil, nil
+	}
+	return status, nil
+}
+
+// leadsBack reports whether dep is this Composition, or depends on it by any path not searched before.
+func (p *pass) leadsBack(ctx context.Context, dep enov1.Dependency, searched map[enov1.Dependency]bool) (bool, error) {
+	if dep == p.asDependency() || searched[dep] {
+		return !searched[dep], nil
+	}
+	searched[dep] = true
+	other, err := p.dependency(ctx, dep)
+	if err != nil || other == nil {
+		return false, err
+	}
+	for _, next := range other.Spec.DependsOn {
+		if back, err := p.leadsBack(ctx, next, searched); back || err != nil {
+			return back, err
+		}
+	}
+	return false, nil
+}
+
+// dependency follows a Composition of any shard, for as long as this one waits. It returns nil if there is none.
+func (p *pass) dependency(ctx context.Context, dep enov1.Dependency) (*enov1.Composition, error) {
+	if dep.Namespace == "" || dep.Name == "" {
+		return nil, nil
+	}
+	other := &enov1.Composition{}
+	err := p.track(ctx, client.ObjectKey{Namespace: dep.Namespace, Name: dep.Name}, other)
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	return other, err
+}
+
+// remainingDependents returns nil if no other Composition depends on this one.
+func (p *pass) remainingDependents(ctx context.Context) (*enov1.DependencyStatus, error) {
+	var blockers []enov1.Blocker
+	for next, more := "", true; more; more = next != "" && len(blockers) < maxBlockers {
+		var page enov1.CompositionList
+		if err := p.client.List(ctx, &page, client.HasLabels{dependentLabel}, client.Limit(pageSize), client.Continue(next)); err != nil {
+			return nil, err
+		}
+		for _, other := range page.Items {
+			if other.UID != p.Composition.UID && slices.Contains(other.Spec.DependsOn, p.asDependency()) {
+				blockers = append(blockers, enov1.Blocker{Namespace: other.Namespace, Name: other.Name, Reason: "DependentNotDeleted"})
+			}
+		}
+		next = page.Continue
+	}
+	if len(blockers) == 0 {
+		return nil, nil
+	}
+	// All have to go, so it is enough to be woken by one. If that one has just gone, nothing would.
+	first, err := p.dependency(ctx, enov1.Dependency{Namespace: blockers[0].Namespace, Name: blockers[0].Name})
+	if err == nil && (first == nil || !slices.Contains(first.Spec.DependsOn, p.asDependency())) {
+		p.again = time.Second
+	}
+	return &enov1.DependencyStatus{Blocked: true, Reason: enov1.StatusWaitingOnDependents, BlockedBy: blockers[:min(len(blockers), maxBlockers)]}, err
+}
+
+func (p *pass) asDependency() enov1.Dependency {
+	return enov1.Dependency{Namespace: p.Composition.Namespace, Name: p.Composition.Name}
+}

@@ -1,0 +1,49 @@
+package composition
+
+import (
+	"context"
+
+	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
+	"github.com/flotilla-dev/flotilla/controllers/composition/internal/decide"
+	"github.com/flotilla-dev/flotilla/internal/synthesis"
+)
+
+// tearingDown reports whether a Composition's resources are to be deleted. The status Deleting says that
+// its dependents were looked for and there were none.
+func tearingDown(comp *enov1.Composition) bool {
+	summary := comp.Status.Simplified
+	return comp.DeletionTimestamp != nil && summary != nil && summary.Status == enov1.StatusDeleting
+}
+
+// finalize lets a deleted Composition go, once its dependents and then its resources have gone.
+func (p *pass) finalize(ctx context.Context, stored *enov1.Composition) (err error) {
+	status, progress := &p.Composition.Status, decide.Tally(p.inForce)
+	p.remark = progress.Error
+	if !tearingDown(p.Composition) {
+		status.DependencyStatus = nil
+		// Without output there is nothing that a dependent could be using. This also unties a cycle.
+		if status.CurrentSynthesis != nil {
+			if status.DependencyStatus, err = p.remainingDependents(ctx); err != nil {
+				return p.report(ctx, stored, enov1.SimplifiedStatus{Status: enov1.StatusWaitingOnDependents}, err)
+			}
+		}
+	}
+	running := synthesis.Running(status.InFlightSynthesis)
+	if running {
+		p.supersede()
+	}
+	if running || status.DependencyStatus != nil || !progress.Deleted {
+		return p.report(ctx, stored, p.Summary(), nil)
+	}
+
+	all, err := slicesOf(p.slices, p.Composition)
+	if err != nil {
+		return err
+	}
+	for _, slice := range all {
+		if err := p.discard(ctx, slice); err != nil {
+			return err
+		}
+	}
+	return p.unhold(ctx, p.Composition)
+}

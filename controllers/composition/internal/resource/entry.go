@@ -1,0 +1,129 @@
+package resource
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
+	"github.com/flotilla-dev/flotilla/internal/apply"
+)
+
+// Entry is a resource in its place in a slice.
+type Entry struct {
+	Resource
+	Tombstone bool
+	// State points into the slice's status.
+	State *enov1.ResourceState
+	// Fault is why the manifest cannot be served. Only a slice that another controller wrote has such entries.
+	Fault error
+
+	manifest string
+}
+
+// Entries returns the contents of the slices, giving each slice a state for every manifest.
+func Entries(from []*enov1.ResourceSlice) []*Entry {
+	var entries []*Entry
+	for _, slice := range from {
+		states := make([]enov1.ResourceState, len(slice.Spec.Resources))
+		copy(states, slice.Status.Resources)
+		slice.Status.Resources = states
+		for i, m := range slice.Spec.Resources {
+			r, err := parse(m.Manifest)
+			entries = append(entries, &Entry{Resource: r, Tombstone: m.Deleted, State: &states[i], Fault: err, manifest: m.Manifest})
+		}
+	}
+	return entries
+}
+
+// WalkUp visits entries by ascending readiness group, and stops at a group that follows one that is not
+// ready. A custom resource also waits for a definition among the entries. It sees what visit does to a state.
+func WalkUp(entries []*Entry, visit func(*Entry)) {
+	definitions := map[schema.GroupKind]*Entry{}
+	var first, rest []*Entry
+	for _, e := range entries {
+		if kind, ok := apply.Defines(e.Object); ok && !e.Tombstone {
+			definitions[kind] = e
+			first = append(first, e)
+		} else {
+			rest = append(rest, e)
+		}
+	}
+	walk(append(first, rest...), func(e *Entry) int { return e.readinessGroup }, func(e *Entry) bool {
+		if crd := definitions[e.Key.GroupKind()]; crd == nil || e.Tombstone || crd.done() {
+			visit(e)
+		}
+		return e.done()
+	})
+}
+
+// WalkDown visits entries by ascending deletion group, and stops at a group that follows one that is not
+// deleted. Entries without a group come first, and nothing waits for them.
+func WalkDown(entries []*Entry, visit func(*Entry)) {
+	group := func(e *Entry) int {
+		if e.deletionGroup == nil {
+			return math.MinInt
+		}
+		return *e.deletionGroup
+	}
+	walk(slices.Clone(entries), group, func(e *Entry) bool {
+		visit(e)
+		return e.deletionGroup == nil || e.State.Deleted
+	})
+}
+
+func walk(entries []*Entry, group func(*Entry) int, visit func(*Entry) (done bool)) {
+	slices.SortStableFunc(entries, func(a, b *Entry) int { return cmp.Compare(group(a), group(b)) })
+	allDone := true
+	for i, e := range entries {
+		if !allDone && group(e) != group(entries[i-1]) {
+			return
+		}
+		allDone = visit(e) && allDone
+	}
+}
+
+func (e *Entry) done() bool {
+	if e.Tombstone {
+		return e.State.Deleted
+	}
+	return e.State.Reconciled && e.State.Ready != nil
+}
+
+// Step is what a visit does.
+type Step int
+
+// The steps.
+const (
+	// Settled needs nothing, ever again in this synthesis.
+	Settled Step = iota
+	// Recheck corrects drift, once the resource's interval is up.
+	Recheck
+	// Converge writes the resource as far as its settings allow, and checks its readiness.
+	Converge
+	// Remove deletes the resource.
+	Remove
+	// Spare counts the resource as deleted, and leaves it alone.
+	Spare
+)
+
+// Next returns the step that an entry needs. teardown says that its Composition is being deleted.
+func (e *Entry) Next(s Settings, teardown bool) Step {
+	switch leaving := e.Tombstone || teardown; {
+	case leaving && e.State.Deleted:
+		return Settled
+	// Orphaning protects a resource from its Composition's deletion, not from being dropped from the output.
+	// What cannot be understood is not deleted either: a Patch's target, for one, was never ours.
+	case leaving && (s.Disabled || s.Orphan && teardown || e.Fault != nil):
+		return Spare
+	case leaving:
+		return Remove
+	case !e.done() || e.State.ReconciliationError != "":
+		return Converge
+	case s.Interval > 0 && !s.Disabled:
+		return Recheck
+	}
+	return Settled
+}

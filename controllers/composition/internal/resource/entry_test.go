@@ -1,0 +1,107 @@
+package resource
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
+)
+
+func TestWalks(t *testing.T) {
+	entries := list(
+		item("A", "late", "readiness-group=1", "deletion-group=-1"),
+		item("A", "plain"),
+		item("A", "peer", "deletion-group=2"),
+		item("Widget", "custom", "readiness-group=-100"),
+		item("ConfigMap", "config"),
+		`{"apiVersion":"apiextensions.k8s.io/v1","kind":"CustomResourceDefinition","metadata":{"name":"crd"},"spec":{"group":"test.dev","names":{"kind":"Widget"}}}`,
+	)
+	for _, tc := range []struct {
+		walk        func([]*Entry, func(*Entry))
+		stuck, want string
+	}{
+		{WalkUp, "", "crd custom config plain peer late"},
+		{WalkUp, "plain", "crd custom config plain peer"},
+		{WalkUp, "crd", "crd config"},
+		{WalkDown, "", "plain custom late peer config crd"},
+		{WalkDown, "plain", "plain custom late peer config crd"},
+		{WalkDown, "late", "plain custom late"},
+	} {
+		var visited []string
+		tc.walk(Entries(sliced(t, nil, entries)), func(e *Entry) {
+			if visited = append(visited, e.Key.Name); e.Key.Name != tc.stuck {
+				*e.State = enov1.ResourceState{Reconciled: true, Ready: &metav1.Time{}, Deleted: true}
+			}
+		})
+		if got := strings.Join(visited, " "); got != tc.want {
+			t.Errorf("with %q stuck: visited %s, want %s", tc.stuck, got, tc.want)
+		}
+	}
+}
+
+func TestNext(t *testing.T) {
+	ready := enov1.ResourceState{Reconciled: true, Ready: &metav1.Time{}}
+	for name, tc := range map[string]struct {
+		settings            Settings
+		state               enov1.ResourceState
+		tombstone, teardown bool
+		want                Step
+	}{
+		"new":                            {want: Converge},
+		"ready":                          {state: ready, want: Settled},
+		"ready, with an interval":        {state: ready, settings: Settings{Interval: time.Second}, want: Recheck},
+		"dropped":                        {tombstone: true, want: Remove},
+		"pruned":                         {tombstone: true, state: enov1.ResourceState{Deleted: true}, want: Settled},
+		"an orphan is still pruned":      {tombstone: true, settings: Settings{Orphan: true}, want: Remove},
+		"an orphan outlives a teardown":  {teardown: true, settings: Settings{Orphan: true}, state: ready, want: Spare},
+		"a disabled one is never erased": {tombstone: true, settings: Settings{Disabled: true}, want: Spare},
+		"torn down":                      {teardown: true, state: ready, want: Remove},
+	} {
+		if got := (&Entry{Tombstone: tc.tombstone, State: &tc.state}).Next(tc.settings, tc.teardown); got != tc.want {
+			t.Errorf("%s: got step %d, want %d", name, got, tc.want)
+		}
+	}
+}
+
+func TestTheResourceOverridesItsComposition(t *testing.T) {
+	r, err := parse(item("A", "a", "replace=false", "reconcile-interval=1ms"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := r.Settings(map[string]string{
+		enov1.Prefix + "replace": "true", enov1.Prefix + "deletion-strategy": "Orphan", enov1.Prefix + "use-default-reconcile-interval": "true",
+	})
+	if want := (Settings{Interval: time.Second, Orphan: true}); err != nil || got != want {
+		t.Errorf("got %+v (%v), want %+v", got, err, want)
+	}
+}
+
+func TestReadiness(t *testing.T) {
+	now, then := time.Date(2026, 1, 2, 0, 0, 0, 0, time.UTC), time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	live := &unstructured.Unstructured{}
+	if err := live.UnmarshalJSON([]byte(`{"kind":"A","size":"1Gi","conditions":[{"type":"Bare","status":"True"},
+		{"type":"Up","status":"True","reason":"Yes","lastTransitionTime":"2026-01-01T00:00:00Z"},{"type":"Down","status":"False","reason":"No"}]}`)); err != nil {
+		t.Fatal(err)
+	}
+	for checks, want := range map[string]time.Time{ // zero: not ready
+		"self.kind.lowerAscii() == 'a'":                     now,
+		"compareResourceQuantities(self.size, '900Mi') > 0": now,
+		"composition.metadata.name == ''":                   now,
+		"self.conditions.filter(c, c.type == 'Up')":         then,
+		"true; self.conditions.filter(c, c.type == 'Up')":   now,
+		"self.conditions.filter(c, c.type != 'Up')":         {},
+		"true; false":        {},
+		"self.status.absent": {},
+		"'true'":             {},
+		"lists.range(9999).all(a, lists.range(9999)[0] == 0)": {},
+	} {
+		since, ready := checker(t).Ready(t.Context(), strings.Split(checks, "; "), live, now)
+		if ready == want.IsZero() || ready && !since.Equal(want) {
+			t.Errorf("%s: got %v since %v, want %v", checks, ready, since, want)
+		}
+	}
+}

@@ -1,0 +1,91 @@
+package resource
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
+)
+
+const (
+	defaultInterval = 5 * time.Minute
+	minInterval     = time.Second
+)
+
+// Settings come from a resource's annotations, and from its Composition's where it has none.
+type Settings struct {
+	// Interval is how often drift is corrected. With zero it never is.
+	Interval time.Duration
+	// Disabled forbids every write, and CreateOnly every update.
+	Disabled, CreateOnly bool
+	Replace              bool
+	// Orphan spares the resource when its Composition is deleted.
+	Orphan bool
+	// Foreground counts the resource as deleted only once it is gone.
+	Foreground bool
+}
+
+// Settings combines the resource's annotations with those of its Composition.
+func (r *Resource) Settings(composition map[string]string) (Settings, error) {
+	var (
+		s          Settings
+		useDefault bool
+		err        error
+	)
+	lookup := func(name string) string { return cmp.Or(r.annotations[name], composition[enov1.Prefix+name]) }
+	refuse := func(name, want string) {
+		err = fmt.Errorf("the annotation %s%s must be %s, not %q", enov1.Prefix, name, want, lookup(name))
+	}
+	flag := func(name string, into *bool) {
+		value := lookup(name)
+		if *into = value == "true"; !*into && value != "false" && value != "" {
+			refuse(name, `"true" or "false"`)
+		}
+	}
+	flag("disable-reconciliation", &s.Disabled)
+	flag("disable-updates", &s.CreateOnly)
+	flag("replace", &s.Replace)
+	flag("use-default-reconcile-interval", &useDefault)
+
+	strategy := strings.ToLower(lookup("deletion-strategy"))
+	if s.Orphan, s.Foreground = strategy == "orphan", strategy == "foreground"; !s.Orphan && !s.Foreground && strategy != "" {
+		refuse("deletion-strategy", `"orphan" or "foreground"`)
+	}
+	if text := lookup("reconcile-interval"); text != "" {
+		interval, malformed := time.ParseDuration(text)
+		if malformed != nil || interval < 0 {
+			refuse("reconcile-interval", `a duration such as "5m"`)
+		}
+		s.Interval = max(interval, minInterval)
+	} else if useDefault {
+		s.Interval = defaultInterval
+	}
+	return s, err
+}
+
+// WriteMode sums up how a Composition's annotations have its resources written, and is empty for the
+// default. What was reconciled in one mode has to be looked at again in another.
+func WriteMode(composition map[string]string) string {
+	var set []string
+	for _, name := range []string{"disable-reconciliation", "disable-updates", "replace"} {
+		if composition[enov1.Prefix+name] == "true" {
+			set = append(set, name)
+		}
+	}
+	return strings.Join(set, ",")
+}
+
+// Inherited returns those of a Composition's annotations that Settings reads.
+func Inherited(composition map[string]string) map[string]string {
+	inherited := map[string]string{}
+	for _, name := range []string{
+		"deletion-strategy", "disable-reconciliation", "disable-updates", "reconcile-interval", "replace", "use-default-reconcile-interval",
+	} {
+		if value, ok := composition[enov1.Prefix+name]; ok {
+			inherited[enov1.Prefix+name] = value
+		}
+	}
+	return inherited
+}

@@ -1,0 +1,64 @@
+package resource
+
+import (
+	"encoding/json"
+	"strconv"
+	"strings"
+
+	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
+)
+
+const (
+	sliceBytes = 512 << 10
+	// sliceEntries keeps a slice storable even if every entry has an error in its status.
+	sliceEntries = 250
+)
+
+// Slices packs the output into slices, with a tombstone for all that the slices in force may have applied
+// and the output lacks. They are named for their contents, so storing them twice stores them once.
+func (o *Output) Slices(composition, uuid string, inForce []*enov1.ResourceSlice) []*enov1.ResourceSlice {
+	var manifests []enov1.Manifest
+	for _, manifest := range o.manifests {
+		manifests = append(manifests, enov1.Manifest{Manifest: manifest})
+	}
+	for _, entry := range Entries(inForce) {
+		if _, kept := o.index[entry.Key]; !kept && !entry.State.Deleted {
+			manifests = append(manifests, enov1.Manifest{Manifest: entry.manifest, Deleted: true})
+		}
+	}
+
+	var slices []*enov1.ResourceSlice
+	for len(manifests) > 0 {
+		n := fitting(manifests)
+		slice := &enov1.ResourceSlice{Spec: enov1.ResourceSliceSpec{SynthesisUUID: uuid, Resources: manifests[:n]}}
+		slice.Name = sliceName(composition, slice.Spec)
+		slices, manifests = append(slices, slice), manifests[n:]
+	}
+	return slices
+}
+
+// fitting returns how many of the manifests go into the next slice: at least one.
+func fitting(manifests []enov1.Manifest) int {
+	size := 0
+	for i, m := range manifests {
+		if size += storedSize(m.Manifest); i > 0 && size > sliceBytes || i == sliceEntries {
+			return i
+		}
+	}
+	return len(manifests)
+}
+
+// storedSize counts the escapes that a manifest gains as a string within JSON.
+func storedSize(manifest string) int {
+	quoted, _ := json.Marshal(manifest) // a string always encodes
+	return len(quoted)
+}
+
+func sliceName(composition string, spec enov1.ResourceSliceSpec) string {
+	parts := []string{spec.SynthesisUUID}
+	for _, m := range spec.Resources {
+		parts = append(parts, strconv.FormatBool(m.Deleted), m.Manifest)
+	}
+	stem := strings.TrimRight(composition[:min(len(composition), 240)], ".-")
+	return stem + "-" + hash(strings.Join(parts, "\n"))[:12]
+}

@@ -1,0 +1,70 @@
+// Package composition serves Eno's Compositions: it runs their Synthesizers, at a pace that the whole fleet
+// shares, and keeps the resulting objects applied.
+//
+// It is two controllers. One decides when to synthesize, and alone writes a Composition's status. The other
+// applies the slices in force, and alone writes theirs. So a slow or failing synthesis holds up no resource,
+// and a slow resource no rollout.
+package composition
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
+	"github.com/flotilla-dev/flotilla/controllers/composition/internal/resource"
+	"github.com/flotilla-dev/flotilla/internal/apply"
+	"github.com/flotilla-dev/flotilla/internal/events"
+	"github.com/flotilla-dev/flotilla/internal/synthesis/ledger"
+	"github.com/flotilla-dev/flotilla/shard"
+)
+
+// fieldManager is Eno's, so that a field that it applied is removed when an output drops it.
+const fieldManager = "eno"
+
+// Register adds the controller to a fleet.
+func Register(fleet *shard.Fleet, opts Options) error {
+	if err := opts.validate(); err != nil {
+		return err
+	}
+	if err := enov1.AddToScheme(fleet.Scheme()); err != nil {
+		return err
+	}
+	checker, err := resource.NewChecker()
+	if err != nil {
+		return err
+	}
+	registerKeeper(fleet, opts, checker)
+	return registerReconciler(fleet, opts, checker)
+}
+
+func registerReconciler(fleet *shard.Fleet, opts Options, checker *resource.Checker) error {
+	r := &reconciler{
+		opts: opts, client: fleet.Client(), track: fleet.Track, checker: checker,
+		events:       events.NewRecorder(fleet.Client(), "composition"),
+		synthesizers: shard.Share[*enov1.Synthesizer](fleet, shard.CacheOptions{}),
+	}
+	c := shard.NewController(fleet, shard.ControllerOptions[*enov1.Composition]{
+		Name: "composition", Selector: opts.selector(), Reconcile: r.reconcile,
+		Forget: func(key client.ObjectKey) { r.lines.leave(key) },
+	})
+	own := []string{opts.Namespace}
+	r.lines = newLines(c.Enqueue)
+	r.slices = shard.Owns[*enov1.ResourceSlice](c, shard.CacheOptions{})
+	r.pods = shard.Owns[*corev1.Pod](c, shard.CacheOptions{Selector: attemptLabel, Namespaces: own})
+	r.secrets = shard.Owns[*corev1.Secret](c, shard.CacheOptions{Selector: attemptLabel, Namespaces: own})
+	r.book = &book{
+		client: fleet.Client(), key: client.ObjectKey{Namespace: opts.Namespace, Name: ledger.Name},
+		cache:  shard.Share[*corev1.ConfigMap](fleet, shard.CacheOptions{Selector: ledger.Label, Namespaces: own}),
+		policy: ledger.Policy{Concurrency: opts.Concurrency, Cooldown: opts.Cooldown, FailureLimit: opts.FailureLimit},
+	}
+	r.metrics = newMetrics(c.Each, r.lines.len)
+	return fleet.Registerer().Register(r.metrics)
+}
+
+func registerKeeper(fleet *shard.Fleet, opts Options, checker *resource.Checker) {
+	k := &keeper{client: fleet.Client(), applier: apply.New(fleet.Client(), fieldManager), checker: checker}
+	c := shard.NewController(fleet, shard.ControllerOptions[*enov1.Composition]{
+		Name: "composition-resources", Selector: opts.selector(), Reconcile: k.reconcile, Forget: k.timetables.forget,
+	})
+	k.slices = shard.Owns[*enov1.ResourceSlice](c, shard.CacheOptions{})
+}

@@ -1,0 +1,116 @@
+package composition
+
+import (
+	"context"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
+	"github.com/flotilla-dev/flotilla/controllers/composition/internal/resource"
+	"github.com/flotilla-dev/flotilla/internal/synthesis"
+	"github.com/flotilla-dev/flotilla/shard"
+)
+
+// writeModeAnnotation, on a slice, is the resource.WriteMode in which its states were reached.
+const writeModeAnnotation = "flotilla.dev/write-mode"
+
+// slicesOf includes the slices whose owner reference `kubectl delete --cascade=orphan` has removed.
+func slicesOf(children *shard.Children[*enov1.ResourceSlice], comp *enov1.Composition) ([]*enov1.ResourceSlice, error) {
+	owned, err := children.Of(comp)
+	if err != nil {
+		return nil, err
+	}
+	orphaned, err := children.Unowned(comp)
+	return append(owned, orphaned...), err
+}
+
+// pick returns those slices that a record, which may be nil, refers to, and the names of those that are not there.
+func pick(all []*enov1.ResourceSlice, record *enov1.Synthesis) (found []*enov1.ResourceSlice, missing []string) {
+	if record == nil {
+		return nil, nil
+	}
+	for _, ref := range record.ResourceSlices {
+		if i := slices.IndexFunc(all, func(s *enov1.ResourceSlice) bool { return s.Name == ref.Name }); i >= 0 {
+			found = append(found, all[i])
+		} else {
+			missing = append(missing, ref.Name)
+		}
+	}
+	return found, missing
+}
+
+// observeSlices finds the slices in force, and deletes those that no record needs.
+func (p *pass) observeSlices(ctx context.Context) error {
+	all, err := slicesOf(p.slices, p.Composition)
+	if err != nil {
+		return err
+	}
+	status := p.Composition.Status
+	var missing []string
+	p.inForce, missing = pick(all, status.CurrentSynthesis)
+	for _, name := range missing {
+		// To take a slice for lost is to forget its resources, so the cache's word is not enough.
+		live := &enov1.ResourceSlice{}
+		if err := p.client.Get(ctx, client.ObjectKey{Namespace: p.Composition.Namespace, Name: name}, live); apierrors.IsNotFound(err) {
+			p.SliceLost = true
+		} else if err != nil {
+			return err
+		} else {
+			p.inForce = append(p.inForce, live)
+		}
+	}
+
+	previous, _ := pick(all, status.PreviousSynthesis)
+	for _, slice := range all {
+		deleted := slice.DeletionTimestamp != nil
+		switch {
+		case slices.Contains(p.inForce, slice):
+			// Its finalizer keeps it until a new synthesis has taken over its inventory.
+			p.SliceLost = p.SliceLost || deleted
+		case slices.Contains(previous, slice) && !deleted:
+		case synthesis.Running(status.InFlightSynthesis) && slice.Spec.SynthesisUUID == status.InFlightSynthesis.UUID:
+		default:
+			if err := p.discard(ctx, slice); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p *pass) createSlices(ctx context.Context, made []*enov1.ResourceSlice) (refs []enov1.ResourceSliceRef, err error) {
+	comp := p.Composition
+	for _, slice := range made {
+		slice.Namespace, slice.Finalizers = comp.Namespace, []string{enov1.CleanupFinalizer}
+		slice.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(comp, enov1.GroupVersion.WithKind("Composition"))}
+		if mode := resource.WriteMode(comp.Annotations); mode != "" {
+			metav1.SetMetaDataAnnotation(&slice.ObjectMeta, writeModeAnnotation, mode)
+		}
+		shard.Inherit(slice, comp)
+		if err := p.client.Create(ctx, slice); client.IgnoreAlreadyExists(err) != nil {
+			return nil, err
+		}
+		refs = append(refs, enov1.ResourceSliceRef{Name: slice.Name})
+	}
+	return refs, nil
+}
+
+func (p *pass) discard(ctx context.Context, slice *enov1.ResourceSlice) error {
+	if err := p.unhold(ctx, slice); err != nil || slice.DeletionTimestamp != nil {
+		return err
+	}
+	return client.IgnoreNotFound(p.client.Delete(ctx, slice))
+}
+
+// unhold removes the finalizer.
+func (p *pass) unhold(ctx context.Context, obj client.Object) error {
+	stored, _ := obj.DeepCopyObject().(client.Object)
+	if !controllerutil.RemoveFinalizer(obj, enov1.CleanupFinalizer) {
+		return nil
+	}
+	return client.IgnoreNotFound(p.client.Patch(ctx, obj, unlessChanged(stored)))
+}

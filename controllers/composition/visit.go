@@ -1,0 +1,138 @@
+package composition
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/flotilla-dev/flotilla/controllers/composition/internal/resource"
+	"github.com/flotilla-dev/flotilla/internal/apply"
+)
+
+// visitLimit ends a visit to a resource whose webhook or aggregated server does not answer.
+const visitLimit = 30 * time.Second
+
+var errNoNamespace = errors.New("metadata.namespace is missing, and none is filled in")
+
+// visit takes a step, and records what came of it in the entry's state.
+func (r *round) visit(ctx context.Context, e *resource.Entry, step resource.Step, s resource.Settings) error {
+	ctx, cancel := context.WithTimeout(ctx, visitLimit)
+	defer cancel()
+	now := time.Now()
+	if step == resource.Remove {
+		if gone, err := r.remove(ctx, e, s); err != nil || !gone {
+			return err
+		}
+	}
+	if step == resource.Remove || step == resource.Spare {
+		e.State.Reconciled, e.State.Deleted = true, true
+		if e.State.Ready == nil {
+			e.State.Ready = &metav1.Time{Time: now}
+		}
+		return nil
+	}
+	if e.Fault != nil {
+		return e.Fault
+	}
+
+	live, err := r.converge(ctx, e, s)
+	e.State.Reconciled = e.State.Reconciled || err == nil || e.FailOpen
+	if e.State.Reconciled && e.State.Ready == nil {
+		if since, ready := r.checker.Ready(ctx, e.Checks, live, now); ready {
+			e.State.Ready = &metav1.Time{Time: since}
+		}
+	}
+	return err
+}
+
+// converge writes what the settings allow, and returns the live object, or nil if there is none.
+func (r *round) converge(ctx context.Context, e *resource.Entry, s resource.Settings) (*unstructured.Unstructured, error) {
+	if s.Disabled && len(e.Checks) == 0 {
+		return nil, nil
+	}
+	desired := e.Object
+	if err := r.place(desired); err != nil {
+		return nil, err
+	}
+	live, err := r.applier.Get(ctx, desired)
+	switch {
+	case err != nil || s.Disabled:
+		return live, err
+	case live == nil:
+		return r.applier.Apply(ctx, desired)
+	case live.GetDeletionTimestamp() != nil:
+		return nil, errors.New("it is being deleted, and will be created again once it has gone")
+	case s.CreateOnly:
+		return live, nil
+	}
+	write := func(applier apply.Applier) (*unstructured.Unstructured, error) {
+		if s.Replace {
+			return applier.Replace(ctx, desired, live)
+		}
+		return applier.Apply(ctx, desired)
+	}
+	if predicted, err := write(r.applier.DryRun()); err != nil || !apply.Differ(live, predicted) && managed(live) {
+		return live, err
+	}
+	return write(r.applier)
+}
+
+// managed reports whether an object was ever written as ours. One that is adopted has to be, even if it is
+// already right, or a field that a later output drops would stay.
+func managed(live *unstructured.Unstructured) bool {
+	fields := live.GetManagedFields()
+	return len(fields) == 0 || slices.ContainsFunc(fields, func(f metav1.ManagedFieldsEntry) bool { return f.Manager == fieldManager })
+}
+
+func (r *round) remove(ctx context.Context, e *resource.Entry, s resource.Settings) (gone bool, err error) {
+	target := e.Object
+	err = r.place(target)
+	if meta.IsNoMatchError(err) {
+		// The manifest's version may be gone while the object lives on in another.
+		var mapping *meta.RESTMapping
+		if mapping, err = r.client.RESTMapper().RESTMapping(e.Key.GroupKind()); err == nil {
+			target.SetGroupVersionKind(mapping.GroupVersionKind)
+			err = r.place(target)
+		}
+	}
+	switch {
+	case meta.IsNoMatchError(err) || errors.Is(err, errNoNamespace):
+		return true, nil // it cannot exist
+	case err != nil:
+		return false, err
+	case e.Tombstone && target.GetNamespace() == "" && r.stillWanted(e.Key):
+		return true, nil
+	}
+	live, err := r.applier.Get(ctx, target)
+	if err != nil || live == nil {
+		return err == nil, err
+	}
+	if s.Foreground {
+		return false, r.applier.Delete(ctx, live, metav1.DeletePropagationForeground)
+	}
+	return true, r.applier.Delete(ctx, live, metav1.DeletePropagationBackground)
+}
+
+// stillWanted reports whether the output has a cluster-scoped object under any namespace, which means nothing for it.
+func (r *round) stillWanted(key apply.Key) bool {
+	return slices.ContainsFunc(r.entries, func(e *resource.Entry) bool {
+		return !e.Tombstone && e.Key.GroupKind() == key.GroupKind() && e.Key.Name == key.Name
+	})
+}
+
+func (r *round) place(obj *unstructured.Unstructured) error {
+	switch namespaced, err := r.client.IsObjectNamespaced(obj); {
+	case err != nil:
+		return err
+	case !namespaced:
+		obj.SetNamespace("")
+	case obj.GetNamespace() == "":
+		return errNoNamespace
+	}
+	return nil
+}

@@ -1,0 +1,117 @@
+// Package synthesizer is `flotilla synthesizer`.
+package synthesizer
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
+	"github.com/flotilla-dev/flotilla/internal/cli/kube"
+	"github.com/flotilla-dev/flotilla/internal/synthesis/ledger"
+)
+
+const pageSize = 500
+
+// Command returns `flotilla synthesizer`.
+func Command(flags *kube.Flags) *cobra.Command {
+	cmd := &cobra.Command{Use: "synthesizer", Aliases: []string{"synthesizers"}, Short: "Follow the rollouts of Synthesizers"}
+	cmd.AddCommand(status(flags))
+	return cmd
+}
+
+func status(flags *kube.Flags) *cobra.Command {
+	var (
+		output    kube.Output
+		namespace string
+	)
+	cmd := &cobra.Command{
+		Use:   "status [NAME]",
+		Short: "Show how many Compositions are updated, pending and failed, and the time left",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, names []string) error {
+			c, err := flags.Client(enov1.AddToScheme, corev1.AddToScheme)
+			if err != nil {
+				return err
+			}
+			rollouts, err := survey(cmd.Context(), c, names, namespace)
+			switch {
+			case err != nil:
+				return err
+			case output != "" && len(names) == 1:
+				return output.Encode(cmd.OutOrStdout(), rollouts[0])
+			case output != "":
+				return output.Encode(cmd.OutOrStdout(), rollouts)
+			case len(rollouts) == 0:
+				cmd.PrintErrln("No Synthesizers found.")
+				return nil
+			}
+			return printRollouts(cmd.OutOrStdout(), rollouts)
+		},
+	}
+	output.AddFlag(cmd)
+	cmd.Flags().StringVar(&namespace, "synthesis-namespace", "", "the fleet's namespace for synthesis pods (default: look for it)")
+	return cmd
+}
+
+func survey(ctx context.Context, c client.Client, names []string, namespace string) ([]*rollout, error) {
+	synths, err := synthesizers(ctx, c, names)
+	if err != nil {
+		return nil, err
+	}
+	book, err := findLedger(ctx, c, namespace)
+	if err != nil {
+		return nil, err
+	}
+	rollouts, byName := []*rollout{}, map[string]*rollout{}
+	for _, synth := range synths {
+		byName[synth.Name] = newRollout(&synth)
+		rollouts = append(rollouts, byName[synth.Name])
+	}
+	for next, more := "", true; more; more = next != "" {
+		var page enov1.CompositionList
+		if err := c.List(ctx, &page, client.Limit(pageSize), client.Continue(next)); err != nil {
+			return nil, err
+		}
+		for _, comp := range page.Items {
+			if r := byName[comp.Spec.Synthesizer.Name]; r != nil {
+				r.count(&comp)
+			}
+		}
+		next = page.Continue
+	}
+	for _, r := range rollouts {
+		r.conclude(book, time.Now())
+	}
+	return rollouts, nil
+}
+
+func synthesizers(ctx context.Context, c client.Client, names []string) ([]enov1.Synthesizer, error) {
+	if len(names) == 1 {
+		one := make([]enov1.Synthesizer, 1)
+		return one, c.Get(ctx, client.ObjectKey{Name: names[0]}, &one[0])
+	}
+	var all enov1.SynthesizerList
+	err := c.List(ctx, &all)
+	return all.Items, err
+}
+
+// findLedger returns nil if there is none, as before a fleet's first synthesis.
+func findLedger(ctx context.Context, c client.Client, namespace string) (*ledger.Ledger, error) {
+	var found corev1.ConfigMapList
+	err := c.List(ctx, &found, client.InNamespace(namespace), client.MatchingFields{"metadata.name": ledger.Name})
+	switch {
+	case apierrors.IsForbidden(err) && namespace == "":
+		return nil, fmt.Errorf("%w; pass --synthesis-namespace to read only there", err)
+	case err != nil || len(found.Items) == 0:
+		return nil, err
+	case len(found.Items) > 1:
+		return nil, fmt.Errorf("fleets synthesize in both %s and %s; choose with --synthesis-namespace", found.Items[0].Namespace, found.Items[1].Namespace)
+	}
+	return ledger.Read(&found.Items[0])
+}
