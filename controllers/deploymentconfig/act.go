@@ -1,0 +1,165 @@
+package deploymentconfig
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
+	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
+	"github.com/flotilla-dev/flotilla/controllers/deploymentconfig/internal/decide"
+	"github.com/flotilla-dev/flotilla/internal/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/imagetag"
+	"github.com/flotilla-dev/flotilla/internal/jsonpatch"
+	"github.com/flotilla-dev/flotilla/internal/status"
+	"github.com/flotilla-dev/flotilla/shard"
+)
+
+// carryOut performs an effect and puts its outcome into the observation. An error that it returns is no outcome.
+func (r *reconciler) carryOut(ctx context.Context, o *observation, effect decide.Effect) error {
+	switch effect := effect.(type) {
+	case decide.SetImages:
+		if !o.liveImages {
+			return r.confirmImages(ctx, o)
+		}
+		return r.client.Patch(ctx, o.Config, jsonpatch.Set(effect))
+	case decide.Create:
+		return r.create(ctx, o, effect.Version)
+	case decide.Launch:
+		shard.Inherit(effect.Pod, o.Config)
+		err := r.client.Create(ctx, effect.Pod)
+		if err == nil {
+			o.Pods = append(o.Pods, effect.Pod)
+		}
+		o.LaunchError, err = split(err)
+		return err
+	case decide.Retag:
+		var err error
+		o.Retagged = true
+		o.RetagError, err = split(r.retag(ctx, o.Config, effect))
+		return err
+	case decide.FindOldPods:
+		return r.findOldPods(ctx, o, effect.Except)
+	}
+	return fmt.Errorf("unknown effect %T", effect)
+}
+
+// split tells the server's refusal, which the user should read, from a failure that says nothing about the config.
+func split(err error) (refusal, failure error) {
+	if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err) || apierrors.IsNotFound(err) ||
+		apierrors.IsAlreadyExists(err) || apierrors.IsRequestEntityTooLargeError(err) || errors.Is(err, imagetag.ErrUnreadable) {
+		return err, nil
+	}
+	return nil, err
+}
+
+func (r *reconciler) create(ctx context.Context, o *observation, rc *corev1.ReplicationController) (err error) {
+	if dcversion.Number(rc) <= o.Config.Status.LatestVersion {
+		if err := r.confirmAlive(ctx, o.Config); err != nil {
+			return err
+		}
+	}
+	shard.Inherit(rc, o.Config)
+	if err = r.client.Create(ctx, rc); err == nil {
+		o.Versions = append(o.Versions, rc)
+		return nil
+	}
+	if o.CreateError, err = split(err); !apierrors.IsAlreadyExists(o.CreateError) {
+		return err
+	}
+	if adopted, err := r.adoptByLabel(ctx, o.Config); err != nil || adopted > 0 {
+		o.CreateError = nil
+		if err == nil {
+			o.Versions, err = r.versions.Of(o.Config)
+		}
+		return err
+	}
+	o.CreateError = fmt.Errorf("%w, and is not this config's: waiting for it to be deleted", o.CreateError)
+	return nil
+}
+
+func (r *reconciler) retag(ctx context.Context, dc *dcv1.DeploymentConfig, moves decide.Retag) error {
+	for _, move := range moves {
+		if err := r.mayWrite(ctx, dc, move.To); err != nil {
+			return err
+		}
+		_, err := imagetag.Edit(ctx, r.client, move.To.Stream, func(stream *isv1.ImageStream) error {
+			tag := imagetag.SpecTag(stream, move.To.Tag)
+			tag.From = &corev1.ObjectReference{Kind: imagetag.KindDocker, Name: move.Image}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// mayWrite keeps a config from borrowing the fleet's rights to move the tags of another namespace.
+func (r *reconciler) mayWrite(ctx context.Context, dc *dcv1.DeploymentConfig, to imagetag.Ref) error {
+	if to.Stream.Namespace == dc.Namespace {
+		return nil
+	}
+	streams := isv1.GroupVersion.WithResource("imagestreams").GroupResource()
+	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+		User:   "system:serviceaccount:" + dc.Namespace + ":" + decide.DeployerAccount,
+		Groups: []string{"system:serviceaccounts", "system:serviceaccounts:" + dc.Namespace, "system:authenticated"},
+		ResourceAttributes: &authorizationv1.ResourceAttributes{
+			Verb: "update", Group: streams.Group, Resource: streams.Resource, Namespace: to.Stream.Namespace, Name: to.Stream.Name,
+		},
+	}}
+	if err := r.client.Create(ctx, review); err != nil || review.Status.Allowed {
+		return err
+	}
+	return apierrors.NewForbidden(streams, to.Stream.Name, fmt.Errorf("%s may not update it in namespace %s", review.Spec.User, to.Stream.Namespace))
+}
+
+func (r *reconciler) findOldPods(ctx context.Context, o *observation, except string) error {
+	selector, err := labels.Parse(fmt.Sprintf("%s=%s,%s,%[3]s!=%s", dcversion.LabelPodConfig, o.Config.Name, dcversion.LabelPodDeployment, except))
+	if err != nil {
+		return err
+	}
+	var pods metav1.PartialObjectMetadataList
+	pods.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("PodList"))
+	unfinished := fields.ParseSelectorOrDie("status.phase!=Succeeded,status.phase!=Failed")
+	err = r.client.List(ctx, &pods, &client.ListOptions{Namespace: o.Config.Namespace, LabelSelector: selector, FieldSelector: unfinished})
+	o.OldPods = new(len(pods.Items) > 0)
+	return err
+}
+
+func (r *reconciler) act(ctx context.Context, dc *dcv1.DeploymentConfig, plan decide.Plan) error {
+	for _, update := range plan.Updates {
+		if err := r.client.Patch(ctx, update.To, client.MergeFromWithOptions(update.From, client.MergeFromWithOptimisticLock{})); err != nil {
+			return err
+		}
+	}
+	var errs []error
+	for _, pod := range plan.DeletePods {
+		errs = append(errs, r.delete(ctx, pod))
+	}
+	for _, rc := range plan.DeleteVersions {
+		errs = append(errs, r.delete(ctx, rc))
+	}
+	var before any = dc.Status
+	if dc.Status.ObservedGeneration == 0 {
+		before = struct{}{} // so that counts of zero are written too
+	}
+	if err := status.Patch[any](ctx, r.client, dc, before, plan.Status); err != nil {
+		return err
+	}
+	r.events.Record(ctx, dc, plan.Events...)
+	return errors.Join(errs...)
+}
+
+func (r *reconciler) delete(ctx context.Context, obj client.Object) error {
+	// A ReplicationController's default is to orphan its pods.
+	return client.IgnoreNotFound(r.client.Delete(ctx, obj, client.Preconditions{UID: new(obj.GetUID())}, client.PropagationPolicy(metav1.DeletePropagationBackground)))
+}

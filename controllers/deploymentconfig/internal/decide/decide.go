@@ -1,0 +1,140 @@
+// Package decide holds the decisions of the DeploymentConfig controller, as a pure function of what was observed.
+package decide
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
+	"github.com/flotilla-dev/flotilla/controllers/deploymentconfig/internal/spec"
+	"github.com/flotilla-dev/flotilla/internal/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/events"
+	"github.com/flotilla-dev/flotilla/internal/imagetag"
+	"github.com/flotilla-dev/flotilla/internal/jsonpatch"
+)
+
+// Observed is all that a decision depends on. Next changes none of it.
+type Observed struct {
+	Config   *dcv1.DeploymentConfig
+	Versions []*corev1.ReplicationController
+	Pods     []*corev1.Pod           // of hooks and custom deployers
+	Images   map[imagetag.Ref]string // of the tags that the triggers name, where they have one
+	// ImagesError says why Images is not known. All else goes on without it.
+	ImagesError error
+	Now         time.Time
+
+	// The outcomes of earlier effects in this reconcile.
+	CreateError error
+	LaunchError error
+	Retagged    bool
+	RetagError  error
+	OldPods     *bool // whether pods of other versions still run
+}
+
+// Plan is either one effect, or the writes that end a reconcile.
+type Plan struct {
+	// Effect is to be carried out first. Its outcome goes into Observed, and Next is asked again.
+	Effect Effect
+
+	// Updates are to be written in order, and before any deletion: they record the outcome of the pods that go.
+	Updates        []Update
+	DeletePods     []*corev1.Pod
+	DeleteVersions []*corev1.ReplicationController
+	Status         dcv1.DeploymentConfigStatus
+	Events         []events.Event
+	Again          time.Duration
+}
+
+// Effect is one of SetImages, Create, Launch, Retag and FindOldPods.
+type Effect interface{ effect() }
+
+type (
+	// SetImages writes what triggers resolved to into the config.
+	SetImages jsonpatch.Set
+	// Create makes a new version. Its name is what makes a version happen once.
+	Create struct{ Version *corev1.ReplicationController }
+	// Launch starts a hook or a custom deployer.
+	Launch struct{ Pod *corev1.Pod }
+	// Retag points tags at images.
+	Retag []Tagging
+	// FindOldPods asks whether any pod of the config still runs that is not of the named version.
+	FindOldPods struct{ Except string }
+)
+
+func (SetImages) effect()   {}
+func (Create) effect()      {}
+func (Launch) effect()      {}
+func (Retag) effect()       {}
+func (FindOldPods) effect() {}
+
+// Tagging is one move of a tagImages hook.
+type Tagging struct {
+	To    imagetag.Ref
+	Image string
+}
+
+// Update changes a version's annotations or size.
+type Update struct{ From, To *corev1.ReplicationController }
+
+// pass is one run of Next.
+type pass struct {
+	Observed
+	plan Plan
+
+	dc       *dcv1.DeploymentConfig          // a defaulted copy, whose status becomes the plan's
+	versions []*corev1.ReplicationController // copies to change, oldest first
+	invalid  string                          // why the spec cannot be served
+	waiting  string                          // the image that a new version waits for
+	stuck    string                          // what holds up the running rollout
+}
+
+// Next decides what to do about a config.
+func Next(o Observed) Plan {
+	o.Versions = slices.Clone(o.Versions)
+	dcversion.Sort(o.Versions)
+	p := &pass{Observed: o, dc: spec.Defaulted(o.Config)}
+	for _, rc := range o.Versions {
+		p.versions = append(p.versions, rc.DeepCopy())
+	}
+	p.invalid = spec.Problems(p.dc)
+	p.catchUp()
+	for _, stage := range []func(){p.trigger, p.supersede, p.rollOut} {
+		if stage(); p.plan.Effect != nil {
+			return Plan{Effect: p.plan.Effect}
+		}
+	}
+	p.settle()
+	p.clearPods()
+	p.trimHistory()
+	p.report()
+	// The newest goes first: its resourceVersion guards the rest against a cancellation that the cache has yet to show.
+	for i, rc := range slices.Backward(p.versions) {
+		if before := o.Versions[i]; size(rc) != size(before) || !equality.Semantic.DeepEqual(rc.Annotations, before.Annotations) {
+			p.plan.Updates = append(p.plan.Updates, Update{From: before, To: rc})
+		}
+	}
+	return p.plan
+}
+
+func (p *pass) note(reason, format string, args ...any) {
+	p.plan.Events = append(p.plan.Events, events.Event{Reason: reason, Message: fmt.Sprintf(format, args...)})
+}
+
+func (p *pass) warn(reason, format string, args ...any) {
+	p.plan.Events = append(p.plan.Events, events.Event{Warning: true, Reason: reason, Message: fmt.Sprintf(format, args...)})
+}
+
+// reached reports whether t has come, and asks to be woken then if it has not.
+func (p *pass) reached(t time.Time) bool {
+	left := t.Sub(p.Now)
+	if left > 0 && (p.plan.Again == 0 || left < p.plan.Again) {
+		p.plan.Again = left
+	}
+	return left <= 0
+}
+
+func seconds(n *int64) time.Duration { return time.Duration(*n) * time.Second }

@@ -1,0 +1,127 @@
+package decide
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	openshift "github.com/openshift/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/flotilla-dev/flotilla/controllers/deploymentconfig/internal/spec"
+	"github.com/flotilla-dev/flotilla/internal/dcversion"
+)
+
+// retagDelay spaces the tries of a tagImages hook under the Retry policy.
+const retagDelay = 5 * time.Second
+
+// hook returns the step of the named hook, if the config has one.
+func (r *rollout) hook(name string) []step {
+	hook := spec.Hooks(r.config.Spec.Strategy)[name]
+	if hook == nil {
+		return nil
+	}
+	return []step{{name, func() (done bool, err error) {
+		if hook.ExecNewPod != nil {
+			done, err = r.runPod(r.hookPod(name, hook))
+		} else {
+			done, err = r.retag(hook)
+		}
+		switch {
+		case err == nil:
+			return done, nil
+		case hook.FailurePolicy == openshift.LifecycleHookFailurePolicyIgnore:
+			r.warn("HookIgnored", "The %s hook of %q failed, and is ignored: %v", name, r.rc.Name, err)
+			return true, nil
+		}
+		return false, fmt.Errorf("the %s hook failed: %w", name, err)
+	}}}
+}
+
+// deploy leaves the whole rollout to the user's own pod.
+func (r *rollout) deploy() (bool, error) {
+	pod := r.deployerPod()
+	r.rc.Annotations[openshift.DeploymentPodAnnotation] = pod.Name
+	return r.runPod(pod)
+}
+
+// runPod sees to it that this attempt runs the pod once.
+func (r *rollout) runPod(want *corev1.Pod) (bool, error) {
+	i := slices.IndexFunc(r.Pods, func(pod *corev1.Pod) bool { return pod.Name == want.Name })
+	switch {
+	case i >= 0 && r.Pods[i].Annotations[annotationAttempt] == want.Annotations[annotationAttempt]:
+		r.Acted = true
+		return outcome(r.Pods[i])
+	case r.Acted:
+		return false, fmt.Errorf("pod %q was deleted before it ended", want.Name) // it may have done its work, so it is not run again
+	case apierrors.IsInvalid(r.LaunchError):
+		return false, r.LaunchError
+	case r.LaunchError != nil:
+		r.stuck = r.LaunchError.Error()
+	case i < 0 && r.recorded && r.Now.Before(r.deadline()): // one of another attempt is on its way out
+		r.plan.Effect = Launch{want}
+	}
+	return false, nil
+}
+
+func outcome(pod *corev1.Pod) (done bool, err error) {
+	if pod.Status.Phase != corev1.PodFailed {
+		return pod.Status.Phase == corev1.PodSucceeded, nil
+	}
+	for _, container := range pod.Status.ContainerStatuses {
+		if end := container.State.Terminated; end != nil && end.ExitCode != 0 && pod.Status.Reason == "" {
+			return false, fmt.Errorf("pod %q exited with code %d", pod.Name, end.ExitCode)
+		}
+	}
+	return false, fmt.Errorf("pod %q ended as %s", pod.Name, cmp.Or(pod.Status.Reason, "Failed"))
+}
+
+func (r *rollout) retag(hook *openshift.LifecycleHook) (bool, error) {
+	switch {
+	case !r.recorded:
+		return false, nil
+	case !r.Retagged:
+		var moves Retag
+		for _, tag := range hook.TagImages {
+			to, _ := spec.Destination(tag, r.config.Namespace) // the config is valid
+			moves = append(moves, Tagging{To: to, Image: spec.Container(r.config.Spec.Template, tag.ContainerName).Image})
+		}
+		r.plan.Effect = moves
+		return false, nil
+	case r.RetagError != nil && hook.FailurePolicy == openshift.LifecycleHookFailurePolicyRetry:
+		r.stuck = r.RetagError.Error()
+		r.reached(r.Now.Add(retagDelay))
+		return false, nil
+	}
+	return true, r.RetagError
+}
+
+// clearPods deletes the pods that must not run on. Those that ended by themselves stay, for their logs, as long as their version.
+func (p *pass) clearPods() {
+	for _, pod := range p.Pods {
+		i := slices.IndexFunc(p.versions, func(rc *corev1.ReplicationController) bool {
+			return attemptID(rc, progressOf(rc).Attempt) == pod.Annotations[annotationAttempt]
+		})
+		if pod.DeletionTimestamp == nil && (i < 0 || !keeps(p.versions[i], pod)) {
+			p.plan.DeletePods = append(p.plan.DeletePods, pod)
+		}
+	}
+}
+
+func keeps(rc *corev1.ReplicationController, pod *corev1.Pod) bool {
+	switch dcversion.Phase(rc) {
+	case openshift.DeploymentStatusRunning:
+		return true
+	case openshift.DeploymentStatusComplete:
+		return !running(pod)
+	case openshift.DeploymentStatusFailed:
+		return !running(pod) && !dcversion.Cancelled(rc)
+	}
+	return false
+}
+
+func running(pod *corev1.Pod) bool {
+	return pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
+}

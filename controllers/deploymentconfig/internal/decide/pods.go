@@ -1,0 +1,110 @@
+package decide
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	openshift "github.com/openshift/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/flotilla-dev/flotilla/controllers/deploymentconfig/internal/spec"
+)
+
+const (
+	// DeployerAccount is the service account of custom deployers. Its rights also decide where tagImages may write.
+	DeployerAccount = "deployer"
+
+	// annotationAttempt tells a pod of this try of this version from an earlier one of the same name.
+	annotationAttempt = "flotilla.dev/attempt"
+	labelPodType      = "openshift.io/deployer-pod.type"
+)
+
+func attemptID(rc *corev1.ReplicationController, attempt int) string {
+	return fmt.Sprintf("%s/%d", rc.UID, attempt)
+}
+
+// hookPod runs a command in the surroundings of one container of the new version.
+func (r *rollout) hookPod(name string, hook *openshift.LifecycleHook) *corev1.Pod {
+	exec, template := hook.ExecNewPod, r.config.Spec.Template
+	base := spec.Container(template, exec.ContainerName)
+	volumes := slices.DeleteFunc(slices.Clone(template.Spec.Volumes), func(v corev1.Volume) bool { return !slices.Contains(exec.Volumes, v.Name) })
+	pod := r.newPod("hook-"+name, corev1.Container{
+		Name:            "lifecycle",
+		Image:           base.Image,
+		ImagePullPolicy: base.ImagePullPolicy,
+		Command:         exec.Command,
+		WorkingDir:      base.WorkingDir,
+		Env:             override(base.Env, exec.Env),
+		Resources:       corev1.ResourceRequirements{Limits: base.Resources.Limits, Requests: base.Resources.Requests},
+		SecurityContext: base.SecurityContext,
+		VolumeMounts:    slices.DeleteFunc(slices.Clone(base.VolumeMounts), func(m corev1.VolumeMount) bool { return !slices.Contains(exec.Volumes, m.Name) }),
+	})
+	pod.Labels[labelPodType] = "hook-" + name
+	pod.Spec.Volumes, pod.Spec.SecurityContext = volumes, template.Spec.SecurityContext
+	if hook.FailurePolicy == openshift.LifecycleHookFailurePolicyRetry {
+		pod.Spec.RestartPolicy = corev1.RestartPolicyOnFailure
+	}
+	return pod
+}
+
+func (r *rollout) deployerPod() *corev1.Pod {
+	strategy := r.config.Spec.Strategy
+	pod := r.newPod("deploy", corev1.Container{
+		Name:      "deployment",
+		Image:     strategy.CustomParams.Image,
+		Command:   strategy.CustomParams.Command,
+		Env:       strategy.CustomParams.Environment,
+		Resources: strategy.Resources,
+	})
+	pod.Spec.ServiceAccountName = DeployerAccount
+	return pod
+}
+
+func (r *rollout) newPod(suffix string, container corev1.Container) *corev1.Pod {
+	strategy, template := r.config.Spec.Strategy, r.config.Spec.Template
+	container.Env = override(container.Env, []corev1.EnvVar{
+		{Name: "OPENSHIFT_DEPLOYMENT_NAME", Value: r.rc.Name},
+		{Name: "OPENSHIFT_DEPLOYMENT_NAMESPACE", Value: r.rc.Namespace},
+	})
+	return &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: r.rc.Namespace,
+			Name:      r.rc.Name + "-" + suffix,
+			Labels:    labels.Merge(strategy.Labels, labels.Set{openshift.DeployerPodForDeploymentLabel: r.rc.Name}),
+			Annotations: labels.Merge(strategy.Annotations, labels.Set{
+				openshift.DeploymentAnnotation:       r.rc.Name,
+				openshift.DeploymentConfigAnnotation: r.dc.Name,
+				annotationAttempt:                    attemptID(r.rc, r.Attempt),
+			}),
+			OwnerReferences: []metav1.OwnerReference{Owner(r.dc)},
+		},
+		Spec: corev1.PodSpec{
+			Containers:                    []corev1.Container{container},
+			RestartPolicy:                 corev1.RestartPolicyNever,
+			ActiveDeadlineSeconds:         new(max(1, int64(r.deadline().Sub(r.Now)/time.Second))),
+			TerminationGracePeriodSeconds: new(int64(10)),
+			NodeSelector:                  template.Spec.NodeSelector,
+			ImagePullSecrets:              template.Spec.ImagePullSecrets,
+		},
+	}
+}
+
+// override keeps the order of base, since a variable can refer only to earlier ones.
+func override(base, overrides []corev1.EnvVar) []corev1.EnvVar {
+	env := slices.Clone(base)
+	for _, variable := range overrides {
+		found := false
+		for i := range env {
+			if env[i].Name == variable.Name {
+				env[i], found = variable, true
+			}
+		}
+		if !found {
+			env = append(env, variable)
+		}
+	}
+	return env
+}

@@ -1,0 +1,199 @@
+package decide
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	openshift "github.com/openshift/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
+	"github.com/flotilla-dev/flotilla/controllers/deploymentconfig/internal/spec"
+	"github.com/flotilla-dev/flotilla/internal/dcversion"
+)
+
+const (
+	// annotationProgress holds a progress as JSON on a ReplicationController. It is a stored format.
+	annotationProgress = "flotilla.dev/progress"
+	reasonSuperseded   = "newer deployment was found running"
+)
+
+// progress is what a deployer pod would keep in memory. With it, any replica can continue a rollout.
+type progress struct {
+	Attempt int       `json:"attempt"` // rises with each retry
+	Started time.Time `json:"started"`
+	Step    string    `json:"step"`
+	Since   time.Time `json:"since"`           // when the step began, or last scaled
+	Acted   bool      `json:"acted,omitempty"` // the step has scaled, or started its pod
+}
+
+func progressOf(rc *corev1.ReplicationController) progress {
+	var saved progress
+	if json.Unmarshal([]byte(rc.Annotations[annotationProgress]), &saved) != nil {
+		return progress{}
+	}
+	return saved
+}
+
+// A step reports whether it is done. An error fails the rollout.
+type step struct {
+	name string
+	run  func() (done bool, err error)
+}
+
+// rollout drives one version, by the config as it was when that version was made.
+type rollout struct {
+	*pass
+	progress
+	config   *dcv1.DeploymentConfig
+	rc, old  *corev1.ReplicationController // old is the last good version, or nil
+	desired  int32
+	recorded bool // the server knows of the current step. No step has an effect before that.
+}
+
+// supersede ends the rollouts that were cancelled or overtaken.
+func (p *pass) supersede() {
+	for _, rc := range p.versions {
+		if dcversion.Ended(rc) || rc == p.latest() && !dcversion.Cancelled(rc) {
+			continue
+		}
+		reason := reasonSuperseded
+		if dcversion.Cancelled(rc) {
+			reason = cmp.Or(rc.Annotations[openshift.DeploymentStatusReasonAnnotation], dcversion.ReasonCancelled)
+		}
+		rc.Annotations[openshift.DeploymentCancelledAnnotation] = "true"
+		p.fail(rc, reason)
+	}
+}
+
+func (p *pass) fail(rc *corev1.ReplicationController, reason string) {
+	setPhase(rc, openshift.DeploymentStatusFailed)
+	rc.Annotations[openshift.DeploymentStatusReasonAnnotation] = reason
+	if dcversion.Cancelled(rc) {
+		p.note("RolloutCancelled", "Rollout of %q stopped: %s", rc.Name, reason)
+	} else {
+		p.warn("RolloutFailed", "Rollout of %q failed: %s", rc.Name, reason)
+	}
+}
+
+func setPhase(rc *corev1.ReplicationController, phase openshift.DeploymentStatus) {
+	rc.Annotations[openshift.DeploymentStatusAnnotation] = string(phase)
+}
+
+// rollOut takes the latest version as far as it can go now.
+func (p *pass) rollOut() {
+	rc := p.latest()
+	if rc == nil || dcversion.Ended(rc) || rc.Annotations[annotationExternal] == "true" {
+		return
+	}
+	r := &rollout{pass: p, progress: progressOf(rc), rc: rc, old: p.active(), recorded: true}
+	if err := r.load(); err != nil {
+		p.fail(rc, err.Error())
+		return
+	}
+	if (dcversion.Phase(rc) != openshift.DeploymentStatusRunning || r.Attempt == 0) && !r.start() {
+		return
+	}
+	done, err := r.advance()
+	saved, _ := json.Marshal(r.progress) // plain fields
+	rc.Annotations[annotationProgress] = string(saved)
+	switch {
+	case err != nil:
+		p.fail(rc, err.Error())
+	case done:
+		setPhase(rc, openshift.DeploymentStatusComplete)
+		delete(rc.Annotations, openshift.DesiredReplicasAnnotation)
+	}
+}
+
+func (r *rollout) load() error {
+	snapshot, err := dcversion.Snapshot(r.rc)
+	if err != nil {
+		return err
+	}
+	snapshot.Namespace = r.rc.Namespace
+	r.config = spec.Defaulted(snapshot)
+	if problems := spec.Problems(r.config); problems != "" { // only an adopted or edited version has any
+		return errors.New(problems)
+	}
+	r.desired = r.config.Spec.Replicas
+	if n, err := strconv.ParseUint(r.rc.Annotations[openshift.DesiredReplicasAnnotation], 10, 31); err == nil {
+		r.desired = int32(n)
+	}
+	return nil
+}
+
+// start begins an attempt, once the hooks and deployers of earlier ones have ended.
+func (r *rollout) start() bool {
+	if i := slices.IndexFunc(r.Pods, running); i >= 0 {
+		setPhase(r.rc, openshift.DeploymentStatusPending)
+		r.stuck = fmt.Sprintf("pod %q of an earlier rollout has yet to end", r.Pods[i].Name)
+		return false
+	}
+	if r.invalid == "" { // a retry may come long after the version was made
+		r.desired = r.dc.Spec.Replicas
+	}
+	r.rc.Annotations[openshift.DesiredReplicasAnnotation] = strconv.Itoa(int(r.desired))
+	setPhase(r.rc, openshift.DeploymentStatusRunning)
+	r.Attempt, r.Started = r.Attempt+1, r.Now.UTC()
+	r.enter(r.steps()[0])
+	return true
+}
+
+func (r *rollout) enter(s step) {
+	r.Step, r.Since, r.Acted, r.recorded = s.name, r.Now.UTC(), false, false
+}
+
+func (r *rollout) steps() []step {
+	strategy := r.config.Spec.Strategy
+	switch {
+	case strategy.CustomParams != nil:
+		return []step{{"deploy", r.deploy}}
+	case strategy.RollingParams != nil:
+		return slices.Concat(r.hook("pre"), []step{{"roll", r.roll}}, r.hook("post"))
+	default:
+		return slices.Concat(r.hook("pre"), []step{{"stop", r.stop}}, r.hook("mid"), []step{{"first", r.first}, {"fill", r.fill}}, r.hook("post"))
+	}
+}
+
+func (r *rollout) advance() (done bool, err error) {
+	if r.Step != "deploy" || !r.Acted { // from then on, a custom deployer does all the scaling
+		for _, rc := range r.versions {
+			if rc != r.rc && rc != r.old {
+				resize(rc, 0)
+			}
+		}
+	}
+	steps := r.steps()
+	current := slices.IndexFunc(steps, func(s step) bool { return s.name == r.Step })
+	if current < 0 {
+		return false, fmt.Errorf("the annotation %s names no step of this rollout", annotationProgress)
+	}
+	for i, s := range steps[current:] {
+		if i > 0 {
+			r.enter(s)
+		}
+		if done, err := s.run(); err != nil {
+			return false, err
+		} else if !done {
+			return false, r.overdue()
+		}
+	}
+	return true, nil
+}
+
+func (r *rollout) deadline() time.Time {
+	return r.Started.Add(seconds(r.config.Spec.Strategy.ActiveDeadlineSeconds))
+}
+
+func (r *rollout) overdue() error {
+	if r.reached(r.deadline()) {
+		return fmt.Errorf("activeDeadlineSeconds ran out in step %q", r.Step)
+	}
+	return nil
+}

@@ -1,0 +1,91 @@
+package decide
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/flotilla-dev/flotilla/controllers/deploymentconfig/internal/spec"
+)
+
+// podPoll is how often Recreate looks for old pods. Their version's status stops counting them as soon as they terminate.
+const podPoll = 500 * time.Millisecond
+
+// roll trades old pods for new ones within the bounds.
+func (r *rollout) roll() (bool, error) {
+	if r.old == nil {
+		return r.fill()
+	}
+	params := r.config.Spec.Strategy.RollingParams
+	surge, unavailable := spec.Bounds(params, r.desired)
+	needed := r.desired - unavailable
+	room := r.desired + surge - max(size(r.old), r.old.Status.Replicas)
+	grown := min(r.desired, max(size(r.rc), room))
+	shrunk := min(size(r.old), max(0, needed-available(r.rc)))
+	if grown != size(r.rc) || shrunk != size(r.old) {
+		if r.Acted && !r.reached(r.Since.Add(seconds(params.UpdatePeriodSeconds))) {
+			return false, nil
+		}
+		resize(r.rc, grown)
+		resize(r.old, shrunk)
+		r.Since, r.Acted = r.Now.UTC(), true
+		return false, r.timedOut() // the old version is written last, and may not be
+	}
+	// Whatever the bounds allow, a version without one working pod must not become the last good one.
+	if size(r.old) == 0 && size(r.rc) == r.desired && available(r.rc) >= min(r.desired, max(needed, 1)) {
+		return true, nil
+	}
+	return false, r.timedOut()
+}
+
+// stop ends the old pods. Like OpenShift, it carries on when they outlast the timeout.
+func (r *rollout) stop() (bool, error) {
+	if len(r.versions) == 1 {
+		return true, nil
+	}
+	if r.old != nil && size(r.old) > 0 {
+		resize(r.old, 0)
+		r.recorded = false
+	}
+	switch {
+	case !r.recorded:
+		return false, nil
+	case r.reached(r.Since.Add(r.timeout())):
+		return true, nil
+	case r.old != nil && r.old.Status.ObservedGeneration < r.old.Generation: // it may yet create a pod
+		return false, nil
+	case r.OldPods == nil:
+		r.plan.Effect = FindOldPods{Except: r.rc.Name}
+		return false, nil
+	case *r.OldPods:
+		r.reached(r.Now.Add(podPoll))
+		return false, nil
+	}
+	return true, nil
+}
+
+// first tries the new version with one pod.
+func (r *rollout) first() (bool, error) { return r.growTo(min(1, r.desired)) }
+
+func (r *rollout) fill() (bool, error) { return r.growTo(r.desired) }
+
+func (r *rollout) growTo(replicas int32) (bool, error) {
+	resize(r.rc, replicas)
+	if available(r.rc) >= replicas {
+		return true, nil
+	}
+	return false, r.timedOut()
+}
+
+func (r *rollout) timeout() time.Duration {
+	if params := r.config.Spec.Strategy.RollingParams; params != nil {
+		return seconds(params.TimeoutSeconds)
+	}
+	return seconds(r.config.Spec.Strategy.RecreateParams.TimeoutSeconds)
+}
+
+func (r *rollout) timedOut() error {
+	if r.reached(r.Since.Add(r.timeout())) {
+		return fmt.Errorf("timed out after %s with %d of %d pods available", r.timeout(), available(r.rc), size(r.rc))
+	}
+	return nil
+}

@@ -1,0 +1,134 @@
+package decide
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	openshift "github.com/openshift/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
+	"github.com/flotilla-dev/flotilla/controllers/deploymentconfig/internal/spec"
+	"github.com/flotilla-dev/flotilla/internal/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/imagetag"
+)
+
+// trigger resolves images and starts a new version if there is cause for one.
+func (p *pass) trigger() {
+	var last *dcv1.DeploymentConfig
+	if latest := p.latest(); latest != nil {
+		last, _ = dcversion.Snapshot(latest) // without one, only a request makes a new version
+	}
+	if id := p.dc.OpenRequest(); id != "" {
+		refusal := p.serveRequest(id, last)
+		if refusal == "" {
+			return
+		}
+		p.dc.Status.Request = &dcv1.Request{ID: id, Refusal: refusal}
+		p.warn("RolloutRefused", "No rollout was started: %s", refusal)
+	}
+	if p.invalid == "" {
+		p.serveTriggers(last)
+	}
+}
+
+// serveRequest returns why a manual rollout cannot start, or "".
+func (p *pass) serveRequest(id string, last *dcv1.DeploymentConfig) (refusal string) {
+	switch {
+	case p.invalid != "":
+		return p.invalid
+	case p.dc.Spec.Paused:
+		return "the config is paused"
+	case apierrors.IsInvalid(p.CreateError):
+		return p.CreateError.Error()
+	}
+	if !strings.HasPrefix(id, dcv1.UndoPrefix) {
+		writes, unresolved := p.resolve(last, true)
+		if len(writes) > 0 {
+			p.plan.Effect = writes
+		}
+		if len(writes) > 0 || unresolved != "" {
+			return unresolved
+		}
+	}
+	if blank := blankImage(p.dc); blank != "" {
+		return blank
+	}
+	number := p.dc.Status.LatestVersion + 1
+	p.create(number, details("manual change", "Manual"), &dcv1.Request{ID: id, Version: number})
+	return ""
+}
+
+func (p *pass) serveTriggers(last *dcv1.DeploymentConfig) {
+	writes, unresolved := p.resolve(last, false)
+	if len(writes) > 0 {
+		p.plan.Effect = writes
+		return
+	}
+	if p.waiting = cmp.Or(unresolved, blankImage(p.dc)); p.dc.Spec.Paused {
+		return
+	}
+	// A missing tag holds up no other change, as long as its containers have images that were deployed before.
+	if p.waiting != "" && (last == nil || blankImage(p.dc) != "" || hasPlaceholder(p.dc, last)) {
+		return
+	}
+	status := p.dc.Status
+	if status.LatestVersion > 0 && p.latest() == nil { // it was deleted
+		p.create(status.LatestVersion, status.Details, status.Request)
+	} else if cause := p.cause(last); cause != nil {
+		p.create(status.LatestVersion+1, cause, status.Request)
+	}
+}
+
+// cause returns why a new version is due, or nil. It compares with the latest version even if that failed, so that a
+// failure is not tried again unasked.
+func (p *pass) cause(last *dcv1.DeploymentConfig) *openshift.DeploymentDetails {
+	onImage := spec.ImageTriggers(p.dc)
+	onConfig := slices.ContainsFunc(p.dc.Spec.Triggers, func(t openshift.DeploymentTriggerPolicy) bool {
+		return t.Type == openshift.DeploymentTriggerOnConfigChange
+	})
+	configChange := details("config change", openshift.DeploymentTriggerOnConfigChange)
+	if p.dc.Status.LatestVersion == 0 {
+		if (onConfig || len(onImage) > 0) && !slices.ContainsFunc(onImage, func(t *imageTrigger) bool { return !t.Automatic }) {
+			return configChange
+		}
+		return nil
+	}
+	if last == nil {
+		return nil
+	}
+	if images := newImages(p.dc.Spec.Template.Spec.Containers, last.Spec.Template.Spec.Containers); len(onImage) > 0 && len(images) > 0 {
+		return imageChange(images)
+	}
+	if onConfig && !equality.Semantic.DeepEqual(p.dc.Spec.Template, last.Spec.Template) {
+		return configChange
+	}
+	return nil
+}
+
+func (p *pass) create(number int64, cause *openshift.DeploymentDetails, request *dcv1.Request) {
+	if p.CreateError != nil {
+		return
+	}
+	dc := *p.dc
+	dc.Status.LatestVersion, dc.Status.Details, dc.Status.Request = number, cause, request
+	p.plan.Effect = Create{newVersion(&dc)}
+}
+
+func details(message string, cause openshift.DeploymentTriggerType) *openshift.DeploymentDetails {
+	return &openshift.DeploymentDetails{Message: message, Causes: []openshift.DeploymentCause{{Type: cause}}}
+}
+
+func imageChange(images []string) *openshift.DeploymentDetails {
+	change := &openshift.DeploymentDetails{Message: "image change"}
+	for _, image := range images {
+		change.Causes = append(change.Causes, openshift.DeploymentCause{
+			Type:         openshift.DeploymentTriggerOnImageChange,
+			ImageTrigger: &openshift.DeploymentCauseImageTrigger{From: corev1.ObjectReference{Kind: imagetag.KindDocker, Name: image}},
+		})
+	}
+	return change
+}

@@ -1,0 +1,94 @@
+package decide
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
+)
+
+// triggered is a manifest with a placeholder, as it is applied.
+func triggered(placeholder, tag string, automatic bool) string {
+	return fmt.Sprintf(`{template: {spec: {containers: [{name: web, image: %q}]}}, triggers: [{type: ConfigChange},
+		{type: ImageChange, imageChangeParams: {automatic: %t, containerNames: [web, absent], from: {name: "web:%s"}}}]}`, placeholder, automatic, tag)
+}
+
+func TestTriggers(t *testing.T) {
+	const first, retired = "1 a Complete 2", "1 a Complete 0"
+	for name, test := range map[string]struct {
+		spec  string
+		steps []func(*world)
+		want  []string
+		cause string
+	}{
+		"a tag moves": {triggered(" ", "v1", true), []func(*world){func(w *world) { w.tag("v1", "c") }},
+			[]string{retired, "2 c Complete 2"}, "image change"},
+		"the manifest is applied again": {triggered("dummy", "v1", true), []func(*world){func(w *world) { w.edit(triggered("dummy", "v1", true)) }},
+			[]string{first}, "config change"},
+		"and its tag has gone": {triggered("dummy", "v1", true), []func(*world){func(w *world) { clear(w.Images); w.edit(triggered("dummy", "v1", true)) }},
+			[]string{first}, "config change"},
+		"it names a tag that is not there yet": {triggered("dummy", "v1", true), []func(*world){func(w *world) { w.edit(triggered("dummy", "v9", true)) }},
+			[]string{first}, "config change"},
+		"streams cannot be read": {triggered("dummy", "v1", true), []func(*world){func(w *world) { w.ImagesError = errors.New("no"); w.edit(triggered("dummy", "v1", true)) }},
+			[]string{first}, "config change"},
+		"the image is edited by hand": {triggered("", "v1", true), []func(*world){func(w *world) { w.setImage("mine") }},
+			[]string{first}, "config change"},
+		"the image is already the tag's": {triggered("a", "v1", true), nil, []string{first}, "config change"},
+		"a stale lastTriggeredImage": {`{triggers: [{type: ImageChange, imageChangeParams: {automatic: true, containerNames: [web], from: {name: "web:v9"}, lastTriggeredImage: old}}]}`,
+			nil, nil, ""},
+		"one of two tags is missing": {`{triggers: [{type: ImageChange, imageChangeParams: {automatic: true, containerNames: [web], from: {name: "web:v1"}}},
+			{type: ImageChange, imageChangeParams: {automatic: true, containerNames: [x], from: {name: "web:v9"}}}]}`, nil, nil, ""},
+		"not automatic": {triggered("dummy", "v1", false), nil, nil, ""},
+		"not automatic, with another tag": {triggered("dummy", "v1", false), []func(*world){
+			func(w *world) { w.request("x") }, func(w *world) { w.edit(triggered("dummy", "v2", false)) },
+		}, []string{first}, "manual change"},
+		"and then asked for": {triggered(" ", "v1", false), []func(*world){
+			func(w *world) { w.request("x") }, func(w *world) { w.edit(triggered(" ", "v2", false)) }, func(w *world) { w.request("y") },
+		}, []string{retired, "2 b Complete 2"}, "manual change"},
+		"no triggers":           {`{triggers: []}`, nil, nil, ""},
+		"a blank image":         {`{template: {spec: {containers: [{name: web, image: " "}]}}}`, nil, nil, ""},
+		"paused":                {triggered(" ", "v1", true), []func(*world){func(w *world) { w.edit("{paused: true, replicas: 5}"); w.tag("v1", "c") }}, []string{first}, "config change"},
+		"resumed":               {`{paused: true}`, []func(*world){func(w *world) { w.edit("{paused: false}") }}, []string{"1 web:1 Complete 2"}, "config change"},
+		"scaled":                {`{}`, []func(*world){func(w *world) { w.edit("{replicas: 5, strategy: {type: Recreate}}") }}, []string{"1 web:1 Complete 5"}, "config change"},
+		"made invalid":          {`{}`, []func(*world){func(w *world) { w.edit("{replicas: 0, selector: {app: other}}") }}, []string{"1 web:1 Complete 2"}, "config change"},
+		"the latest is deleted": {`{}`, []func(*world){func(w *world) { w.Versions = nil }}, []string{"1 web:1 Complete 2"}, "config change"},
+		"the status is lost": {`{}`, []func(*world){func(w *world) { w.request("x") }, func(w *world) { w.Config.Status = dcv1.DeploymentConfigStatus{} }},
+			[]string{"1 web:1 Complete 0", "2 web:1 Complete 2"}, "manual change"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, test.spec)
+			w.tag("v1", "a")
+			w.tag("v2", "b")
+			w.run(15)
+			for _, step := range test.steps {
+				step(w)
+				w.run(15)
+			}
+			w.expect(test.want...)
+			if details := w.Config.Status.Details; (details == nil) != (test.cause == "") || details != nil && details.Message != test.cause {
+				t.Errorf("details are %v, want %q", details, test.cause)
+			}
+		})
+	}
+}
+
+func TestRefusedRequestsAreNotKept(t *testing.T) {
+	for spec, want := range map[string]string{
+		`{paused: true}`:                "paused",
+		triggered(" ", "v9", false):     "shop/web:v9 has no image",
+		`{strategy: {type: BlueGreen}}`: "spec.strategy.type",
+	} {
+		w := newWorld(t, spec)
+		w.request("x")
+		w.run(1)
+		if answer := w.Config.Status.Request; answer == nil || !strings.Contains(answer.Refusal, want) {
+			t.Errorf("%s: the answer is %v, want %q", spec, answer, want)
+		}
+		w.edit(`{paused: false, triggers: [], strategy: {type: Rolling}}`)
+		w.setImage("a")
+		w.run(3)
+		w.expect()
+	}
+}

@@ -1,0 +1,166 @@
+package decide
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	openshift "github.com/openshift/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
+
+	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
+	"github.com/flotilla-dev/flotilla/internal/dcversion"
+)
+
+// annotationExternal leaves a rollout to a program outside, which scales the versions and sets the phase.
+const annotationExternal = "deploy.openshift.io/deployer-pod.ignore"
+
+// Owner returns the reference that makes dc the controller of a child.
+func Owner(dc *dcv1.DeploymentConfig) metav1.OwnerReference {
+	return *metav1.NewControllerRef(dc, dcv1.GroupVersion.WithKind("DeploymentConfig"))
+}
+
+// newVersion makes the ReplicationController for dc's status.latestVersion.
+func newVersion(dc *dcv1.DeploymentConfig) *corev1.ReplicationController {
+	name, number := dcversion.Name(dc.Name, dc.Status.LatestVersion), strconv.FormatInt(dc.Status.LatestVersion, 10)
+	identity := labels.Set{dcversion.LabelPodConfig: dc.Name, dcversion.LabelPodDeployment: name}
+	origin := labels.Set{openshift.DeploymentConfigAnnotation: dc.Name, openshift.DeploymentVersionAnnotation: number}
+
+	template := dc.Spec.Template.DeepCopy()
+	template.ObjectMeta = metav1.ObjectMeta{
+		Labels:      labels.Merge(template.Labels, identity),
+		Annotations: labels.Merge(template.Annotations, origin),
+		Finalizers:  template.Finalizers,
+	}
+	template.Annotations[openshift.DeploymentAnnotation] = name
+
+	annotations := labels.Merge(origin, labels.Set{
+		openshift.DeploymentStatusAnnotation:        string(openshift.DeploymentStatusNew),
+		openshift.DeploymentEncodedConfigAnnotation: encode(dc),
+		openshift.DesiredReplicasAnnotation:         strconv.Itoa(int(dc.Spec.Replicas)),
+	})
+	if value, ok := dc.Annotations[annotationExternal]; ok {
+		annotations[annotationExternal] = value
+	}
+	return &corev1.ReplicationController{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace:       dc.Namespace,
+			Name:            name,
+			Labels:          labels.Merge(usersLabels(dc), labels.Set{dcversion.LabelConfig: dc.Name}),
+			Annotations:     annotations,
+			OwnerReferences: []metav1.OwnerReference{Owner(dc)},
+		},
+		Spec: corev1.ReplicationControllerSpec{
+			Replicas:        new(int32(0)),
+			MinReadySeconds: dc.Spec.MinReadySeconds,
+			Selector:        labels.Merge(dc.Spec.Selector, identity),
+			Template:        template,
+		},
+	}
+}
+
+// usersLabels leaves out the labels that route the config itself to a replica.
+func usersLabels(dc *dcv1.DeploymentConfig) map[string]string {
+	kept := maps.Clone(dc.Labels)
+	maps.DeleteFunc(kept, func(key, _ string) bool { return strings.HasPrefix(key, "flotilla.dev/") })
+	return kept
+}
+
+// encode keeps what a rollout, an undo and the history need. All annotations of an object share 256 KiB.
+func encode(dc *dcv1.DeploymentConfig) string {
+	snapshot := dcv1.DeploymentConfig{
+		TypeMeta:   metav1.TypeMeta{APIVersion: dcv1.GroupVersion.String(), Kind: "DeploymentConfig"},
+		ObjectMeta: metav1.ObjectMeta{Namespace: dc.Namespace, Name: dc.Name, UID: dc.UID, Generation: dc.Generation, Labels: usersLabels(dc)},
+		Spec:       dc.Spec,
+	}
+	snapshot.Status.LatestVersion, snapshot.Status.Details, snapshot.Status.Request = dc.Status.LatestVersion, dc.Status.Details, dc.Status.Request
+	data, _ := json.Marshal(snapshot) // it was decoded from JSON
+	return string(data)
+}
+
+// catchUp takes over what the newest version records. A version is created before the status says so, and a config that
+// was made anew may adopt versions that it never counted.
+func (p *pass) catchUp() {
+	if len(p.versions) == 0 {
+		return
+	}
+	newest, status := p.versions[len(p.versions)-1], &p.dc.Status
+	if dcversion.Number(newest) <= status.LatestVersion {
+		return
+	}
+	status.LatestVersion = dcversion.Number(newest)
+	snapshot, err := dcversion.Snapshot(newest)
+	if err != nil {
+		return
+	}
+	status.Details, status.Request = snapshot.Status.Details, snapshot.Status.Request
+	if snapshot.UID == p.dc.UID {
+		status.ObservedGeneration = max(status.ObservedGeneration, snapshot.Generation)
+		p.note("DeploymentCreated", "Created new replication controller %q for version %d", newest.Name, status.LatestVersion)
+	}
+}
+
+// latest returns the version that the status names, or nil.
+func (p *pass) latest() *corev1.ReplicationController {
+	if n := len(p.versions); n > 0 && dcversion.Number(p.versions[n-1]) == p.dc.Status.LatestVersion {
+		return p.versions[n-1]
+	}
+	return nil
+}
+
+// active returns the last good version, or nil.
+func (p *pass) active() *corev1.ReplicationController {
+	for _, rc := range slices.Backward(p.versions) {
+		if dcversion.Phase(rc) == openshift.DeploymentStatusComplete {
+			return rc
+		}
+	}
+	return nil
+}
+
+// settle gives the last good version all the pods once the latest rollout has ended. That is also how a failure is undone.
+func (p *pass) settle() {
+	if latest := p.latest(); p.dc.Spec.Paused || p.invalid != "" || latest != nil && !dcversion.Ended(latest) {
+		return
+	}
+	active := p.active()
+	for _, rc := range p.versions {
+		if rc == active && !p.dc.Spec.Test {
+			resize(rc, p.dc.Spec.Replicas)
+		} else {
+			resize(rc, 0)
+		}
+	}
+}
+
+func (p *pass) trimHistory() {
+	if p.invalid != "" {
+		return
+	}
+	older := len(p.versions) - 1
+	if active := p.active(); active != nil {
+		older = slices.Index(p.versions, active)
+	}
+	for _, rc := range p.versions[:max(0, older-int(*p.dc.Spec.RevisionHistoryLimit))] {
+		if size(rc) == 0 && rc.DeletionTimestamp == nil {
+			p.plan.DeleteVersions = append(p.plan.DeleteVersions, rc)
+		}
+	}
+}
+
+func size(rc *corev1.ReplicationController) int32 { return ptr.Deref(rc.Spec.Replicas, 1) }
+
+func resize(rc *corev1.ReplicationController, replicas int32) { rc.Spec.Replicas = &replicas }
+
+// available counts the pods that can be relied on: none that are about to go, and none of a status from before a resize.
+func available(rc *corev1.ReplicationController) int32 {
+	if rc.Status.ObservedGeneration < rc.Generation {
+		return 0
+	}
+	return min(rc.Status.AvailableReplicas, size(rc))
+}

@@ -1,0 +1,170 @@
+package decide
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+	"sigs.k8s.io/yaml"
+
+	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
+)
+
+// world has a registry in which each name stands for a digest.
+type world struct {
+	Observed
+	registry map[string]string
+	asked    int
+}
+
+func newWorld(spec string) *world {
+	w := &world{registry: map[string]string{"r/app:1": "one", "r/app:2": "two"}}
+	w.Stream, w.Now, w.Interval, w.History = &isv1.ImageStream{}, time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), time.Minute, 3
+	w.Stream.Namespace, w.Stream.Name = "shop", "app"
+	w.edit(spec)
+	return w
+}
+
+func (w *world) edit(spec string) {
+	if err := yaml.Unmarshal([]byte(spec), &w.Stream.Spec); err != nil {
+		panic(err)
+	}
+}
+
+// settle reconciles until nothing changes, and returns the last plan.
+func (w *world) settle() Plan {
+	for {
+		w.Fetched, w.Copied = map[Fetch]Result{}, map[Copy]Result{}
+		fetches, copies := Wanted(w.Observed)
+		for _, fetch := range fetches {
+			w.asked++
+			switch digest := w.registry[fetch.Name]; {
+			case fetch.List && fetch.Name == "r/app":
+				w.Fetched[fetch] = Result{Tags: []string{"1", "2"}}
+			case digest == "":
+				w.Fetched[fetch] = Result{Failure: &Failure{"NotFound", "gone"}}
+			default:
+				w.Fetched[fetch] = Result{PullSpec: digest, Digest: digest}
+			}
+		}
+		for _, c := range copies {
+			w.Copied[c] = c.From(w.Stream)
+		}
+		plan := Next(w.Observed)
+		if cmp.Equal(plan.Status, w.Stream.Status) {
+			return plan
+		}
+		w.Stream.Status = plan.Status
+	}
+}
+
+// tags prints each tag as name=newest,older!reason, and then the stream's conditions.
+func (w *world) tags() string {
+	var words []string
+	for _, history := range w.Stream.Status.Tags {
+		var images []string
+		for _, item := range history.Items {
+			images = append(images, item.DockerImageReference)
+		}
+		word := history.Tag + "=" + strings.Join(images, ",")
+		for _, condition := range history.Conditions {
+			word += "!" + condition.Reason
+		}
+		words = append(words, word)
+	}
+	for _, condition := range w.Stream.Status.Conditions {
+		words = append(words, condition.Type)
+	}
+	return strings.Join(words, " ")
+}
+
+func docker(tag, name, more string) string {
+	return fmt.Sprintf("{name: %s, from: {kind: DockerImage, name: %q}, %s}", tag, name, more)
+}
+
+func follows(tag, name string) string {
+	return fmt.Sprintf("{name: %s, from: {kind: ImageStreamTag, name: %q}}", tag, name)
+}
+
+func tags(list ...string) string { return "tags: [" + strings.Join(list, ",") + "]" }
+
+func TestSpecs(t *testing.T) {
+	a1, a2 := docker("a", "r/app:1", ""), docker("a", "r/app:2", "")
+	for _, test := range []struct {
+		specs []string
+		want  string
+	}{
+		{[]string{tags(a1), tags(a2)}, "a=two,one"},
+		{[]string{tags(a1), tags(docker("a", "r/app:9", ""))}, "a=one!NotFound"},
+		{[]string{tags(a1), tags()}, ""},
+		{[]string{tags(docker("a", "r/app:9", "reference: true"))}, "a=r/app:9"},
+		{[]string{tags(follows("c", "app:b"), follows("b", "a"), a1), tags(follows("c", "app:b"), follows("b", "a"), a2)}, "a=two,one b=two,one c=two,one"},
+		{[]string{tags(follows("a", "b"), follows("b", "a"), follows("c", "d"))}, "a=!Invalid b=!Invalid c=!NotFound"},
+		{[]string{tags(a1, `{name: b, from: {kind: ImageStreamImage, name: app@one}}`), tags(a2, `{name: b, from: {kind: ImageStreamImage, name: app@one}}`)}, "a=two,one b=one"},
+		{[]string{tags(a1, `{name: b, from: {kind: Secret, name: x}}`, `{name: c}`)}, "a=one b=!Invalid"},
+		{[]string{tags(a1), tags(a2, a2)}, "a=one InvalidSpec"},
+		{[]string{tags(a1), tags(docker("a", "r/app:2", "pinned: true"))}, "a=one InvalidSpec"},
+		{[]string{"{lookupPolicy: {local: true}, " + tags(a1) + "}"}, "a=one LocalLookup"},
+		{[]string{"{dockerImageRepository: r/app, " + tags(docker("'2'", "r/app:1", "")) + "}"}, "1=one 2=one"},
+		{[]string{"dockerImageRepository: r/app", "dockerImageRepository: r/typo"}, "1=one 2=two RepositoryListed"},
+		{[]string{"dockerImageRepository: r/typo", "{}"}, ""},
+	} {
+		w := newWorld("{}")
+		for _, spec := range test.specs {
+			w.edit(spec)
+			w.settle()
+		}
+		if got := w.tags(); got != test.want {
+			t.Errorf("%q: got %q, want %q", test.specs, got, test.want)
+		}
+	}
+}
+
+func TestOnlyARequestImportsAgain(t *testing.T) {
+	w := newWorld(tags(docker("a", "r/app:1", "generation: 2")))
+	for i, step := range []struct {
+		annotation, more string
+		asked            int
+	}{{"", "generation: 2", 1}, {"", "", 1}, {`{"a":"x"}`, "", 2}, {`{"b":"y"}`, "", 2}, {`{"a":"x"}`, "generation: 2", 2}, {"", "generation: 0", 3}} {
+		w.edit(tags(docker("a", "r/app:1", step.more)))
+		w.Stream.Annotations, w.Now = map[string]string{isv1.AnnotationImport: step.annotation}, w.Now.Add(time.Hour)
+		if plan := w.settle(); w.asked != step.asked || plan.Again != 0 {
+			t.Fatalf("step %d: asked %d times, again in %s", i, w.asked, plan.Again)
+		}
+	}
+}
+
+func TestFailuresBackOff(t *testing.T) {
+	w := newWorld(tags(docker("a", "r/app:9", "")))
+	var waits []float64
+	for range 6 {
+		again := w.settle().Again
+		waits, w.Now = append(waits, again.Seconds()), w.Now.Add(again)
+	}
+	if want := []float64{5, 10, 20, 40, 60, 60}; !slices.Equal(waits, want) || w.asked != 6 {
+		t.Errorf("asked %d times, after %v", w.asked, waits)
+	}
+}
+
+// Whatever the registry does, a scheduled tag has its last good image and a bounded history, and its follower agrees.
+func TestScheduledTag(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		w := newWorld(tags(docker("a", "r/app:1", "importPolicy: {scheduled: true}"), follows("b", "a")))
+		var good string
+		for i, digest := range rapid.SliceOf(rapid.SampledFrom([]string{"", "v", "w", "x", "y"})).Draw(t, "digests") {
+			if w.registry["r/app:1"] = digest; digest != "" {
+				good = digest
+			}
+			w.Now = w.Now.Add(w.settle().Again)
+			status := w.Stream.Status
+			history := status.Tag("a")
+			if status.Image("a") != good || status.Image("b") != good || len(history.Items) > w.History || (len(history.Conditions) > 0) != (digest == "") || w.asked != i+1 {
+				t.Fatalf("after %d imports: %s", w.asked, w.tags())
+			}
+		}
+	})
+}

@@ -1,0 +1,188 @@
+// Package registry asks container registries for digests and tags.
+package registry
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	registryv1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+	openshift "github.com/openshift/api/image/v1"
+
+	"github.com/flotilla-dev/flotilla/controllers/imagestream/internal/decide"
+	"github.com/flotilla-dev/flotilla/internal/imagetag"
+)
+
+const (
+	// timeout bounds one import, with all the logins that it tries.
+	timeout = 30 * time.Second
+	// maxTags is how many tags of a repository are imported.
+	maxTags = 50
+)
+
+var errPlainHTTP = errors.New("plain HTTP needs importPolicy.insecure")
+
+// Client keeps connections between imports.
+type Client struct{ secure, insecure http.RoundTripper }
+
+// NewClient returns a client that trusts the system's certificate authorities.
+func NewClient() *Client {
+	secure := http.DefaultTransport.(*http.Transport).Clone()
+	insecure := secure.Clone()
+	insecure.TLSClientConfig = &tls.Config{InsecureSkipVerify: true} //nolint:gosec // only for tags that ask for it
+	return &Client{secure: httpsOnly{secure}, insecure: insecure}
+}
+
+// httpsOnly is needed because the library falls back to plain HTTP for private addresses, and would send logins over it.
+type httpsOnly struct{ next http.RoundTripper }
+
+func (t httpsOnly) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.URL.Scheme != "https" {
+		return nil, errPlainHTTP
+	}
+	return t.next.RoundTrip(request)
+}
+
+// Host returns the registry that a fetch goes to, or "" if its name is malformed.
+func Host(want decide.Remote) string {
+	ref, err := parse(want)
+	if err != nil {
+		return ""
+	}
+	return ref.Context().RegistryStr()
+}
+
+func parse(want decide.Remote) (name.Reference, error) {
+	var options []name.Option
+	if want.Insecure {
+		options = append(options, name.Insecure)
+	}
+	if !want.List {
+		return name.ParseReference(want.Name, options...)
+	}
+	repository, err := name.NewRepository(want.Name, options...)
+	return repository.Tag(openshift.DefaultImageTag), err
+}
+
+// Fetch resolves an image to its digest, or lists a repository.
+func (c *Client) Fetch(ctx context.Context, want decide.Remote, keys Keyring) decide.Result {
+	ref, err := parse(want)
+	if err != nil { // the name is not repeated: one that does not parse may hold a password
+		return decide.Result{Failure: &decide.Failure{Reason: "Invalid", Message: "the source is not a name such as registry.example.com/team/app:1.0"}}
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	roundTripper := c.secure
+	if want.Insecure {
+		roundTripper = c.insecure
+	}
+	var failure *decide.Failure
+	for _, auth := range keys.candidates(ref.Context()) {
+		// The stream's own back-off does the retrying.
+		result, err := ask(ref, want, remote.WithContext(ctx), remote.WithTransport(roundTripper), remote.WithAuth(auth), remote.WithRetryStatusCodes())
+		if err == nil {
+			return result
+		}
+		latest := explain(want.Name, err, keys)
+		if failure == nil || failure.Reason == reasonUnauthorized {
+			failure = latest
+		}
+		if latest.Reason != reasonUnauthorized && latest.Reason != reasonNotFound { // some registries hide what a login may not see
+			break
+		}
+	}
+	return decide.Result{Failure: failure}
+}
+
+func ask(ref name.Reference, want decide.Remote, options ...remote.Option) (decide.Result, error) {
+	if want.List {
+		tags, err := remote.List(ref.Context(), options...)
+		return decide.Result{Tags: choose(tags)}, err
+	}
+	digest, err := pin(ref, want, options)
+	repository := ref.Context().Name()
+	if rest, ok := strings.CutPrefix(repository, name.DefaultRegistry+"/"); ok {
+		repository = "docker.io/" + rest
+	}
+	return decide.Result{PullSpec: repository + "@" + digest.String(), Digest: digest.String()}, err
+}
+
+func pin(ref name.Reference, want decide.Remote, options []remote.Option) (registryv1.Hash, error) {
+	// HEAD is enough for most images, and does not count against Docker Hub's limit. Its errors say too little.
+	head, err := remote.Head(ref, options...)
+	if err == nil && (want.KeepIndex || head.MediaType.IsImage()) {
+		return head.Digest, nil
+	}
+	manifest, err := remote.Get(ref, options...)
+	if err != nil {
+		return registryv1.Hash{}, err
+	}
+	if want.KeepIndex || !manifest.MediaType.IsIndex() {
+		return manifest.Digest, nil
+	}
+	index, err := registryv1.ParseIndexManifest(strings.NewReader(string(manifest.Manifest)))
+	if err != nil || len(index.Manifests) == 0 {
+		return registryv1.Hash{}, errors.New("the index lists no image")
+	}
+	platform := registryv1.Platform{OS: cmp.Or(want.OS, "linux"), Architecture: cmp.Or(want.Arch, runtime.GOARCH)}
+	i := slices.IndexFunc(index.Manifests, func(d registryv1.Descriptor) bool { return d.Platform != nil && d.Platform.Satisfies(platform) })
+	return index.Manifests[max(i, 0)].Digest, nil
+}
+
+// choose keeps the default tag and the first of the others by name.
+func choose(tags []string) []string {
+	tags = slices.DeleteFunc(tags, func(tag string) bool { return !imagetag.ValidTag(tag) })
+	slices.Sort(tags)
+	tags = slices.Compact(tags)
+	if i := slices.Index(tags, openshift.DefaultImageTag); i >= maxTags {
+		tags[maxTags-1] = tags[i]
+	}
+	return slices.Clone(tags[:min(len(tags), maxTags)])
+}
+
+const (
+	reasonUnauthorized = "Unauthorized"
+	reasonNotFound     = "NotFound"
+)
+
+// explain uses its own words. The library's errors quote the server's reply, which could hold a token or, from a server
+// that is no registry, something that the stream's readers may not see.
+func explain(source string, err error, keys Keyring) *decide.Failure {
+	reason, message := "InternalError", "the server did not answer as a registry does"
+	reply, replied := errors.AsType[*transport.Error](err)
+	certificate, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	network, unreachable := errors.AsType[*net.OpError](err)
+	request, failed := errors.AsType[*url.Error](err)
+	switch {
+	case replied && (reply.StatusCode == http.StatusUnauthorized || reply.StatusCode == http.StatusForbidden):
+		reason, message = reasonUnauthorized, "the registry accepts no pull secret of this namespace"
+		if len(keys.unreadable) > 0 {
+			message += "; these are malformed: " + strings.Join(keys.unreadable, ", ")
+		}
+	case replied && reply.StatusCode == http.StatusNotFound:
+		reason, message = reasonNotFound, "not found in the registry"
+	case replied:
+		message = fmt.Sprintf("the registry answered %d %s", reply.StatusCode, http.StatusText(reply.StatusCode))
+	case untrusted:
+		message = certificate.Error()
+	case errors.Is(err, context.DeadlineExceeded) || failed && request.Timeout():
+		reason, message = "Timeout", "the registry did not answer in time"
+	case unreachable:
+		message = "cannot reach the registry: " + network.Err.Error()
+	case errors.Is(err, errPlainHTTP) || errors.Is(err, http.ErrSchemeMismatch):
+		message = errPlainHTTP.Error()
+	}
+	return &decide.Failure{Reason: reason, Message: source + ": " + message}
+}

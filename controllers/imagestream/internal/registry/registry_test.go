@@ -1,0 +1,146 @@
+package registry
+
+import (
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	"github.com/google/go-containerregistry/pkg/registry"
+	registryv1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/empty"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
+	"github.com/google/go-containerregistry/pkg/v1/random"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/flotilla-dev/flotilla/controllers/imagestream/internal/decide"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func serve(t *testing.T, server *httptest.Server) (host string) {
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	t.Cleanup(server.Close)
+	return server.Listener.Addr().String()
+}
+
+func pullSecret(location, password string) corev1.Secret {
+	config := fmt.Sprintf(`{"auths":{%q:{"username":"ci","password":%q}}}`, location, password)
+	return corev1.Secret{Type: corev1.SecretTypeDockerConfigJson, Data: map[string][]byte{corev1.DockerConfigJsonKey: []byte(config)}}
+}
+
+func TestFetch(t *testing.T) {
+	store := registry.New(registry.Logger(log.New(io.Discard, "", 0)))
+	plain, selfSigned := serve(t, httptest.NewServer(store)), serve(t, httptest.NewTLSServer(store))
+	private := serve(t, httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, password, _ := r.BasicAuth(); password != "right" {
+			w.Header().Set("WWW-Authenticate", `Basic realm="test"`)
+			http.Error(w, "confidential "+password, http.StatusUnauthorized)
+			return
+		}
+		store.ServeHTTP(w, r)
+	})))
+	other := serve(t, httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "confidential", http.StatusTeapot) })))
+
+	arm, s390 := must(random.Image(8, 1)), must(random.Image(8, 1))
+	index := mutate.AppendManifests(empty.Index,
+		mutate.IndexAddendum{Add: arm, Descriptor: registryv1.Descriptor{Platform: &registryv1.Platform{OS: "linux", Architecture: "arm"}}},
+		mutate.IndexAddendum{Add: s390, Descriptor: registryv1.Descriptor{Platform: &registryv1.Platform{OS: "linux", Architecture: "s390x"}}})
+	must(0, remote.WriteIndex(must(name.NewTag(plain+"/team/app:multi")), index))
+	must(0, remote.Write(must(name.NewTag(plain+"/team/app:1")), arm))
+	pinned := func(host string, digest registryv1.Hash) string { return host + "/team/app@" + digest.String() }
+	first := must(arm.Digest())
+
+	for _, test := range []struct {
+		want    decide.Remote
+		secrets []corev1.Secret
+		outcome string
+	}{
+		{decide.Remote{Name: plain + "/team/app:1", Insecure: true}, nil, pinned(plain, first)},
+		{decide.Remote{Name: pinned(plain, first), Insecure: true}, nil, pinned(plain, first)},
+		{decide.Remote{Name: plain + "/team/app:multi", Insecure: true, Arch: "s390x"}, nil, pinned(plain, must(s390.Digest()))},
+		{decide.Remote{Name: plain + "/team/app:multi", Insecure: true, KeepIndex: true}, nil, pinned(plain, must(index.Digest()))},
+		{decide.Remote{Name: plain + "/team/app", Insecure: true, List: true}, nil, "1 multi"},
+		{decide.Remote{Name: plain + "/team/app:2", Insecure: true}, nil, "NotFound"},
+		{decide.Remote{Name: plain + "/team/app:1"}, nil, "needs importPolicy.insecure"},
+		{decide.Remote{Name: selfSigned + "/team/app:1"}, nil, "certificate"},
+		{decide.Remote{Name: selfSigned + "/team/app:1", Insecure: true}, nil, pinned(selfSigned, first)},
+		{decide.Remote{Name: "ci:confidential@" + plain + "/team/app:1"}, nil, "Invalid"},
+		{decide.Remote{Name: other + "/team/app:1", Insecure: true}, nil, "418"},
+		{decide.Remote{Name: private + "/team/app:1", Insecure: true}, []corev1.Secret{pullSecret(private, "wrong"), pullSecret(private+"/te", "right")}, "Unauthorized"},
+		{decide.Remote{Name: private + "/team/app:1", Insecure: true}, []corev1.Secret{pullSecret(private+"/team", "wrong"), pullSecret("https://"+private+"/v1/", "right")}, pinned(private, first)},
+	} {
+		result := NewClient().Fetch(t.Context(), test.want, NewKeyring(test.secrets))
+		got := result.PullSpec + strings.Join(result.Tags, " ")
+		if result.Failure != nil {
+			got = fmt.Sprint(*result.Failure)
+		}
+		if !strings.Contains(got, test.outcome) || strings.Contains(got, "confidential") {
+			t.Errorf("%+v: got %q, want %q", test.want, got, test.outcome)
+		}
+	}
+}
+
+func TestLoginsStayWithTheirRegistry(t *testing.T) {
+	for _, test := range []struct {
+		location, repository string
+		match                bool
+	}{
+		{"https://index.docker.io/v1/", "nginx", true},
+		{"docker.io", "docker.io/team/app", true},
+		{"*.example.com", "eu.example.com/app", true},
+		{"*.example.com", "a.eu.example.com/app", false},
+		{"example.com", "example.com:5000/app", false},
+		{"example.com", "example.com.test/app", false},
+		{"example.com/team", "example.com/team/app", true},
+	} {
+		keys := NewKeyring([]corev1.Secret{pullSecret(test.location, "x")})
+		if got := len(keys.candidates(must(name.NewRepository(test.repository)))) > 1; got != test.match {
+			t.Errorf("%s for %s: %t", test.location, test.repository, got)
+		}
+	}
+}
+
+func TestChooseKeepsLatest(t *testing.T) {
+	tags := []string{"latest", "*"}
+	for i := range 2 * maxTags {
+		tags = append(tags, fmt.Sprint(i))
+	}
+	if got := choose(tags); len(got) != maxTags || !slices.Contains(got, "latest") || slices.Contains(got, "*") {
+		t.Errorf("chose %v", got)
+	}
+}
+
+func TestHangingRegistryDelaysNoOther(t *testing.T) {
+	hanging := serve(t, httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })))
+	quick := serve(t, httptest.NewServer(http.NotFoundHandler()))
+	woken := make(chan types.NamespacedName, 100)
+	importer := NewImporter(func(key types.NamespacedName) { woken <- key })
+	slow, fast := types.NamespacedName{Name: "slow"}, types.NamespacedName{Name: "fast"}
+	var many []decide.Fetch
+	for i := range 3 * perRegistry {
+		many = append(many, decide.Fetch{Remote: decide.Remote{Name: fmt.Sprintf("%s/app:%d", hanging, i), Insecure: true}})
+	}
+	importer.Start(slow, many, Keyring{})
+	defer importer.Collect(slow, nil)
+	one := []decide.Fetch{{Remote: decide.Remote{Name: quick + "/app:1", Insecure: true}}}
+	importer.Start(fast, one, Keyring{})
+	if key := <-woken; key != fast {
+		t.Fatalf("%s ended first", key)
+	}
+	if results, missing := importer.Collect(fast, one); results[one[0]].Failure == nil || len(missing) > 0 {
+		t.Errorf("results %v, missing %v", results, missing)
+	}
+}

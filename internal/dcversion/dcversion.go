@@ -1,0 +1,69 @@
+// Package dcversion reads the ReplicationControllers that are the versions of a DeploymentConfig.
+package dcversion
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+
+	openshift "github.com/openshift/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
+)
+
+// Labels that OpenShift's API module does not name.
+const (
+	LabelConfig        = "openshift.io/deployment-config.name" // on a ReplicationController
+	LabelPodConfig     = "deploymentconfig"                    // on its pods
+	LabelPodDeployment = "deployment"
+)
+
+// ReasonCancelled is the status reason of a rollout that a user cancelled.
+const ReasonCancelled = "cancelled by the user"
+
+// MaxConfigName leaves room for "-1" in a label's value.
+const MaxConfigName = 61
+
+// Name returns the name of a config's ReplicationController.
+func Name(config string, version int64) string { return config + "-" + strconv.FormatInt(version, 10) }
+
+// Number returns the version, or 0 if it cannot be read.
+func Number(rc *corev1.ReplicationController) int64 {
+	version, err := strconv.ParseInt(rc.Annotations[openshift.DeploymentVersionAnnotation], 10, 64)
+	if err != nil {
+		return 0
+	}
+	return version
+}
+
+// Sort puts the oldest version first.
+func Sort(rcs []*corev1.ReplicationController) {
+	slices.SortFunc(rcs, func(a, b *corev1.ReplicationController) int { return cmp.Compare(Number(a), Number(b)) })
+}
+
+// Phase returns how far the version's rollout has come.
+func Phase(rc *corev1.ReplicationController) openshift.DeploymentStatus {
+	return cmp.Or(openshift.DeploymentStatus(rc.Annotations[openshift.DeploymentStatusAnnotation]), openshift.DeploymentStatusNew)
+}
+
+// Ended reports whether the rollout is complete or has failed.
+func Ended(rc *corev1.ReplicationController) bool {
+	return Phase(rc) == openshift.DeploymentStatusComplete || Phase(rc) == openshift.DeploymentStatusFailed
+}
+
+// Cancelled reports whether the rollout was asked to stop.
+func Cancelled(rc *corev1.ReplicationController) bool {
+	return rc.Annotations[openshift.DeploymentCancelledAnnotation] == "true"
+}
+
+// Snapshot returns the config as it was when the version was made.
+func Snapshot(rc *corev1.ReplicationController) (*dcv1.DeploymentConfig, error) {
+	var dc dcv1.DeploymentConfig
+	if err := json.Unmarshal([]byte(rc.Annotations[openshift.DeploymentEncodedConfigAnnotation]), &dc); err != nil || dc.Spec.Template == nil {
+		return nil, fmt.Errorf("the annotation %s of %s holds no config", openshift.DeploymentEncodedConfigAnnotation, rc.Name)
+	}
+	return &dc, nil
+}
