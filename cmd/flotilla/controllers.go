@@ -2,6 +2,8 @@ package main
 
 import (
 	"github.com/flotilla-dev/flotilla/controllers/composition"
+	"github.com/flotilla-dev/flotilla/controllers/deploymentconfig"
+	"github.com/flotilla-dev/flotilla/controllers/imagestream"
 	"github.com/flotilla-dev/flotilla/controllers/rollout"
 	"github.com/flotilla-dev/flotilla/internal/cli/run"
 	"github.com/flotilla-dev/flotilla/shard"
@@ -10,6 +12,8 @@ import (
 func controllers() []run.Controller {
 	return []run.Controller{
 		rollouts(),
+		deploymentConfigs(),
+		imageStreams(),
 		compositions(),
 	}
 }
@@ -25,5 +29,18 @@ func compositions() run.Controller {
 	return run.Controller{Name: "composition", AddFlags: opts.AddFlags, Register: func(f *shard.Fleet, c run.Common) error {
 		opts.InstanceID = c.InstanceID
 		return composition.Register(f, opts)
+	}}
+}
+
+func deploymentConfigs() run.Controller {
+	return run.Controller{Name: "deploymentconfig", Register: func(fleet *shard.Fleet, _ run.Common) error {
+		return deploymentconfig.Register(fleet, deploymentconfig.Options{})
+	}}
+}
+
+func imageStreams() run.Controller {
+	var opts imagestream.Options
+	return run.Controller{Name: "imagestream", AddFlags: opts.AddFlags, Register: func(fleet *shard.Fleet, _ run.Common) error {
+		return imagestream.Register(fleet, opts)
 	}}
 }

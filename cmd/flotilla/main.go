@@ -7,8 +7,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flotilla-dev/flotilla/internal/cli"
+	"github.com/flotilla-dev/flotilla/internal/cli/convert"
+	"github.com/flotilla-dev/flotilla/internal/cli/dc"
 	"github.com/flotilla-dev/flotilla/internal/cli/executor"
 	"github.com/flotilla-dev/flotilla/internal/cli/fleet"
+	"github.com/flotilla-dev/flotilla/internal/cli/image"
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
 	"github.com/flotilla-dev/flotilla/internal/cli/rollout"
 	"github.com/flotilla-dev/flotilla/internal/cli/run"
@@ -30,5 +33,8 @@ func commands(cluster *kube.Flags) []*cobra.Command {
 		rollout.Command(cluster),
 		synthesizer.Command(cluster),
 		executor.Command(cluster),
+		dc.Command(cluster),
+		image.Command(cluster),
+		convert.Command(cluster),
 	}
 }

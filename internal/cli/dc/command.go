@@ -1,0 +1,142 @@
+// Package dc is `flotilla dc`, which does for a DeploymentConfig what `oc rollout` does on OpenShift.
+package dc
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
+	"github.com/flotilla-dev/flotilla/internal/cli/kube"
+	"github.com/flotilla-dev/flotilla/internal/dcversion"
+)
+
+// Command returns `flotilla dc` and its verbs.
+func Command(flags *kube.Flags) *cobra.Command {
+	cmd := &cobra.Command{Use: "dc", Aliases: []string{"deploymentconfig"}, Short: "Manage the rollouts of DeploymentConfigs"}
+	cmd.AddCommand(
+		latestCommand(flags),
+		statusCommand(flags),
+		historyCommand(flags),
+		undoCommand(flags),
+		verb(flags, "cancel", "Stop the running rollout and return to the last good version", cancel),
+		verb(flags, "retry", "Run the latest rollout again after it has failed, hooks included", retryLatest),
+		verb(flags, "pause", "Hold back new versions and scaling", setPaused(true)),
+		verb(flags, "resume", "Let a paused config roll out and scale again", setPaused(false)),
+	)
+	return cmd
+}
+
+// target is the config that a command is about.
+type target struct {
+	client client.WithWatch
+	key    client.ObjectKey
+	out    io.Writer
+}
+
+func verb(flags *kube.Flags, name, short string, run func(context.Context, target) error) *cobra.Command {
+	return &cobra.Command{
+		Use:               name + " NAME",
+		Short:             short,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: flags.CompleteNames(dcv1.GroupVersion.WithResource("deploymentconfigs")),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			namespace, err := flags.Namespace()
+			if err != nil {
+				return err
+			}
+			c, err := flags.Client(dcv1.AddToScheme, corev1.AddToScheme)
+			if err != nil {
+				return err
+			}
+			return run(cmd.Context(), target{client: c, key: client.ObjectKey{Namespace: namespace, Name: bareName(args[0])}, out: cmd.OutOrStdout()})
+		},
+	}
+}
+
+// bareName takes names as oc's users type them, and as `-o name` prints them.
+func bareName(arg string) string {
+	kind, name, _ := strings.Cut(arg, "/")
+	if kind, _, _ = strings.Cut(kind, "."); name != "" && slices.Contains([]string{"dc", "deploymentconfig", "deploymentconfigs"}, kind) {
+		return name
+	}
+	return arg
+}
+
+func (t target) say(format string, args ...any) {
+	fmt.Fprintf(t.out, "deploymentconfig %s: %s\n", t.key.Name, fmt.Sprintf(format, args...))
+}
+
+func (t target) get(ctx context.Context) (*dcv1.DeploymentConfig, error) {
+	dc := &dcv1.DeploymentConfig{}
+	return dc, t.client.Get(ctx, t.key, dc)
+}
+
+// with runs change on the config as it is now, and again if a write of it loses to another.
+func (t target) with(ctx context.Context, change func(*dcv1.DeploymentConfig) error) error {
+	backoff := retry.DefaultRetry
+	backoff.Steps = 20
+	return retry.RetryOnConflict(backoff, func() error {
+		dc, err := t.get(ctx)
+		if err != nil {
+			return err
+		}
+		return change(dc)
+	})
+}
+
+// swap writes what edit changes, unless the object has changed since it was read.
+func (t target) swap(ctx context.Context, obj client.Object, edit func()) error {
+	before := obj.DeepCopyObject().(client.Object)
+	edit()
+	return t.client.Patch(ctx, obj, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+}
+
+// versions returns the config's ReplicationControllers, oldest first.
+func (t target) versions(ctx context.Context, dc *dcv1.DeploymentConfig) ([]*corev1.ReplicationController, error) {
+	var list corev1.ReplicationControllerList
+	if err := t.client.List(ctx, &list, client.InNamespace(dc.Namespace), client.MatchingLabels{dcversion.LabelConfig: dc.Name}); err != nil {
+		return nil, err
+	}
+	var versions []*corev1.ReplicationController
+	for i := range list.Items {
+		if metav1.IsControlledBy(&list.Items[i], dc) {
+			versions = append(versions, &list.Items[i])
+		}
+	}
+	dcversion.Sort(versions)
+	return versions, nil
+}
+
+func (t target) latest(ctx context.Context, dc *dcv1.DeploymentConfig) (*corev1.ReplicationController, error) {
+	versions, err := t.versions(ctx, dc)
+	if err != nil {
+		return nil, err
+	}
+	if len(versions) == 0 {
+		return nil, fmt.Errorf("%s has never rolled out", dc.Name)
+	}
+	return versions[len(versions)-1], nil
+}
+
+// snapshot returns the config as it was at a version.
+func (t target) snapshot(ctx context.Context, dc *dcv1.DeploymentConfig, version int64) (*dcv1.DeploymentConfig, error) {
+	versions, err := t.versions(ctx, dc)
+	if err != nil {
+		return nil, err
+	}
+	for _, rc := range versions {
+		if dcversion.Number(rc) == version {
+			return dcversion.Snapshot(rc)
+		}
+	}
+	return nil, fmt.Errorf("version %d is not in the history of %s", version, dc.Name)
+}

@@ -1,0 +1,69 @@
+package dc
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	openshift "github.com/openshift/api/apps/v1"
+
+	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
+	"github.com/flotilla-dev/flotilla/internal/dcversion"
+)
+
+func setPaused(paused bool) func(context.Context, target) error {
+	return func(ctx context.Context, t target) error {
+		err := t.with(ctx, func(dc *dcv1.DeploymentConfig) error {
+			return t.swap(ctx, dc, func() { dc.Spec.Paused = paused })
+		})
+		if err == nil {
+			t.say("%s", map[bool]string{true: "paused", false: "resumed"}[paused])
+		}
+		return err
+	}
+}
+
+func cancel(ctx context.Context, t target) error {
+	return t.with(ctx, func(dc *dcv1.DeploymentConfig) error {
+		rc, err := t.latest(ctx, dc)
+		if err != nil {
+			return err
+		}
+		if dcversion.Ended(rc) {
+			return fmt.Errorf("no rollout is running: version %d is %s", dcversion.Number(rc), strings.ToLower(string(dcversion.Phase(rc))))
+		}
+		err = t.swap(ctx, rc, func() {
+			rc.Annotations[openshift.DeploymentCancelledAnnotation] = "true"
+			rc.Annotations[openshift.DeploymentStatusReasonAnnotation] = dcversion.ReasonCancelled
+		})
+		if err == nil {
+			t.say("version %d cancelled", dcversion.Number(rc))
+		}
+		return err
+	})
+}
+
+// retryLatest leaves the last attempt's pods to the controller, so the user needs no right to delete pods.
+func retryLatest(ctx context.Context, t target) error {
+	return t.with(ctx, func(dc *dcv1.DeploymentConfig) error {
+		if dc.Spec.Paused {
+			return errPaused
+		}
+		rc, err := t.latest(ctx, dc)
+		if err != nil {
+			return err
+		}
+		if phase := dcversion.Phase(rc); phase != openshift.DeploymentStatusFailed {
+			return fmt.Errorf("only a failed rollout can be retried: version %d is %s", dcversion.Number(rc), strings.ToLower(string(phase)))
+		}
+		err = t.swap(ctx, rc, func() {
+			rc.Annotations[openshift.DeploymentStatusAnnotation] = string(openshift.DeploymentStatusNew)
+			delete(rc.Annotations, openshift.DeploymentCancelledAnnotation)
+			delete(rc.Annotations, openshift.DeploymentStatusReasonAnnotation)
+		})
+		if err == nil {
+			t.say("version %d retried", dcversion.Number(rc))
+		}
+		return err
+	})
+}

@@ -1,0 +1,74 @@
+package dc
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	openshift "github.com/openshift/api/apps/v1"
+	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/flotilla-dev/flotilla/internal/cli/kube"
+	"github.com/flotilla-dev/flotilla/internal/dcversion"
+)
+
+// entry is a line of the history. Its JSON is what -o prints.
+type entry struct {
+	Revision int64    `json:"revision"`
+	Status   string   `json:"status"`
+	Reason   string   `json:"reason,omitempty"`
+	Cause    string   `json:"cause,omitempty"`
+	Images   []string `json:"images"`
+}
+
+func historyCommand(flags *kube.Flags) *cobra.Command {
+	var revision int64
+	var output kube.Output
+	cmd := verb(flags, "history", "List the versions, with their outcomes, causes and images", func(ctx context.Context, t target) error {
+		dc, err := t.get(ctx)
+		if err != nil {
+			return err
+		}
+		if revision != 0 {
+			snapshot, err := t.snapshot(ctx, dc, revision)
+			if err != nil {
+				return err
+			}
+			return new(cmp.Or(output, kube.YAML)).Encode(t.out, snapshot.Spec.Template)
+		}
+		versions, err := t.versions(ctx, dc)
+		if err != nil {
+			return err
+		}
+		entries := make([]entry, len(versions))
+		for i, rc := range versions {
+			entries[i] = entryOf(rc)
+		}
+		if output != "" {
+			return output.Encode(t.out, entries)
+		}
+		table := tabwriter.NewWriter(t.out, 0, 0, 3, ' ', 0)
+		fmt.Fprintln(table, "REVISION\tSTATUS\tCAUSE\tIMAGES\tREASON")
+		for _, e := range entries {
+			fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\n", e.Revision, e.Status, e.Cause, strings.Join(e.Images, ","), e.Reason)
+		}
+		return table.Flush()
+	})
+	cmd.Flags().Int64Var(&revision, "revision", 0, "print the pod template of this version")
+	output.AddFlag(cmd)
+	return cmd
+}
+
+func entryOf(rc *corev1.ReplicationController) entry {
+	e := entry{Revision: dcversion.Number(rc), Status: string(dcversion.Phase(rc)), Reason: rc.Annotations[openshift.DeploymentStatusReasonAnnotation]}
+	if snapshot, err := dcversion.Snapshot(rc); err == nil && snapshot.Status.Details != nil {
+		e.Cause = snapshot.Status.Details.Message
+	}
+	for _, container := range rc.Spec.Template.Spec.Containers {
+		e.Images = append(e.Images, container.Image)
+	}
+	return e
+}
