@@ -1,0 +1,198 @@
+package deploymentconfig_test
+
+import (
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/name"
+	"github.com/google/go-containerregistry/pkg/registry"
+	"github.com/google/go-containerregistry/pkg/v1/random"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
+	"github.com/flotilla-dev/flotilla/internal/testbed"
+)
+
+const password = "open-sesame"
+
+type imageRegistry struct {
+	t               *testing.T
+	host            string
+	private, broken atomic.Bool
+}
+
+func newRegistry(t *testing.T) *imageRegistry {
+	r := &imageRegistry{t: t}
+	store := registry.New(registry.Logger(log.New(io.Discard, "", 0)))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		switch _, given, _ := request.BasicAuth(); {
+		case r.broken.Load():
+			w.WriteHeader(http.StatusServiceUnavailable)
+		case r.private.Load() && given != password:
+			w.Header().Set("WWW-Authenticate", `Basic realm="test"`)
+			w.WriteHeader(http.StatusUnauthorized)
+		default:
+			store.ServeHTTP(w, request)
+		}
+	}))
+	t.Cleanup(server.Close)
+	r.host = server.Listener.Addr().String()
+	return r
+}
+
+// push stores a new image under a tag, and returns its pull spec by digest.
+func (r *imageRegistry) push(tag string) string {
+	r.t.Helper()
+	image, err := random.Image(16, 1)
+	testbed.Must(r.t, err)
+	ref, err := name.NewTag(r.host + "/" + tag)
+	testbed.Must(r.t, err)
+	testbed.Must(r.t, remote.Write(ref, image, remote.WithAuth(&authn.Basic{Username: "ci", Password: password})))
+	digest, err := image.Digest()
+	testbed.Must(r.t, err)
+	return ref.Context().Digest(digest.String()).String()
+}
+
+// history waits for a tag's images, newest first, followed by the reason of its condition if it has one.
+func (p project) history(stream, tag string, want ...string) {
+	p.Helper()
+	testbed.Eventually(p, fmt.Sprintf("%s:%s to be %q", stream, tag, want), func() error {
+		var s isv1.ImageStream
+		if err := p.get(stream, &s); err != nil {
+			return err
+		}
+		var got []string
+		if history := s.Status.Tag(tag); history != nil {
+			for _, item := range history.Items {
+				got = append(got, item.DockerImageReference)
+			}
+			for _, condition := range history.Conditions {
+				got = append(got, condition.Reason)
+			}
+		}
+		if !slices.Equal(got, want) {
+			return fmt.Errorf("%+v", s.Status)
+		}
+		return nil
+	})
+}
+
+func TestScheduledImportFromAPrivateRegistry(t *testing.T) {
+	p := newProject(t)
+	r := newRegistry(t)
+	r.private.Store(true)
+	images := []string{r.push("web:1")}
+	p.contains(p.flotilla(2, "image tag --scheduled --insecure "+r.host+"/web:1 web:live"), "accepts no pull secret")
+	p.create(fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: pull}, type: kubernetes.io/dockerconfigjson,
+  stringData: {.dockerconfigjson: '{"auths":{%q:{"username":"ci","password":%q}}}'}}`, r.host, password))
+	p.history("web", "live", images...)
+	p.flotilla(0, "image tag --alias web:live web:latest")
+	for range 3 {
+		images = slices.Insert(images, 0, r.push("web:1"))
+		p.history("web", "live", images[:min(3, len(images))]...)
+	}
+	p.history("web", "latest", images[:3]...)
+
+	r.broken.Store(true)
+	p.history("web", "live", images[0], images[1], images[2], "InternalError")
+	r.broken.Store(false)
+	p.history("web", "live", images[:3]...)
+	for _, replica := range bed.Fleet.All() {
+		if strings.Contains(replica.Log(), password) {
+			t.Error("a replica logged the password")
+		}
+	}
+}
+
+func TestImportAndPromote(t *testing.T) {
+	p := newProject(t)
+	production := project{t, bed.Namespace(t)}
+	r := newRegistry(t)
+	first, other := r.push("web:1"), r.push("web:2")
+	p.contains(p.flotilla(1, "image import web:1"), "--confirm")
+	p.contains(p.flotilla(0, "image import web --all --confirm --insecure --from "+r.host+"/web"), "web:1 is "+first, "web:2 is "+other)
+	p.contains(p.flotilla(0, "image tag web:1 "+production.ns+"/web:live"), first)
+	production.create(fmt.Sprintf(`{apiVersion: image.openshift.io/v1, kind: ImageStream, metadata: {name: copy},
+  spec: {tags: [{name: early, from: {kind: ImageStreamTag, namespace: %s, name: "web:3"}}]}}`, p.ns))
+	production.history("copy", "early", "NotFound")
+
+	second, third := r.push("web:1"), r.push("web:3")
+	p.contains(p.flotilla(0, "image import web --all"), "web:1 is "+second, "web:3 is "+third)
+	production.history("copy", "early", third)
+	p.contains(p.flotilla(0, "image import web:3"), "web:3 is "+third)
+	r.push("web:3")
+	p.flotilla(0, "image import web:3")
+	production.history("copy", "early", third)
+	production.history("web", "live", first)
+	production.flotilla(0, "image tag -d web:live")
+	production.history("web", "live")
+}
+
+func TestAnnotatedWorkloadsFollowATag(t *testing.T) {
+	p := newProject(t)
+	const selected = `selector: {matchLabels: {app: %[1]s}}, template: {metadata: {labels: {app: %[1]s}}, spec: {nodeSelector: {pool: none}, containers: [{name: web, image: unset}]}}`
+	kinds := map[string]struct{ apiVersion, podSpec, spec string }{
+		"Deployment":  {"apps/v1", "spec.template.spec", "replicas: 0, " + selected},
+		"StatefulSet": {"apps/v1", "spec.template.spec", "replicas: 0, " + selected},
+		"DaemonSet":   {"apps/v1", "spec.template.spec", selected},
+		"Rollout":     {"argoproj.io/v1alpha1", "spec.template.spec", "replicas: 0, strategy: {canary: {}}, " + selected},
+		"CronJob": {"batch/v1", "spec.jobTemplate.spec.template.spec",
+			`schedule: "@yearly", jobTemplate: {spec: {template: {metadata: {labels: {app: %s}}, spec: {restartPolicy: Never, containers: [{name: web, image: unset}]}}}}`},
+	}
+	for kind, w := range kinds {
+		p.create(fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: web, annotations: {%s}}, spec: {%s}}",
+			w.apiVersion, kind, triggerAnnotation(w.podSpec), fmt.Sprintf(w.spec, strings.ToLower(kind))))
+	}
+	for _, image := range []string{"web:1", "web:2"} {
+		p.tag("web:live", image)
+		for kind, w := range kinds {
+			p.hasImage(w.apiVersion, kind, w.podSpec, image)
+		}
+	}
+	deployment := p.hasImage("apps/v1", "Deployment", "spec.template.spec", "web:2")
+	p.equal("labels", deployment.GetLabels(), "map[]")
+	p.patch(deployment, "web", "spec: {template: {spec: {containers: [{name: web, image: by-hand}]}}}")
+	p.hasImage("apps/v1", "Deployment", "spec.template.spec", "web:2")
+
+	p.patch(deployment, "web", "metadata: {annotations: {"+triggerAnnotation("spec")+"}}")
+	testbed.Eventually(t, "a warning", func() error {
+		var events corev1.EventList
+		testbed.Must(t, bed.Client.List(t.Context(), &events, client.InNamespace(p.ns), client.MatchingFields{"reason": "ImageTriggerFailed"}))
+		if len(events.Items) != 1 || !strings.Contains(events.Items[0].Message, "[0].fieldPath") {
+			return fmt.Errorf("%v", events.Items)
+		}
+		return nil
+	})
+}
+
+func triggerAnnotation(podSpec string) string {
+	return `image.openshift.io/triggers: '[{"from":{"kind":"ImageStreamTag","name":"web:live"},"fieldPath":"` + podSpec + `.containers[?(@.name==\"web\")].image","pause":"false"}]'`
+}
+
+// hasImage waits until the workload named web has the image.
+func (p project) hasImage(apiVersion, kind, podSpec, image string) *unstructured.Unstructured {
+	p.Helper()
+	workload := &unstructured.Unstructured{Object: map[string]any{"apiVersion": apiVersion, "kind": kind}}
+	testbed.Eventually(p, kind+" to have "+image, func() error {
+		if err := p.get("web", workload); err != nil {
+			return err
+		}
+		containers, _, _ := unstructured.NestedSlice(workload.Object, strings.Split(podSpec+".containers", ".")...)
+		if got := containers[0].(map[string]any)["image"]; got != image {
+			return fmt.Errorf("it has %v", got)
+		}
+		return nil
+	})
+	return workload
+}
