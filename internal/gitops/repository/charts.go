@@ -25,7 +25,7 @@ type chartBackend struct {
 }
 
 func (c chartBackend) resolve(ctx context.Context, at Location) (string, error) {
-	if at.Revision != "" && !isRange(at.Revision) {
+	if at.Revision != "" && !IsRange(at.Revision) {
 		return at.Revision, nil
 	}
 	found, err := c.find(ctx, c.session.lookup(c.remote), at)

@@ -63,7 +63,7 @@ func (a *advertisement) resolve(revision, tagPrefix string) (plumbing.Hash, bool
 	} else if tagPrefix == "" {
 		names = []string{"refs/heads/" + revision, "refs/tags/" + revision, revision, "refs/" + revision}
 	}
-	if isRange(revision) {
+	if IsRange(revision) {
 		if tag, ok := newest(revision, a.tags(), tagPrefix); ok {
 			names = []string{"refs/tags/" + tag}
 		}
@@ -98,8 +98,8 @@ func (a *advertisement) tips() []plumbing.Hash {
 	return slices.Collect(maps.Keys(tips))
 }
 
-// isRange tells a range of versions from one version, which is only ever matched exactly.
-func isRange(revision string) bool {
+// IsRange tells a range of versions from one version, which is only ever matched exactly.
+func IsRange(revision string) bool {
 	if _, err := semver.NewVersion(revision); err == nil || revision == "" {
 		return false
 	}

@@ -37,7 +37,7 @@ func (b registryBackend) resolve(ctx context.Context, at Location) (string, erro
 		return "", err
 	}
 	revision, fresh := at.Revision, b.session.lookup(b.remote)
-	if isRange(revision) || revision == "" && at.Chart != "" {
+	if IsRange(revision) || revision == "" && at.Chart != "" {
 		tags, err := b.tags.at(at.Chart).get(ctx, fresh, func(ctx context.Context) ([]string, error) { return b.listTags(ctx, repository) })
 		if err != nil {
 			return "", err

@@ -77,7 +77,7 @@ func (a *application) render(ctx context.Context, i int) (*output, error) {
 }
 
 func (a *application) renderAfresh(ctx context.Context, in *inputs) *output {
-	o := &output{begun: time.Now(), at: keyOf(a.locations)}
+	o := &output{app: a.App, begun: time.Now(), at: keyOf(a.locations)}
 	job, err := a.plan(a.Sources[in.source], in.ask)
 	if err == nil {
 		o.objects, err = a.run(ctx, job, in.ask)

@@ -4,7 +4,9 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
@@ -24,6 +26,7 @@ func keyOf(parts ...any) cacheKey {
 
 // output is a finished render of one source, with everything that it asked. It is never changed.
 type output struct {
+	app     string
 	tool    v1alpha1.SourceType
 	objects [][]byte
 	err     error
@@ -71,4 +74,27 @@ func (a *application) keep(key cacheKey, newest *output, kept []*output) {
 		}
 	}
 	a.outputs.Put(key, outputs, int64(cost))
+}
+
+// Unaffected returns the Applications whose last renders read none of the changed files. It is a guess, since it
+// follows no links: it may decide whom to refresh first, but not whom to leave out.
+func (r *Renderer) Unaffected(changed []string) map[string]bool {
+	files, folders := map[string]bool{}, map[string]bool{}
+	for _, name := range changed {
+		files[name] = true
+		for ; name != path.Dir(name); name = path.Dir(name) {
+			folders[path.Dir(name)] = true
+		}
+	}
+	touches := func(o observation) bool {
+		q := o.question
+		return files[q.Name] || q.Op == render.Read && folders[q.Name] || q.Op == render.Variable && strings.Contains(q.Name, "APP_REVISION")
+	}
+	unaffected := map[string]bool{}
+	for _, outputs := range r.outputs.Values() {
+		newest := outputs[0]
+		others, seen := unaffected[newest.app]
+		unaffected[newest.app] = (others || !seen) && len(changed) > 0 && newest.err == nil && !slices.ContainsFunc(newest.asked, touches)
+	}
+	return unaffected
 }

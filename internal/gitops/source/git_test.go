@@ -81,6 +81,9 @@ func TestOneCommitToAMonorepoCostsOneLookupFetchAndRender(t *testing.T) {
 	whole := received.Load()
 	f.Commit(files{"apps/0/cm.yaml": configMap("changed")})
 	renderAll("cm-0")
+	if unaffected := f.renderer.Unaffected([]string{"apps/0/cm.yaml", "apps/1/new/cm.yaml"}); unaffected["cm-0"] || unaffected["cm-1"] || !unaffected["cm-2"] {
+		t.Errorf("unaffected: %v, %v, %v", unaffected["cm-0"], unaffected["cm-1"], unaffected["cm-2"])
+	}
 	f.renderer.Invalidate(strings.ToUpper(strings.TrimSuffix(f.URL, ".git")))
 	renderAll("changed")
 	if f.Lookups() != 2 || f.Fetches() != 2 || f.renders() != apps+1 || received.Load() > whole/50 {
