@@ -16,7 +16,7 @@ import (
 const FleetLabel = "flotilla.dev/fleet"
 
 const (
-	// noteAnnotation holds what a member publishes, and the record on the record's Lease.
+	// noteAnnotation holds what a member publishes, and the record and the orders on their Leases.
 	noteAnnotation = "flotilla.dev/note"
 	// endedAnnotation names a term that is known to have stopped writing. A blank
 	// holder proves nothing, since anyone can edit a Lease.
@@ -30,6 +30,7 @@ type names string
 
 func (n names) leader() string            { return string(n) + ".leader" }
 func (n names) record() string            { return string(n) + ".assignment" }
+func (n names) orders() string            { return string(n) + ".orders" }
 func (n names) member(name string) string { return string(n) + ".member." + name }
 func (n names) isMember(lease string) bool {
 	return strings.HasPrefix(lease, n.member(""))
@@ -74,6 +75,13 @@ func holder(lease *coordinationv1.Lease) TermID {
 		return ""
 	}
 	return TermID(ptr.Deref(lease.Spec.HolderIdentity, ""))
+}
+
+func note(lease *coordinationv1.Lease) string {
+	if lease == nil {
+		return ""
+	}
+	return lease.Annotations[noteAnnotation]
 }
 
 // vacated returns the Lease without its holder, attesting that the holder has stopped writing.

@@ -24,7 +24,7 @@ type roster struct {
 
 	mu       sync.Mutex
 	leases   map[string]sighting
-	ends     map[TermID]time.Time
+	ends     map[TermID]ending
 	listedAt time.Time
 	// The member's own renewals, seen on the watch, prove that both directions work.
 	contactSince, lastEcho time.Time
@@ -34,7 +34,7 @@ type roster struct {
 func newRoster(cfg Config) *roster {
 	return &roster{
 		cfg: cfg, names: names(cfg.Fleet),
-		leases: map[string]sighting{}, ends: map[TermID]time.Time{}, changed: make(chan struct{}),
+		leases: map[string]sighting{}, ends: map[TermID]ending{}, changed: make(chan struct{}),
 	}
 }
 
@@ -47,7 +47,7 @@ func (r *roster) view() (View, bool) {
 	if r.listedAt.IsZero() {
 		return v, false
 	}
-	maps.DeleteFunc(r.ends, func(term TermID, end time.Time) bool { return v.taken.Sub(end) > 2*term.duration() })
+	maps.DeleteFunc(r.ends, func(term TermID, end ending) bool { return v.taken.Sub(end.at) > 2*term.duration() })
 	v.ends = maps.Clone(r.ends)
 	v.watched = v.taken.Sub(r.listedAt)
 	if v.taken.Sub(r.lastEcho) <= r.cfg.Timings.outage() {
@@ -135,7 +135,7 @@ func (r *roster) observe(name string, lease *coordinationv1.Lease) {
 	}
 	now := time.Now()
 	if last := holder(before); r.names.isMember(name) && last != "" && last != holder(lease) {
-		r.ends[last] = now.Add(last.duration())
+		r.ends[last] = ending{now.Add(last.duration()), note(before)}
 	}
 	if lease == nil {
 		delete(r.leases, name)
@@ -144,7 +144,7 @@ func (r *roster) observe(name string, lease *coordinationv1.Lease) {
 	}
 	r.leases[name] = sighting{lease, now}
 	if ended := TermID(lease.Annotations[endedAnnotation]); r.names.isMember(name) && ended != "" {
-		r.ends[ended] = now
+		r.ends[ended] = ending{now, r.ends[ended].note}
 	}
 	if name == r.names.member(r.cfg.Name) {
 		if now.Sub(r.lastEcho) > r.cfg.Timings.outage() {

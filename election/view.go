@@ -19,12 +19,14 @@ type View struct {
 	Leader TermID
 	// Record is what the leader last stored, or empty if there is none.
 	Record string
+	// Orders is what [AmendOrders] last stored.
+	Orders string
 
 	names  names
 	taken  time.Time
 	leases map[string]sighting
-	// ends holds, for terms that lost their Lease lately, the time when they are surely over.
-	ends map[TermID]time.Time
+	// ends holds the terms that lost their Lease lately.
+	ends map[TermID]ending
 	// watched is how long the watch has run without a gap.
 	watched time.Duration
 	// contact is how long this member's own renewals have been coming back, or zero in an outage.
@@ -43,6 +45,12 @@ type Peer struct {
 
 // Expired reports whether the member has been silent for longer than its Lease lasts.
 func (p Peer) Expired() bool { return p.Silent >= p.Term.duration() }
+
+// An ending is when a term is surely over, and the last that it said.
+type ending struct {
+	at   time.Time
+	note string
+}
 
 // A sighting is a Lease, and when this process saw it change.
 type sighting struct {
@@ -68,18 +76,19 @@ func newView(n names, leases map[string]sighting) View {
 	v := View{names: n, taken: time.Now(), leases: leases}
 	for name, seen := range leases {
 		if term := holder(seen.lease); name == n.member(term.Name()) {
-			v.Members = append(v.Members, Peer{term, seen.lease.Annotations[noteAnnotation], v.taken.Sub(seen.at)})
+			v.Members = append(v.Members, Peer{term, note(seen.lease), v.taken.Sub(seen.at)})
 		}
 	}
 	slices.SortFunc(v.Members, func(a, b Peer) int { return cmp.Compare(a.Term.Name(), b.Term.Name()) })
 	if leader := holder(leases[n.leader()].lease); v.holds(leader) {
 		v.Leader = leader
 	}
-	if record := leases[n.record()].lease; record != nil {
-		v.Record = record.Annotations[noteAnnotation]
-	}
+	v.Record, v.Orders = note(leases[n.record()].lease), note(leases[n.orders()].lease)
 	return v
 }
+
+// LastNote returns the note of a term that has just ended, if this member saw it.
+func (v View) LastNote(term TermID) string { return v.ends[term].note }
 
 func (v View) holds(term TermID) bool {
 	return term != "" && holder(v.leases[v.names.member(term.Name())].lease) == term
@@ -92,7 +101,7 @@ func (v View) Over(term TermID) bool {
 		return false
 	}
 	if end, ok := v.ends[term]; ok {
-		return !v.taken.Before(end)
+		return !v.taken.Before(end.at)
 	}
 	return v.watched >= term.duration()
 }
@@ -101,7 +110,7 @@ func (v View) Over(term TermID) bool {
 // this process has never heard of. It takes own's Lease duration to be the fleet's longest.
 func (v View) Complete(own TermID) bool {
 	for _, end := range v.ends {
-		if v.taken.Before(end) {
+		if v.taken.Before(end.at) {
 			return false
 		}
 	}

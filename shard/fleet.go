@@ -66,10 +66,12 @@ type Fleet struct {
 	kinds   []*kind
 	// parents holds, for each child kind, the kinds that own it.
 	parents  map[schema.GroupKind][]schema.GroupKind
+	guards   []func(context.Context)
 	mistakes []error
 
 	background background
 	tracker    tracker
+	obeying    sync.Mutex
 
 	mu      sync.RWMutex
 	held    slots.Set
@@ -160,11 +162,16 @@ func (f *Fleet) Run(ctx context.Context) error {
 		}
 		return err
 	}
+	f.background.run(f.followOrders)
+	for _, guard := range f.guards {
+		f.background.run(guard)
+	}
 	f.holder.Run(ctx)
 	return nil
 }
 
 func (f *Fleet) gained(gained slots.Set) {
+	f.obey()
 	f.metrics.moved.WithLabelValues("in").Add(float64(gained.Len()))
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -203,11 +210,14 @@ func (f *Fleet) slice(cache *informer.Cache, onDrop func([]client.ObjectKey)) (s
 }
 
 func (f *Fleet) currentScope() ownership.Scope {
-	scope := ownership.Scope{Namespaces: f.opts.WatchNamespaces, Objects: map[string]int{}}
+	scope := ownership.Scope{Namespaces: f.opts.WatchNamespaces, Objects: map[string]int{}, Held: map[string]string{}}
 	for _, r := range f.runners {
 		if r.active.Load() {
 			scope.Controllers = append(scope.Controllers, r.name)
 			scope.Objects[r.root.gvk.Kind] = r.root.sliced.Len()
+			if reason := r.brake.reason(); reason != "" {
+				scope.Held[r.name] = reason
+			}
 		}
 	}
 	return scope

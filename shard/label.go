@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -143,6 +144,10 @@ func (k *kind) needsUpkeep(entry *informer.Entry) bool {
 
 // correct does the upkeep that falls to no controller.
 func (k *kind) correct(key client.ObjectKey) {
+	if !slices.ContainsFunc(slices.Concat(k.asRoot, k.asChild), func(r *runner) bool { return r.brake.reason() == "" }) {
+		k.corrections.After(key, time.Second)
+		return
+	}
 	err := k.tryCorrect(key)
 	if err == nil || apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
 		k.corrections.After(key, 0)

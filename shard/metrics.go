@@ -90,7 +90,8 @@ func (b countingBody) Read(buffer []byte) (int, error) {
 type fleetCollector struct {
 	fleet *Fleet
 
-	held, unowned, moving, unserved, members, leader, epoch, leaseAge, objects, controllerUp *prometheus.Desc
+	held, unowned, moving, unserved, members, leader, epoch, leaseAge *prometheus.Desc
+	objects, controllerUp, controllerHeld, quarantined                *prometheus.Desc
 }
 
 func newFleetCollector(fleet *Fleet) fleetCollector {
@@ -98,22 +99,27 @@ func newFleetCollector(fleet *Fleet) fleetCollector {
 		return prometheus.NewDesc(name, help, labels, nil)
 	}
 	return fleetCollector{
-		fleet:        fleet,
-		held:         gauge("flotilla_slots_held", "Slots in which this replica may write."),
-		unowned:      gauge("flotilla_slots_unowned", "Slots that no member holds, as this replica sees the fleet."),
-		moving:       gauge("flotilla_slots_moving", "Slots whose holder has yet to let them go, as this replica sees the fleet."),
-		unserved:     gauge("flotilla_slots_unserved", "Slots whose holder lacks a controller or a namespace that other members serve.", "controller"),
-		members:      gauge("flotilla_members", "Members of the fleet, as this replica sees it."),
-		leader:       gauge("flotilla_leader", "1 if this replica is the leader."),
-		epoch:        gauge("flotilla_assignment_epoch", "Epoch of the assignment, which rises with each change."),
-		leaseAge:     gauge("flotilla_lease_age_seconds", "Time since this replica's last successful renewal was sent. Absent between terms."),
-		objects:      gauge("flotilla_objects", "Roots and children cached for this replica's slots.", "kind"),
-		controllerUp: gauge("flotilla_controller_up", "1 if a controller runs, 0 if it waits for its CRDs or a precondition.", "controller"),
+		fleet:          fleet,
+		held:           gauge("flotilla_slots_held", "Slots in which this replica may write."),
+		unowned:        gauge("flotilla_slots_unowned", "Slots that no member holds, as this replica sees the fleet."),
+		moving:         gauge("flotilla_slots_moving", "Slots whose holder has yet to let them go, as this replica sees the fleet."),
+		unserved:       gauge("flotilla_slots_unserved", "Slots whose holder lacks a controller or a namespace that other members serve.", "controller"),
+		members:        gauge("flotilla_members", "Members of the fleet, as this replica sees it."),
+		leader:         gauge("flotilla_leader", "1 if this replica is the leader."),
+		epoch:          gauge("flotilla_assignment_epoch", "Epoch of the assignment, which rises with each change."),
+		leaseAge:       gauge("flotilla_lease_age_seconds", "Time since this replica's last successful renewal was sent. Absent between terms."),
+		objects:        gauge("flotilla_objects", "Roots and children cached for this replica's slots.", "kind"),
+		controllerHeld: gauge("flotilla_controller_held", "1 if a controller does nothing, because it is frozen or a guard holds it.", "controller", "by"),
+		quarantined:    gauge("flotilla_quarantined_objects", "Objects that are not reconciled because their owners kept dying at them, as this replica sees the fleet."),
+		controllerUp:   gauge("flotilla_controller_up", "1 if a controller runs, 0 if it waits for its CRDs or a precondition.", "controller"),
 	}
 }
 
 func (c fleetCollector) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{c.held, c.unowned, c.moving, c.unserved, c.members, c.leader, c.epoch, c.leaseAge, c.objects, c.controllerUp} {
+	for _, desc := range []*prometheus.Desc{
+		c.held, c.unowned, c.moving, c.unserved, c.members, c.leader, c.epoch, c.leaseAge,
+		c.objects, c.controllerUp, c.controllerHeld, c.quarantined,
+	} {
 		out <- desc
 	}
 }
@@ -139,7 +145,11 @@ func (c fleetCollector) Collect(out chan<- prometheus.Metric) {
 	}
 	for _, r := range f.runners {
 		set(c.controllerUp, oneIf(r.active.Load()), r.name)
+		for by, reason := range r.brake.holds() {
+			set(c.controllerHeld, oneIf(reason != ""), r.name, by)
+		}
 	}
+	set(c.quarantined, float64(len(status.Quarantined)))
 	objects := map[string]int{}
 	for _, k := range f.kinds {
 		if k.started.Load() {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/election"
 	"github.com/flotilla-dev/flotilla/shard/internal/informer"
+	"github.com/flotilla-dev/flotilla/shard/internal/ownership"
 	"github.com/flotilla-dev/flotilla/shard/internal/queue"
 	"github.com/flotilla-dev/flotilla/shard/internal/slots"
 )
@@ -27,6 +28,7 @@ type runner struct {
 	root     *kind
 	children []*kind
 	queue    *queue.Queue
+	brake    brake
 
 	reconcile    func(context.Context, *informer.Entry) (time.Duration, error)
 	forget       func(client.ObjectKey)
@@ -158,7 +160,8 @@ func (r *runner) process(key client.ObjectKey) {
 	case !r.fleet.holder.Fresh():
 		r.queue.After(key, r.fleet.opts.Timings.RenewPeriod/2)
 	default:
-		r.serve(ctx, key, slot)
+		// Releasing the brake brings every root back.
+		r.brake.unlessHeld(ctx, func(ctx context.Context) { r.serve(ctx, key, slot) })
 	}
 }
 
@@ -172,6 +175,10 @@ func (r *runner) serve(ctx context.Context, key client.ObjectKey, slot int) {
 	case ctx.Err() != nil || errors.Is(err, election.ErrGateClosed) || errors.Is(err, informer.ErrNotHeld):
 		result = "interrupted"
 		r.queue.After(key, r.fleet.opts.Timings.RenewPeriod/2)
+	case errors.Is(err, ownership.ErrQuarantined):
+		result = "error"
+		r.queue.After(key, time.Minute)
+		r.fleet.opts.Logger.Error("not reconciled", zap.String("controller", r.name), zap.Stringer("object", key), zap.Error(err))
 	case apierrors.IsConflict(err):
 		// Someone else wrote first, and the watch is about to say what.
 		result = "conflict"
@@ -202,6 +209,12 @@ func (r *runner) attempt(ctx context.Context, key client.ObjectKey, slot int) (a
 	if err := r.confirmChildren(ctx, entry.Object); err != nil {
 		return 0, err
 	}
+	// With the generation in its name, an object that has been edited starts with a clean record.
+	done, err := r.fleet.holder.Announce(ctx, slot, fmt.Sprintf("%s %s generation %d", r.root.gvk.Kind, key, entry.Object.GetGeneration()))
+	if err != nil {
+		return 0, err
+	}
+	defer done()
 	ctx, finish := r.readerFor(key).begin(ctx)
 	complete := false
 	defer func() { finish(complete) }()

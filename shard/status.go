@@ -21,7 +21,11 @@ type Status struct {
 	Moving int `json:"moving"`
 	// Unserved counts, by controller, the slots whose holder lacks that controller or one of the fleet's namespaces.
 	Unserved map[string]int `json:"unserved"`
-	// Problem says why nothing is being granted.
+	// Orders is what operators have asked of the fleet.
+	Orders Orders `json:"orders"`
+	// Quarantined names the objects that are not reconciled, because their owners kept dying at them.
+	Quarantined []string `json:"quarantined,omitempty"`
+	// Problem says what is wrong with the stored assignment or orders.
 	Problem string `json:"problem,omitempty"`
 }
 
@@ -40,6 +44,8 @@ type MemberStatus struct {
 	Namespaces []string `json:"namespaces,omitempty"`
 	// Objects counts its roots by kind, as of its last renewal.
 	Objects map[string]int `json:"objects"`
+	// Held says why a controller is doing nothing for now.
+	Held map[string]string `json:"held,omitempty"`
 }
 
 // ReadStatus returns the state of a fleet. It needs only the right to list Leases.
@@ -66,12 +72,16 @@ func statusOf(view election.View) Status {
 	} else if !a.Open {
 		status.Problem = "the assignment is new, and waits until any earlier holder's Lease has run out"
 	}
+	status.Quarantined = a.Quarantined()
+	if status.Orders, err = ownership.DecodeOrders(view.Orders); err != nil {
+		status.Problem = err.Error()
+	}
 	for _, peer := range view.Members {
 		note, grant := ownership.NoteOf(peer), a.Grants[peer.Term]
 		status.Members = append(status.Members, MemberStatus{
 			Name: peer.Term.Name(), Term: peer.Term, SilentSeconds: peer.Silent.Seconds(), Expired: peer.Expired(),
 			Slots: slices.AppendSeq([]int{}, grant.Slots.All()), Leaving: slices.AppendSeq([]int{}, grant.Leaving.All()),
-			Controllers: note.Controllers, Namespaces: note.Namespaces, Objects: note.Objects,
+			Controllers: note.Controllers, Namespaces: note.Namespaces, Objects: note.Objects, Held: note.Held,
 		})
 		if !peer.Expired() {
 			status.Unowned -= grant.Slots.Len() + grant.Leaving.Len()

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -39,6 +40,14 @@ type located struct {
 
 func (f located) status(ctx context.Context) (shard.Status, error) {
 	return shard.ReadStatus(ctx, f.leases, f.name)
+}
+
+// locateFor is for commands that name no object, where -n can only mean the fleet's namespace.
+func (l *locator) locateFor(cmd *cobra.Command) (located, error) {
+	if cmd.Flags().Changed("namespace") && l.namespace == "" {
+		l.namespace, _ = l.cluster.Namespace() // Cannot fail when the flag is set.
+	}
+	return l.locate(cmd.Context())
 }
 
 func (l *locator) locate(ctx context.Context) (located, error) {

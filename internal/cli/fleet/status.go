@@ -40,10 +40,7 @@ func StatusCommand(cluster *kube.Flags) *cobra.Command {
 			if output == "name" {
 				return errors.New("-o name is for objects; choose json or yaml")
 			}
-			if cmd.Flags().Changed("namespace") && where.namespace == "" {
-				where.namespace, _ = cluster.Namespace() // Cannot fail when the flag is set.
-			}
-			fleet, err := where.locate(cmd.Context())
+			fleet, err := where.locateFor(cmd)
 			if err != nil {
 				return err
 			}
@@ -121,13 +118,16 @@ func (v statusView) text(status shard.Status) string {
 			fmt.Fprintf(&text, "Warning: the holders of %d slots lack controller %s or a namespace; give all replicas the same flags\n", count, controller)
 		}
 	}
+	for _, line := range notices(status) {
+		fmt.Fprintln(&text, line)
+	}
 	if len(status.Members) == 0 {
 		return text.String() + "\nNo replica is running.\n"
 	}
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "\nMEMBER\tSLOTS\t\tSTATE\tOBJECTS")
 	for _, m := range status.Members {
-		fmt.Fprintf(table, "%s\t%d\t%s\t%s\t%s\n", m.Name, len(m.Slots), bar(m), state(m), objects(m))
+		fmt.Fprintf(table, "%s\t%d\t%s\t%s\t%s\n", m.Name, len(m.Slots), bar(m), state(m, status.Orders), objects(m))
 	}
 	_ = table.Flush() // A buffer takes everything.
 	return text.String()
@@ -140,12 +140,33 @@ func bar(m shard.MemberStatus) string {
 	return strings.Repeat("█", held) + strings.Repeat("▒", all-held) + strings.Repeat("·", barWidth-all)
 }
 
-func state(m shard.MemberStatus) string {
+// notices says what is not being served, and why.
+func notices(status shard.Status) (lines []string) {
+	if frozen := status.Orders.Frozen; len(frozen) > 0 {
+		lines = append(lines, "Frozen:  "+strings.ReplaceAll(strings.Join(frozen, ", "), shard.AllControllers, "all controllers")+"; `flotilla thaw` resumes")
+	}
+	for _, m := range status.Members {
+		for controller, reason := range m.Held {
+			if !status.Orders.Freezes(controller) {
+				lines = append(lines, fmt.Sprintf("Held:    %s waits: %s", controller, reason))
+			}
+		}
+	}
+	for _, object := range status.Quarantined {
+		lines = append(lines, "Quarantined: "+object+", since its owners kept dying at it; a change to its spec frees it")
+	}
+	slices.Sort(lines)
+	return slices.Compact(lines)
+}
+
+func state(m shard.MemberStatus, orders shard.Orders) string {
 	switch {
 	case m.Expired:
 		return "silent"
 	case len(m.Leaving) > 0:
 		return fmt.Sprintf("handing over %d", len(m.Leaving))
+	case len(m.Slots) == 0 && slices.Contains(orders.Drained, m.Name):
+		return "drained"
 	case len(m.Slots) == 0:
 		return "joining"
 	}

@@ -45,7 +45,7 @@ func (o *options) addFlags(fs *pflag.FlagSet) {
 	o.fleet.Name = strings.ToLower(hostname)
 	fs.StringVar(&o.listen, "listen", ":8080", "address that serves /metrics, /healthz and /readyz")
 	fs.StringSliceVar(&o.controllers, "controllers", nil,
-		"controllers to run, of "+strings.Join(o.names(), ", ")+" (default: all whose CRDs are installed)")
+		"controllers to run, of "+strings.Join(Names(o.known), ", ")+" (default: all whose CRDs are installed)")
 	fs.StringVar(&o.common.InstanceID, "instance-id", "", "serve only the objects labelled for this instance, as a fleet of its own")
 	fs.StringSliceVar(&o.fleet.WatchNamespaces, "watch-namespaces", nil, "namespaces to serve (default: all)")
 	fs.DurationVar(&o.fleet.Timings.LeaseDuration, "lease-duration", timings.LeaseDuration, "how long a replica may be silent before its slots are taken")
@@ -66,8 +66,9 @@ func (o *options) addFlags(fs *pflag.FlagSet) {
 	}
 }
 
-func (o *options) names() (names []string) {
-	for _, controller := range o.known {
+// Names returns the controllers' names.
+func Names(controllers []Controller) (names []string) {
+	for _, controller := range controllers {
 		names = append(names, controller.Name)
 	}
 	return names
@@ -88,7 +89,7 @@ func (o *options) validate() error {
 	}
 	const spelling = "use lower-case letters, digits and '-', starting and ending with a letter or digit"
 	for _, name := range o.controllers {
-		check(slices.Contains(o.names(), name), "--controllers: there is no controller %q; choose from %s", name, strings.Join(o.names(), ", "))
+		check(slices.Contains(Names(o.known), name), "--controllers: there is no controller %q; choose from %s", name, strings.Join(Names(o.known), ", "))
 	}
 	for _, namespace := range o.fleet.WatchNamespaces {
 		check(len(validation.IsDNS1123Label(namespace)) == 0, "--watch-namespaces: %q is not a namespace's name; %s", namespace, spelling)

@@ -26,6 +26,10 @@ type Assignment struct {
 	// Open is false, and nothing is granted, until no member can be acting on an earlier lineage.
 	Open   bool                      `json:"open"`
 	Grants map[election.TermID]Grant `json:"grants,omitempty"`
+	// Suspect slots have had a holder die lately. Work in them is announced before it begins.
+	Suspect slots.Set `json:"suspect,omitzero"`
+	// Strikes counts, for a piece of work, the holders in a row that died while at it.
+	Strikes map[string]int `json:"strikes,omitempty"`
 }
 
 // A Grant is one term's part of the assignment.
@@ -76,6 +80,11 @@ type Note struct {
 	Epoch   uint64 `json:"epoch,omitempty"`
 	// Rejected is a lineage that the member has seen go back in time.
 	Rejected string `json:"rejected,omitempty"`
+	// Working holds the announced work under way, and Survived the work with strikes that has done no harm here.
+	Working  []string `json:"working,omitempty"`
+	Survived []string `json:"survived,omitempty"`
+	// Goodbye says that the term is about to end of its own will.
+	Goodbye bool `json:"goodbye,omitempty"`
 	Scope
 }
 
@@ -86,6 +95,8 @@ type Scope struct {
 	Namespaces []string `json:"namespaces,omitempty"`
 	// Objects counts the roots in its slots, by kind.
 	Objects map[string]int `json:"objects,omitempty"`
+	// Held says why a controller is doing nothing for now.
+	Held map[string]string `json:"held,omitempty"`
 }
 
 // NoteOf returns a member's note. One that cannot be read acknowledges nothing.
@@ -97,7 +108,7 @@ func NoteOf(peer election.Peer) Note {
 	return note
 }
 
-func encode[T Assignment | envelope | Note](value T) []byte {
+func encode[T Assignment | envelope | Note | Orders](value T) []byte {
 	data, _ := json.Marshal(value) // These types always encode.
 	return data
 }

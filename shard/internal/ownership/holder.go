@@ -2,6 +2,7 @@ package ownership
 
 import (
 	"context"
+	"maps"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -30,8 +31,9 @@ type Config struct {
 
 // A Holder is one member's side of the protocol: it holds what the assignment grants, and no more.
 type Holder struct {
-	cfg  Config
-	term atomic.Pointer[election.Term]
+	cfg     Config
+	term    atomic.Pointer[election.Term]
+	witness atomic.Pointer[witness]
 
 	mu      sync.RWMutex
 	held    slots.Set
@@ -57,33 +59,40 @@ func (h *Holder) Run(ctx context.Context) {
 		var leading sync.WaitGroup
 		defer leading.Wait()
 		leading.Go(func() {
-			l := &leader{term: term, settle: h.cfg.Timings.RenewPeriod / 2, log: h.cfg.Logger, reader: newReader()}
+			l := &leader{term: term, settle: h.cfg.Timings.RenewPeriod / 2, log: h.cfg.Logger, reader: newReader(), lastLoss: time.Now()}
 			for view := range h.cfg.Member.Views(ctx) {
 				l.step(ctx, view)
 			}
 		})
-		h.follow(ctx, term)
+		voice := newVoice(term)
+		h.follow(ctx, term, voice)
 		h.release(h.Held())
+		// Without it, the next holders only take needless care.
+		_ = voice.publish(context.WithoutCancel(ctx), voice.say(func(note *Note) { note.Goodbye = true }))
 	})
 }
 
-func (h *Holder) follow(ctx context.Context, term *election.Term) {
-	records, note := newReader(), Note{Format: format}
+func (h *Holder) follow(ctx context.Context, term *election.Term, voice *voice) {
+	records := newReader()
 	for view := range h.cfg.Member.Views(ctx) {
 		a, err := records.read(view.Record)
-		awaited := note.Rejected != records.rejected
+		said, scope := voice.current(), h.cfg.Scope()
+		lineage, epoch := said.Lineage, said.Epoch
+		awaited := said.Rejected != records.rejected || !maps.Equal(said.Held, scope.Held)
 		// Without a readable assignment nothing can be granted to others, so the work goes on.
-		if err == nil && (a.Lineage != note.Lineage || a.Epoch != note.Epoch) {
+		if err == nil && (a.Lineage != lineage || a.Epoch != epoch) {
 			grant := a.Grants[term.ID()]
+			h.witness.Store(h.witness.Load().under(a, voice))
 			h.release(h.Held().Minus(grant.Slots))
 			h.take(ctx, term, grant.Slots.Minus(h.Held()))
-			note.Lineage, note.Epoch = a.Lineage, a.Epoch
+			lineage, epoch = a.Lineage, a.Epoch
 			awaited = awaited || !a.Open || !grant.Leaving.Empty()
 		}
-		note.Rejected, note.Scope = records.rejected, h.cfg.Scope()
-		term.SetNote(string(encode(note)))
+		version := voice.say(func(note *Note) {
+			note.Lineage, note.Epoch, note.Rejected, note.Scope = lineage, epoch, records.rejected, scope
+		})
 		if awaited {
-			_ = term.Renew(ctx) // If this fails, the next renewal carries the note.
+			_ = voice.publish(ctx, version) // If this fails, the next renewal carries the note.
 		}
 	}
 }

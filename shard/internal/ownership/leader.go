@@ -23,6 +23,8 @@ type leader struct {
 	peers    map[election.TermID]election.Peer
 	notes    map[election.TermID]Note
 	lastJoin time.Time
+	// lastLoss is when a member last went missing, or when this one began to watch.
+	lastLoss time.Time
 	names    []string
 	shares   map[string]slots.Set
 }
@@ -69,6 +71,11 @@ func (l *leader) observe(members []election.Peer) {
 			notes[peer.Term] = NoteOf(peer)
 		}
 	}
+	for term := range l.peers {
+		if _, stays := peers[term]; !stays {
+			l.lastLoss = time.Now()
+		}
+	}
 	l.peers, l.notes = peers, notes
 }
 
@@ -77,11 +84,17 @@ func (l *leader) facts(view election.View) facts {
 	for i, peer := range view.Members {
 		names[i] = peer.Term.Name()
 	}
+	// An order to drain everyone would leave the slots with nobody.
+	orders, _ := DecodeOrders(view.Orders)
+	if serving := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(orders.Drained, name) }); len(serving) > 0 {
+		names = serving
+	}
 	if !slices.Equal(names, l.names) {
 		l.names, l.shares = names, slots.Spread(names)
 	}
 	return facts{
 		notes: l.notes, shares: l.shares, over: view.Over,
 		complete: view.Complete(l.term.ID()), settled: time.Since(l.lastJoin) >= l.settle,
+		lastNote: func(term election.TermID) Note { return NoteOf(election.Peer{Note: view.LastNote(term)}) }, calm: time.Since(l.lastLoss),
 	}
 }

@@ -2,6 +2,7 @@ package ownership
 
 import (
 	"maps"
+	"time"
 
 	"github.com/flotilla-dev/flotilla/election"
 	"github.com/flotilla-dev/flotilla/shard/internal/slots"
@@ -18,6 +19,10 @@ type facts struct {
 	complete bool
 	// settled says that no member has joined just now.
 	settled bool
+	// lastNote returns what a term that is over said last.
+	lastNote func(election.TermID) Note
+	// calm is the time since a holder died.
+	calm time.Duration
 }
 
 // plan returns the assignment that follows a, and whether it differs.
@@ -46,7 +51,8 @@ func plan(a Assignment, f facts) (Assignment, bool) {
 			next.Grants[term] = next.Grants[term].toward(f.shares[term.Name()], free, next.Epoch)
 		}
 	}
-	if a.Open && maps.Equal(a.Grants, next.Grants) {
+	next.Suspect, next.Strikes = blame(a, f)
+	if a.Open && maps.Equal(a.Grants, next.Grants) && a.Suspect == next.Suspect && maps.Equal(a.Strikes, next.Strikes) {
 		return a, false
 	}
 	return next, true

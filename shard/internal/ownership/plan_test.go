@@ -41,6 +41,7 @@ func TestPlan(t *testing.T) {
 			got, changed := plan(Assignment{Lineage: "L", Epoch: 7, Open: !test.closed, Grants: test.before}, facts{
 				notes: test.notes, shares: map[string]slots.Set{"a": one, "b": two},
 				over: func(term election.TermID) bool { return term == test.over }, complete: !test.incomplete, settled: !test.unsettled,
+				lastNote: func(election.TermID) Note { return Note{} },
 			})
 			if !maps.Equal(got.Grants, test.want) || changed == maps.Equal(test.before, test.want) || changed != (got.Epoch == 8) {
 				t.Errorf("got %s, changed %v", got.encode(), changed)

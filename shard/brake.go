@@ -1,0 +1,142 @@
+package shard
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"go.uber.org/zap"
+
+	"github.com/flotilla-dev/flotilla/election"
+	"github.com/flotilla-dev/flotilla/shard/internal/ownership"
+	"github.com/flotilla-dev/flotilla/shard/internal/slots"
+)
+
+// Orders is what operators have asked of a fleet: Frozen controllers do no work, and Drained members get no slots.
+type Orders = ownership.Orders
+
+// AllControllers stands for every controller among the frozen.
+const AllControllers = ownership.AllControllers
+
+// AmendOrders changes a fleet's orders, whether or not it is running. amend may be called more than once.
+func AmendOrders(ctx context.Context, leases election.Leases, fleet string, amend func(*Orders) error) error {
+	return election.AmendOrders(ctx, leases, fleet, func(stored string) (string, error) {
+		orders, _ := ownership.DecodeOrders(stored) // Damaged orders are replaced by what they were taken to mean.
+		err := amend(&orders)
+		return ownership.EncodeOrders(orders), err
+	})
+}
+
+// Guard lets something outside the fleet hold controllers that have been added already. While
+// the fleet runs, watch calls hold with a reason to stop their work, and with none to let it go on.
+// They do not work before its first call.
+func (f *Fleet) Guard(name string, controllers []string, watch func(ctx context.Context, hold func(reason string))) {
+	guarded := slices.DeleteFunc(slices.Clone(f.runners), func(r *runner) bool { return !slices.Contains(controllers, r.name) })
+	if len(guarded) == 0 {
+		return
+	}
+	for _, r := range guarded {
+		r.brake.set(name, "the guard "+name+" has not answered yet")
+	}
+	f.guards = append(f.guards, func(ctx context.Context) {
+		watch(ctx, func(reason string) {
+			for _, r := range guarded {
+				r.hold(name, reason)
+			}
+		})
+	})
+}
+
+func (f *Fleet) followOrders(ctx context.Context) {
+	for range f.member.Views(ctx) {
+		f.obey()
+	}
+}
+
+// obey is also called before slots are taken, so that a new replica of a frozen fleet never writes.
+func (f *Fleet) obey() {
+	f.obeying.Lock()
+	defer f.obeying.Unlock()
+	orders, _ := ownership.DecodeOrders(f.member.View().Orders)
+	for _, r := range f.runners {
+		reason := ""
+		if orders.Freezes(r.name) {
+			reason = "frozen"
+		}
+		r.hold("freeze", reason)
+	}
+}
+
+func (r *runner) hold(by, reason string) {
+	if !r.brake.set(by, reason) {
+		return
+	}
+	log := r.fleet.opts.Logger.With(zap.String("controller", r.name), zap.String("by", by))
+	if reason != "" {
+		log.Warn("controller is held", zap.String("reason", reason))
+		return
+	}
+	log.Info("controller is not held")
+	r.noteList(slots.Full())
+}
+
+// A brake stops a controller's work, and ends the contexts of what is under way.
+type brake struct {
+	mu sync.Mutex
+	// reasons has an entry for all who have had a say, which is empty unless they hold it.
+	reasons map[string]string
+	free    context.Context
+	apply   context.CancelFunc
+}
+
+// set reports whether that was a change.
+func (b *brake) set(by, reason string) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.reasons == nil {
+		b.reasons = map[string]string{}
+	}
+	changed := b.reasons[by] != reason
+	if b.reasons[by] = reason; reason != "" && b.free != nil {
+		b.apply()
+		b.free = nil
+	}
+	return changed
+}
+
+func (b *brake) holds() map[string]string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return maps.Clone(b.reasons)
+}
+
+// reason is empty while the brake is off.
+func (b *brake) reason() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.firstReason()
+}
+
+func (b *brake) firstReason() (first string) {
+	for _, reason := range b.reasons {
+		first = max(first, reason)
+	}
+	return first
+}
+
+func (b *brake) unlessHeld(ctx context.Context, work func(context.Context)) {
+	b.mu.Lock()
+	if b.free == nil && b.firstReason() == "" {
+		b.free, b.apply = context.WithCancel(context.Background())
+	}
+	free := b.free
+	b.mu.Unlock()
+	if free == nil {
+		return
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(free, cancel)()
+	work(ctx)
+}

@@ -1,0 +1,132 @@
+package ownership
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/flotilla-dev/flotilla/election"
+	"github.com/flotilla-dev/flotilla/shard/internal/slots"
+)
+
+// An object that kills its owner, as by exhausting its memory, would kill each next owner in turn.
+// So after a death, work in the dead member's slots is announced in the Lease before it begins.
+// Work that was under way at a further death gets a strike, and runs apart from other such work.
+const (
+	// maxStrikes quarantines an object at its third death, the first having been unannounced.
+	maxStrikes = 2
+	// suspicion and amnesty are the times without a death after which slots, and then strikes, are cleared.
+	suspicion = time.Minute
+	amnesty   = time.Hour
+	// probation is how long a holder must outlive work with a strike to clear it.
+	probation = 10 * time.Second
+)
+
+// ErrQuarantined refuses work that has been killing its holders.
+var ErrQuarantined = errors.New("it is quarantined, because its owners kept dying while reconciling it; a change to its spec frees it")
+
+// Quarantined returns the work that must not be done.
+func (a Assignment) Quarantined() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(a.Strikes)), func(work string) bool { return a.Strikes[work] < maxStrikes })
+}
+
+// blame returns the suspect slots and the strikes of the assignment that follows a.
+func blame(a Assignment, f facts) (slots.Set, map[string]int) {
+	suspect, strikes := a.Suspect, map[string]int{}
+	if f.calm >= suspicion {
+		suspect = slots.Set{}
+	}
+	if f.calm < amnesty {
+		maps.Copy(strikes, a.Strikes)
+	}
+	for term, grant := range a.Grants {
+		if !f.over(term) {
+			for _, work := range f.notes[term].Survived {
+				delete(strikes, work)
+			}
+		} else if last := f.lastNote(term); last.Format != 0 && !last.Goodbye {
+			suspect = suspect.Union(grant.Slots).Union(grant.Leaving)
+			for _, work := range slices.Compact(slices.Sorted(slices.Values(last.Working))) {
+				strikes[work]++
+			}
+		}
+	}
+	return suspect, strikes
+}
+
+// A witness announces work under one assignment.
+type witness struct {
+	Assignment
+	voice *voice
+	// apart admits one piece of work with strikes at a time, so that the next death tells them apart.
+	apart chan struct{}
+}
+
+func (w *witness) under(a Assignment, voice *voice) *witness {
+	voice.say(func(note *Note) {
+		note.Survived = slices.DeleteFunc(slices.Clone(note.Survived), func(work string) bool { return a.Strikes[work] == 0 })
+	})
+	if w == nil {
+		return &witness{a, voice, make(chan struct{}, 1)}
+	}
+	return &witness{a, voice, w.apart}
+}
+
+// Announce is called inside a slot, before a piece of work that could kill the process. It is free unless a holder has died lately.
+func (h *Holder) Announce(ctx context.Context, slot int, work string) (done func(), err error) {
+	w := h.witness.Load()
+	switch strikes := w.Strikes[work]; {
+	case strikes >= maxStrikes:
+		return nil, ErrQuarantined
+	case strikes > 0:
+		return w.isolate(ctx, work)
+	case w.Suspect.Has(slot):
+		return w.announce(ctx, work)
+	}
+	return func() {}, nil
+}
+
+func (w *witness) announce(ctx context.Context, work string) (done func(), _ error) {
+	done = func() {
+		w.voice.say(func(note *Note) {
+			i := slices.Index(note.Working, work)
+			note.Working = slices.Delete(slices.Clone(note.Working), i, i+1)
+		})
+	}
+	version := w.voice.say(func(note *Note) { note.Working = append(slices.Clone(note.Working), work) })
+	// The renewal is shared with others, so this work's end must not cut it short.
+	if err := w.voice.publish(context.WithoutCancel(ctx), version); err != nil {
+		done()
+		return nil, fmt.Errorf("%w: cannot announce the work: %w", election.ErrGateClosed, err)
+	}
+	return done, nil
+}
+
+func (w *witness) isolate(ctx context.Context, work string) (done func(), _ error) {
+	select {
+	case w.apart <- struct{}{}:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	withdraw, err := w.announce(ctx, work)
+	if err != nil {
+		<-w.apart
+		return nil, err
+	}
+	return func() {
+		withdraw()
+		// Left to the next renewal, it could be blamed for a death that comes later.
+		_ = w.voice.publish(context.WithoutCancel(ctx), w.voice.say(func(*Note) {}))
+		<-w.apart
+		time.AfterFunc(probation, func() {
+			w.voice.say(func(note *Note) {
+				if !slices.Contains(note.Survived, work) {
+					note.Survived = append(slices.Clone(note.Survived), work)
+				}
+			})
+		})
+	}, nil
+}
