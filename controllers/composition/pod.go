@@ -89,15 +89,13 @@ func (o Options) pod(comp *enov1.Composition, synth *enov1.Synthesizer) *corev1.
 }
 
 func (o Options) ownContainer(name string, args ...string) corev1.Container {
-	// With requests and a limit of its own it passes a ResourceQuota that demands them.
-	memory := apiresource.MustParse("256Mi")
 	return corev1.Container{
 		Name: name, Image: o.ExecutorImage, ImagePullPolicy: corev1.PullIfNotPresent,
 		Args:            append([]string{"executor"}, args...),
 		SecurityContext: confined(),
 		Resources: corev1.ResourceRequirements{
 			Requests: corev1.ResourceList{corev1.ResourceCPU: apiresource.MustParse("10m"), corev1.ResourceMemory: apiresource.MustParse("32Mi")},
-			Limits:   corev1.ResourceList{corev1.ResourceMemory: memory},
+			Limits:   corev1.ResourceList{corev1.ResourceMemory: apiresource.MustParse("256Mi")},
 		},
 		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
 	}

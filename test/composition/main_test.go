@@ -5,6 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"log"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -30,18 +33,38 @@ const (
 var bed testbed.Bed
 
 func TestMain(m *testing.M) {
+	crds, err := enoCRDs()
+	if err != nil {
+		log.Fatal(err)
+	}
 	bed.Main(m, testbed.Options{
-		Level: testbed.Controllers, Audit: true, Replicas: 4,
+		Level: testbed.Controllers, Audit: true, Replicas: 4, NoCRDs: len(crds) > 0,
 		Schemes: []func(*runtime.Scheme) error{enov1.AddToScheme},
-		Manifests: []string{
+		Manifests: append(crds,
 			"{apiVersion: v1, kind: Namespace, metadata: {name: flotilla-synthesis}}",
 			"{apiVersion: v1, kind: ServiceAccount, metadata: {name: flotilla-synthesis, namespace: flotilla-synthesis}}",
-		},
+		),
 		Args: []string{
 			"--controllers=composition", "--executor-image=flotilla:test", "--rollout-cooldown=" + cooldown.String(),
 			fmt.Sprint("--concurrency-limit=", concurrency), fmt.Sprint("--rollout-failure-limit=", failureLimit),
 		},
 	})
+}
+
+// enoCRDs has the tests run on Eno's own CRDs if FLOTILLA_ENO names a checkout of it.
+func enoCRDs() (crds []string, err error) {
+	eno := os.Getenv("FLOTILLA_ENO")
+	if eno == "" {
+		return nil, nil
+	}
+	for _, kind := range []string{"compositions", "resourceslices", "synthesizers"} {
+		text, err := os.ReadFile(filepath.Join(eno, "api/v1/config/crd", "eno.azure.io_"+kind+".yaml"))
+		if err != nil {
+			return nil, err
+		}
+		crds = append(crds, string(text))
+	}
+	return crds, nil
 }
 
 // echoItems is a synthesizer whose output is its Composition's variable ITEMS.

@@ -49,7 +49,12 @@ func newRollout(synth *enov1.Synthesizer) *rollout {
 func (r *rollout) count(comp *enov1.Composition) {
 	inFlight, current := comp.Status.InFlightSynthesis, comp.Status.CurrentSynthesis
 	begun := inFlight != nil && !synthesis.Behind(inFlight, r.synth)
-	switch message, failed := synthesis.Failure(inFlight); {
+	message, failed := synthesis.Failure(inFlight)
+	if begun && !failed && inFlight.Deferred && inFlight.Attempts > 1 {
+		// It still counts towards a halt, so the numbers should not flicker with every retry.
+		message, failed = fmt.Sprintf("attempt %d is running", inFlight.Attempts), true
+	}
+	switch {
 	case comp.DeletionTimestamp != nil:
 		r.Skipped++
 	case begun && failed:

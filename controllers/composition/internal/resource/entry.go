@@ -120,7 +120,7 @@ func (e *Entry) Next(s Settings, teardown bool) Step {
 		return Spare
 	case leaving:
 		return Remove
-	case !e.done() || e.State.ReconciliationError != "":
+	case !e.done() || e.State.ReconciliationError != "" || e.Fault != nil:
 		return Converge
 	case s.Interval > 0 && !s.Disabled:
 		return Recheck
