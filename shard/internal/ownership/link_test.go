@@ -12,8 +12,6 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
-
-	"github.com/flotilla-dev/flotilla/election"
 )
 
 // A weather is the state of one process's link to the store.
@@ -115,16 +113,10 @@ func translate(original *lease, from, to time.Duration) *lease {
 	}
 	for key, value := range result.Annotations {
 		result.Annotations[key] = rewrite(value)
-		if !strings.HasSuffix(result.Name, ".assignment") {
-			continue
-		}
-		if a, err := Decode(value); err == nil {
-			grants := map[election.TermID]Grant{}
-			for term, grant := range a.Grants {
-				grants[election.TermID(rewrite(string(term)))] = grant
-			}
-			a.Grants = grants
-			result.Annotations[key] = a.encode()
+		if head, body, ok := strings.Cut(value, `"assignment":`); ok {
+			body = strings.TrimSuffix(body, "}")
+			head = strings.Replace(head, checksum([]byte(body)), checksum([]byte(rewrite(body))), 1)
+			result.Annotations[key] = head + `"assignment":` + rewrite(body) + "}"
 		}
 	}
 	return result

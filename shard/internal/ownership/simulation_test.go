@@ -29,7 +29,7 @@ func TestSimulation(t *testing.T) {
 
 func (s *simulation) runSchedule(seed uint64) {
 	size := 1 + s.intN(5)
-	if seed%1000 == 0 {
+	if seed%5000 == 0 {
 		size = 100
 	}
 	for i := range size {

@@ -78,11 +78,11 @@ func (s Set) All() iter.Seq[int] {
 
 // String lists the slots with commas, as a label selector takes them.
 func (s Set) String() string {
-	var labels []string
+	var text []byte
 	for slot := range s.All() {
-		labels = append(labels, strconv.Itoa(slot))
+		text = strconv.AppendInt(append(text, ','), int64(slot), 10)
 	}
-	return strings.Join(labels, ",")
+	return strings.TrimPrefix(string(text), ",")
 }
 
 // MarshalText writes the form of String.

@@ -16,5 +16,5 @@ func Of(root string) int { return int(xxhash.Sum64String(root) % Count) }
 // Parse reads a slot label. It accepts only the spelling that a label selector would match.
 func Parse(label string) (int, bool) {
 	slot, err := strconv.Atoi(label)
-	return slot, err == nil && slot >= 0 && slot < Count && strconv.Itoa(slot) == label
+	return slot, err == nil && slot < Count && (label == "0" || label[0] >= '1')
 }
