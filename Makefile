@@ -1,8 +1,13 @@
 PKGS ?= ./...
+REPLICAS ?= 3
+IMAGE ?= flotilla:$(shell sed -n 's/^appVersion: //p' charts/flotilla/Chart.yaml)
+PLATFORMS ?= linux/amd64,linux/arm64
+
+export PATH := $(PATH):$(CURDIR)/bin/tools/bin
 export CGO_ENABLED := 0
 export RAPID_SEED ?= 1
 
-.PHONY: help build test test-unit test-integration lint generate demo sandbox
+.PHONY: help build test test-unit test-integration test-node lint generate demo sandbox image
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' Makefile
@@ -19,8 +24,23 @@ test-unit: ## Run the tests that need no cluster, with the race detector
 test-integration: ## Run the tests under test/ on the sandbox
 	go test -count=1 -p 1 -parallel 8 -timeout 30m ./test/...
 
+test-node: ## Test the image and the chart on real containers (Linux and root, or KIND=cluster)
+	.ci/install helm busybox $(if $(KIND),,kubelet containerd runc cni ip)
+	FLOTILLA_NODE=$(if $(KIND),kind:$(KIND),local) go test -count=1 -parallel 8 -timeout 20m -v ./test/node
+
 lint: ## Run golangci-lint on PKGS
 	golangci-lint run $(PKGS)
 
 generate: ## Rewrite the generated files
 	go generate ./...
+
+demo: ## Release Rollouts on a throwaway cluster while replicas come and go
+	go build -o bin/sandbox ./internal/cmd/sandbox
+	@bin/sandbox -demo
+
+sandbox: ## Keep such a cluster up, with REPLICAS replicas
+	go build -o bin/sandbox ./internal/cmd/sandbox
+	@bin/sandbox -replicas $(REPLICAS)
+
+image: ## Build IMAGE for PLATFORMS into dist/, or push it with PUSH=true
+	go run ./internal/cmd/image -image '$(IMAGE)' -platforms '$(PLATFORMS)' -push=$(or $(PUSH),false)

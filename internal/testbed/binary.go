@@ -39,7 +39,7 @@ func Program(ctx context.Context, name string) (string, error) {
 			return "", fmt.Errorf("FLOTILLA_SANDBOX_BIN: %w", err)
 		}
 		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
-			return path, nil
+			return filepath.Abs(path)
 		}
 	}
 	binary, err := buildSandbox(ctx)
@@ -113,7 +113,7 @@ func digest(dir string) (string, error) {
 // Flotilla returns $FLOTILLA_BIN, or else the path of a current build of cmd/flotilla.
 func Flotilla(ctx context.Context) (string, error) {
 	if path := os.Getenv("FLOTILLA_BIN"); path != "" {
-		return exec.LookPath(path)
+		return filepath.Abs(path)
 	}
 	return Build(ctx, "./cmd/flotilla")
 }

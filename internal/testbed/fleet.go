@@ -160,7 +160,7 @@ func (f *Fleet) WaitBalanced(ctx context.Context) error {
 			cancel()
 			return err
 		}
-		return f.balanced(ctx)
+		return f.Balanced(ctx)
 	})
 	if err != nil {
 		return fmt.Errorf("waiting for the fleet to balance: %w", err)
@@ -168,7 +168,8 @@ func (f *Fleet) WaitBalanced(ctx context.Context) error {
 	return nil
 }
 
-func (f *Fleet) balanced(ctx context.Context) error {
+// Balanced returns an error unless what WaitBalanced waits for is so.
+func (f *Fleet) Balanced(ctx context.Context) error {
 	var held []int
 	total := 0
 	for _, r := range f.Live() {

@@ -3,9 +3,6 @@
   resources: [leases]
   verbs: [get, list, watch, create, update, delete]
 - apiGroups: [""]
-  resources: [configmaps]
-  verbs: [get, list, watch, create, update]
-- apiGroups: [""]
   resources: [pods]
   verbs: [list, watch]
 {{- end }}

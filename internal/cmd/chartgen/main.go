@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/flotilla-dev/flotilla/api/crds"
+	"github.com/flotilla-dev/flotilla/metrics"
 )
 
 // files are keyed by their path in the generated folder.
@@ -33,7 +34,7 @@ func run(args []string) error {
 	}
 	root, output := args[0], args[1]
 	all := files{}
-	for _, add := range []func() error{all.addCRDs, func() error { return all.addRules(root) }} {
+	for _, add := range []func() error{all.addCRDs, all.addMonitoring, func() error { return all.addRules(root) }} {
 		if err := add(); err != nil {
 			return err
 		}
@@ -75,6 +76,18 @@ func (f files) addCRDs() error {
 		f["crds/"+family+".yaml"] = out
 	}
 	return nil
+}
+
+func (f files) addMonitoring() error {
+	dashboards, err := metrics.Dashboards()
+	if err != nil {
+		return err
+	}
+	for name, data := range dashboards {
+		f["dashboards/"+name+".json"] = data
+	}
+	f["alerts.yaml"], err = metrics.Alerts()
+	return err
 }
 
 func (f files) addRules(root string) error {
