@@ -31,13 +31,16 @@ func rerunIsolated(ctx context.Context) (int, error) {
 	if _, err := testbed.Program(ctx, "etcd"); err != nil {
 		return 0, err
 	}
+	if _, err := output(exec.CommandContext(ctx, "go", "mod", "download")); err != nil {
+		return 0, err
+	}
 	self, err := os.Executable()
 	if err != nil {
 		return 0, err
 	}
 	args := []string{"--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc", self}
 	cmd := exec.CommandContext(ctx, "unshare", append(args, os.Args[1:]...)...)
-	cmd.Env = append(os.Environ(), "FLOTILLA_NODE="+isolated)
+	cmd.Env = append(os.Environ(), "FLOTILLA_NODE="+isolated, "GOPROXY=off")
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
