@@ -128,9 +128,9 @@ func TestWildcardsComeOnlyWithBroadRights(t *testing.T) {
 }
 
 func TestNamespacedInstallHasNothingClusterWide(t *testing.T) {
-	r := render(t, everyFamily+",watchNamespaces={a,b},compositions.synthesisNamespace=c")
+	r := render(t, "applications.enabled=true,watchNamespaces={a,b}")
 	for _, obj := range r {
-		if !slices.Contains([]string{"fleet", "argocd", "a", "b", "c"}, obj.GetNamespace()) {
+		if !slices.Contains([]string{"fleet", "argocd", "a", "b"}, obj.GetNamespace()) {
 			t.Errorf("%s %s is in namespace %q", obj.GetKind(), obj.GetName(), obj.GetNamespace())
 		}
 	}

@@ -45,8 +45,8 @@ func alerts() []alert {
 			`The busiest replica holds {{ printf "%.2f" $value }} times the mean number of slots.`,
 		},
 		{
-			"FlotillaBacklog", "warning", "10m", `sum by ($fleet, pod, controller) (flotilla_queue_depth{$scope}) > 100`,
-			"{{ $value }} objects wait for {{ $labels.controller }} on {{ $labels.pod }}.",
+			"FlotillaBacklog", "warning", "10m", `sum by ($fleet, pod, name) (workqueue_depth{$scope}) > 100`,
+			"{{ $value }} objects wait for {{ $labels.name }} on {{ $labels.pod }}.",
 		},
 		{
 			"FlotillaReconcileErrors", "warning", "15m",

@@ -23,7 +23,7 @@ func fleetBoard() board {
 			{title: "Slots", help: "Adds up to 1,024.", stacked: true, queries: one("{{pod}}", "sum by (pod) (flotilla_slots_held{$scope})")},
 			{title: "Cached objects", stacked: true, queries: one("{{pod}}", "sum by (pod) (flotilla_objects{$scope})")},
 			{title: "Reconciles", unit: "ops", stacked: true, queries: one("{{pod}}", rate("flotilla_reconciles_total{$scope}", "pod"))},
-			{title: "Queue depth", queries: one("{{pod}}", "sum by (pod) (flotilla_queue_depth{$scope})")},
+			{title: "Queue depth", queries: one("{{pod}}", "sum by (pod) (workqueue_depth{$scope})")},
 			{title: "CPU cores", queries: one("{{pod}}", rate("process_cpu_seconds_total{$scope}", "pod"))},
 			{title: "Memory", unit: "bytes", queries: one("{{pod}}", "max by (pod) (process_resident_memory_bytes{$scope})")},
 		}},

@@ -15,8 +15,8 @@ func shardBoard() board {
 		}},
 		{"Work", []panel{
 			{title: "Objects", stacked: true, queries: one("{{kind}}", "sum by (kind) (flotilla_objects{$scope})")},
-			{title: "Queue depth", queries: one("{{controller}}", "sum by (controller) (flotilla_queue_depth{$scope})")},
-			{title: "Queue wait, 99th percentile", unit: "s", queries: one("{{controller}}", quantile(.99, "flotilla_queue_wait_seconds", "controller"))},
+			{title: "Queue depth", queries: one("{{name}}", "sum by (name) (workqueue_depth{$scope})")},
+			{title: "Queue wait, 99th percentile", unit: "s", queries: one("{{name}}", quantile(.99, "workqueue_queue_duration_seconds", "name"))},
 			{title: "Reconciles", unit: "ops", stacked: true, queries: one("{{controller}} {{result}}", rate("flotilla_reconciles_total{$scope}", "controller, result"))},
 			{title: "Reconcile time", unit: "s", queries: []query{
 				{"{{controller}} median", quantile(.5, "flotilla_reconcile_duration_seconds", "controller")},

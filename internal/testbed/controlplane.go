@@ -113,7 +113,8 @@ func (c *Cluster) startControllers(ctx context.Context) error {
 	}
 	controllers := []string{
 		"replicaset", "replicationcontroller", "deployment", "statefulset", "daemonset", "job", "endpoint", "endpointslice",
-		"garbagecollector", "namespace", "serviceaccount", "root-ca-cert-publisher", "clusterrole-aggregation", "disruption",
+		"garbagecollector", "namespace", "serviceaccount", "root-ca-cert-publisher", "clusterrole-aggregation",
+		"disruption", "resourcequota",
 	}
 	manager, err := c.runComponent(ctx, "kube-controller-manager", append([]string{
 		"--controllers", strings.Join(controllers, ","), "--root-ca-file", c.path("ca.crt"),

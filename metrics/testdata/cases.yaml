@@ -12,12 +12,12 @@ tests:
       - {series: 'flotilla_slots_moving{job="flotilla",namespace="f",pod="a"}', values: 0x7 494 0x21}
       - {series: 'flotilla_leader{job="flotilla",namespace="f",pod="a"}', values: 0x6 1x23}
       - {series: 'flotilla_leader{job="flotilla",namespace="f",pod="b"}', values: 1x5 0x24}
-      - {series: 'flotilla_queue_depth{job="flotilla",namespace="f",pod="a",controller="rollout"}', values: 20x5 900 900 20x22}
+      - {series: 'workqueue_depth{job="flotilla",namespace="f",pod="a",name="rollout"}', values: 20x5 900 900 20x22}
       - {series: 'flotilla_reconciles_total{job="flotilla",namespace="f",pod="a",controller="rollout",result="success"}', values: 0+100x30}
       - {series: 'flotilla_reconciles_total{job="flotilla",namespace="f",pod="a",controller="rollout",result="error"}', values: 0+5x30}
       - {series: 'flotilla_reconciles_total{job="flotilla",namespace="f",pod="a",controller="rollout",result="conflict"}', values: 0+50x30}
     promql_expr_test:
-      - {expr: &firing 'count by (alertname, namespace, controller) (ALERTS{alertstate="firing"})', eval_time: 6m, exp_samples: []}
+      - {expr: &firing 'count by (alertname, namespace, controller, name) (ALERTS{alertstate="firing"})', eval_time: 6m, exp_samples: []}
       - {expr: *firing, eval_time: 7m, exp_samples: []}
       - {expr: *firing, eval_time: 8m, exp_samples: []}
       - {expr: *firing, eval_time: 9m, exp_samples: []}
@@ -97,10 +97,10 @@ tests:
     interval: 1m
     input_series:
       - {series: 'flotilla_slots_held{job="flotilla",namespace="f",pod="a"}', values: 1024x30}
-      - {series: 'flotilla_queue_depth{job="flotilla",namespace="f",pod="a",controller="rollout"}', values: 400x30}
+      - {series: 'workqueue_depth{job="flotilla",namespace="f",pod="a",name="rollout"}', values: 400x30}
     promql_expr_test:
       - {expr: *firing, eval_time: 9m, exp_samples: []}
-      - {expr: *firing, eval_time: 10m, exp_samples: [{labels: '{alertname="FlotillaBacklog",namespace="f",controller="rollout"}', value: 1}]}
+      - {expr: *firing, eval_time: 10m, exp_samples: [{labels: '{alertname="FlotillaBacklog",namespace="f",name="rollout"}', value: 1}]}
 
   - name: a fifth of reconciles fail
     interval: 1m

@@ -30,5 +30,10 @@ imagePullSecrets:
 {{- if .Values.rbac.create }}
 {{- $rules := `- {apiGroups: [""], resources: [secrets], verbs: [patch]}` }}
 {{- include "flotilla.grant" (dict "root" . "name" "synthesis-pod" "namespace" $namespace "account" $account "rules" $rules) }}
+{{- if .Values.watchNamespaces }}
+{{- /* Synthesizers are cluster-scoped, so no Role can grant them. */}}
+{{- $rules = `- {apiGroups: [eno.azure.io], resources: [synthesizers], verbs: [get, list, watch]}` }}
+{{- include "flotilla.grant" (dict "root" . "name" "synthesizers" "rules" $rules) }}
+{{- end }}
 {{- end }}
 {{- end }}

@@ -1,0 +1,30 @@
+# Objects for the panels that a healthy Rollout leaves empty.
+apiVersion: argoproj.io/v1alpha1
+kind: Rollout
+metadata: {name: invalid}
+spec:
+  selector: {matchLabels: {app: invalid}}
+  strategy: {blueGreen: {activeService: missing}}
+  template:
+    metadata: {labels: {app: invalid}}
+    spec: {containers: [{name: web, image: "web:1"}]}
+---
+# The quota refuses this Rollout's ReplicaSet, which makes its reconciles fail.
+apiVersion: v1
+kind: Namespace
+metadata: {name: full}
+---
+apiVersion: v1
+kind: ResourceQuota
+metadata: {name: none, namespace: full}
+spec: {hard: {count/replicasets.apps: "0"}}
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Rollout
+metadata: {name: refused, namespace: full}
+spec:
+  selector: {matchLabels: {app: refused}}
+  strategy: {canary: {}}
+  template:
+    metadata: {labels: {app: refused}}
+    spec: {containers: [{name: web, image: "web:1"}]}
