@@ -96,7 +96,7 @@ func chooseVariables(t *testing.T, prom prometheus.API, d dashboard) *strings.Re
 
 // checkAlerts covers what promtool cannot: that the rules read series which the fleet really exports.
 func checkAlerts(t *testing.T, prom prometheus.API) {
-	rules, err := prom.Rules(t.Context())
+	rules, err := prom.Rules(t.Context(), nil)
 	testbed.Must(t, err)
 	for _, rule := range rules.Groups[0].Rules {
 		alert := rule.(prometheus.AlertingRule)
