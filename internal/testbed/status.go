@@ -26,7 +26,7 @@ func (f *Fleet) Status(ctx context.Context) (shard.Status, error) {
 // and no slot is on its way. It returns the status that it found.
 func (f *Fleet) WaitSettled(ctx context.Context) (status shard.Status, err error) {
 	err = Poll(ctx, func() (err error) {
-		if err = errors.Join(f.Crashed(), f.balanced(ctx)); err != nil {
+		if err = errors.Join(f.Crashed(), f.Balanced(ctx)); err != nil {
 			return err
 		}
 		if status, err = f.Status(ctx); err != nil {

@@ -57,10 +57,9 @@ groups:
   - alert: FlotillaBacklog
     annotations:
       runbook_url: https://github.com/flotilla-dev/flotilla/blob/main/docs/operate.md#flotillabacklog
-      summary: '{{ $value }} objects wait for {{ $labels.controller }} on {{ $labels.pod
+      summary: '{{ $value }} objects wait for {{ $labels.name }} on {{ $labels.pod
         }}.'
-    expr: sum by (namespace, job, pod, controller) (flotilla_queue_depth{job="flotilla"})
-      > 100
+    expr: sum by (namespace, job, pod, name) (workqueue_depth{job="flotilla"}) > 100
     for: 10m
     labels:
       severity: warning
