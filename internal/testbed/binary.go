@@ -84,7 +84,7 @@ func buildSandbox(ctx context.Context) (string, error) {
 			"This happens once and takes about 15 CPU-minutes.\n", version[1], filepath.Dir(binary))
 		// Without a version, kubectl and Helm cannot parse the server's.
 		ldflags := fmt.Sprintf("-ldflags=-s -w -X k8s.io/component-base/version.gitVersion=%s", version[1])
-		if err := goBuild(ctx, source, "-trimpath", ldflags, "-o", binary+".partial", "."); err != nil {
+		if err := goBuild(ctx, source, ldflags, "-o", binary+".partial", "."); err != nil {
 			return err
 		}
 		return os.Rename(binary+".partial", binary)
