@@ -32,7 +32,7 @@ func AmendOrders(ctx context.Context, leases election.Leases, fleet string, amen
 // the fleet runs, watch calls hold with a reason to stop their work, and with none to let it go on.
 // They do not work before its first call.
 func (f *Fleet) Guard(name string, controllers []string, watch func(ctx context.Context, hold func(reason string))) {
-	guarded := slices.DeleteFunc(slices.Clone(f.runners), func(r *runner) bool { return !slices.Contains(controllers, r.name) })
+	guarded := slices.DeleteFunc(slices.Clone(f.runners), func(r *runner) bool { return !ownership.Covers(controllers, r.name) })
 	if len(guarded) == 0 {
 		return
 	}

@@ -15,7 +15,8 @@ import (
 
 // ControllerOptions describes a controller of roots of type T. Name and Reconcile are required.
 type ControllerOptions[T client.Object] struct {
-	// Name appears in logs, metrics and the fleet's status.
+	// Name appears in logs, metrics and the fleet's status. A controller
+	// named "a-b" is a part of "a": it is frozen and guarded with it.
 	Name string
 	// Selector is a label selector for the roots to serve.
 	Selector string

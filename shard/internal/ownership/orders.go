@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // AllControllers stands for every controller in Orders.Frozen.
@@ -19,7 +20,14 @@ type Orders struct {
 
 // Freezes reports whether a controller must not work.
 func (o Orders) Freezes(controller string) bool {
-	return slices.Contains(o.Frozen, controller) || slices.Contains(o.Frozen, AllControllers)
+	return Covers(o.Frozen, controller)
+}
+
+// Covers reports whether one of the names stands for a controller: "a" does for "a" and for its part "a-b".
+func Covers(names []string, controller string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		return name == AllControllers || name == controller || strings.HasPrefix(controller, name+"-")
+	})
 }
 
 // EncodeOrders returns the stored form.
