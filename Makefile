@@ -1,13 +1,13 @@
 PKGS ?= ./...
 REPLICAS ?= 3
-IMAGE ?= flotilla:$(shell sed -n 's/^appVersion: //p' charts/flotilla/Chart.yaml)
-PLATFORMS ?= linux/amd64,linux/arm64
+VERSION ?= $(shell sed -n 's/^appVersion: //p' charts/flotilla/Chart.yaml)
+IMAGE ?= flotilla:$(VERSION)
 
 export PATH := $(PATH):$(CURDIR)/bin/tools/bin
 export CGO_ENABLED := 0
 export RAPID_SEED ?= 1
 
-.PHONY: help build test test-unit test-integration test-node lint generate demo sandbox image
+.PHONY: help build test test-unit test-integration test-node lint generate demo sandbox image dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' Makefile
@@ -33,6 +33,8 @@ lint: ## Run golangci-lint on PKGS
 
 generate: ## Rewrite the generated files
 	go generate ./...
+	go mod tidy
+	go -C examples/sharded-operator mod tidy
 
 demo: ## Release Rollouts on a throwaway cluster while replicas come and go
 	go build -o bin/sandbox ./internal/cmd/sandbox
@@ -43,4 +45,10 @@ sandbox: ## Keep such a cluster up, with REPLICAS replicas
 	@bin/sandbox -replicas $(REPLICAS)
 
 image: ## Build IMAGE for PLATFORMS into dist/, or push it with PUSH=true
-	go run ./internal/cmd/image -image '$(IMAGE)' -platforms '$(PLATFORMS)' -push=$(or $(PUSH),false)
+	go run ./internal/cmd/dist -version '$(VERSION)' -image '$(IMAGE)' -push=$(or $(PUSH),false) -only-image \
+		-platforms '$(or $(PLATFORMS),linux/amd64 linux/arm64)'
+
+dist: ## Build binaries for PLATFORMS, the chart, image archives and checksums into dist/
+	rm -rf dist
+	go run ./internal/cmd/dist -version '$(VERSION)' -image '$(IMAGE)' \
+		-platforms '$(or $(PLATFORMS),linux/amd64 linux/arm64 darwin/amd64 darwin/arm64)'

@@ -16,6 +16,7 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/cli/rollout"
 	"github.com/flotilla-dev/flotilla/internal/cli/run"
 	"github.com/flotilla-dev/flotilla/internal/cli/synthesizer"
+	"github.com/flotilla-dev/flotilla/internal/cli/version"
 	"github.com/flotilla-dev/flotilla/internal/gitops/worker"
 )
 
@@ -40,5 +41,6 @@ func commands(cluster *kube.Flags) []*cobra.Command {
 		dc.Command(cluster),
 		image.Command(cluster),
 		convert.Command(cluster),
+		version.Command(),
 	}
 }

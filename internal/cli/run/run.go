@@ -13,6 +13,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
+	"github.com/flotilla-dev/flotilla/internal/cli/version"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -72,7 +73,7 @@ func serve(ctx context.Context, opts *options, log *zap.Logger) error {
 		return err
 	}
 	defer stop()
-	log.Info("starting", zap.String("name", opts.fleet.Name), zap.String("namespace", fleet.Namespace()))
+	log.Info("starting", zap.String("version", version.String()), zap.String("name", opts.fleet.Name), zap.String("namespace", fleet.Namespace()))
 	if err = fleet.Run(ctx); errors.Is(err, shard.ErrMissingPermissions) {
 		return fmt.Errorf("%w\nTo need fewer, narrow --watch-namespaces or --controllers, or choose another --namespace for the Leases", err)
 	}

@@ -1,12 +1,7 @@
-// Command image builds Flotilla's container image, as archives or into a registry.
 package main
 
 import (
-	"errors"
-	"flag"
 	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -22,20 +17,8 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/image"
 )
 
-const dist = "dist"
-
-func main() {
-	reference := flag.String("image", "", "the image's name and tag")
-	platforms := flag.String("platforms", "linux/amd64,linux/arm64", "the platforms to build for")
-	push := flag.Bool("push", false, "push to the image's registry instead of writing archives to "+dist)
-	flag.Parse()
-	if err := run(*reference, *platforms, *push); err != nil {
-		fmt.Fprintln(os.Stderr, "image:", err)
-		os.Exit(1)
-	}
-}
-
-func run(reference, platforms string, push bool) error {
+// images writes an archive for each Linux platform, or pushes one index of them all.
+func (r release) images(reference string, push bool) error {
 	tag, err := name.NewTag(reference)
 	if err != nil {
 		return err
@@ -43,13 +26,9 @@ func run(reference, platforms string, push bool) error {
 	if push && !strings.Contains(reference, "/") {
 		return fmt.Errorf("%q names no registry: set IMAGE=REGISTRY/REPOSITORY:TAG", reference)
 	}
-	archs, err := architectures(platforms)
-	if err != nil {
-		return err
-	}
 	index := mutate.IndexMediaType(empty.Index, types.DockerManifestList)
-	for _, arch := range archs {
-		img, err := build(arch)
+	for _, arch := range r.archs["linux"] {
+		img, err := r.image(arch)
 		if err != nil {
 			return err
 		}
@@ -75,28 +54,10 @@ func run(reference, platforms string, push bool) error {
 	return err
 }
 
-func architectures(platforms string) ([]string, error) {
-	var archs []string
-	for platform := range strings.FieldsSeq(strings.ReplaceAll(platforms, ",", " ")) {
-		if platform != "linux/amd64" && platform != "linux/arm64" {
-			return nil, fmt.Errorf("platform %q is neither linux/amd64 nor linux/arm64", platform)
-		}
-		archs = append(archs, strings.TrimPrefix(platform, "linux/"))
-	}
-	if len(archs) == 0 {
-		return nil, errors.New("no platform is named")
-	}
-	return archs, nil
-}
-
-func build(arch string) (v1.Image, error) {
-	fmt.Printf("Compiling for linux/%s\n", arch)
-	binary := filepath.Join(dist, "linux-"+arch, "flotilla")
-	cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", binary, "./cmd/flotilla")
-	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+arch)
-	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
-	if err := cmd.Run(); err != nil {
-		return nil, fmt.Errorf("go build: %w", err)
+func (r release) image(arch string) (v1.Image, error) {
+	binary, err := r.compile("linux", arch)
+	if err != nil {
+		return nil, err
 	}
 	return image.Flotilla(arch, binary)
 }
