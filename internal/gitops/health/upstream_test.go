@@ -11,19 +11,21 @@ import (
 )
 
 func TestBuiltInRulesGiveArgoCDsStatuses(t *testing.T) {
-	const folder = "../../../../shared/upstream/health"
-	if _, err := os.Stat(folder); err != nil {
-		t.Skip("Argo CD's health cases are not at", folder)
+	for _, kind := range []string{"argoproj.io/Rollout", "argoproj.io/AnalysisRun", "argoproj.io/Experiment", "apps.openshift.io/DeploymentConfig"} {
+		checkCases(t, filepath.Join(customizations(t), kind), NewRules(nil, ""))
 	}
-	checkCases(t, folder, NewRules(nil, ""))
 }
 
 func TestArgoCDsScripts(t *testing.T) {
-	folder := os.Getenv("ARGOCD_RESOURCE_CUSTOMIZATIONS")
+	checkCases(t, customizations(t), NewRules(nil, customizations(t)))
+}
+
+func customizations(t *testing.T) string {
+	folder := os.Getenv("FLOTILLA_ARGOCD_HEALTH")
 	if folder == "" {
-		t.Skip("set ARGOCD_RESOURCE_CUSTOMIZATIONS to Argo CD's resource_customizations folder")
+		t.Skip("set FLOTILLA_ARGOCD_HEALTH to Argo CD's resource_customizations folder")
 	}
-	checkCases(t, folder, NewRules(nil, folder))
+	return folder
 }
 
 // checkCases runs every health_test.yaml under the folder. As in Argo CD, they test the rules themselves, apart from
