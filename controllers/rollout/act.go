@@ -13,8 +13,8 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/plan"
-	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/traffic"
 	"github.com/flotilla-dev/flotilla/internal/events"
+	"github.com/flotilla-dev/flotilla/internal/rollout/traffic"
 	"github.com/flotilla-dev/flotilla/internal/status"
 )
 

@@ -2,9 +2,6 @@ package rollout
 
 import (
 	"context"
-	"fmt"
-	"slices"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,36 +9,9 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/plan"
-	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/validate"
 	"github.com/flotilla-dev/flotilla/internal/analysisrun"
 	"github.com/flotilla-dev/flotilla/shard"
 )
-
-func (r *reconciler) runSpec(ctx context.Context, ro *v1alpha1.Rollout, analysis *v1alpha1.RolloutAnalysis) (v1alpha1.AnalysisRunSpec, error) {
-	args, err := analysisrun.RolloutArgs(ro, analysis.Args, ro.Status.StableRS, ro.Status.CurrentPodHash)
-	if err != nil {
-		return v1alpha1.AnalysisRunSpec{}, err
-	}
-	return r.templates.Spec(ctx, ro.Namespace, analysisrun.Request{
-		Templates: analysis.Templates, Args: args, DryRun: analysis.DryRun, MeasurementRetention: analysis.MeasurementRetention,
-	})
-}
-
-// checkAnalysis builds the run in advance, with a stand-in for arguments that the status does not hold yet.
-func (r *reconciler) checkAnalysis(ctx context.Context, ro *v1alpha1.Rollout, ref validate.AnalysisRef) error {
-	analysis := *ref.Analysis
-	analysis.Args = slices.Clone(analysis.Args)
-	for i, arg := range analysis.Args {
-		if from := arg.ValueFrom; from != nil && from.FieldRef != nil && strings.HasPrefix(from.FieldRef.FieldPath, "status.") {
-			analysis.Args[i] = v1alpha1.AnalysisRunArgument{Name: arg.Name, Value: "1"}
-		}
-	}
-	_, err := r.runSpec(ctx, ro, &analysis)
-	if analysisrun.IsInvalid(err) {
-		return invalidSpec{fmt.Errorf("%s: %w", ref.Path, err)}
-	}
-	return err
-}
 
 // decided is the Rollout as its children's arguments see it.
 func (a *actor) decided() *v1alpha1.Rollout {
@@ -51,7 +21,7 @@ func (a *actor) decided() *v1alpha1.Rollout {
 }
 
 func (a *actor) createRun(ctx context.Context, create plan.CreateRun) (err error) {
-	if create.Run.Spec, err = a.runSpec(ctx, a.decided(), create.Analysis); err != nil {
+	if create.Run.Spec, err = a.resolver.RunSpec(ctx, a.decided(), create.Analysis); err != nil {
 		return err
 	}
 	return a.createOnce(ctx, create.Run)

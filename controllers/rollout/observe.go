@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"context"
+	"errors"
 	"strconv"
 	"time"
 
@@ -12,7 +13,7 @@ import (
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/plan"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/revision"
-	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/validate"
+	"github.com/flotilla-dev/flotilla/internal/rollout/validate"
 )
 
 // observe gathers what a decision needs. For a settled Rollout all of it comes from caches.
@@ -20,18 +21,13 @@ func (r *reconciler) observe(ctx context.Context, stored *v1alpha1.Rollout, now 
 	resolved := *stored // a write replaces stored's contents and never edits them, so the two can share
 	ro := &resolved
 	o.Rollout = ro
-	if o.Workload, err = r.resolveWorkload(ctx, ro); err != nil {
+	found, err := r.resolver.Resolve(ctx, ro)
+	if fault, ok := errors.AsType[validate.Fault](err); ok {
+		return o, invalidSpec{fault}
+	} else if err != nil {
 		return o, err
 	}
-	if errs := validate.Rollout(ro); len(errs) > 0 {
-		return o, invalidSpec{errs.ToAggregate()}
-	}
-	if o.Services, err = r.services(ctx, ro); err != nil {
-		return o, err
-	}
-	if err := r.checkReferences(ctx, ro); err != nil {
-		return o, err
-	}
+	o.Workload, o.Services = (*plan.Workload)(found.Workload), found.Services
 
 	if o.ReplicaSets, err = r.ownReplicaSets(ctx, ro); err != nil {
 		return o, err
@@ -57,20 +53,6 @@ func (r *reconciler) observe(ctx context.Context, stored *v1alpha1.Rollout, now 
 		o.Pods = pods.Items
 	}
 	return o, err
-}
-
-// checkReferences refuses a release that could not be finished, before it begins.
-func (r *reconciler) checkReferences(ctx context.Context, ro *v1alpha1.Rollout) error {
-	for _, ref := range validate.Analyses(ro) {
-		if err := r.checkAnalysis(ctx, ro, ref); err != nil {
-			return err
-		}
-	}
-	errs, err := r.routers.Check(ctx, ro)
-	if len(errs) > 0 {
-		return invalidSpec{errs.ToAggregate()}
-	}
-	return err
 }
 
 func (r *reconciler) listSelected(ctx context.Context, list client.ObjectList, namespace string, selector *metav1.LabelSelector) error {

@@ -15,8 +15,8 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/plan"
-	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/validate"
 	"github.com/flotilla-dev/flotilla/internal/events"
+	"github.com/flotilla-dev/flotilla/internal/rollout/validate"
 	"github.com/flotilla-dev/flotilla/internal/status"
 )
 

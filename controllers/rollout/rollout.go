@@ -6,9 +6,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/traffic"
 	"github.com/flotilla-dev/flotilla/internal/analysisrun"
 	"github.com/flotilla-dev/flotilla/internal/events"
+	"github.com/flotilla-dev/flotilla/internal/rollout/traffic"
+	"github.com/flotilla-dev/flotilla/internal/rollout/validate"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -29,7 +30,7 @@ type reconciler struct {
 	replicaSets *shard.Children[*appsv1.ReplicaSet]
 	runs        *shard.Children[*v1alpha1.AnalysisRun]
 	experiments *shard.Children[*v1alpha1.Experiment]
-	templates   analysisrun.Templates
+	resolver    validate.Resolver
 	routers     *traffic.Routers
 }
 
@@ -44,8 +45,10 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	}
 	r := &reconciler{
 		fleet: fleet, client: fleet.Client(), events: events.NewRecorder(fleet.Client(), "rollout"), metrics: newMetrics(opts.ObjectMetrics),
-		templates: analysisrun.ShareTemplates(fleet, instance), routers: traffic.New(fleet.Client(), fleet.Track),
+		routers: traffic.New(fleet.Client(), fleet.Track),
 	}
+	// Templates are read whatever their instance id, so that a Rollout can change controllers without them.
+	r.resolver = validate.Resolver{Read: fleet.Track, Templates: analysisrun.ShareTemplates(fleet, ""), Routers: r.routers}
 	controller := shard.NewController(fleet, shard.ControllerOptions[*v1alpha1.Rollout]{
 		Name: "rollout", Selector: instance, Reconcile: r.reconcile, Invalid: r.refuseUndecodable, Forget: r.metrics.forget,
 	})

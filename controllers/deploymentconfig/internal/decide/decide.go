@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
-	"github.com/flotilla-dev/flotilla/controllers/deploymentconfig/internal/spec"
 	"github.com/flotilla-dev/flotilla/internal/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/deploymentconfig/spec"
 	"github.com/flotilla-dev/flotilla/internal/events"
 	"github.com/flotilla-dev/flotilla/internal/imagetag"
 	"github.com/flotilla-dev/flotilla/internal/jsonpatch"

@@ -10,8 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/flotilla-dev/flotilla/controllers/deploymentconfig/internal/spec"
 	"github.com/flotilla-dev/flotilla/internal/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/deploymentconfig/spec"
 )
 
 // retagDelay spaces the tries of a tagImages hook under the Retry policy.

@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
-	"github.com/flotilla-dev/flotilla/controllers/deploymentconfig/internal/spec"
+	"github.com/flotilla-dev/flotilla/internal/deploymentconfig/spec"
 	"github.com/flotilla-dev/flotilla/internal/imagetag"
 	"github.com/flotilla-dev/flotilla/internal/jsonpatch"
 )

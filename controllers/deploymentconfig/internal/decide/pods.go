@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/flotilla-dev/flotilla/controllers/deploymentconfig/internal/spec"
+	"github.com/flotilla-dev/flotilla/internal/deploymentconfig/spec"
 )
 
 const (

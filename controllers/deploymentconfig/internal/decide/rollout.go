@@ -13,8 +13,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
-	"github.com/flotilla-dev/flotilla/controllers/deploymentconfig/internal/spec"
 	"github.com/flotilla-dev/flotilla/internal/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/deploymentconfig/spec"
 )
 
 const (

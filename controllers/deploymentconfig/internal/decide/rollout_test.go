@@ -14,8 +14,8 @@ import (
 	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
 
-	"github.com/flotilla-dev/flotilla/controllers/deploymentconfig/internal/spec"
 	"github.com/flotilla-dev/flotilla/internal/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/deploymentconfig/spec"
 )
 
 func hook(policy, command string) string {

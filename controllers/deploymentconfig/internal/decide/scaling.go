@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/flotilla-dev/flotilla/controllers/deploymentconfig/internal/spec"
+	"github.com/flotilla-dev/flotilla/internal/deploymentconfig/spec"
 )
 
 // podPoll is how often Recreate looks for old pods. Their version's status stops counting them as soon as they terminate.

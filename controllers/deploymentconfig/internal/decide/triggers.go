@@ -11,8 +11,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
-	"github.com/flotilla-dev/flotilla/controllers/deploymentconfig/internal/spec"
 	"github.com/flotilla-dev/flotilla/internal/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/deploymentconfig/spec"
 	"github.com/flotilla-dev/flotilla/internal/imagetag"
 )
 

@@ -1,4 +1,4 @@
-package rollout
+package validate
 
 import (
 	"context"
@@ -14,24 +14,30 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/plan"
 )
 
-// resolveWorkload fills in the template, and the selector if it is missing, from the object that workloadRef names.
-func (r *reconciler) resolveWorkload(ctx context.Context, ro *v1alpha1.Rollout) (*plan.Workload, error) {
+// Workload is the object that a workloadRef names.
+type Workload struct {
+	Generation int64
+	// Deployment is nil for other kinds.
+	Deployment *appsv1.Deployment
+}
+
+// workload fills in the template, and the selector if it is missing, from the object that workloadRef names.
+func (r Resolver) workload(ctx context.Context, ro *v1alpha1.Rollout) (*Workload, error) {
 	ref, path := ro.Spec.WorkloadRef, field.NewPath("spec", "workloadRef")
 	if ref == nil {
 		return nil, nil
 	}
 	if own := ro.Spec.Template; len(own.Labels)+len(own.Annotations)+len(own.Spec.Containers) > 0 {
-		return nil, invalidSpec{field.Forbidden(field.NewPath("spec", "template"), "template must be empty for workload reference rollout")}
+		return nil, Fault{field.Forbidden(field.NewPath("spec", "template"), "template must be empty for workload reference rollout")}
 	}
 	if modes := []string{v1alpha1.ScaleDownNever, v1alpha1.ScaleDownOnSuccess, v1alpha1.ScaleDownProgressively}; ref.ScaleDown != "" && !slices.Contains(modes, ref.ScaleDown) {
-		return nil, invalidSpec{field.NotSupported(path.Child("scaleDown"), ref.ScaleDown, modes)}
+		return nil, Fault{field.NotSupported(path.Child("scaleDown"), ref.ScaleDown, modes)}
 	}
 
 	var (
-		workload plan.Workload
+		workload Workload
 		object   client.Object
 		template *corev1.PodTemplateSpec
 		selector = new(*metav1.LabelSelector)
@@ -47,12 +53,12 @@ func (r *reconciler) resolveWorkload(ctx context.Context, ro *v1alpha1.Rollout) 
 		t := &corev1.PodTemplate{}
 		object, template = t, &t.Template
 	default:
-		return nil, invalidSpec{field.NotSupported(path, ref.APIVersion+" "+ref.Kind, []string{"apps/v1 Deployment", "apps/v1 ReplicaSet", "v1 PodTemplate"})}
+		return nil, Fault{field.NotSupported(path, ref.APIVersion+" "+ref.Kind, []string{"apps/v1 Deployment", "apps/v1 ReplicaSet", "v1 PodTemplate"})}
 	}
 	if workload.Deployment == nil && ref.ScaleDown != "" && ref.ScaleDown != v1alpha1.ScaleDownNever {
-		return nil, invalidSpec{field.Forbidden(path.Child("scaleDown"), "only a Deployment can be scaled down")}
+		return nil, Fault{field.Forbidden(path.Child("scaleDown"), "only a Deployment can be scaled down")}
 	}
-	if err := r.track(ctx, client.ObjectKey{Namespace: ro.Namespace, Name: ref.Name}, object, path.Child("name")); err != nil {
+	if err := r.need(ctx, client.ObjectKey{Namespace: ro.Namespace, Name: ref.Name}, object, path.Child("name")); err != nil {
 		return nil, err
 	}
 	ro.Spec.Template, workload.Generation = *template, object.GetGeneration()
@@ -62,14 +68,14 @@ func (r *reconciler) resolveWorkload(ctx context.Context, ro *v1alpha1.Rollout) 
 	return &workload, nil
 }
 
-// track reads an object that the spec names at path, and that has to exist.
-func (r *reconciler) track(ctx context.Context, key client.ObjectKey, into client.Object, path *field.Path) error {
+// need reads an object that the spec names at path, and that has to exist.
+func (r Resolver) need(ctx context.Context, key client.ObjectKey, into client.Object, path *field.Path) error {
 	if problems := validation.IsDNS1123Subdomain(key.Name); len(problems) > 0 {
-		return invalidSpec{field.Invalid(path, key.Name, "is not the name of an object")}
+		return Fault{field.Invalid(path, key.Name, "is not the name of an object")}
 	}
-	err := r.fleet.Track(ctx, key, into)
+	err := r.Read(ctx, key, into)
 	if apierrors.IsNotFound(err) {
-		return invalidSpec{field.Invalid(path, key.Name, err.Error())}
+		return Fault{field.Invalid(path, key.Name, err.Error())}
 	}
 	return err
 }

@@ -16,7 +16,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/traffic"
+	"github.com/flotilla-dev/flotilla/internal/rollout/traffic"
 )
 
 type checker struct {
