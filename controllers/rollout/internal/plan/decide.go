@@ -29,7 +29,9 @@ type pass struct {
 	selected map[string]string
 	routed   *Route
 
-	began, resumed           bool
+	began, resumed bool
+	// rescalePending leaves a change of replicas for a later pass to notice.
+	rescalePending           bool
 	abortCause, promoteCause string
 }
 

@@ -213,7 +213,7 @@ func (p *pass) retireAborted(delay *int32) {
 // writeSets turns the drafts into one write each.
 func (p *pass) writeSets() {
 	for _, s := range p.sets {
-		if s == p.current || s == p.stable {
+		if (s == p.current || s == p.stable) && (!p.rescalePending || s.was == nil) {
 			s.Annotations[v1alpha1.AnnotationDesiredReplicas] = strconv.Itoa(int(p.replicas))
 		}
 		var action Action

@@ -87,14 +87,17 @@ func (p *pass) atShare() bool {
 		sum(p.old(), func(s *set) int32 { return s.size() + s.available }) == 0
 }
 
-// sizeByShare moves toward the step's sizes as far as maxSurge and maxUnavailable allow.
+// sizeByShare moves toward the step's sizes as far as maxSurge and maxUnavailable allow. A held release only follows
+// a change of replicas.
 func (p *pass) sizeByShare() {
+	goals, old := p.shares(p.stepWeight()), p.old()
 	if p.held() {
-		p.rescaleHeld()
-		return
+		if !p.rescaled() {
+			return
+		}
+		goals, old = p.shares(min(p.stepWeight(), p.presentShare())), nil
 	}
 	surge, unavailable := p.limits()
-	goals := p.shares(p.stepWeight())
 	room := p.replicas + surge - sum(p.sets, (*set).size)
 	for _, g := range goals {
 		more := max(min(g.pods-g.size(), room), 0)
@@ -102,13 +105,14 @@ func (p *pass) sizeByShare() {
 		room -= more
 	}
 	if p.allFresh() { // otherwise the counts of available pods cannot be trusted
-		p.shrink(goals, p.replicas-unavailable, p.replicas+surge)
+		p.shrink(goals, old, p.replicas-unavailable, p.replicas+surge)
+	} else {
+		p.rescalePending = p.held()
 	}
 }
 
 // shrink relies on a ReplicaSet removing its unavailable pods first.
-func (p *pass) shrink(goals []goal, floor, ceiling int32) {
-	old := p.old()
+func (p *pass) shrink(goals []goal, old []*set, floor, ceiling int32) {
 	for _, s := range old {
 		spare := max(sum(p.sets, (*set).serving)-floor, 0)
 		s.keep(max(s.serving()-spare, 0))
@@ -128,18 +132,12 @@ func (p *pass) shrink(goals []goal, floor, ceiling int32) {
 	}
 }
 
-// rescaleHeld follows a change of replicas without giving the canary a larger share than it has.
-func (p *pass) rescaleHeld() {
-	if !p.rescaled() {
-		return
+// presentShare is the percentage of the pods that the current revision has.
+func (p *pass) presentShare() int32 {
+	if p.current.size() == 0 {
+		return 0
 	}
-	var weight int32
-	if canary := int64(p.current.size()); canary > 0 {
-		weight = min(p.stepWeight(), int32(max(canary*100/(canary+int64(p.stable.size())), 1)))
-	}
-	for _, g := range p.shares(weight) {
-		g.resize(g.pods)
-	}
+	return int32(max(int64(p.current.size())*100/int64(sum(p.sets, (*set).size)), 1))
 }
 
 // rescaled reports whether replicas has changed since the ReplicaSets were last sized.

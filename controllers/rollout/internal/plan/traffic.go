@@ -73,22 +73,33 @@ func (p *pass) steer() {
 	}
 }
 
-// withdraw takes traffic off a canary that is aborted, superseded or just promoted. It reports whether the canary side
-// is free for the current revision.
+// withdraw takes traffic off a canary that is aborted, superseded or just promoted. It reports whether the canary
+// Service may be pointed elsewhere.
 func (p *pass) withdraw() bool {
-	carrier := p.carrier()
+	canary, carrier := p.spec.Strategy.Canary, p.carrier()
 	switch {
-	case p.weight() == 0 || carrier == p.current && !p.promoted() && !p.Status.Abort:
-		return true
-	case carrier == nil:
-		p.route(p.current, 0)
+	case p.weight() == 0 || carrier == nil:
+		// Routing comes first, as a pass that was cut short may have left a weight that the status lacks.
+		if carrier == nil || !p.selects(canary.CanaryService, p.current) && !p.superseding() {
+			p.route(p.current, 0)
+		}
 	case carrier == p.stable: // both sides lead to the same pods
-		p.point(p.spec.Strategy.Canary.StableService, p.stable)
+		p.point(canary.StableService, p.stable)
 		p.route(carrier, 0)
+	case carrier == p.current && !p.Status.Abort:
+		return true
 	default:
 		p.route(carrier, p.lowered(0))
 	}
-	return p.weight() == 0
+	return p.weight() == 0 && !p.superseding()
+}
+
+// superseding reports whether the stored status still gives weight to an earlier canary. Until it says otherwise,
+// a crash could bring that weight back, so the canary side stays where it is.
+func (p *pass) superseding() bool {
+	stored := p.was.Canary.Weights
+	return stored != nil && stored.Canary.Weight > 0 &&
+		stored.Canary.PodTemplateHash != p.current.hash && stored.Canary.PodTemplateHash != p.stable.hash
 }
 
 // lowered returns the weight nearest to want, and no higher than the present one, whose rest the stable pods can carry.
