@@ -66,7 +66,8 @@ func (g gate) RoundTrip(request *http.Request) (*http.Response, error) {
 		done(!connected.Load())
 		return nil, err
 	}
-	done(response.StatusCode != http.StatusGatewayTimeout && response.StatusCode != http.StatusBadGateway)
+	// A server's error settles nothing: a 500 can be etcd's time-out, and a 503 a proxy's broken connection.
+	done(response.StatusCode < http.StatusInternalServerError)
 	response.Body = cancelOnClose{response.Body, cancel}
 	return response, nil
 }

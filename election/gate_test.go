@@ -87,7 +87,10 @@ func TestGate(t *testing.T) {
 }
 
 func TestCloseWaitsUntilNoWriteCanLand(t *testing.T) {
-	for code, want := range map[int]time.Duration{http.StatusOK: time.Second, http.StatusConflict: time.Second, http.StatusGatewayTimeout: 9 * time.Second} {
+	for code, want := range map[int]time.Duration{
+		http.StatusOK: time.Second, http.StatusConflict: time.Second, http.StatusTooManyRequests: time.Second,
+		http.StatusInternalServerError: 9 * time.Second, http.StatusServiceUnavailable: 9 * time.Second, http.StatusGatewayTimeout: 9 * time.Second,
+	} {
 		synctest.Test(t, func(t *testing.T) {
 			permit, start := renewedAgo(t, 0).NewPermit(), time.Now()
 			go func() {
