@@ -37,7 +37,7 @@ func (c *Children[T]) Of(root client.Object) ([]T, error) {
 }
 
 // Unowned returns copies of the objects that have no controller but were created under a
-// root of this name: orphans to adopt, and children in other namespaces.
+// root of this name: orphans to adopt, and children in the namespaces that [CacheOptions] names.
 func (c *Children[T]) Unowned(root client.Object) ([]T, error) {
 	return c.list(root, parent{key: client.ObjectKeyFromObject(root)}, func(client.Object) bool { return true })
 }

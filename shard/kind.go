@@ -199,7 +199,9 @@ func (k *kind) parentOf(object client.Object) (parent, bool) {
 	owner := metav1.GetControllerOfNoCopy(object)
 	if owner == nil {
 		namespace, name, ok := strings.Cut(object.GetAnnotations()[RootAnnotation], "/")
-		return parent{key: client.ObjectKey{Namespace: namespace, Name: name}}, ok
+		// Anyone can write the annotation, so it crosses namespaces only from those that the controller has named as its own.
+		trusted := namespace == object.GetNamespace() || namespace == "" || object.GetNamespace() == "" || len(k.opts.Namespaces) > 0
+		return parent{key: client.ObjectKey{Namespace: namespace, Name: name}}, ok && trusted
 	}
 	p := parent{schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind(), client.ObjectKey{Namespace: object.GetNamespace(), Name: owner.Name}}
 	for _, r := range k.asChild {

@@ -38,7 +38,9 @@ type reconciler func(ctx context.Context, r *replica, w *Widget) error
 type fleet struct {
 	t         *testing.T
 	namespace string
-	reconcile reconciler
+	// neighbours are watched too.
+	neighbours []string
+	reconcile  reconciler
 	// prepare adds to a replica before it runs.
 	prepare func(*replica)
 
@@ -114,7 +116,7 @@ func (f *fleet) newReplica(name string, config *rest.Config) *replica {
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return intercepted{r, next} })
 	var err error
 	r.Fleet, err = shard.New(config, shard.Options{
-		Namespace: f.namespace, Fleet: "test", Name: name, WatchNamespaces: []string{f.namespace},
+		Namespace: f.namespace, Fleet: "test", Name: name, WatchNamespaces: append([]string{f.namespace}, f.neighbours...),
 		Timings: election.Timings{LeaseDuration: 8 * time.Second, RenewPeriod: time.Second}, Logger: zap.New(core), Registerer: r.registry,
 	})
 	testbed.Must(f.t, errors.Join(err, addToScheme(r.Scheme())))

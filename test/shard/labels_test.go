@@ -1,6 +1,7 @@
 package shard_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strconv"
@@ -53,6 +54,28 @@ func TestExistingChildrenAreFoundBeforeTheirRootIsReconciled(t *testing.T) {
 		f.waitLabelled(&part, part.OwnerReferences[0].Name)
 		testbed.Must(t, expect("its root", part.Annotations[shard.RootAnnotation], f.namespace+"/"+part.OwnerReferences[0].Name))
 	}
+}
+
+func TestAnotherNamespaceCannotPlantAChild(t *testing.T) {
+	var offered tally
+	f := newFleet(t, func(ctx context.Context, r *replica, w *Widget) error {
+		orphans, err := r.parts.Unowned(w)
+		for _, orphan := range orphans {
+			offered.add(orphan.Namespace)
+		}
+		return errors.Join(err, makeParts(ctx, r, w))
+	})
+	f.neighbours = []string{bed.Namespace(t)}
+	w := f.create("w", 1)
+	for _, namespace := range []string{f.namespace, f.neighbours[0]} {
+		orphan := partOf(w)
+		orphan.Namespace, orphan.OwnerReferences = namespace, nil
+		shard.Inherit(orphan, w)
+		testbed.Must(t, bed.Client.Create(t.Context(), orphan))
+	}
+	f.grow(1)
+	f.waitDone("w")
+	testbed.Must(t, errors.Join(atLeast("offers of its own", offered.of(f.namespace), 1), expect("foreign offers", offered.of(f.neighbours[0]), 0)))
 }
 
 func TestLosingALabelIsNotADeletion(t *testing.T) {
