@@ -37,6 +37,16 @@ func permitOf(ctx context.Context) *Permit {
 // answered or have timed out on the server. That takes at most one Lease duration.
 func (p *Permit) Close() { p.writes.close() }
 
+// CloseAll closes permits together, so that it takes no longer than closing one.
+func CloseAll(permits []*Permit) {
+	for _, p := range permits {
+		p.writes.refuse()
+	}
+	for _, p := range permits {
+		p.Close()
+	}
+}
+
 // admit lets one write start, which must be over by the deadline. done is told whether its outcome is known.
 func (p *Permit) admit() (deadline time.Time, done func(answered bool), err error) {
 	if p == nil {
@@ -90,10 +100,16 @@ func (f *flights) end(mayLandUntil time.Time) {
 	f.running.Done()
 }
 
-func (f *flights) close() {
+func (f *flights) refuse() {
 	f.mu.Lock()
+	defer f.mu.Unlock()
 	f.closed = true
-	f.mu.Unlock()
+}
+
+func (f *flights) close() {
+	f.refuse()
 	f.running.Wait()
-	<-time.After(time.Until(f.mayLandUntil))
+	if left := time.Until(f.mayLandUntil); left > 0 {
+		<-time.After(left)
+	}
 }

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 
 	"github.com/cespare/xxhash/v2"
@@ -97,6 +99,11 @@ type Scope struct {
 	Objects map[string]int `json:"objects,omitempty"`
 	// Held says why a controller is doing nothing for now.
 	Held map[string]string `json:"held,omitempty"`
+}
+
+func (s Scope) equal(other Scope) bool {
+	return slices.Equal(s.Controllers, other.Controllers) && slices.Equal(s.Namespaces, other.Namespaces) &&
+		maps.Equal(s.Objects, other.Objects) && maps.Equal(s.Held, other.Held)
 }
 
 // NoteOf returns a member's note. One that cannot be read acknowledges nothing.

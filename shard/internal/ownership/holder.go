@@ -32,6 +32,7 @@ type Config struct {
 // A Holder is one member's side of the protocol: it holds what the assignment grants, and no more.
 type Holder struct {
 	cfg     Config
+	spread  func(names []string) map[string]slots.Set
 	term    atomic.Pointer[election.Term]
 	witness atomic.Pointer[witness]
 
@@ -49,7 +50,7 @@ type tenure struct {
 }
 
 // NewHolder returns a Holder of no slots.
-func NewHolder(cfg Config) *Holder { return &Holder{cfg: cfg} }
+func NewHolder(cfg Config) *Holder { return &Holder{cfg: cfg, spread: slots.Spread} }
 
 // Run takes part in the fleet until ctx ends, and then hands every slot over.
 func (h *Holder) Run(ctx context.Context) {
@@ -59,7 +60,7 @@ func (h *Holder) Run(ctx context.Context) {
 		var leading sync.WaitGroup
 		defer leading.Wait()
 		leading.Go(func() {
-			l := &leader{term: term, settle: h.cfg.Timings.RenewPeriod / 2, log: h.cfg.Logger, reader: newReader(), lastLoss: time.Now()}
+			l := &leader{term: term, settle: h.cfg.Timings.RenewPeriod / 2, log: h.cfg.Logger, spread: h.spread, reader: newReader(), lastLoss: time.Now()}
 			for view := range h.cfg.Member.Views(ctx) {
 				l.step(ctx, view)
 			}
@@ -87,6 +88,9 @@ func (h *Holder) follow(ctx context.Context, term *election.Term, voice *voice) 
 			h.take(ctx, term, grant.Slots.Minus(h.Held()))
 			lineage, epoch = a.Lineage, a.Epoch
 			awaited = awaited || !a.Open || !grant.Leaving.Empty()
+		}
+		if !awaited && lineage == said.Lineage && epoch == said.Epoch && scope.equal(said.Scope) {
+			continue
 		}
 		version := voice.say(func(note *Note) {
 			note.Lineage, note.Epoch, note.Rejected, note.Scope = lineage, epoch, records.rejected, scope
@@ -118,29 +122,37 @@ func (h *Holder) release(lost slots.Set) {
 		return
 	}
 	start := time.Now()
-	var draining sync.WaitGroup
+	leaving := make([]*tenure, 0, lost.Len())
 	h.mu.Lock()
 	h.held = h.held.Minus(lost)
 	for slot := range lost.All() {
-		draining.Go(h.tenures[slot].drain)
-		h.tenures[slot] = nil
+		leaving, h.tenures[slot] = append(leaving, h.tenures[slot]), nil
 	}
 	h.mu.Unlock()
-	draining.Wait()
+	drain(leaving)
 	h.cfg.Lost(lost, time.Since(start))
 	h.cfg.Logger.Info("released slots", zap.Int("released", lost.Len()), zap.Int("held", h.Held().Len()))
 }
 
 // drain does not wait for work that ignores its context: the closed permit makes it harmless.
-func (t *tenure) drain() {
+func drain(leaving []*tenure) {
+	idle := make(chan struct{})
 	go func() {
-		t.busy.Wait()
-		t.cancel()
+		defer close(idle)
+		for _, t := range leaving {
+			t.busy.Wait()
+		}
 	}()
-	patience := time.AfterFunc(grace, t.cancel)
-	defer patience.Stop()
-	<-t.ctx.Done()
-	t.permit.Close()
+	select {
+	case <-idle:
+	case <-time.After(grace):
+	}
+	permits := make([]*election.Permit, len(leaving))
+	for i, t := range leaving {
+		t.cancel()
+		permits[i] = t.permit
+	}
+	election.CloseAll(permits)
 }
 
 // Enter admits work to a slot, if it is held. The context carries the slot's permit, and

@@ -18,8 +18,10 @@ type leader struct {
 	term   *election.Term
 	settle time.Duration
 	log    *zap.Logger
+	spread func(names []string) map[string]slots.Set
 	reader *reader
 
+	members  []election.Peer
 	peers    map[election.TermID]election.Peer
 	notes    map[election.TermID]Note
 	lastJoin time.Time
@@ -36,7 +38,8 @@ func (l *leader) step(ctx context.Context, view election.View) {
 		return
 	}
 	for term, note := range l.notes {
-		if lost == nil && note.Rejected == current.Lineage {
+		// Notes and the record share one watch, so no note is ahead of the record that its member read.
+		if lost == nil && (note.Rejected == current.Lineage || note.Lineage == current.Lineage && note.Epoch > current.Epoch) {
 			lost = errors.New(term.Name() + " has seen a later assignment")
 		}
 	}
@@ -59,6 +62,9 @@ func (l *leader) step(ctx context.Context, view election.View) {
 }
 
 func (l *leader) observe(members []election.Peer) {
+	if slices.EqualFunc(members, l.members, func(a, b election.Peer) bool { return a.Term == b.Term && a.Note == b.Note }) {
+		return
+	}
 	peers := make(map[election.TermID]election.Peer, len(members))
 	notes := make(map[election.TermID]Note, len(members))
 	for _, peer := range members {
@@ -76,7 +82,7 @@ func (l *leader) observe(members []election.Peer) {
 			l.lastLoss = time.Now()
 		}
 	}
-	l.peers, l.notes = peers, notes
+	l.members, l.peers, l.notes = members, peers, notes
 }
 
 func (l *leader) facts(view election.View) facts {
@@ -90,7 +96,7 @@ func (l *leader) facts(view election.View) facts {
 		names = serving
 	}
 	if !slices.Equal(names, l.names) {
-		l.names, l.shares = names, slots.Spread(names)
+		l.names, l.shares = names, l.spread(names)
 	}
 	return facts{
 		notes: l.notes, shares: l.shares, over: view.Over,

@@ -3,7 +3,6 @@ package ownership
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -21,7 +20,7 @@ const (
 	clear weather = iota
 	// slow delays everything by up to two seconds.
 	slow
-	// lossy loses a third of requests and a third of replies.
+	// lossy loses a third of requests and a third of replies, and lets watches expire.
 	lossy
 	// late lands requests long after their sender has given up.
 	late
@@ -59,7 +58,7 @@ func (l *link) latency() time.Duration {
 
 func (l *link) waitWhile(ctx context.Context, bad ...weather) {
 	for _, w := range bad {
-		for l.weather() == w && sleep(ctx, 100*time.Millisecond) {
+		for l.weather() == w && sleep(ctx, 500*time.Millisecond) {
 		}
 	}
 }
@@ -102,11 +101,10 @@ func (l *link) call(ctx context.Context, do func() (*lease, error)) (*lease, err
 // gets longer timings instead, and its link rewrites the duration that every term's identity states.
 func translate(original *lease, from, to time.Duration) *lease {
 	if original == nil || from == to {
-		return original.DeepCopy()
+		return original
 	}
-	rewrite := func(text string) string {
-		return strings.ReplaceAll(text, fmt.Sprintf("_%s_", from), fmt.Sprintf("_%s_", to))
-	}
+	before, after := "_"+from.String()+"_", "_"+to.String()+"_"
+	rewrite := func(text string) string { return strings.ReplaceAll(text, before, after) }
 	result := original.DeepCopy()
 	if id := result.Spec.HolderIdentity; id != nil {
 		*id = rewrite(*id)
@@ -124,6 +122,7 @@ func translate(original *lease, from, to time.Duration) *lease {
 
 func (l *link) write(ctx context.Context, kind watch.EventType, next *lease) (*lease, error) {
 	next = translate(next, l.lease, nominal)
+	defer l.sim.checkSoon()
 	return l.call(ctx, func() (*lease, error) { return l.sim.store.write(kind, next) })
 }
 
@@ -177,8 +176,12 @@ func (l *link) Watch(ctx context.Context, opts metav1.ListOptions) (watch.Interf
 			if !ok || ctx.Err() != nil || l.weather() == refused {
 				return
 			}
+			event.Object = translate(event.Object.(*lease), nominal, l.lease)
+			if l.weather() == lossy && l.sim.chance(10) {
+				event = watch.Event{Type: watch.Error, Object: &metav1.Status{Reason: metav1.StatusReasonExpired}}
+			}
 			select {
-			case events <- watch.Event{Type: event.Type, Object: translate(event.Object.(*lease), nominal, l.lease)}:
+			case events <- event:
 			case <-ctx.Done():
 				return
 			}

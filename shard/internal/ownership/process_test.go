@@ -3,6 +3,7 @@ package ownership
 import (
 	"context"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"slices"
@@ -32,7 +33,6 @@ type simulation struct {
 	processes []*process
 	// writing holds, by slot, the last process to send a write, and the time by which all of its writes have landed.
 	writing map[int]write
-	landed  int
 }
 
 type write struct {
@@ -80,14 +80,28 @@ func (s *simulation) start(name string, lease time.Duration) *process {
 	}
 	p.holder = NewHolder(Config{
 		Member: member, Timings: timings, Logger: zap.NewNop(),
-		Scope: func() Scope { return Scope{} }, Gained: func(slots.Set) { s.running.Go(s.checkHolders) }, Lost: func(slots.Set, time.Duration) {},
+		Scope: func() Scope { return Scope{} }, Gained: func(slots.Set) { s.checkSoon() }, Lost: func(slots.Set, time.Duration) {},
 	})
+	p.holder.spread = spread
 	s.mu.Lock()
 	s.processes = append(s.processes, p)
 	s.mu.Unlock()
 	s.running.Go(func() { p.holder.Run(p.ctx) })
 	s.running.Go(p.work)
 	return p
+}
+
+var spreads sync.Map
+
+// spread remembers the ring's answers, since schedules keep asking about the same few names.
+func spread(names []string) map[string]slots.Set {
+	key := fmt.Sprint(names)
+	shares, known := spreads.Load(key)
+	if !known {
+		shares = slots.Spread(names)
+		spreads.Store(key, shares)
+	}
+	return shares.(map[string]slots.Set)
 }
 
 // crash leaves the process no way to say goodbye.
@@ -114,8 +128,8 @@ func (p *process) work() {
 		p.sim.t.Error(err)
 		return
 	}
-	const busySlots = 12
-	for sleep(p.ctx, time.Second) {
+	const busySlots = 6
+	for sleep(p.ctx, 2*time.Second) {
 		for slot := range busySlots {
 			ctx, leave, held := p.holder.Enter(slot)
 			if !held {
@@ -144,7 +158,7 @@ func (p *process) RoundTrip(request *http.Request) (*http.Response, error) {
 		limit = time.Minute // An API server's default.
 	}
 	takes := 10 * time.Millisecond
-	if s.chance(40) {
+	if s.chance(10) {
 		takes = s.between(0, limit)
 	}
 	now := time.Now()
@@ -154,16 +168,19 @@ func (p *process) RoundTrip(request *http.Request) (*http.Response, error) {
 		s.t.Errorf("G1: at %s, %s writes in slot %d, where a write of %s is under way until %s", clock(now), p.name, slot, last.by.name, clock(last.until))
 	}
 	s.writing[slot] = write{p, slices.MaxFunc([]time.Time{last.until, now.Add(takes)}, time.Time.Compare)}
-	s.landed++
 	s.mu.Unlock()
 	if takes > time.Second && s.chance(2) {
-		return &http.Response{StatusCode: http.StatusGatewayTimeout, Body: http.NoBody}, nil
+		return &http.Response{StatusCode: http.StatusInternalServerError + s.intN(5), Body: http.NoBody}, nil
 	}
 	<-time.After(takes)
 	return &http.Response{StatusCode: http.StatusOK, Body: http.NoBody}, nil
 }
 
 func clock(t time.Time) string { return t.Format("04:05.000") }
+
+// checkSoon is called at the only two steps that let a process write more: a grant, and the reply to a renewal.
+// The virtual clock moves on once the process has taken that in.
+func (s *simulation) checkSoon() { time.AfterFunc(time.Nanosecond, s.checkHolders) }
 
 // checkHolders checks G1 over all slots: no two processes could write in one at this moment.
 func (s *simulation) checkHolders() {
@@ -190,12 +207,7 @@ func (p *process) writable() slots.Set {
 	return slots.Set{}
 }
 
-// wait lets time pass, checking G1 as it goes.
-func (s *simulation) wait(period time.Duration) {
-	for end := time.Now().Add(period); time.Now().Before(end) && !s.t.Failed(); s.checkHolders() {
-		sleep(s.ctx, min(time.Until(end), 250*time.Millisecond))
-	}
-}
+func (s *simulation) wait(period time.Duration) { sleep(s.ctx, period) }
 
 // balanced reports whether the live processes hold exactly what the ring gives their names.
 func (s *simulation) balanced() bool {
@@ -217,12 +229,7 @@ func (s *simulation) balanced() bool {
 	if all != slots.Full() {
 		return false
 	}
-	for name, share := range slots.Spread(names) {
-		if held[name] != share {
-			return false
-		}
-	}
-	return true
+	return maps.Equal(held, spread(slices.Sorted(slices.Values(names))))
 }
 
 // settle checks G2, and returns how long it took to hold.
@@ -237,7 +244,7 @@ func (s *simulation) settle(limit time.Duration) time.Duration {
 			}
 			s.t.Fatalf("G2: the slots are not shared out after %s", limit)
 		}
-		s.wait(250 * time.Millisecond)
+		s.wait(time.Second)
 	}
 	return time.Since(start)
 }

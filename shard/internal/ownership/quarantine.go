@@ -66,11 +66,14 @@ type witness struct {
 }
 
 func (w *witness) under(a Assignment, voice *voice) *witness {
-	voice.say(func(note *Note) {
-		note.Survived = slices.DeleteFunc(slices.Clone(note.Survived), func(work string) bool { return a.Strikes[work] == 0 })
-	})
 	if w == nil {
 		return &witness{a, voice, make(chan struct{}, 1)}
+	}
+	if survived := w.voice.current().Survived; len(survived) > 0 {
+		voice.say(func(note *Note) {
+			all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(note.Survived, survived))))
+			note.Survived = slices.DeleteFunc(all, func(work string) bool { return a.Strikes[work] == 0 })
+		})
 	}
 	return &witness{a, voice, w.apart}
 }
@@ -82,7 +85,7 @@ func (h *Holder) Announce(ctx context.Context, slot int, work string) (done func
 	case strikes >= maxStrikes:
 		return nil, ErrQuarantined
 	case strikes > 0:
-		return w.isolate(ctx, work)
+		return w.isolate(ctx, work, func() { h.survived(work) })
 	case w.Suspect.Has(slot):
 		return w.announce(ctx, work)
 	}
@@ -105,7 +108,7 @@ func (w *witness) announce(ctx context.Context, work string) (done func(), _ err
 	return done, nil
 }
 
-func (w *witness) isolate(ctx context.Context, work string) (done func(), _ error) {
+func (w *witness) isolate(ctx context.Context, work string, survived func()) (done func(), _ error) {
 	select {
 	case w.apart <- struct{}{}:
 	case <-ctx.Done():
@@ -121,12 +124,15 @@ func (w *witness) isolate(ctx context.Context, work string) (done func(), _ erro
 		// Left to the next renewal, it could be blamed for a death that comes later.
 		_ = w.voice.publish(context.WithoutCancel(ctx), w.voice.say(func(*Note) {}))
 		<-w.apart
-		time.AfterFunc(probation, func() {
-			w.voice.say(func(note *Note) {
-				if !slices.Contains(note.Survived, work) {
-					note.Survived = append(slices.Clone(note.Survived), work)
-				}
-			})
-		})
+		time.AfterFunc(probation, survived)
 	}, nil
+}
+
+// survived speaks for the process, in whichever term: one that lost its Lease to a freeze or a partition was not killed by its work.
+func (h *Holder) survived(work string) {
+	h.witness.Load().voice.say(func(note *Note) {
+		if !slices.Contains(note.Survived, work) {
+			note.Survived = append(slices.Clone(note.Survived), work)
+		}
+	})
 }

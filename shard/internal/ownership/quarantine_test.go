@@ -64,6 +64,23 @@ func TestWorkThatKillsItsHoldersIsQuarantined(t *testing.T) {
 	})
 }
 
+func TestWorkThatWasOnlyCutOffIsNotQuarantined(t *testing.T) {
+	scenario(t, func(s *simulation, _ []*process) {
+		for range 3 {
+			holder, done := s.serve("innocent")
+			holder.current.Store(int32(refused))
+			s.wait(nominal + 5*time.Second)
+			done["innocent"]()
+			s.wait(s.between(0, nominal))
+			holder.current.Store(int32(clear))
+		}
+		s.wait(probation + nominal)
+		if strikes := s.assignment().Strikes; len(strikes) > 0 {
+			s.t.Errorf("the strikes are %v", strikes)
+		}
+	})
+}
+
 func TestOnlyADeathMakesSlotsSuspectAndNotForLong(t *testing.T) {
 	scenario(t, func(s *simulation, fleet []*process) {
 		fleet[0].stop()

@@ -29,8 +29,11 @@ func TestSimulation(t *testing.T) {
 
 func (s *simulation) runSchedule(seed uint64) {
 	size := 1 + s.intN(5)
-	if seed%5000 == 0 {
+	switch {
+	case seed%10000 == 0:
 		size = 100
+	case seed%200 == 0:
+		size = 6 + s.intN(15)
 	}
 	for i := range size {
 		s.startDrifting(fmt.Sprint("m", i))
@@ -47,12 +50,17 @@ func (s *simulation) runSchedule(seed uint64) {
 		s.startDrifting("last")
 	}
 	s.settle(6 * nominal)
-	s.wait(2 * time.Second)
+	for start := time.Now(); !s.hasWritten(); s.wait(time.Second) {
+		if time.Since(start) > 3*nominal {
+			s.t.Fatal("nothing was written, so nothing was checked")
+		}
+	}
+}
+
+func (s *simulation) hasWritten() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.landed == 0 {
-		s.t.Error("nothing was written, so nothing was checked")
-	}
+	return len(s.writing) > 0
 }
 
 func (s *simulation) startDrifting(name string) {

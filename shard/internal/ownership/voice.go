@@ -21,6 +21,7 @@ type voice struct {
 func newVoice(term *election.Term) *voice {
 	v := &voice{term: term, note: Note{Format: format}, published: make(chan int, 1)}
 	v.published <- 0
+	v.say(func(*Note) {})
 	return v
 }
 
