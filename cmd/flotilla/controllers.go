@@ -1,6 +1,7 @@
 package main
 
 import (
+	"github.com/flotilla-dev/flotilla/controllers/application"
 	"github.com/flotilla-dev/flotilla/controllers/composition"
 	"github.com/flotilla-dev/flotilla/controllers/deploymentconfig"
 	"github.com/flotilla-dev/flotilla/controllers/imagestream"
@@ -12,6 +13,7 @@ import (
 func controllers() []run.Controller {
 	return []run.Controller{
 		rollouts(),
+		applications(),
 		deploymentConfigs(),
 		imageStreams(),
 		compositions(),
@@ -21,6 +23,14 @@ func controllers() []run.Controller {
 func rollouts() run.Controller {
 	return run.Controller{Name: "rollout", Register: func(fleet *shard.Fleet, common run.Common) error {
 		return rollout.Register(fleet, rollout.Options{InstanceID: common.InstanceID, ObjectMetrics: common.ObjectMetrics})
+	}}
+}
+
+func applications() run.Controller {
+	var opts application.Options
+	return run.Controller{Name: "application", AddFlags: opts.AddFlags, Register: func(f *shard.Fleet, c run.Common) error {
+		opts.InstanceID, opts.ObjectMetrics, opts.Routes = c.InstanceID, c.ObjectMetrics, c.Routes
+		return application.Register(f, opts)
 	}}
 }
 

@@ -30,6 +30,9 @@ func (a Applier) DryRun() Applier {
 	return Applier{client: client.NewDryRunClient(a.client)}
 }
 
+// Mapper knows the cluster's kinds.
+func (a Applier) Mapper() meta.RESTMapper { return a.client.RESTMapper() }
+
 // Place fits obj's namespace to its kind, in place: a cluster-scoped object loses it, and a namespaced
 // object without one gets fallback. For a kind that the cluster lacks, meta.IsNoMatchError holds.
 func (a Applier) Place(obj *unstructured.Unstructured, fallback string) error {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -29,6 +30,8 @@ type Controller struct {
 type Common struct {
 	InstanceID    string
 	ObjectMetrics bool
+	// Routes is what --listen serves.
+	Routes *http.ServeMux
 }
 
 // Command returns `flotilla run`.
@@ -63,12 +66,13 @@ func serve(ctx context.Context, opts *options, log *zap.Logger) error {
 	if err != nil {
 		return err
 	}
+	opts.common.Routes = routes(fleet, registry, opts.profiling)
 	for _, controller := range opts.chosen() {
 		if err := controller.Register(fleet, opts.common); err != nil {
 			return fmt.Errorf("controller %s: %w", controller.Name, err)
 		}
 	}
-	stop, err := listen(ctx, opts.listen, routes(fleet, registry, opts.profiling), log)
+	stop, err := listen(ctx, opts.listen, opts.common.Routes, log)
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
-func routes(fleet *shard.Fleet, gatherer prometheus.Gatherer, profiling bool) http.Handler {
+func routes(fleet *shard.Fleet, gatherer prometheus.Gatherer, profiling bool) *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(gatherer, promhttp.HandlerOpts{MaxRequestsInFlight: 8, ErrorHandling: promhttp.ContinueOnError}))
 	// A restart cures no outage of the API server and would lose the caches, so liveness does not depend on the Lease.
@@ -41,7 +41,7 @@ func listen(ctx context.Context, address string, handler http.Handler, log *zap.
 	if err != nil {
 		return nil, fmt.Errorf("%w; give --listen a free HOST:PORT", err)
 	}
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute}
 	go func() {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			log.Error("cannot serve metrics and probes", zap.Error(err))

@@ -1,0 +1,132 @@
+// Package application serves Argo CD's Application and AppProject kinds.
+//
+// Two queues share each Application. The refresh queue compares it with its sources, writes its status and
+// starts automated syncs. The operation queue carries out syncs and deletions, a step at a time.
+package application
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/spf13/pflag"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
+	"github.com/flotilla-dev/flotilla/internal/events"
+	"github.com/flotilla-dev/flotilla/internal/gitops/source"
+	"github.com/flotilla-dev/flotilla/internal/gitops/wildcard"
+	"github.com/flotilla-dev/flotilla/shard"
+)
+
+// workers is per queue. A remote cluster gets a quarter of them at most.
+const workers = 32
+
+// Options configures the controller. The zero value works.
+type Options struct {
+	// ControlNamespace holds the settings, projects and credentials. It defaults to "argocd".
+	ControlNamespace string
+	// Namespaces are globs or /regular expressions/ for the other namespaces in which Applications are served.
+	Namespaces []string
+	// InstanceID limits the fleet to the Applications that have been handed to it.
+	InstanceID string
+	// ServerSideDiff is the default for Applications that do not choose.
+	ServerSideDiff bool
+	// SyncTimeout terminates an operation that has run for so long. Zero means never.
+	SyncTimeout time.Duration
+	// HealthFolder holds Lua health rules, as <group>/<Kind>/health.lua.
+	HealthFolder string
+	// ObjectMetrics exports series for each Application.
+	ObjectMetrics bool
+	// MetricLabels and MetricConditions choose what argocd_app_labels and argocd_app_condition show.
+	MetricLabels, MetricConditions []string
+	// Routes, if set, gets the push webhook.
+	Routes *http.ServeMux
+
+	source source.Options
+}
+
+// AddFlags binds the controller's own options to flags.
+func (o *Options) AddFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&o.ControlNamespace, "argocd-namespace", "argocd", "namespace of argocd-cm, projects, and repository and cluster Secrets")
+	flags.StringSliceVar(&o.Namespaces, "application-namespaces", nil, "other namespaces whose Applications are served, as globs or /regular expressions/")
+	flags.BoolVar(&o.ServerSideDiff, "server-side-diff", false, "diff by dry runs on the server, unless an Application says ServerSideDiff=false")
+	flags.DurationVar(&o.SyncTimeout, "sync-timeout", 0, "terminate an operation that has run for this long, retries included; 0 means never")
+	flags.StringVar(&o.HealthFolder, "health-rules", "", "folder of Lua health rules, laid out as Argo CD's resource_customizations")
+	flags.StringSliceVar(&o.MetricLabels, "metrics-application-labels", nil, "labels of Applications to export in argocd_app_labels")
+	flags.StringSliceVar(&o.MetricConditions, "metrics-application-conditions", nil, "condition types to export in argocd_app_condition")
+	o.source.AddFlags(flags)
+}
+
+type reconciler struct {
+	opts     Options
+	client   client.Client
+	events   *events.Recorder
+	control  *control
+	renderer *source.Renderer
+	clusters *live.Clusters
+	memories memories
+	metrics  *collector
+
+	refreshes, operations *shard.Controller[*v1alpha1.Application]
+}
+
+// Register adds the controller to a fleet.
+func Register(fleet *shard.Fleet, opts Options) error {
+	if err := v1alpha1.AddToScheme(fleet.Scheme()); err != nil {
+		return err
+	}
+	if opts.ControlNamespace == "" {
+		opts.ControlNamespace = "argocd"
+	}
+	opts.source.Registerer = fleet.Registerer()
+	r := &reconciler{
+		opts: opts, client: fleet.Client(), events: events.NewRecorder(fleet.Client(), "application"),
+		control: newControl(fleet, opts), renderer: source.New(opts.source),
+	}
+	r.clusters, r.metrics = live.New(fleet, r.wake), newCollector(r)
+
+	queue := shard.ControllerOptions[*v1alpha1.Application]{Workers: workers, Forget: r.memories.forget}
+	watched := fleet.WatchNamespaces()
+	servesControl := len(watched) == 0 || slices.Contains(watched, opts.ControlNamespace)
+	if len(opts.Namespaces) == 0 && servesControl {
+		queue.Namespaces = []string{opts.ControlNamespace}
+	}
+	if opts.InstanceID != "" {
+		queue.Selector = v1alpha1.LabelInstanceID + "=" + opts.InstanceID
+	} else if servesControl {
+		registerProjects(fleet, opts)
+	}
+	queue.Name, queue.Reconcile = "application", r.refresh
+	r.refreshes = shard.NewController(fleet, queue)
+	queue.Name, queue.Reconcile = "application-operation", r.operate
+	r.operations = shard.NewController(fleet, queue)
+	fleet.Go(func(ctx context.Context) {
+		<-ctx.Done()
+		r.renderer.Close()
+	})
+	if opts.Routes != nil && servesControl {
+		if err := r.receivePushes(fleet); err != nil {
+			return err
+		}
+	}
+	return fleet.Registerer().Register(r.metrics)
+}
+
+func (r *reconciler) wake(key client.ObjectKey) {
+	r.refreshes.Enqueue(key)
+	r.operations.Enqueue(key)
+}
+
+// serves reports whether app is this fleet's. skip-reconcile is the only way to make Argo CD let go of an
+// Application, so a fleet with an instance id takes just those that carry it along with the fleet's label.
+func (o *Options) serves(app *v1alpha1.Application) bool {
+	skipped := slices.Contains([]string{"true", "True", "TRUE", "t", "T", "1"}, app.Annotations[v1alpha1.AnnotationSkipReconcile])
+	return skipped == (o.InstanceID != "") && o.servesNamespace(app.Namespace)
+}
+
+func (o *Options) servesNamespace(namespace string) bool {
+	return namespace == o.ControlNamespace || wildcard.AnyNamespace(o.Namespaces, namespace)
+}

@@ -1,0 +1,122 @@
+package application
+
+import (
+	"context"
+	"sync/atomic"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
+	"github.com/flotilla-dev/flotilla/internal/gitops/health"
+	"github.com/flotilla-dev/flotilla/internal/gitops/settings"
+	"github.com/flotilla-dev/flotilla/internal/gitops/source"
+	"github.com/flotilla-dev/flotilla/shard"
+)
+
+// control reads the control namespace. Whatever a reconcile reads there wakes it when it changes.
+type control struct {
+	namespace, healthFolder string
+
+	configMaps *shard.Shared[*corev1.ConfigMap]
+	secrets    *shard.Shared[*corev1.Secret]
+	projects   *shard.Shared[*v1alpha1.AppProject]
+	parsed     atomic.Pointer[parsed]
+}
+
+// parsed is one version of argocd-cm.
+type parsed struct {
+	version  string
+	settings *settings.Settings
+	health   *health.Rules
+	err      error
+}
+
+func newControl(fleet *shard.Fleet, opts Options) *control {
+	only := []string{opts.ControlNamespace}
+	return &control{
+		namespace: opts.ControlNamespace, healthFolder: opts.HealthFolder,
+		// No label selector: settings that lack their label must not be passed over in silence.
+		configMaps: shard.Share[*corev1.ConfigMap](fleet, shard.CacheOptions{Namespaces: only, Trim: trimConfigMap}),
+		secrets: shard.Share[*corev1.Secret](fleet, shard.CacheOptions{
+			Namespaces: only, Selector: v1alpha1.LabelSecretType, Trim: func(secret client.Object) { secret.SetAnnotations(nil) },
+		}),
+		projects: shard.Share[*v1alpha1.AppProject](fleet, shard.CacheOptions{Namespaces: only}),
+	}
+}
+
+func trimConfigMap(object client.Object) {
+	object.SetAnnotations(nil)
+	name := object.GetName()
+	if cm, ok := object.(*corev1.ConfigMap); ok && name != settings.ConfigMap && name != settings.KnownHostsConfigMap && name != settings.TLSCertsConfigMap {
+		cm.Data, cm.BinaryData = nil, nil
+	}
+}
+
+// surroundings is the control namespace as one reconcile sees it.
+type surroundings struct {
+	compare.Control
+	health  *health.Rules
+	sources source.Settings
+	// invalid says why argocd-cm cannot be used. Settings is nil then.
+	invalid error
+}
+
+// read fails only if the namespace cannot be read, which says nothing about app.
+func (c *control) read(ctx context.Context, app *v1alpha1.Application) (*surroundings, error) {
+	var maps [3]corev1.ConfigMap
+	for i, name := range []string{settings.ConfigMap, settings.KnownHostsConfigMap, settings.TLSCertsConfigMap} {
+		cm, err := c.configMaps.Get(ctx, client.ObjectKey{Namespace: c.namespace, Name: name})
+		if err == nil {
+			maps[i] = *cm
+		} else if !apierrors.IsNotFound(err) {
+			return nil, err
+		}
+	}
+	secrets, err := c.secrets.Peek(ctx, c.namespace)
+	if err != nil {
+		return nil, err
+	}
+	project := func(name string) (*v1alpha1.AppProject, error) {
+		return c.projects.Get(ctx, client.ObjectKey{Namespace: c.namespace, Name: name})
+	}
+	if _, err := project(app.Spec.ProjectName()); client.IgnoreNotFound(err) != nil {
+		return nil, err
+	}
+	p := c.parse(&maps[0])
+	return &surroundings{
+		Control: compare.Control{Namespace: c.namespace, Settings: p.settings, Secrets: secrets, Project: project},
+		health:  p.health, invalid: p.err,
+		sources: source.Settings{Secrets: secrets, Config: maps[0].Data, KnownHosts: maps[1].Data["ssh_known_hosts"], TLSCerts: maps[2].Data},
+	}, nil
+}
+
+func (c *control) parse(cm *corev1.ConfigMap) *parsed {
+	p := c.parsed.Load()
+	if p == nil || p.version != cm.ResourceVersion {
+		p = &parsed{version: cm.ResourceVersion, health: health.NewRules(cm.Data, c.healthFolder)}
+		p.settings, p.err = settings.Parse(cm.Data)
+		c.parsed.Store(p)
+	}
+	return p
+}
+
+// admit is Admit, whose error is an invalidError.
+func (s *surroundings) admit(app *v1alpha1.Application) (*compare.Subject, error) {
+	if s.invalid != nil {
+		return nil, invalidError{s.invalid}
+	}
+	subject, err := s.Admit(app)
+	if err == nil {
+		_, err = subject.Project.Windows(app, subject.Cluster)
+	}
+	if err != nil {
+		return nil, invalidError{err}
+	}
+	return subject, nil
+}
+
+// invalidError is a fault of the Application's spec, its project or the settings.
+type invalidError struct{ error }

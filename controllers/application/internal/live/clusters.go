@@ -1,0 +1,187 @@
+// Package live connects to destination clusters, and caches the objects of this replica's Applications there.
+//
+// A kind is watched on a cluster while some Application uses it, and only for objects whose app-slot label
+// names one of this replica's slots.
+package live
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+
+	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/apply"
+	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
+	"github.com/flotilla-dev/flotilla/internal/gitops/destination"
+	"github.com/flotilla-dev/flotilla/shard"
+)
+
+const requestTimeout = 15 * time.Second
+
+// ErrPending means that a cluster is not ready to be read yet. The Application is woken when it is.
+var ErrPending = errors.New("waiting for the destination cluster")
+
+// Clusters holds one connection for each cluster that is in use.
+type Clusters struct {
+	fleet *shard.Fleet
+	wake  func(client.ObjectKey)
+
+	mu   sync.Mutex
+	open map[destination.Cluster]*cluster
+}
+
+// New returns no connections. wake is told of each Application whose objects or cluster have changed.
+func New(fleet *shard.Fleet, wake func(client.ObjectKey)) *Clusters {
+	return &Clusters{fleet: fleet, wake: wake, open: map[destination.Cluster]*cluster{}}
+}
+
+type cluster struct {
+	destination.Cluster
+	fleet *shard.Fleet
+	// users counts views, under the lock of Clusters.
+	users int
+
+	config    *rest.Config
+	mapper    meta.RESTMapper
+	client    client.Client
+	discovery *discovery.DiscoveryClient
+	// ctx ends when the last view has left.
+	ctx   context.Context
+	close context.CancelFunc
+
+	pulse    pulse
+	audience audience
+	mirrors  mirrors
+	catalog  catalog
+	lanes    [2]lane
+	// accounts holds an apply.Applier by user, and censuses a *census by namespace.
+	accounts, censuses sync.Map
+}
+
+func (cs *Clusters) acquire(spec destination.Cluster) (*cluster, error) {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	c := cs.open[spec]
+	if c == nil {
+		c = &cluster{Cluster: spec, fleet: cs.fleet, audience: audience{wake: cs.wake}}
+		if err := c.connect(); err != nil {
+			return nil, err
+		}
+		cs.open[spec] = c
+	}
+	c.users++
+	return c, nil
+}
+
+func (cs *Clusters) release(c *cluster) {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	if c.users--; c.users == 0 {
+		delete(cs.open, c.Cluster)
+		c.close()
+	}
+}
+
+// connect makes no request itself.
+func (c *cluster) connect() error {
+	config, err := c.RESTConfig(c.fleet.Config())
+	if err != nil {
+		return err
+	}
+	if c.config, err = c.fleet.Gate(config); err != nil {
+		return err
+	}
+	c.config.Transport = watchdog{c.config.Transport, c}
+	c.config.WarningHandlerWithContext = rest.NoWarnings{}
+	httpClient, err := boundedClient(c.config)
+	if err != nil {
+		return err
+	}
+	if c.mapper, err = apiutil.NewDynamicRESTMapper(c.config, httpClient); err != nil {
+		return err
+	}
+	if c.discovery, err = discovery.NewDiscoveryClientForConfigAndClient(c.config, httpClient); err != nil {
+		return err
+	}
+	if c.client, err = c.clientFor(c.config); err != nil {
+		return err
+	}
+	c.ctx, c.close = context.WithCancel(context.Background())
+	c.pulse.err = ErrPending
+	c.probe()
+	return nil
+}
+
+// boundedClient is for everything but watches.
+func boundedClient(config *rest.Config) (*http.Client, error) {
+	config = rest.CopyConfig(config)
+	config.Timeout = requestTimeout
+	return rest.HTTPClientFor(config)
+}
+
+func (c *cluster) clientFor(config *rest.Config) (client.Client, error) {
+	httpClient, err := boundedClient(config)
+	if err != nil {
+		return nil, err
+	}
+	return client.New(config, client.Options{HTTPClient: httpClient, Mapper: c.mapper})
+}
+
+// applierFor acts as user, or with "" as the cluster's own credentials. All share the cluster's connections.
+func (c *cluster) applierFor(user string) (apply.Applier, error) {
+	if user == "" {
+		return apply.New(c.client, compare.Manager), nil
+	}
+	known, _ := c.accounts.Load(user)
+	if applier, ok := known.(apply.Applier); ok {
+		return applier, nil
+	}
+	config := rest.CopyConfig(c.config)
+	config.Impersonate = rest.ImpersonationConfig{UserName: user}
+	as, err := c.clientFor(config)
+	if err != nil {
+		return apply.Applier{}, err
+	}
+	applier := apply.New(as, compare.Manager)
+	c.accounts.Store(user, applier)
+	return applier, nil
+}
+
+func (c *cluster) home() bool { return c.Server == v1alpha1.InClusterServer }
+
+// Stats describes one connection, for metrics.
+type Stats struct {
+	Name, Server, Version string
+	Connected             bool
+	// Kinds and Objects are those that this replica caches.
+	Kinds, Objects int
+	// Age is that of the oldest cache.
+	Age time.Duration
+	// Events counts changes by group and kind.
+	Events map[[2]string]int64
+}
+
+// Stats describes the open connections, one for each server.
+func (cs *Clusters) Stats() []Stats {
+	cs.mu.Lock()
+	open := slices.Collect(maps.Values(cs.open))
+	cs.mu.Unlock()
+	byServer := map[string]Stats{}
+	for _, c := range open {
+		version, err := c.pulse.read()
+		stats := Stats{Name: c.Name, Server: c.Server, Version: version, Connected: err == nil}
+		c.mirrors.describe(&stats)
+		byServer[c.Server] = stats
+	}
+	return slices.Collect(maps.Values(byServer))
+}

@@ -1,0 +1,114 @@
+package operation
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
+	"github.com/flotilla-dev/flotilla/internal/gitops/directive"
+)
+
+// Self-heals in a row are 2, 6, 18, 54, 162 and then 300 s apart. A longer calm starts the count anew.
+const (
+	healFirst   = 2 * time.Second
+	healFactor  = 3
+	healLongest = 5 * time.Minute
+	healCalm    = healLongest + 30*time.Second
+)
+
+// A Decision is the automated sync policy's verdict. At most one field is set.
+type Decision struct {
+	Start *v1alpha1.Operation
+	// Refusal is the message of a SyncError.
+	Refusal string
+	// Wait is how long a self-heal is held back.
+	Wait time.Duration
+}
+
+// Automate decides whether to sync app, given its items when compared with current.
+func Automate(app *v1alpha1.Application, current Target, items []compare.Item, now time.Time) Decision {
+	policy := app.Spec.AutoSync()
+	if policy == nil || app.Operation != nil || Running(app) || app.DeletionTimestamp != nil {
+		return Decision{}
+	}
+	drifted := fixable(app, items)
+	if len(drifted) == 0 && !NamespaceOutdated(app) {
+		return Decision{}
+	}
+	op, revisions := automated(app, current), strings.Join(current.Revisions, ", ")
+	if last := app.Status.OperationState; attempted(app, current) {
+		if last.Phase != v1alpha1.OperationSucceeded {
+			return Decision{Refusal: fmt.Sprintf("Failed last sync attempt to [%s]: %s", revisions, last.Message)}
+		}
+		if !policy.SelfHeal {
+			return Decision{}
+		}
+		count, wait := healBackoff(last, now)
+		if wait > 0 {
+			return Decision{Wait: wait}
+		}
+		op.Sync.SelfHealAttemptsCount, op.Sync.Resources = count+1, drifted
+	}
+	wanted := slices.ContainsFunc(items, func(item compare.Item) bool { return !item.Hook && !item.Surplus() })
+	if policy.Prune && !policy.AllowEmpty && !wanted && len(drifted) > 0 {
+		return Decision{Refusal: fmt.Sprintf("Skipping sync attempt to [%s]: auto-sync will wipe out all resources", revisions)}
+	}
+	return Decision{Start: op}
+}
+
+// fixable returns the drift that an automated sync would do something about.
+func fixable(app *v1alpha1.Application, items []compare.Item) (drifted []v1alpha1.SyncOperationResource) {
+	options := directive.Options(app.Spec.SyncPolicy.SyncOptions)
+	for _, item := range items {
+		spared := item.Surplus() && (!app.Spec.AutoSync().Prune || options.For(item.Live).Off("Prune") || item.Live.GetDeletionTimestamp() != nil)
+		if item.Drifted() && !spared {
+			drifted = append(drifted, v1alpha1.SyncOperationResource{Group: item.Group, Kind: item.Kind, Namespace: item.Namespace, Name: item.Name})
+		}
+	}
+	return drifted
+}
+
+func automated(app *v1alpha1.Application, current Target) *v1alpha1.Operation {
+	policy := app.Spec.SyncPolicy
+	op := &v1alpha1.Operation{
+		Sync:        &v1alpha1.SyncOperation{Prune: policy.Automated.Prune, SyncOptions: policy.SyncOptions},
+		InitiatedBy: v1alpha1.OperationInitiator{Automated: true},
+		Retry:       ptr.Deref(policy.Retry, v1alpha1.RetryStrategy{Limit: 5}),
+	}
+	if current.Multi {
+		op.Sync.Sources, op.Sync.Revisions = current.Sources, current.Revisions
+	} else {
+		op.Sync.Source, op.Sync.Revision = &current.Sources[0], current.Revisions[0]
+	}
+	return op
+}
+
+// attempted reports whether current has had its full sync. A self-heal runs no hooks, so a dry run or a
+// partial sync by hand must not pass for one: then history decides.
+func attempted(app *v1alpha1.Application, current Target) bool {
+	last := app.Status.OperationState
+	if last == nil || last.Operation.Sync == nil || !TargetOf(app).Same(current) || NamespaceOutdated(app) {
+		return false
+	}
+	if request := last.Operation.Sync; !request.DryRun && (len(request.Resources) == 0 || last.Operation.InitiatedBy.Automated) {
+		return true
+	}
+	if history := app.Status.History; len(history) > 0 {
+		h := history[len(history)-1]
+		return target(&h.Source, h.Sources, h.Revision, h.Revisions).Same(current)
+	}
+	return false
+}
+
+func healBackoff(last *v1alpha1.OperationState, now time.Time) (count int64, wait time.Duration) {
+	count = last.Operation.Sync.SelfHealAttemptsCount
+	if count <= 0 || last.FinishedAt == nil || now.Sub(last.FinishedAt.Time) > healCalm {
+		return 0, 0
+	}
+	return count, last.FinishedAt.Add(grow(healFirst, healFactor, count-1, healLongest)).Sub(now)
+}

@@ -1,0 +1,101 @@
+package operation
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/apply"
+	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
+	"github.com/flotilla-dev/flotilla/internal/gitops/diff"
+)
+
+var noon = time.Date(2026, time.January, 5, 12, 0, 0, 0, time.UTC)
+
+func application(t *testing.T, fields string) *v1alpha1.Application {
+	t.Helper()
+	app := &v1alpha1.Application{}
+	if err := yaml.UnmarshalStrict([]byte("{"+fields+"}"), app); err != nil {
+		t.Fatal(err)
+	}
+	app.Spec.Source = &v1alpha1.ApplicationSource{RepoURL: "r"}
+	return app
+}
+
+func TestAutomate(t *testing.T) {
+	ref := compare.Ref{Key: apply.Key{Kind: "Pod", Name: "a"}, Version: "v1"}
+	same := compare.Item{Ref: ref, Desired: ref.Stub(), Live: ref.Stub()}
+	drifted := compare.Item{Ref: ref, Desired: ref.Stub(), Live: ref.Stub(), Diff: diff.Result{Modified: true}}
+	surplus := compare.Item{Ref: ref, Live: ref.Stub()}
+	last := func(phase, revision, sync string) string {
+		return fmt.Sprintf(`operationState: {phase: %s, finishedAt: "2026-01-05T11:59:59Z", operation: {sync: {%s}},
+  syncResult: {revision: %s, source: {repoURL: r}}}`, phase, sync, revision)
+	}
+	type items = []compare.Item
+	for name, c := range map[string]struct {
+		policy, status string
+		items          items
+		want           string
+	}{
+		"in sync":                 {"", "", items{same}, "nothing"},
+		"switched off":            {"enabled: false", "", items{drifted}, "nothing"},
+		"first":                   {"", "", items{drifted}, "full"},
+		"a new revision":          {"selfHeal: true", last("Succeeded", "old", ""), items{drifted}, "full"},
+		"a fix":                   {"", last("Failed", "old", ""), items{drifted}, "full"},
+		"running":                 {"", last("Running", "old", ""), items{drifted}, "nothing"},
+		"drift":                   {"", last("Succeeded", "new", ""), items{drifted}, "nothing"},
+		"self-heal":               {"selfHeal: true", last("Succeeded", "new", ""), items{drifted}, "partial 1"},
+		"third self-heal":         {"selfHeal: true", last("Succeeded", "new", "autoHealAttemptsCount: 2"), items{drifted}, "wait 5s"},
+		"longest wait":            {"selfHeal: true", last("Succeeded", "new", "autoHealAttemptsCount: 999"), items{drifted}, "wait 4m59s"},
+		"after a failure":         {"selfHeal: true", last("Failed", "new", ""), items{drifted}, "Failed last sync"},
+		"after a dry run":         {"selfHeal: true", last("Succeeded", "new", "dryRun: true"), items{drifted}, "full"},
+		"after a partial by hand": {"selfHeal: true", last("Succeeded", "new", "resources: [{kind: Pod, name: b}]"), items{drifted}, "full"},
+		"surplus":                 {"", "", items{same, surplus}, "nothing"},
+		"prune":                   {"prune: true", "", items{same, surplus}, "full"},
+		"prune of everything":     {"prune: true", "", items{surplus}, "Skipping sync"},
+		"allowEmpty":              {"prune: true, allowEmpty: true", "", items{surplus}, "full"},
+	} {
+		app := application(t, fmt.Sprintf("spec: {syncPolicy: {automated: {%s}}}, status: {%s}", c.policy, c.status))
+		d, got := Automate(app, target(app.Spec.Source, nil, "new", nil), c.items, noon), "nothing"
+		switch {
+		case d.Refusal != "":
+			got = d.Refusal
+		case d.Wait > 0:
+			got = fmt.Sprint("wait ", d.Wait)
+		case d.Start != nil && len(d.Start.Sync.Resources) > 0:
+			got = fmt.Sprint("partial ", d.Start.Sync.SelfHealAttemptsCount)
+		case d.Start != nil:
+			got = "full"
+		}
+		if !strings.HasPrefix(got, c.want) {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestRetriesBackOff(t *testing.T) {
+	app := application(t, "operation: {sync: {}, retry: {limit: 6}}")
+	Begin(app, noon)
+	var waits []time.Duration
+	for End(app, v1alpha1.OperationFailed, "no", noon); Running(app); End(app, v1alpha1.OperationFailed, "no", noon) {
+		at, _ := RetryAt(app.Status.OperationState)
+		waits = append(waits, at.Sub(noon))
+	}
+	if got := fmt.Sprint(waits, app.Operation, app.Status.History); got != "[10s 20s 40s 1m20s 2m40s 3m0s] <nil> []" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestARequestWrittenOverTheRunningOneIsKept(t *testing.T) {
+	app := application(t, "operation: {sync: {}}")
+	Begin(app, noon)
+	Pin(app, Latest(app))
+	app.Operation.Sync.Prune = true
+	if End(app, v1alpha1.OperationSucceeded, "", noon); app.Operation == nil || len(app.Status.History) != 1 {
+		t.Errorf("request %v, history %v", app.Operation, app.Status.History)
+	}
+}

@@ -1,0 +1,290 @@
+package application
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/controllers/application/internal/act"
+	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
+	"github.com/flotilla-dev/flotilla/controllers/application/internal/operation"
+	"github.com/flotilla-dev/flotilla/controllers/application/internal/plan"
+	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
+	"github.com/flotilla-dev/flotilla/internal/events"
+)
+
+// soon has a reconcile go on behind whatever else is in the queue.
+const soon = time.Millisecond
+
+// errSuperseded means that someone has replaced the operation that a visit was working on.
+var errSuperseded = errors.New("the operation has changed")
+
+func (r *reconciler) operate(ctx context.Context, app *v1alpha1.Application) (again time.Duration, err error) {
+	idle := app.Operation == nil && !operation.Running(app) && app.DeletionTimestamp == nil
+	if !r.opts.serves(app) || (idle && !slices.Contains(app.Finalizers, operation.FinalizerHooks)) {
+		return 0, nil
+	}
+	m := r.memories.of(app, r.clusters)
+	if wait := m.operation.pace.wait(); wait > 0 {
+		return wait, nil
+	}
+	m.stepSince.CompareAndSwap(0, time.Now().UnixNano())
+	defer func() {
+		// A long sync goes from step to step, and must not keep refreshes waiting all the while.
+		if again != soon && m.stepSince.Swap(0) != 0 {
+			r.refreshes.Enqueue(client.ObjectKeyFromObject(app))
+		}
+	}()
+	v, err := r.visit(ctx, app, m)
+	if err != nil {
+		return 0, err
+	}
+	defer v.close()
+	ctx = m.counts.requests.Count(ctx)
+	switch {
+	case operation.Running(app) || (app.Operation != nil && app.DeletionTimestamp == nil):
+		again, err = v.operate(ctx)
+	case idle || slices.Contains(app.Finalizers, operation.FinalizerHooks):
+		v.app.Finalizers = without(app.Finalizers, func(name string) bool { return name == operation.FinalizerHooks })
+		err = client.IgnoreNotFound(v.save(ctx))
+	default:
+		again, err = v.remove(ctx)
+	}
+	if pending(err) || errors.Is(err, errSuperseded) {
+		return recheck, nil
+	}
+	return again, err
+}
+
+// operate takes the operation as far as it can go without waiting.
+func (v *visit) operate(ctx context.Context) (time.Duration, error) {
+	now := time.Now()
+	if !operation.Running(v.app) {
+		return soon, v.begin(ctx, now)
+	}
+	state := v.app.Status.OperationState
+	if reason := v.reasonToStop(now); reason != "" && state.Phase != v1alpha1.OperationTerminating {
+		state.Phase, state.Message = v1alpha1.OperationTerminating, terminating+reason
+		return soon, v.save(ctx)
+	}
+	if state.Phase == v1alpha1.OperationTerminating {
+		message := "Operation terminated"
+		if reason, ours := strings.CutPrefix(state.Message, terminating); ours {
+			message += ": " + reason
+		}
+		return 0, v.abandon(ctx, v1alpha1.OperationFailed, message)
+	}
+	again, err := v.attempt(ctx, now)
+	if timeout := v.opts.SyncTimeout; timeout > 0 && operation.Running(v.app) {
+		if left := max(time.Until(state.StartedAt.Add(timeout)), soon); again == 0 || left < again {
+			again = left
+		}
+	}
+	return again, err
+}
+
+const terminating = "terminating: "
+
+func (v *visit) reasonToStop(now time.Time) string {
+	switch timeout := v.opts.SyncTimeout; {
+	case v.app.DeletionTimestamp != nil:
+		return "the Application is being deleted"
+	case v.app.Operation == nil:
+		return "the request was removed"
+	case timeout > 0 && !now.Before(v.app.Status.OperationState.StartedAt.Add(timeout)):
+		return fmt.Sprintf("it has reached the sync timeout of %s", timeout)
+	}
+	return ""
+}
+
+func (v *visit) begin(ctx context.Context, now time.Time) error {
+	operation.Begin(v.app, now)
+	if err := v.save(ctx); err != nil {
+		return err
+	}
+	v.memory.operation = operationMemory{}
+	v.memory.view.Expire()
+	message := "Initiated sync"
+	if user := v.app.Status.OperationState.Operation.InitiatedBy.Username; user != "" {
+		message = user + " initiated sync"
+	}
+	v.events.Normal(ctx, v.app, "OperationStarted", message)
+	return nil
+}
+
+// attempt sorts the outcomes of a sync's step: wait, try the step again, or end the attempt with an error.
+func (v *visit) attempt(ctx context.Context, now time.Time) (time.Duration, error) {
+	if state := v.app.Status.OperationState; state.FinishedAt != nil {
+		if at, err := operation.RetryAt(state); err == nil && at.After(now) {
+			return at.Sub(now), nil
+		}
+		state.FinishedAt, state.SyncResult = nil, nil
+		v.memory.view.Expire()
+		return soon, v.save(ctx)
+	}
+	if attempt := plan.Attempt(v.app); v.memory.operation.attempt != attempt {
+		v.memory.operation = operationMemory{attempt: attempt, seenAt: now}
+	}
+	again, err := v.sync(ctx)
+	if err == nil || pending(err) || interrupted(ctx, err) || apierrors.IsConflict(err) || errors.Is(err, errSuperseded) {
+		return again, err
+	}
+	if errors.Is(err, errTooLarge) {
+		v.adopt(v.stored)
+	}
+	// Once a sync may have run a hook, a retry would run it again: so it sits out whatever may pass.
+	if final(err) || v.app.Status.OperationState.SyncResult == nil {
+		return 0, v.abandon(ctx, v1alpha1.OperationError, describeError(err))
+	}
+	return recheck, v.record(ctx, func(app *v1alpha1.Application) { setMessage(app, "waiting: "+err.Error()) })
+}
+
+func describeError(err error) string {
+	switch {
+	case errors.As(err, &invalidError{}):
+		return fmt.Sprintf("%s: %v", v1alpha1.ConditionInvalidSpecError, err)
+	case errors.As(err, &renderError{}), errors.Is(err, live.ErrUnreachable):
+		return fmt.Sprintf("%s: %v", v1alpha1.ConditionComparisonError, err)
+	}
+	return err.Error()
+}
+
+func setMessage(app *v1alpha1.Application, message string) {
+	if state := app.Status.OperationState; state.Phase == v1alpha1.OperationRunning {
+		state.Message = message
+	}
+}
+
+// record stores a change to the running attempt. The refresh queue and users write the Application too, and
+// results must not be lost to that: after a conflict, change is made again to a live read.
+func (v *visit) record(ctx context.Context, change func(*v1alpha1.Application)) error {
+	const tries = 5
+	attempt := plan.Attempt(v.app)
+	for try := 1; ; try++ {
+		change(v.app)
+		err := v.save(ctx)
+		if !apierrors.IsConflict(err) || try == tries {
+			return err
+		}
+		fresh := &v1alpha1.Application{}
+		if err := v.client.Get(ctx, client.ObjectKeyFromObject(v.app), fresh); err != nil {
+			return err
+		}
+		pinned := v.stored.Status.OperationState.SyncResult != nil
+		if !v.opts.serves(fresh) || !operation.Running(fresh) || plan.Attempt(fresh) != attempt || (fresh.Status.OperationState.SyncResult != nil) != pinned {
+			return errSuperseded
+		}
+		v.adopt(fresh)
+	}
+}
+
+// end closes the attempt. results may be nil, to keep those that are stored.
+func (v *visit) end(ctx context.Context, phase v1alpha1.OperationPhase, message string, results []v1alpha1.ResourceResult) error {
+	was := v.stored.Status.OperationState.Phase
+	err := v.record(ctx, func(app *v1alpha1.Application) {
+		state := app.Status.OperationState
+		if results != nil {
+			state.SyncResult.Resources = slices.Clone(results)
+		}
+		// A termination that has arrived meanwhile stands, and is the next step.
+		if state.Phase == was {
+			operation.End(app, phase, message, time.Now())
+			v.assessAfter(ctx)
+		}
+	})
+	if err != nil || operation.Running(v.app) {
+		return err
+	}
+	state := v.app.Status.OperationState
+	v.memory.counts.synced(state)
+	v.events.Record(ctx, v.app, completion(v.app))
+	return nil
+}
+
+// assessAfter puts the comparison that follows every operation into the write that ends it, if it can be had at
+// once. Otherwise the refresh queue makes it.
+func (v *visit) assessAfter(ctx context.Context) {
+	state := v.app.Status.OperationState
+	if state.Phase != v1alpha1.OperationSucceeded || !report.Current(v.app) || v.app.Status.Sync.Status == v1alpha1.SyncUnknown {
+		return
+	}
+	v.memory.mu.Lock()
+	d := demand{since: v.memory.freshness.since}
+	v.memory.mu.Unlock()
+	rendered, err := v.renderLatest(ctx, d)
+	if err != nil {
+		return
+	}
+	if c, err := v.compare(ctx, operation.Latest(v.app), rendered); err == nil {
+		report.Compared(v.app, c, time.Now())
+		report.Condition(v.app, v1alpha1.ConditionSyncError, "", time.Now())
+		v.app.Status.ReconciledAt = state.FinishedAt
+	}
+}
+
+func completion(app *v1alpha1.Application) events.Event {
+	state, what := app.Status.OperationState, "Sync operation"
+	if request := state.Operation.Sync; request != nil && len(request.Resources) > 0 {
+		what = "Partial sync operation"
+	}
+	if state.SyncResult != nil {
+		what += " to " + strings.Join(operation.TargetOf(app).Revisions, ", ")
+	}
+	if state.Phase == v1alpha1.OperationSucceeded {
+		return events.Event{Reason: "OperationCompleted", Message: what + " succeeded"}
+	}
+	return events.Event{Warning: true, Reason: "OperationCompleted", Message: what + " failed: " + state.Message}
+}
+
+// abandon ends the attempt early, and stops its hooks. It needs no manifests, so a dead repository cannot hinder it.
+func (v *visit) abandon(ctx context.Context, phase v1alpha1.OperationPhase, message string) error {
+	result := v.app.Status.OperationState.SyncResult
+	if result == nil || !slices.Contains(v.app.Finalizers, operation.FinalizerHooks) && !slices.ContainsFunc(result.Resources, isHook) {
+		return v.end(ctx, phase, message, nil)
+	}
+	results, err := v.stopHooks(ctx, result.Resources)
+	if pending(err) || interrupted(ctx, err) || apierrors.IsConflict(err) {
+		return err
+	}
+	if err != nil {
+		phase, message = v1alpha1.OperationError, fmt.Sprintf("%s; its hooks could not be stopped: %v", message, err)
+	}
+	return v.end(ctx, phase, message, results)
+}
+
+func isHook(r v1alpha1.ResourceResult) bool { return r.HookType != "" }
+
+func (v *visit) stopHooks(ctx context.Context, results []v1alpha1.ResourceResult) ([]v1alpha1.ResourceResult, error) {
+	if v.invalid != nil {
+		return nil, v.invalid
+	}
+	if v.session == nil {
+		subject, err := v.Locate(v.app)
+		if subject == nil {
+			return nil, err
+		}
+		if err := v.open(subject, live.Operations); err != nil {
+			return nil, err
+		}
+	}
+	owned, err := v.owned(ctx)
+	if err != nil {
+		return nil, err
+	}
+	actor, err := act.New(v.subject, v.session)
+	if err != nil {
+		return nil, err
+	}
+	results, todo := plan.Abandon(results, owned.Items, v.health.Assess)
+	for _, action := range todo {
+		err = errors.Join(err, actor.Do(ctx, []plan.Action{action}))
+	}
+	return results, err
+}

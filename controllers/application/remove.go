@@ -1,0 +1,113 @@
+package application
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/controllers/application/internal/act"
+	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
+	"github.com/flotilla-dev/flotilla/controllers/application/internal/operation"
+	"github.com/flotilla-dev/flotilla/controllers/application/internal/plan"
+	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
+	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
+	"github.com/flotilla-dev/flotilla/internal/gitops/source"
+)
+
+func deletionFinalizer(name string) bool {
+	return plan.IsCascadeFinalizer(name) || plan.IsHookFinalizer(name)
+}
+
+// remove takes the next step in deleting an Application, and shows what stands in the way as a DeletionError.
+func (v *visit) remove(ctx context.Context) (time.Duration, error) {
+	if !slices.ContainsFunc(v.app.Finalizers, deletionFinalizer) {
+		return 0, nil
+	}
+	began := time.Now()
+	step, err := v.removalStep(ctx)
+	switch {
+	case pending(err) || interrupted(ctx, err) || apierrors.IsConflict(err):
+		return 0, err
+	case act.Stale(err) || errors.Is(err, act.ErrLater):
+		return shortPause, nil
+	case err != nil:
+		step.Blocked = err.Error()
+	}
+	report.Condition(v.app, v1alpha1.ConditionDeletionError, step.Blocked, began)
+	v.app.Finalizers = without(v.app.Finalizers, func(name string) bool { return slices.Contains(step.Drop, name) })
+	again := retryPause
+	if err == nil && len(step.Actions) > 0 {
+		again = soon
+	} else if len(step.Drop) == 0 {
+		v.memory.operation.pace.worked(began)
+	}
+	return again, client.IgnoreNotFound(v.save(ctx))
+}
+
+func (v *visit) removalStep(ctx context.Context) (step plan.RemovalStep, err error) {
+	if v.invalid != nil {
+		return step, v.invalid
+	}
+	subject, err := v.Locate(v.app)
+	if errors.Is(err, compare.ErrNoDestination) {
+		v.events.Warning(ctx, v.app, "ResourceDeleted", "Deleted without its objects: "+err.Error())
+		return plan.RemovalStep{Drop: without(v.app.Finalizers, func(name string) bool { return !deletionFinalizer(name) })}, nil
+	}
+	if err == nil {
+		err = v.open(subject, live.Operations)
+	}
+	if err != nil {
+		return step, err
+	}
+	removal, err := v.observeRemoval(ctx)
+	if err != nil {
+		return step, err
+	}
+	actor, err := act.New(subject, v.session)
+	if err != nil {
+		return step, err
+	}
+	if slices.Contains(v.app.Finalizers, v1alpha1.FinalizerResourcesBackground) {
+		actor.Propagation = metav1.DeletePropagationBackground
+	}
+	step = removal.Next(v.health.Assess)
+	if err := actor.Do(ctx, step.Actions); err != nil {
+		return step, err
+	}
+	for _, action := range step.Actions {
+		if result := action.Task.Result; result != nil && result.Status == v1alpha1.ResultSyncFailed {
+			return step, errors.New(action.Task.String() + ": " + result.Message)
+		}
+	}
+	return step, nil
+}
+
+// observeRemoval renders only for delete hooks, so that a cascade needs no repository.
+func (v *visit) observeRemoval(ctx context.Context) (*plan.Removal, error) {
+	var rendered source.Result
+	if slices.ContainsFunc(v.app.Finalizers, plan.IsHookFinalizer) {
+		target := operation.Latest(v.app)
+		if report.Current(v.app) {
+			target.Revisions = report.Revisions(v.app)
+		}
+		err := v.subject.Project.AdmitSources(target.Sources)
+		if err == nil {
+			rendered, err = v.render(ctx, target, demand{since: time.Now().Add(-retryPause)})
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	c, err := v.subject.Pair(ctx, v.input(rendered))
+	if err != nil {
+		return nil, err
+	}
+	removal := plan.NewRemoval(v.subject, c.Items)
+	return removal, v.readHooks(ctx, removal.Hooks)
+}

@@ -1,0 +1,136 @@
+package compare
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/apply"
+	"github.com/flotilla-dev/flotilla/internal/gitops/diff"
+	"github.com/flotilla-dev/flotilla/internal/gitops/directive"
+)
+
+// prepare turns manifests into items: placed in their namespaces, marked, and each once.
+func (s *Subject) prepare(c *Comparison, in Input) error {
+	placer := newPlacer(in, s.App.Spec.Destination.Namespace)
+	position := make(map[apply.Key]int, len(in.Manifests))
+	for _, obj := range in.Manifests {
+		if kind := apply.KeyOf(obj).GroupKind(); s.Settings.Excluded(kind, s.Cluster.Server) {
+			c.warn(v1alpha1.ConditionExcludedResourceWarning, "Resource %s/%s %s is excluded in the settings", kind.Group, kind.Kind, obj.GetName())
+			continue
+		}
+		item, err := s.item(diff.FoldSecret(obj), placer)
+		if err != nil {
+			return fmt.Errorf("%s: %w", apply.KeyOf(obj), err)
+		}
+		c.warnOfUnknown(directive.Options(nil).For(obj), item.String())
+		if i, seen := position[item.Key]; seen && item.Name != "" {
+			c.warn(v1alpha1.ConditionRepeatedResourceWarning, "Resource %s appears more than once among the Application's manifests", item.Key)
+			c.Items[i] = item
+			continue
+		}
+		position[item.Key] = len(c.Items)
+		c.Items = append(c.Items, item)
+	}
+	return nil
+}
+
+func (s *Subject) item(obj *unstructured.Unstructured, p *placer) (Item, error) {
+	scope, err := p.place(obj)
+	if err != nil {
+		return Item{}, err
+	}
+	// A manifest saved from a cluster carries the slots of whatever it was there.
+	unstructured.RemoveNestedField(obj.Object, "metadata", "labels", v1alpha1.LabelAppSlot)
+	unstructured.RemoveNestedField(obj.Object, "metadata", "labels", "flotilla.dev/slot")
+	item := Item{Ref: RefOf(obj), Desired: obj, Hook: directive.IsHook(obj), Unserved: scope.unserved}
+	switch {
+	case item.Hook && len(directive.Hooks(obj)) == 0:
+		return item, nil
+	case item.Name == "" && (!item.Hook || obj.GetGenerateName() == ""):
+		item.Refusal = errors.New("it has no name, and only hooks may use generateName")
+	case scope.namespaced && item.Namespace == "":
+		item.Refusal = errors.New("it has no namespace, and neither has spec.destination")
+	case !s.Cluster.Manages(item.Namespace):
+		return item, Fault{fmt.Errorf("the Secret of cluster %s limits it to the namespaces %v", s.Cluster, s.Cluster.Namespaces())}
+	default:
+		item.Refusal = errors.Join(s.Project.Permit(item.Key, s.Cluster), directive.Check(obj))
+	}
+	if err := s.Stamp(obj); err != nil {
+		return item, Fault{err}
+	}
+	return item, nil
+}
+
+// Stamp puts the Application's tracking mark on obj.
+func (s *Subject) Stamp(obj *unstructured.Unstructured) error {
+	return s.Settings.Tracking.Stamp(obj, s.Instance, s.App.Spec.Destination.Namespace)
+}
+
+type scope struct{ namespaced, unserved bool }
+
+// placer fits namespaces to kinds. It asks once for each kind, since asking for a missing one costs a request.
+type placer struct {
+	applier   apply.Applier
+	namespace string
+	scopes    map[schema.GroupVersionKind]scope
+	// clusterWide holds the cluster-scoped kinds that the manifests themselves define.
+	clusterWide map[schema.GroupKind]bool
+}
+
+func newPlacer(in Input, namespace string) *placer {
+	p := &placer{in.Live.Applier(), namespace, map[schema.GroupVersionKind]scope{}, map[schema.GroupKind]bool{}}
+	for _, obj := range in.Manifests {
+		if kind, ok := apply.Defines(obj); ok {
+			scope, _, _ := unstructured.NestedString(obj.Object, "spec", "scope")
+			p.clusterWide[kind] = scope == "Cluster"
+		}
+	}
+	return p
+}
+
+func (p *placer) scopeOf(gvk schema.GroupVersionKind) (s scope, _ error) {
+	mapper := p.applier.Mapper()
+	mapping, err := mapper.RESTMapping(gvk.GroupKind(), gvk.Version)
+	if s.unserved = meta.IsNoMatchError(err); s.unserved {
+		mapping, err = mapper.RESTMapping(gvk.GroupKind())
+	}
+	if meta.IsNoMatchError(err) {
+		return scope{namespaced: !p.clusterWide[gvk.GroupKind()], unserved: true}, nil
+	}
+	if err != nil {
+		return s, err
+	}
+	// Clients also know each kind in lower case, and under that name a project's blacklist would miss it.
+	if gvk.Kind == strings.ToLower(gvk.Kind) {
+		if kinds, _ := mapper.KindsFor(mapping.Resource); len(kinds) > 0 && !slices.Contains(kinds, mapping.GroupVersionKind) {
+			return s, Fault{fmt.Errorf("its kind is spelt %s", kinds[0].Kind)}
+		}
+	}
+	s.namespaced = mapping.Scope.Name() == meta.RESTScopeNameNamespace
+	return s, nil
+}
+
+func (p *placer) place(obj *unstructured.Unstructured) (scope, error) {
+	gvk := obj.GroupVersionKind()
+	s, known := p.scopes[gvk]
+	if !known {
+		var err error
+		if s, err = p.scopeOf(gvk); err != nil {
+			return s, err
+		}
+		p.scopes[gvk] = s
+	}
+	if !s.namespaced {
+		obj.SetNamespace("")
+	} else if obj.GetNamespace() == "" {
+		obj.SetNamespace(p.namespace)
+	}
+	return s, nil
+}

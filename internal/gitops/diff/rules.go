@@ -1,0 +1,203 @@
+package diff
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/itchyny/gojq"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/apply"
+	"github.com/flotilla-dev/flotilla/internal/gitops/settings"
+	"github.com/flotilla-dev/flotilla/internal/gitops/wildcard"
+)
+
+const jqTimeout = time.Second
+
+// Rules say which differences count for one Application.
+type Rules struct {
+	options settings.CompareOptions
+	ignore  []rule
+}
+
+type rule struct {
+	v1alpha1.ResourceIgnoreDifferences
+	selectors []selector
+}
+
+// NewRules joins an Application's ignoreDifferences with those of the settings.
+func NewRules(s *settings.Settings, own []v1alpha1.ResourceIgnoreDifferences) (*Rules, error) {
+	r := &Rules{options: s.Compare}
+	for _, spec := range slices.Concat(own, s.IgnoreDifferences) {
+		compiled := rule{ResourceIgnoreDifferences: spec}
+		for _, pointer := range spec.JSONPointers {
+			if !strings.HasPrefix(pointer, "/") {
+				return nil, fmt.Errorf("ignoreDifferences: the JSON pointer %q does not start with /", pointer)
+			}
+			compiled.selectors = append(compiled.selectors, byPointer(pointer))
+		}
+		for _, expression := range spec.JQPathExpressions {
+			find, err := byQuery(expression)
+			if err != nil {
+				return nil, fmt.Errorf("ignoreDifferences: jq expression %q: %w", expression, err)
+			}
+			compiled.selectors = append(compiled.selectors, find)
+		}
+		r.ignore = append(r.ignore, compiled)
+	}
+	return r, nil
+}
+
+func (r *Rules) selectors(desired, live *unstructured.Unstructured) []selector {
+	key := apply.KeyOf(desired)
+	var selectors []selector
+	for _, rule := range r.ignore {
+		if !wildcard.Match(rule.Group, key.Group) || !wildcard.Match(rule.Kind, key.Kind) ||
+			(rule.Name != "" && rule.Name != key.Name) || (rule.Namespace != "" && rule.Namespace != key.Namespace) {
+			continue
+		}
+		selectors = append(selectors, rule.selectors...)
+		if len(rule.ManagedFieldsManagers) > 0 {
+			selectors = append(selectors, byManagers(live, rule.ManagedFieldsManagers))
+		}
+	}
+	return selectors
+}
+
+func byPointer(pointer string) selector {
+	tokens := strings.Split(pointer, "/")[1:]
+	for i, token := range tokens {
+		tokens[i] = strings.ReplaceAll(strings.ReplaceAll(token, "~1", "/"), "~0", "~")
+	}
+	return func(obj map[string]any) ([][]any, error) {
+		var value any = obj
+		var place []any
+		for _, token := range tokens {
+			items, _ := value.([]any)
+			if i, err := strconv.Atoi(token); err == nil && i >= 0 && i < len(items) {
+				value, place = items[i], append(place, i)
+				continue
+			}
+			fields, _ := value.(map[string]any)
+			value, place = fields[token], append(place, token)
+		}
+		return [][]any{place}, nil
+	}
+}
+
+func byQuery(expression string) (selector, error) {
+	if _, err := gojq.Parse(expression); err != nil {
+		return nil, err
+	}
+	query, err := gojq.Parse("path(" + expression + "\n)")
+	if err != nil {
+		return nil, err
+	}
+	code, err := gojq.Compile(query)
+	if err != nil {
+		return nil, err
+	}
+	return func(obj map[string]any) (places [][]any, err error) {
+		ctx, cancel := context.WithTimeout(context.Background(), jqTimeout)
+		defer cancel()
+		results := code.RunWithContext(ctx, jqValue(obj))
+		for {
+			result, _ := results.Next()
+			if ctx.Err() != nil {
+				return nil, fmt.Errorf("jq expression %q ran for over %s", expression, jqTimeout)
+			}
+			// An error, such as from iterating over a list that this object lacks, only ends the matches.
+			place, ok := result.([]any)
+			if !ok {
+				return places, nil
+			}
+			if slices.ContainsFunc(place, func(part any) bool { _, slice := part.(map[string]any); return slice }) {
+				return nil, fmt.Errorf("jq expression %q: slices are not supported", expression)
+			}
+			places = append(places, place)
+		}
+	}, nil
+}
+
+// jqValue copies value with the integer type that jq works in.
+func jqValue(value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		out := make(map[string]any, len(value))
+		for name, field := range value {
+			out[name] = jqValue(field)
+		}
+		return out
+	case []any:
+		out := make([]any, len(value))
+		for i, item := range value {
+			out[i] = jqValue(item)
+		}
+		return out
+	case int64:
+		return int(value)
+	}
+	return value
+}
+
+// byManagers selects the fields that the managers own in live.
+func byManagers(live *unstructured.Unstructured, managers []string) selector {
+	return func(obj map[string]any) (places [][]any, err error) {
+		for _, entry := range live.GetManagedFields() {
+			if !slices.Contains(managers, entry.Manager) || entry.FieldsV1 == nil {
+				continue
+			}
+			var owned fieldpath.Set
+			if err := owned.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes())); err != nil {
+				return nil, fmt.Errorf("the fields of manager %q: %w", entry.Manager, err)
+			}
+			owned.Leaves().Iterate(func(p fieldpath.Path) {
+				if place, ok := resolve(obj, p); ok {
+					places = append(places, place)
+				}
+			})
+		}
+		return places, nil
+	}
+}
+
+func resolve(value any, p fieldpath.Path) (place []any, ok bool) {
+	for _, element := range p {
+		if element.FieldName != nil {
+			fields, _ := value.(map[string]any)
+			value, place = fields[*element.FieldName], append(place, *element.FieldName)
+			continue
+		}
+		items, _ := value.([]any)
+		i := slices.IndexFunc(items, func(item any) bool { return names(element, item) })
+		if i < 0 {
+			return nil, false
+		}
+		value, place = items[i], append(place, i)
+	}
+	return place, true
+}
+
+// names reports whether element stands for item. A manifest may leave out part of a key, such as a port's protocol.
+func names(element fieldpath.PathElement, item any) bool {
+	if element.Value != nil {
+		return sameScalar((*element.Value).Unstructured(), item)
+	}
+	fields, _ := item.(map[string]any)
+	if element.Key == nil || fields == nil {
+		return false
+	}
+	for _, part := range *element.Key {
+		if value := fields[part.Name]; value != nil && !sameScalar(part.Value.Unstructured(), value) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,70 @@
+package diff
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/flotilla-dev/flotilla/internal/apply"
+)
+
+// imageField is the fieldPath of a trigger annotation: a list of containers, and one of them by name or index.
+var imageField = regexp.MustCompile(`^([\w.]+)\[(?:\?\(@\.name==["']([^"']+)["']\)|(\d+))\]\.image$`)
+
+// triggered selects what the ImageStream triggers of desired write.
+func triggered(desired *unstructured.Unstructured) []selector {
+	var selectors []selector
+	var triggers []struct{ FieldPath string }
+	if text := apply.Annotation(desired, "image.openshift.io/triggers"); text != "" && json.Unmarshal([]byte(text), &triggers) == nil {
+		for _, trigger := range triggers {
+			if m := imageField.FindStringSubmatch(trigger.FieldPath); m != nil {
+				selectors = append(selectors, imageOf(m[1], m[2], m[3]))
+			}
+		}
+	}
+	if key := apply.KeyOf(desired); key.Group != "apps.openshift.io" || key.Kind != "DeploymentConfig" {
+		return selectors
+	}
+	for i, trigger := range list(desired.Object, "spec.triggers") {
+		fields, _ := trigger.(map[string]any)
+		if fields["type"] != "ImageChange" {
+			continue
+		}
+		selectors = append(selectors, byPointer("/spec/triggers/"+strconv.Itoa(i)+"/imageChangeParams/lastTriggeredImage"))
+		for _, name := range list(fields, "imageChangeParams.containerNames") {
+			name, _ := name.(string)
+			selectors = append(selectors, imageOf("spec.template.spec.containers", name, ""), imageOf("spec.template.spec.initContainers", name, ""))
+		}
+	}
+	return selectors
+}
+
+func imageOf(containers, name, index string) selector {
+	return func(obj map[string]any) ([][]any, error) {
+		i, err := strconv.Atoi(index)
+		if err != nil {
+			i = slices.IndexFunc(list(obj, containers), func(container any) bool {
+				fields, _ := container.(map[string]any)
+				return fields["name"] == name
+			})
+		}
+		if i < 0 {
+			return nil, nil
+		}
+		var place []any
+		for field := range strings.SplitSeq(containers, ".") {
+			place = append(place, field)
+		}
+		return [][]any{append(place, i, "image")}, nil
+	}
+}
+
+func list(obj map[string]any, dotted string) []any {
+	value, _, _ := unstructured.NestedFieldNoCopy(obj, strings.Split(dotted, ".")...)
+	items, _ := value.([]any)
+	return items
+}

@@ -1,0 +1,47 @@
+package tracking
+
+import (
+	"strings"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+)
+
+func role() *unstructured.Unstructured {
+	return &unstructured.Unstructured{Object: map[string]any{"apiVersion": "rbac/v1", "kind": "ClusterRole", "metadata": map[string]any{"name": "system:a"}}}
+}
+
+func TestAMarkNamesItsOwnerAndACopyDoesNot(t *testing.T) {
+	const id = "web:rbac/ClusterRole:prod/system:a"
+	for method, want := range map[Method]string{Annotation: id + " ", Label: " web", AnnotationAndLabel: id + " web"} {
+		scheme, obj := Scheme{Method: method, Label: "instance"}, role()
+		err := scheme.Stamp(obj, "web", "prod")
+		if got := obj.GetAnnotations()[v1alpha1.AnnotationTrackingID] + " " + obj.GetLabels()["instance"]; err != nil || got != want || scheme.Owner(obj) != "web" {
+			t.Errorf("%s: marks %q, owner %q, error %v", method, got, scheme.Owner(obj), err)
+		}
+		obj.SetName("child")
+		if obj.SetOwnerReferences([]metav1.OwnerReference{{Name: "parent"}}); scheme.Owner(obj) != "" {
+			t.Errorf("%s: a copy has an owner", method)
+		}
+	}
+}
+
+func TestAnotherInstallationsObjectsAreNotOurs(t *testing.T) {
+	ours, theirs, obj := Scheme{Method: Annotation, InstallationID: "a"}, Scheme{Method: Annotation, InstallationID: "b"}, role()
+	if err := theirs.Stamp(obj, "web", "prod"); err != nil || ours.Owner(obj) != "" || theirs.Owner(obj) != "web" {
+		t.Errorf("annotations %v, error %v", obj.GetAnnotations(), err)
+	}
+}
+
+func TestLongNames(t *testing.T) {
+	name, obj := strings.Repeat("a", 62)+"-b", role()
+	if (Scheme{Method: Label, Label: "instance"}).Stamp(obj, name, "") == nil {
+		t.Error("a label was cut, and is all that tracks the object")
+	}
+	if err := (Scheme{Method: AnnotationAndLabel, Label: "instance"}).Stamp(obj, name, ""); err != nil || obj.GetLabels()["instance"] != name[:62] {
+		t.Errorf("labels %v, error %v", obj.GetLabels(), err)
+	}
+}

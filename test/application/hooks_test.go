@@ -1,0 +1,77 @@
+package application_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+)
+
+const (
+	ready   = "{conditions: [{type: Ready, status: 'True'}]}"
+	unready = "{conditions: [{type: Ready, status: 'False'}]}"
+	stalled = "{conditions: [{type: Stalled, status: 'True', message: broken}]}"
+)
+
+// gadget is as healthy as its spec says, by the script in the settings.
+func gadget(name, mood string, annotations ...string) string {
+	return manifest(gadgets, name, "spec: {mood: "+mood+"}", annotations...)
+}
+
+func TestPhasesAndWaves(t *testing.T) {
+	a := newApp(t)
+	revision := a.start(configMap("late", "1", "sync-wave: 5")+gadget("slow", "Progressing", "sync-wave: -1")+configMap("middle", "1")+
+		job("pre-", "hook: PreSync")+job("post", "hook: PostSync", "hook-delete-policy: HookSucceeded")+
+		job("fail", "hook: SyncFail")+configMap("skipped", "1", "hook: Skip"), automated)
+	started := a.WaitOperation(v1alpha1.OperationRunning, "completion of hook").Status.OperationState.StartedAt
+	pre := a.FinishJob("pre-", true).Name
+	a.equal("generated name", pre, fmt.Sprintf("pre-%.7s-presync-%d", revision, started.Unix()))
+	a.WaitOperation(v1alpha1.OperationRunning, "healthy state of example.com/Gadget/slow")
+	a.equal("created while a wave is unhealthy", a.did("create"), []string{pre, "slow"})
+	a.edit(gadgets, "slow", "spec: {mood: Healthy}")
+	a.FinishJob("post", true)
+	got := a.WaitOperation(v1alpha1.OperationSucceeded, "")
+	a.equal("created", a.did("create"), []string{pre, "slow", "middle", "late", "post"})
+	a.waitGone(jobs, "post")
+	a.equal("finalizers", append(got.Finalizers, a.live(jobs, pre).GetFinalizers()...), "[]")
+}
+
+func TestALastWaveDoesNotWaitForHealth(t *testing.T) {
+	a := newApp(t)
+	a.WaitSynced(a.start(gadget("g", "Degraded"), automated))
+	a.WaitStatus(v1alpha1.Synced, v1alpha1.HealthDegraded)
+	a.WaitOperation(v1alpha1.OperationSucceeded, "")
+}
+
+func TestFailuresRunSyncFailHooks(t *testing.T) {
+	a := newApp(t)
+	rest := configMap("a", "1", "sync-wave: 1") + job("alarm", "hook: SyncFail")
+	a.start(job("migrate", "hook: PreSync", "hook-delete-policy: HookFailed") + rest)
+	a.Sync("")
+	a.FinishJob("migrate", false)
+	a.FinishJob("alarm", true)
+	a.WaitOperation(v1alpha1.OperationFailed, "migrate")
+	a.waitGone(jobs, "migrate")
+
+	a.push(gadget("g", "Degraded") + rest)
+	a.Sync("")
+	a.FinishJob("alarm", true)
+	a.WaitOperation(v1alpha1.OperationFailed, "by script")
+
+	a.push(configMap("bad", "1", "sync-wave: soon") + rest)
+	a.Sync("")
+	a.WaitOperation(v1alpha1.OperationFailed, "not valid")
+	a.equal("created", a.did("create"), "[migrate alarm g alarm]")
+}
+
+func TestTerminate(t *testing.T) {
+	a := newApp(t)
+	a.start(job("migrate", "hook: PreSync")+configMap("a", "1"), automated)
+	a.WaitJob("migrate")
+	a.Patch("status: {operationState: {phase: Terminating}}")
+	got := a.WaitOperation(v1alpha1.OperationFailed, "terminated")
+	a.waitGone(jobs, "migrate")
+	a.WaitCondition(v1alpha1.ConditionSyncError, "terminated")
+	a.equal("request, retries and finalizers", fmt.Sprint(got.Operation, got.Status.OperationState.RetryCount, got.Finalizers), "<nil> 0 []")
+	a.equal("created", a.did("create"), "[migrate]")
+}
