@@ -12,6 +12,9 @@ image:
 # Rollouts, AnalysisRuns and Experiments.
 rollouts:
   enabled: true
+  # Holds the Secrets of Datadog and New Relic, and the configuration of notifications.
+  namespace: "" # the release's
+  prometheusAddress: "" # for analyses that name none
 
 # DeploymentConfigs and ImageStreams. Always off on OpenShift, which has its own.
 deploymentConfigs:

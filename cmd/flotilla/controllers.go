@@ -1,9 +1,11 @@
 package main
 
 import (
+	"github.com/flotilla-dev/flotilla/controllers/analysis"
 	"github.com/flotilla-dev/flotilla/controllers/application"
 	"github.com/flotilla-dev/flotilla/controllers/composition"
 	"github.com/flotilla-dev/flotilla/controllers/deploymentconfig"
+	"github.com/flotilla-dev/flotilla/controllers/experiment"
 	"github.com/flotilla-dev/flotilla/controllers/imagestream"
 	"github.com/flotilla-dev/flotilla/controllers/rollout"
 	"github.com/flotilla-dev/flotilla/internal/cli/run"
@@ -13,6 +15,8 @@ import (
 func controllers() []run.Controller {
 	return []run.Controller{
 		rollouts(),
+		analysisRuns(),
+		experiments(),
 		applications(),
 		deploymentConfigs(),
 		imageStreams(),
@@ -23,6 +27,20 @@ func controllers() []run.Controller {
 func rollouts() run.Controller {
 	return run.Controller{Name: "rollout", Register: func(fleet *shard.Fleet, common run.Common) error {
 		return rollout.Register(fleet, rollout.Options{InstanceID: common.InstanceID, ObjectMetrics: common.ObjectMetrics})
+	}}
+}
+
+func analysisRuns() run.Controller {
+	var opts analysis.Options
+	return run.Controller{Name: "analysis", AddFlags: opts.AddFlags, Register: func(fleet *shard.Fleet, common run.Common) error {
+		opts.InstanceID, opts.ObjectMetrics, opts.Namespace = common.InstanceID, common.ObjectMetrics, common.RolloutsNamespace
+		return analysis.Register(fleet, opts)
+	}}
+}
+
+func experiments() run.Controller {
+	return run.Controller{Name: "experiment", Register: func(fleet *shard.Fleet, common run.Common) error {
+		return experiment.Register(fleet, experiment.Options{InstanceID: common.InstanceID, ObjectMetrics: common.ObjectMetrics})
 	}}
 }
 

@@ -8,13 +8,9 @@ import (
 	"testing"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/utils/ptr"
 	"pgregory.net/rapid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/yaml"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
@@ -172,36 +168,6 @@ func TestRolloutArgs(t *testing.T) {
 		}
 		if got != want {
 			t.Errorf("%s: got %q, want %q", from, got, want)
-		}
-	}
-}
-
-func TestCreateOnANameClash(t *testing.T) {
-	scheme := runtime.NewScheme()
-	if err := v1alpha1.AddToScheme(scheme); err != nil {
-		t.Fatal(err)
-	}
-	wanted := &v1alpha1.AnalysisRun{
-		ObjectMeta: metav1.ObjectMeta{Name: "run", Namespace: "shop", OwnerReferences: []metav1.OwnerReference{{UID: "1", Controller: ptr.To(true)}}},
-		Spec:       parse[v1alpha1.AnalysisRunSpec](t, `{metrics: [{name: m, WEB}]}`),
-	}
-	for name, c := range map[string]struct {
-		change func(*v1alpha1.AnalysisRun)
-		want   string
-	}{
-		"ours":        {func(*v1alpha1.AnalysisRun) {}, "run"},
-		"finished":    {func(r *v1alpha1.AnalysisRun) { r.Status.Phase = v1alpha1.AnalysisPhaseFailed }, "run.1"},
-		"terminating": {func(r *v1alpha1.AnalysisRun) { r.Spec.Terminate = true }, "run.1"},
-		"different":   {func(r *v1alpha1.AnalysisRun) { r.Spec.Metrics[0].Name = "other" }, "run.1"},
-		"foreign":     {func(r *v1alpha1.AnalysisRun) { r.OwnerReferences[0].UID = "2" }, "run.1"},
-	} {
-		existing := wanted.DeepCopy()
-		c.change(existing)
-		cluster := fake.NewClientBuilder().WithScheme(scheme).WithObjects(existing).Build()
-		for range 2 {
-			if run, err := Create(t.Context(), cluster, wanted); err != nil || run.Name != c.want {
-				t.Errorf("%s: got %v, %v; want %s", name, run, err, c.want)
-			}
 		}
 	}
 }

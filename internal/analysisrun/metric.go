@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"time"
 
@@ -137,6 +138,19 @@ func (m Metric) checkLimits() error {
 // CannotFail reports a metric that passes even if every one of its measurements fails.
 func (m Metric) CannotFail() bool {
 	return !m.DryRun && m.Count > 0 && m.FailureLimit >= m.Count && m.ConsecutiveSuccessLimit == 0
+}
+
+// Unproven reports a run that has yet to see one of its metrics succeed even once.
+func Unproven(run *v1alpha1.AnalysisRun) bool {
+	if run.Status.Phase == v1alpha1.AnalysisPhaseSuccessful {
+		return false
+	}
+	metrics, err := Metrics(&run.Spec)
+	return err != nil || slices.ContainsFunc(metrics, func(m Metric) bool {
+		return !m.DryRun && !slices.ContainsFunc(run.Status.MetricResults, func(r v1alpha1.MetricResult) bool {
+			return r.Name == m.Name && (r.Successful > 0 || r.Phase == v1alpha1.AnalysisPhaseSuccessful)
+		})
+	})
 }
 
 // parser remembers a failure, so that a row of fields reads as a table.

@@ -1,4 +1,4 @@
-// Package analysisrun builds, checks and starts AnalysisRuns, for the controllers that make them and the one that runs them.
+// Package analysisrun builds and checks AnalysisRuns, for the controllers that make them and the one that runs them.
 package analysisrun
 
 import (
@@ -37,6 +37,25 @@ func ShareTemplates(fleet *shard.Fleet, selector string) Templates {
 	return Templates{
 		Namespaced: shard.Share[*v1alpha1.AnalysisTemplate](fleet, opts).Get,
 		Cluster:    shard.Share[*v1alpha1.ClusterAnalysisTemplate](fleet, opts).Get,
+	}
+}
+
+// Confirmed asks the API server for a template that t does not find, for callers to whom its absence is a verdict.
+func (t Templates) Confirmed(c client.Reader) Templates {
+	return Templates{Namespaced: confirmed(c, t.Namespaced), Cluster: confirmed(c, t.Cluster)}
+}
+
+func confirmed[T any, P interface {
+	*T
+	client.Object
+}](c client.Reader, get func(context.Context, client.ObjectKey) (P, error)) func(context.Context, client.ObjectKey) (P, error) {
+	return func(ctx context.Context, key client.ObjectKey) (P, error) {
+		template, err := get(ctx, key)
+		if apierrors.IsNotFound(err) {
+			template = new(T)
+			err = c.Get(ctx, key, template)
+		}
+		return template, err
 	}
 }
 

@@ -65,6 +65,12 @@ compositions: [composition]
 {{- with .Values.instanceID }}
 - --instance-id={{ . }}
 {{- end }}
+{{- with .Values.rollouts.namespace }}
+- --rollouts-namespace={{ . }}
+{{- end }}
+{{- with .Values.rollouts.prometheusAddress }}
+- {{ print "--prometheus-address=" . | quote }}
+{{- end }}
 {{- if not .Values.metrics.perObject }}
 - --object-metrics=false
 {{- end }}

@@ -12,6 +12,7 @@
 
 {{- $broad := dict "application" .Values.applications.broadRights "composition" .Values.compositions.broadRights }}
 {{- $homes := dict "fleet" .Release.Namespace "control" .Values.applications.namespace "synthesis" (include "flotilla.synthesisNamespace" .) }}
+{{- $_ := set $homes "rollouts" (.Values.rollouts.namespace | default .Release.Namespace) }}
 {{- range $controller := include "flotilla.controllers" . | splitList "," }}
   {{- $files := printf "generated/rbac/%s/rbac" $controller }}
   {{- include "flotilla.grantWatched" (dict "root" $ "name" $controller "rules" ($.Files.Get (print $files ".yaml"))) }}

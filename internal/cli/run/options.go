@@ -47,6 +47,8 @@ func (o *options) addFlags(fs *pflag.FlagSet) {
 	fs.StringSliceVar(&o.controllers, "controllers", nil,
 		"controllers to run, of "+strings.Join(Names(o.known), ", ")+" (default: all whose CRDs are installed)")
 	fs.StringVar(&o.common.InstanceID, "instance-id", "", "serve only the objects labelled for this instance, as a fleet of its own")
+	fs.StringVar(&o.common.RolloutsNamespace, "rollouts-namespace", "",
+		"namespace with the Secrets of analysis providers and the configuration of notifications (default: --namespace)")
 	fs.StringSliceVar(&o.fleet.WatchNamespaces, "watch-namespaces", nil, "namespaces to serve (default: all)")
 	fs.DurationVar(&o.fleet.Timings.LeaseDuration, "lease-duration", timings.LeaseDuration, "how long a replica may be silent before its slots are taken")
 	fs.DurationVar(&o.fleet.Timings.RenewPeriod, "renew-period", timings.RenewPeriod, "time between renewals of a Lease")

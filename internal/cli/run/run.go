@@ -28,6 +28,9 @@ type Controller struct {
 
 // Common holds the flags that concern every controller.
 type Common struct {
+	// RolloutsNamespace is empty for the fleet's own.
+	RolloutsNamespace string
+
 	InstanceID    string
 	ObjectMetrics bool
 	// Routes is what --listen serves.

@@ -1,0 +1,4 @@
+# The accounts of Datadog and New Relic
+- apiGroups: [""]
+  resources: [secrets]
+  verbs: [get]

@@ -1,0 +1,81 @@
+// Package analysis is the controller of AnalysisRuns: it measures their metrics on schedule, and reaches their verdicts.
+package analysis
+
+import (
+	"cmp"
+	"errors"
+	"os"
+
+	"github.com/spf13/pflag"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/controllers/analysis/internal/measure"
+	"github.com/flotilla-dev/flotilla/internal/events"
+	"github.com/flotilla-dev/flotilla/internal/trial"
+	"github.com/flotilla-dev/flotilla/shard"
+)
+
+// Options configures the controller. It also reads ARGO_ROLLOUTS_PROMETHEUS_ADDRESS, DD_API_KEY, DD_APP_KEY and DD_ADDRESS
+// from the environment.
+type Options struct {
+	// InstanceID selects the runs that carry it in their instance label. If empty, those without the label are served.
+	InstanceID string
+	// ObjectMetrics exports series for each run and template.
+	ObjectMetrics bool
+	// Namespace holds the Secrets of Datadog and New Relic. The default is the fleet's.
+	Namespace string
+	// PrometheusAddress serves the Prometheus metrics that name no address.
+	PrometheusAddress string
+}
+
+// AddFlags binds the options that concern this controller alone.
+func (o *Options) AddFlags(fs *pflag.FlagSet) {
+	fs.StringVar(&o.PrometheusAddress, "prometheus-address", "",
+		"URL of the Prometheus for analyses that name none (default: $ARGO_ROLLOUTS_PROMETHEUS_ADDRESS)")
+}
+
+type reconciler struct {
+	client   client.Client
+	events   *events.Recorder
+	jobs     *shard.Children[*batchv1.Job]
+	measurer *measure.Measurer
+	flights  *flights
+}
+
+// Register adds the controller to a fleet.
+func Register(fleet *shard.Fleet, opts Options) error {
+	if err := v1alpha1.AddToScheme(fleet.Scheme()); err != nil {
+		return err
+	}
+	r := &reconciler{
+		client: fleet.Client(), events: events.NewRecorder(fleet.Client(), "analysis"), flights: &flights{runs: map[client.ObjectKey][]*flight{}},
+		measurer: measure.New(measure.Config{
+			Namespace:         cmp.Or(opts.Namespace, fleet.Namespace()),
+			PrometheusAddress: cmp.Or(opts.PrometheusAddress, os.Getenv("ARGO_ROLLOUTS_PROMETHEUS_ADDRESS")),
+			Datadog:           measure.Account{Address: os.Getenv("DD_ADDRESS"), APIKey: os.Getenv("DD_API_KEY"), AppKey: os.Getenv("DD_APP_KEY")},
+		}),
+	}
+	series := trial.NewSeries("analysis_run", func(run *v1alpha1.AnalysisRun) v1alpha1.AnalysisPhase { return run.Status.Phase })
+	controller := shard.NewController(fleet, shard.ControllerOptions[*v1alpha1.AnalysisRun]{
+		Name: "analysis", Selector: trial.Selector(opts.InstanceID),
+		Reconcile: series.Time(r.reconcile), Invalid: trial.RefuseUndecodable(r.client, "AnalysisRun"),
+		Forget: func(key client.ObjectKey) {
+			r.flights.forget(key)
+			series.Forget(key)
+		},
+	})
+	r.flights.wake = controller.Enqueue
+	r.jobs = shard.Owns[*batchv1.Job](controller, shard.CacheOptions{Selector: v1alpha1.LabelAnalysisRunUID, Trim: func(object client.Object) {
+		if job, ok := object.(*batchv1.Job); ok {
+			job.Spec.Template = corev1.PodTemplateSpec{}
+		}
+	}})
+	if !opts.ObjectMetrics {
+		return nil
+	}
+	series.Each = controller.Each
+	return errors.Join(fleet.Registerer().Register(series), fleet.Registerer().Register(newMetrics(controller.Each)))
+}

@@ -1,0 +1,98 @@
+package measure
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/prometheus/client_golang/api"
+	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
+	"github.com/prometheus/common/model"
+
+	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+)
+
+func (m *Measurer) prometheus(ctx context.Context, req *Request) (reading, error) {
+	spec := req.Metric.Provider.Prometheus
+	address := cmp.Or(spec.Address, m.config.PrometheusAddress)
+	if address == "" {
+		return reading{}, errors.New("the metric has no address, and the fleet no --prometheus-address")
+	}
+	s, err := m.site(address, spec.Insecure)
+	if err != nil {
+		return reading{}, err
+	}
+	if err := s.signIn(ctx, req, spec.Headers, spec.Authentication); err != nil {
+		return reading{}, err
+	}
+	client, err := api.NewClient(api.Config{Address: address, Client: s.client()})
+	if err != nil {
+		return reading{}, err
+	}
+	value, warnings, err := queryPrometheus(ctx, promv1.NewAPI(client), spec)
+	if err != nil {
+		return reading{}, err
+	}
+	got, err := samples(value)
+	if len(warnings) > 0 {
+		got.metadata = map[string]string{"warnings": `"` + strings.Join(warnings, `", "`) + `"`}
+	}
+	return got, err
+}
+
+func queryPrometheus(ctx context.Context, server promv1.API, spec *v1alpha1.PrometheusMetric) (_ model.Value, _ promv1.Warnings, err error) {
+	if spec.RangeQuery == nil {
+		return server.Query(ctx, spec.Query, time.Time{})
+	}
+	var span promv1.Range
+	if span.Start, err = evaluate[time.Time](ctx, spec.RangeQuery.Start, nil); err != nil {
+		return nil, nil, fmt.Errorf("rangeQuery.start: %w", err)
+	}
+	if span.End, err = evaluate[time.Time](ctx, spec.RangeQuery.End, nil); err != nil {
+		return nil, nil, fmt.Errorf("rangeQuery.end: %w", err)
+	}
+	if span.Step, err = duration("rangeQuery.step", spec.RangeQuery.Step, 0); err != nil {
+		return nil, nil, err
+	}
+	return server.QueryRange(ctx, spec.Query, span)
+}
+
+// samples flattens a vector or a matrix into one list.
+func samples(value model.Value) (reading, error) {
+	numbers, histograms := []float64{}, false
+	switch value := value.(type) {
+	case *model.Scalar:
+		return number(float64(value.Value)), nil
+	case model.Vector:
+		for _, sample := range value {
+			numbers, histograms = append(numbers, float64(sample.Value)), histograms || sample.Histogram != nil
+		}
+	case model.Matrix:
+		for _, series := range value {
+			histograms = histograms || len(series.Histograms) > 0
+			for _, sample := range series.Values {
+				numbers = append(numbers, float64(sample.Value))
+			}
+		}
+	default:
+		return reading{}, errors.New("the query gives neither a scalar, a vector nor a matrix")
+	}
+	if histograms {
+		return reading{}, errors.New("the query gives native histograms; turn them into numbers, as histogram_quantile does")
+	}
+	return list(numbers), nil
+}
+
+func number(n float64) reading { return reading{result: n, value: strconv.FormatFloat(n, 'f', -1, 64)} }
+
+func list(numbers []float64) reading {
+	texts := make([]string, len(numbers))
+	for i, n := range numbers {
+		texts[i] = number(n).value
+	}
+	return reading{result: numbers, value: "[" + strings.Join(texts, ",") + "]"}
+}

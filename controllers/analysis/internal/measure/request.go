@@ -1,0 +1,111 @@
+package measure
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/analysisrun"
+	"github.com/flotilla-dev/flotilla/internal/trial"
+)
+
+// ErrUnreadable is wrapped by a failure to read a Secret that says nothing about the Secret, and so is no measurement.
+var ErrUnreadable = errors.New("cannot read a Secret for now")
+
+// A Request is a metric with its Secrets filled in.
+type Request struct {
+	Metric v1alpha1.Metric
+	// shown has masks in their place.
+	shown   v1alpha1.Metric
+	account Account
+	secrets []string
+}
+
+// Prepare reads the Secrets that a metric needs. The request is never nil, and can mask the error.
+func (m *Measurer) Prepare(ctx context.Context, c client.Reader, run *v1alpha1.AnalysisRun, metric analysisrun.Metric) (*Request, error) {
+	req := &Request{shown: metric.Spec}
+	values, err := analysisrun.ArgValues(run.Spec.Args, func(ref v1alpha1.SecretKeyRef) (string, error) {
+		data, err := readSecret(ctx, c, run.Namespace, ref.Name)
+		value, ok := data[ref.Key]
+		if err == nil && !ok {
+			err = fmt.Errorf("key '%s' does not exist in secret '%s'", ref.Key, ref.Name)
+		}
+		req.hide(string(value))
+		return string(value), err
+	})
+	if err != nil {
+		return req, err
+	}
+	if req.Metric, err = values.ExpandMetric(metric.Source); err != nil {
+		return req, err
+	}
+	switch provider := req.Metric.Provider; {
+	case provider.Datadog != nil:
+		req.account, err = m.datadogAccount(ctx, c, run.Namespace, provider.Datadog.SecretRef)
+	case provider.NewRelic != nil:
+		req.account, err = m.newRelicAccount(ctx, c, provider.NewRelic.Profile)
+	}
+	req.hide(req.account.APIKey)
+	req.hide(req.account.AppKey)
+	return req, err
+}
+
+type secretData map[string][]byte
+
+// text ignores the newline that `echo | base64` leaves.
+func (d secretData) text(key string) string { return strings.TrimSpace(string(d[key])) }
+
+func readSecret(ctx context.Context, c client.Reader, namespace, name string) (secretData, error) {
+	if len(validation.IsDNS1123Subdomain(name)) > 0 {
+		return nil, fmt.Errorf("%q is not the name of a Secret", name)
+	}
+	var secret corev1.Secret
+	switch err := c.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &secret); {
+	case err == nil:
+		return secret.Data, nil
+	case apierrors.IsNotFound(err) || trial.Refused(err):
+		return nil, fmt.Errorf("in namespace %s: %w", namespace, err)
+	default:
+		return nil, fmt.Errorf("%w: %w", ErrUnreadable, err)
+	}
+}
+
+// hide notes a Secret's value in the forms that errors and echoing servers give it.
+func (r *Request) hide(value string) {
+	if value = strings.TrimSpace(value); value == "" {
+		return
+	}
+	inJSON, _ := json.Marshal(value) // a string always encodes
+	quoted := strconv.Quote(value)
+	r.secrets = append(r.secrets, value, url.QueryEscape(value), url.PathEscape(value), (&url.URL{Path: value}).EscapedPath(),
+		string(inJSON[1:len(inJSON)-1]), quoted[1:len(quoted)-1], base64.StdEncoding.EncodeToString([]byte(value)))
+}
+
+func (r *Request) mask(text string) string {
+	// The longest go first, so that no part of one is left because it holds another.
+	var pairs []string
+	for _, secret := range slices.SortedFunc(slices.Values(r.secrets), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
+		pairs = append(pairs, secret, analysisrun.Mask)
+	}
+	return strings.NewReplacer(pairs...).Replace(text)
+}
+
+// Failure is the measurement that ends in err.
+func (r *Request) Failure(err error) v1alpha1.Measurement {
+	now := metav1.Now().Rfc3339Copy()
+	return v1alpha1.Measurement{Phase: v1alpha1.AnalysisPhaseError, Message: r.mask(err.Error()), StartedAt: &now, FinishedAt: &now}
+}

@@ -1,0 +1,70 @@
+package measure
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"k8s.io/client-go/util/jsonpath"
+
+	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+)
+
+func (m *Measurer) web(ctx context.Context, req *Request) (reading, error) {
+	web := req.Metric.Provider.Web
+	method, body := cmp.Or(web.Method, v1alpha1.WebMetricMethodGet), []byte(web.Body)
+	switch {
+	case web.Body != "" && web.JSONBody != nil:
+		return reading{}, errors.New("use either body or jsonBody")
+	case method == v1alpha1.WebMetricMethodGet && (web.Body != "" || web.JSONBody != nil):
+		return reading{}, errors.New("body and jsonBody need the method POST or PUT")
+	}
+	path := jsonpath.New("jsonPath")
+	if err := path.Parse(cmp.Or(web.JSONPath, "{$}")); err != nil {
+		return reading{}, fmt.Errorf("jsonPath: %w", err)
+	}
+	s, err := m.site(web.URL, web.Insecure)
+	if err != nil {
+		return reading{}, err
+	}
+	if web.JSONBody != nil {
+		body = web.JSONBody
+		s.header.Set("Content-Type", "application/json")
+	}
+	if err := s.signIn(ctx, req, web.Headers, web.Authentication); err != nil {
+		return reading{}, err
+	}
+	answer, err := s.send(ctx, string(method), s.url, body)
+	if err != nil {
+		return reading{}, err
+	}
+
+	var document any
+	if err := json.Unmarshal(bytes.TrimPrefix(answer, []byte("\ufeff")), &document); err != nil {
+		if web.JSONPath != "" && web.JSONPath != "{$}" {
+			return reading{}, fmt.Errorf("jsonPath needs an answer in JSON: %w", err)
+		}
+		return reading{result: string(answer), value: string(answer)}, nil
+	}
+	if web.JSONPath == "" {
+		return inJSON(document)
+	}
+	found, err := path.FindResults(document)
+	if err != nil {
+		return reading{}, fmt.Errorf("jsonPath: %w", err)
+	}
+	for _, values := range found {
+		if len(values) > 0 {
+			return inJSON(values[0].Interface())
+		}
+	}
+	return reading{}, errors.New("jsonPath matches nothing in the answer")
+}
+
+func inJSON(result any) (reading, error) {
+	text, err := json.Marshal(result)
+	return reading{result: result, value: string(text)}, err
+}

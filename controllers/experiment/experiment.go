@@ -1,0 +1,53 @@
+// Package experiment is the controller of Experiments: it runs their templates side by side, with their analyses, to a verdict.
+package experiment
+
+import (
+	appsv1 "k8s.io/api/apps/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/analysisrun"
+	"github.com/flotilla-dev/flotilla/internal/events"
+	"github.com/flotilla-dev/flotilla/internal/trial"
+	"github.com/flotilla-dev/flotilla/shard"
+)
+
+// Options configures the controller.
+type Options struct {
+	// InstanceID selects the Experiments that carry it in their instance label. If empty, those without the label are served.
+	InstanceID string
+	// ObjectMetrics exports series for each Experiment.
+	ObjectMetrics bool
+}
+
+type reconciler struct {
+	fleet  *shard.Fleet
+	client client.Client
+	events *events.Recorder
+
+	replicaSets *shard.Children[*appsv1.ReplicaSet]
+	runs        *shard.Children[*v1alpha1.AnalysisRun]
+	templates   analysisrun.Templates
+}
+
+// Register adds the controller to a fleet.
+func Register(fleet *shard.Fleet, opts Options) error {
+	if err := v1alpha1.AddToScheme(fleet.Scheme()); err != nil {
+		return err
+	}
+	r := &reconciler{
+		fleet: fleet, client: fleet.Client(), events: events.NewRecorder(fleet.Client(), "experiment"), templates: analysisrun.ShareTemplates(fleet, ""),
+	}
+	instance := trial.Selector(opts.InstanceID)
+	series := trial.NewSeries("experiment", func(e *v1alpha1.Experiment) v1alpha1.AnalysisPhase { return e.Status.Phase })
+	controller := shard.NewController(fleet, shard.ControllerOptions[*v1alpha1.Experiment]{
+		Name: "experiment", Selector: instance, Reconcile: series.Time(r.reconcile), Invalid: trial.RefuseUndecodable(r.client, "Experiment"), Forget: series.Forget,
+	})
+	r.replicaSets = shard.Owns[*appsv1.ReplicaSet](controller, shard.CacheOptions{Selector: v1alpha1.LabelPodTemplateHash})
+	r.runs = shard.Owns[*v1alpha1.AnalysisRun](controller, shard.CacheOptions{Selector: instance})
+	if !opts.ObjectMetrics {
+		return nil
+	}
+	series.Each = controller.Each
+	return fleet.Registerer().Register(series)
+}

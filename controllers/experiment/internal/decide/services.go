@@ -1,0 +1,104 @@
+package decide
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/events"
+)
+
+// ServiceNames returns the Services that an Experiment has or wants. They are found by name, since Argo Rollouts gives them no label.
+func ServiceNames(experiment *v1alpha1.Experiment, sets []*appsv1.ReplicaSet) (names []string) {
+	for _, status := range experiment.Status.TemplateStatuses {
+		if status.ServiceName != "" {
+			names = append(names, status.ServiceName)
+		}
+	}
+	for _, template := range experiment.Spec.Templates {
+		for _, rs := range sets {
+			ours := rs.Annotations[v1alpha1.AnnotationExperimentTemplateName] == template.Name
+			if ours && template.Service != nil && (!experiment.Status.Phase.Completed() || size(rs)+rs.Status.Replicas > 0) {
+				names = append(names, cmp.Or(template.Service.Name, rs.Name))
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (p *pass) ensureService(template v1alpha1.TemplateSpec, status *v1alpha1.TemplateStatus, rs *appsv1.ReplicaSet) error {
+	ports := servicePorts(rs)
+	if template.Service == nil {
+		return nil
+	}
+	if len(ports) == 0 {
+		if status.Status == "" {
+			p.Events = append(p.Events, events.Event{Warning: true, Reason: "ServiceNotCreated",
+				Message: fmt.Sprintf("Template '%s' gets no Service, as its containers declare no port", template.Name)})
+		}
+		return nil
+	}
+	wanted := &corev1.Service{
+		ObjectMeta: p.child(cmp.Or(template.Service.Name, rs.Name)),
+		Spec:       corev1.ServiceSpec{Selector: rs.Spec.Template.Labels, Ports: ports},
+	}
+	wanted.Annotations = p.origin(template.Name)
+	service := cmp.Or(named[*corev1.Service](p.Services, wanted.Name), named[*corev1.Service](p.Namesakes, wanted.Name))
+	switch {
+	case service == nil:
+		p.Early = append(p.Early, Step{To: wanted, Part: Part{Template: template.Name}})
+	case !metav1.IsControlledBy(service, p.Experiment) || service.Annotations[v1alpha1.AnnotationExperimentTemplateName] != template.Name:
+		return fmt.Errorf("the Service %s already exists, and is not that of template '%s'", service.Name, template.Name)
+	case !maps.Equal(service.Spec.Selector, wanted.Spec.Selector):
+		repointed := service.DeepCopy()
+		repointed.Spec.Selector = wanted.Spec.Selector
+		p.Early = append(p.Early, Step{From: service, To: repointed})
+	}
+	status.ServiceName, status.PodTemplateHash = wanted.Name, rs.Labels[v1alpha1.LabelPodTemplateHash]
+	return nil
+}
+
+func servicePorts(rs *appsv1.ReplicaSet) (ports []corev1.ServicePort) {
+	for _, container := range rs.Spec.Template.Spec.Containers {
+		for _, port := range container.Ports {
+			ports = append(ports, corev1.ServicePort{
+				Name: port.Name, Protocol: cmp.Or(port.Protocol, corev1.ProtocolTCP), Port: port.ContainerPort, TargetPort: intstr.FromInt32(port.ContainerPort),
+			})
+		}
+	}
+	for i, port := range ports {
+		if port.Name == "" && len(ports) > 1 {
+			ports[i].Name = fmt.Sprintf("%s-%d", strings.ToLower(string(port.Protocol)), port.Port)
+		}
+	}
+	return ports
+}
+
+// retireServices deletes a template's Service with its pods, or when the spec no longer asks for it.
+func (p *pass) retireServices() {
+	for _, service := range p.Services {
+		name := service.Annotations[v1alpha1.AnnotationExperimentTemplateName]
+		if metav1.IsControlledBy(service, p.Experiment) && service.DeletionTimestamp == nil && !p.serves(name, service.Name) {
+			p.Early = append(p.Early, Step{From: service})
+		}
+	}
+	for i, status := range p.Status.TemplateStatuses {
+		if !p.serves(status.Name, status.ServiceName) {
+			p.Status.TemplateStatuses[i].ServiceName, p.Status.TemplateStatuses[i].PodTemplateHash = "", ""
+		}
+	}
+}
+
+func (p *pass) serves(templateName, serviceName string) bool {
+	template, rs := p.template(templateName), p.sets[templateName]
+	return rs != nil && template.Service != nil && serviceName == cmp.Or(template.Service.Name, rs.Name) && (p.active(templateName) || size(rs) > 0)
+}
