@@ -156,7 +156,7 @@ func (b *Bed) Flotilla(t testing.TB, args ...string) Result {
 // Kubectl runs kubectl against the cluster.
 func (b *Bed) Kubectl(t testing.TB, args ...string) Result {
 	t.Helper()
-	path, err := Program(t.Context(), "kubectl")
+	path, err := Program(context.Background(), "kubectl") // Cleanups run kubectl too.
 	Must(t, err)
 	return b.capture(t, path, args)
 }

@@ -32,6 +32,8 @@ var release struct {
 	imageLoaded bool
 	// values is nil unless the release is as install left it.
 	values []string
+	// uninstalls are the times in which Helm had taken the rights from replicas that were still leaving.
+	uninstalls []wait
 }
 
 // install makes sure that the chart is installed with three replicas and these values,
@@ -57,6 +59,8 @@ func install(t testing.TB, values ...string) {
 func uninstall(t testing.TB) {
 	t.Helper()
 	release.values = nil
+	start := time.Now()
+	defer func() { release.uninstalls = append(release.uninstalls, wait{start, time.Now()}) }()
 	bed.Helm(t, "uninstall", fleet, "-n", fleet, "--ignore-not-found").OK(t)
 	bed.Kubectl(t, "wait", "--for=delete", "pods", "--all", "-n", fleet, "--timeout=1m").OK(t)
 }
@@ -82,7 +86,8 @@ func watchFleet(t testing.TB, namespace string) {
 	t.Cleanup(func() {
 		if bed.Local() {
 			denied, err := bed.Audit(func(r testbed.Request) bool {
-				return r.Code == 403 && r.Received.After(start) && strings.HasPrefix(r.User, "system:serviceaccount:"+namespace)
+				leaving := slices.ContainsFunc(release.uninstalls, func(w wait) bool { return r.Received.After(w.from) && r.Received.Before(w.to) })
+				return r.Code == 403 && !leaving && r.Received.After(start) && strings.HasPrefix(r.User, "system:serviceaccount:"+namespace)
 			})
 			if err != nil || len(denied) > 0 {
 				t.Errorf("%d requests were denied (%v), first: %+v", len(denied), err, denied[:min(len(denied), 5)])
