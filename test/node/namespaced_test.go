@@ -26,5 +26,8 @@ func TestNamespacedInstall(t *testing.T) {
 		apps.release(t)
 		apps.awaitReleased(t)
 	}
+	// Scaled to zero first, the replicas leave with their rights, and none of their requests is denied.
+	bed.Kubectl(t, "scale", "-n", ns, "statefulset/team-flotilla", "--replicas=0").OK(t)
+	bed.Kubectl(t, "wait", "--for=delete", "pods", "--all", "-n", ns, "--timeout=1m").OK(t)
 	bed.Helm(t, "uninstall", "team", "-n", ns, "--kubeconfig", kubeconfig).OK(t)
 }
