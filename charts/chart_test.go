@@ -155,6 +155,15 @@ func TestOpenShiftKeepsItsOwnKinds(t *testing.T) {
 	}
 }
 
+func TestPolicyForOCNeedsAClusterThatServesIt(t *testing.T) {
+	const kind = "MutatingAdmissionPolicy"
+	served := []string{"--api-versions", "admissionregistration.k8s.io/v1/" + kind}
+	with, without, second := render(t, "crds.install=true", served...), render(t, "crds.install=true"), render(t, "replicas=3", served...)
+	if got := []int{len(with.names(kind)), len(without.names(kind)), len(second.names(kind))}; !slices.Equal(got, []int{1, 0, 0}) {
+		t.Errorf("got %v policies", got)
+	}
+}
+
 func TestOptionalParts(t *testing.T) {
 	kinds := []string{"ServiceMonitor", "PrometheusRule", "HorizontalPodAutoscaler", "NetworkPolicy", "ConfigMap"}
 	if names := render(t, "replicas=3").names(kinds...); len(names) > 0 {

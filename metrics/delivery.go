@@ -24,6 +24,24 @@ func deliveryBoard() board {
 				queries: one(objectLegend, "topk(10, "+perObject("rollout_info_replicas_desired{$scope} - rollout_info_replicas_available{$scope}")+")"),
 			},
 		}},
+		{"DeploymentConfigs", []panel{
+			{title: "Configs by state", stacked: true, queries: one("{{status}}", "sum by (status) (flotilla_deploymentconfigs{$scope})")},
+			{title: "Configs by shard", stacked: true, queries: one("{{pod}}", "sum by (pod) (flotilla_deploymentconfigs{$scope})")},
+			{
+				title: "Image tags", help: "A Stale tag keeps its last good image while imports fail. A Missing one has none.", stacked: true,
+				queries: one("{{status}}", "sum by (status) (flotilla_imagestream_tags{$scope})"),
+			},
+		}},
+		{"Compositions", []panel{
+			{title: "Compositions by status", stacked: true, queries: one("{{status}}", "sum by (status) (flotilla_compositions{$scope})")},
+			{title: "Compositions by shard", stacked: true, queries: one("{{pod}}", "sum by (pod) (flotilla_compositions{$scope})")},
+			{
+				title: "Waiting for a turn", help: "Held back by a cooldown, a halted rollout or the cap on syntheses.", stacked: true,
+				queries: one("{{pod}}", "sum by (pod) (flotilla_syntheses_waiting{$scope})"),
+			},
+			{title: "Syntheses started", unit: "ops", stacked: true, queries: one("{{cause}}", rate("flotilla_syntheses_started_total{$scope}", "cause"))},
+			{title: "Syntheses ended", unit: "ops", stacked: true, queries: one("{{result}}", rate("flotilla_syntheses_ended_total{$scope}", "result"))},
+		}},
 	}}
 }
 

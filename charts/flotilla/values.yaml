@@ -19,6 +19,8 @@ rollouts:
 # DeploymentConfigs and ImageStreams. Always off on OpenShift, which has its own.
 deploymentConfigs:
   enabled: true
+  importInterval: 15m
+  imageHistory: 10
 
 # Applications and AppProjects.
 applications:

@@ -61,14 +61,15 @@ func compositions() run.Controller {
 }
 
 func deploymentConfigs() run.Controller {
-	return run.Controller{Name: "deploymentconfig", Register: func(fleet *shard.Fleet, _ run.Common) error {
-		return deploymentconfig.Register(fleet, deploymentconfig.Options{})
+	return run.Controller{Name: "deploymentconfig", Register: func(fleet *shard.Fleet, common run.Common) error {
+		return deploymentconfig.Register(fleet, deploymentconfig.Options{InstanceID: common.InstanceID})
 	}}
 }
 
 func imageStreams() run.Controller {
 	var opts imagestream.Options
-	return run.Controller{Name: "imagestream", AddFlags: opts.AddFlags, Register: func(fleet *shard.Fleet, _ run.Common) error {
+	return run.Controller{Name: "imagestream", AddFlags: opts.AddFlags, Register: func(fleet *shard.Fleet, common run.Common) error {
+		opts.InstanceID = common.InstanceID
 		return imagestream.Register(fleet, opts)
 	}}
 }

@@ -94,17 +94,12 @@ func (p *pass) dependency(ctx context.Context, dep enov1.Dependency) (*enov1.Com
 // remainingDependents returns nil if no other Composition depends on this one.
 func (p *pass) remainingDependents(ctx context.Context) (*enov1.DependencyStatus, error) {
 	var blockers []enov1.Blocker
-	for next, more := "", true; more; more = next != "" && len(blockers) < maxBlockers {
-		var page enov1.CompositionList
-		if err := p.client.List(ctx, &page, client.HasLabels{dependentLabel}, client.Limit(pageSize), client.Continue(next)); err != nil {
+	for _, namespace := range p.namespaces {
+		found, err := p.dependentsIn(ctx, namespace)
+		if err != nil {
 			return nil, err
 		}
-		for _, other := range page.Items {
-			if other.UID != p.Composition.UID && slices.Contains(other.Spec.DependsOn, p.asDependency()) {
-				blockers = append(blockers, enov1.Blocker{Namespace: other.Namespace, Name: other.Name, Reason: "DependentNotDeleted"})
-			}
-		}
-		next = page.Continue
+		blockers = append(blockers, found...)
 	}
 	if len(blockers) == 0 {
 		return nil, nil
@@ -115,6 +110,23 @@ func (p *pass) remainingDependents(ctx context.Context) (*enov1.DependencyStatus
 		p.again = time.Second
 	}
 	return &enov1.DependencyStatus{Blocked: true, Reason: enov1.StatusWaitingOnDependents, BlockedBy: blockers[:min(len(blockers), maxBlockers)]}, err
+}
+
+func (p *pass) dependentsIn(ctx context.Context, namespace string) (blockers []enov1.Blocker, _ error) {
+	for next, more := "", true; more; more = next != "" && len(blockers) < maxBlockers {
+		var page enov1.CompositionList
+		err := p.client.List(ctx, &page, client.InNamespace(namespace), client.HasLabels{dependentLabel}, client.Limit(pageSize), client.Continue(next))
+		if err != nil {
+			return nil, err
+		}
+		for _, other := range page.Items {
+			if other.UID != p.Composition.UID && slices.Contains(other.Spec.DependsOn, p.asDependency()) {
+				blockers = append(blockers, enov1.Blocker{Namespace: other.Namespace, Name: other.Name, Reason: "DependentNotDeleted"})
+			}
+		}
+		next = page.Continue
+	}
+	return blockers, nil
 }
 
 func (p *pass) asDependency() enov1.Dependency {

@@ -1,59 +1,46 @@
 package composition
 
 import (
+	"errors"
+
 	"github.com/prometheus/client_golang/prometheus"
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
+	"github.com/flotilla-dev/flotilla/controllers/composition/internal/decide"
+	"github.com/flotilla-dev/flotilla/internal/census"
 )
 
-type metrics struct {
-	started, ended *prometheus.CounterVec
-	halts          *prometheus.CounterVec
-	waiting        prometheus.GaugeFunc
-	compositions   *prometheus.Desc
-	each           func(func(*enov1.Composition))
-}
+type metrics struct{ started, ended, halts *prometheus.CounterVec }
 
-func newMetrics(each func(func(*enov1.Composition)), waiting func() int) *metrics {
+func newMetrics(registry prometheus.Registerer, each func(func(*enov1.Composition)), waiting func() int) (*metrics, error) {
+	var errs []error
+	register := func(c prometheus.Collector) { errs = append(errs, registry.Register(c)) }
 	counter := func(name, help, label string) *prometheus.CounterVec {
-		return prometheus.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, []string{label})
+		c := prometheus.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, []string{label})
+		register(c)
+		return c
 	}
-	return &metrics{
+	m := &metrics{
 		started: counter("flotilla_syntheses_started_total", "Syntheses that this replica started.", "cause"),
 		ended:   counter("flotilla_syntheses_ended_total", "Syntheses that this replica saw succeed, fail or be superseded.", "result"),
 		halts:   counter("flotilla_synthesizer_halts_total", "Rollouts that a failure on this replica halted.", "synthesizer"),
-		waiting: prometheus.NewGaugeFunc(prometheus.GaugeOpts{
-			Name: "flotilla_syntheses_waiting", Help: "This replica's Compositions that wait for a ticket.",
-		}, func() float64 { return float64(waiting()) }),
-		compositions: prometheus.NewDesc("flotilla_compositions", "This replica's Compositions, by simplified status.", []string{"status"}, nil),
-		each:         each,
 	}
-}
-
-// Describe implements prometheus.Collector.
-func (m *metrics) Describe(descriptions chan<- *prometheus.Desc) {
-	for _, c := range m.plain() {
-		c.Describe(descriptions)
+	// A counter that first shows as 1 has no increase.
+	for cause := decide.First; cause <= decide.SynthesizerChanged; cause++ {
+		m.started.WithLabelValues(cause.String())
 	}
-	descriptions <- m.compositions
-}
-
-// Collect implements prometheus.Collector.
-func (m *metrics) Collect(samples chan<- prometheus.Metric) {
-	for _, c := range m.plain() {
-		c.Collect(samples)
+	for _, result := range []string{"succeeded", "failed", "superseded"} {
+		m.ended.WithLabelValues(result)
 	}
-	counts := map[string]float64{}
-	m.each(func(comp *enov1.Composition) {
-		if summary := comp.Status.Simplified; summary != nil {
-			counts[summary.Status]++
-		}
-	})
-	for status, n := range counts {
-		samples <- prometheus.MustNewConstMetric(m.compositions, prometheus.GaugeValue, n, status)
-	}
-}
-
-func (m *metrics) plain() []prometheus.Collector {
-	return []prometheus.Collector{m.started, m.ended, m.halts, m.waiting}
+	register(prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "flotilla_syntheses_waiting", Help: "This replica's Compositions that wait for a ticket.",
+	}, func() float64 { return float64(waiting()) }))
+	register(census.New("flotilla_compositions", "This replica's Compositions, by simplified status.", func(count func(string)) {
+		each(func(comp *enov1.Composition) {
+			if summary := comp.Status.Simplified; summary != nil {
+				count(summary.Status)
+			}
+		})
+	}))
+	return m, errors.Join(errs...)
 }

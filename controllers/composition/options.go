@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
+	"github.com/flotilla-dev/flotilla/internal/instance"
 )
 
 // What the CRD fills in for a Synthesizer that gives no time limits. Eno stopped enforcing both fields, so
@@ -69,11 +70,7 @@ func (o Options) validate() error {
 }
 
 func (o Options) selector() string {
-	const label = "flotilla.dev/instance-id"
-	if o.InstanceID == "" {
-		return "!" + label
-	}
-	return label + "=" + o.InstanceID
+	return instance.Selector(o.InstanceID)
 }
 
 // timeout limits one attempt with a Synthesizer, which may be nil.

@@ -28,6 +28,8 @@ type reconciler struct {
 	events  *events.Recorder
 	metrics *metrics
 	checker *resource.Checker
+	// namespaces are those that the fleet may list. The empty name stands for all.
+	namespaces []string
 
 	synthesizers *shard.Shared[*enov1.Synthesizer]
 	slices       *shard.Children[*enov1.ResourceSlice]

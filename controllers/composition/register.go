@@ -37,11 +37,14 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	return registerReconciler(fleet, opts, checker)
 }
 
-func registerReconciler(fleet *shard.Fleet, opts Options, checker *resource.Checker) error {
+func registerReconciler(fleet *shard.Fleet, opts Options, checker *resource.Checker) (err error) {
 	r := &reconciler{
 		opts: opts, client: fleet.Client(), track: fleet.Track, checker: checker,
 		events:       events.NewRecorder(fleet.Client(), "composition"),
 		synthesizers: shard.Share[*enov1.Synthesizer](fleet, shard.CacheOptions{}),
+	}
+	if r.namespaces = fleet.WatchNamespaces(); len(r.namespaces) == 0 {
+		r.namespaces = []string{corev1.NamespaceAll}
 	}
 	c := shard.NewController(fleet, shard.ControllerOptions[*enov1.Composition]{
 		Name: "composition", Selector: opts.selector(), Reconcile: r.reconcile,
@@ -57,8 +60,8 @@ func registerReconciler(fleet *shard.Fleet, opts Options, checker *resource.Chec
 		cache:  shard.Share[*corev1.ConfigMap](fleet, shard.CacheOptions{Selector: ledger.Label, Namespaces: own}),
 		policy: ledger.Policy{Concurrency: opts.Concurrency, Cooldown: opts.Cooldown, FailureLimit: opts.FailureLimit},
 	}
-	r.metrics = newMetrics(c.Each, r.lines.len)
-	return fleet.Registerer().Register(r.metrics)
+	r.metrics, err = newMetrics(fleet.Registerer(), c.Each, r.lines.len)
+	return err
 }
 
 func registerKeeper(fleet *shard.Fleet, opts Options, checker *resource.Checker) {

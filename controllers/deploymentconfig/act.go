@@ -18,6 +18,7 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/deploymentconfig/internal/decide"
 	"github.com/flotilla-dev/flotilla/internal/dcversion"
 	"github.com/flotilla-dev/flotilla/internal/imagetag"
+	"github.com/flotilla-dev/flotilla/internal/instance"
 	"github.com/flotilla-dev/flotilla/internal/jsonpatch"
 	"github.com/flotilla-dev/flotilla/internal/status"
 	"github.com/flotilla-dev/flotilla/shard"
@@ -92,6 +93,9 @@ func (r *reconciler) retag(ctx context.Context, dc *dcv1.DeploymentConfig, moves
 			return err
 		}
 		_, err := imagetag.Edit(ctx, r.client, move.To.Stream, func(stream *isv1.ImageStream) error {
+			if id, ok := dc.Labels[instance.Label]; ok && stream.ResourceVersion == "" {
+				stream.Labels = map[string]string{instance.Label: id}
+			}
 			tag := imagetag.SpecTag(stream, move.To.Tag)
 			tag.From = &corev1.ObjectReference{Kind: imagetag.KindDocker, Name: move.Image}
 			return nil
@@ -109,13 +113,15 @@ func (r *reconciler) mayWrite(ctx context.Context, dc *dcv1.DeploymentConfig, to
 		return nil
 	}
 	streams := isv1.GroupVersion.WithResource("imagestreams").GroupResource()
-	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+	// A local review, since a fleet that is confined to namespaces may ask for no other.
+	review := &authorizationv1.LocalSubjectAccessReview{ObjectMeta: metav1.ObjectMeta{Namespace: to.Stream.Namespace}}
+	review.Spec = authorizationv1.SubjectAccessReviewSpec{
 		User:   "system:serviceaccount:" + dc.Namespace + ":" + decide.DeployerAccount,
 		Groups: []string{"system:serviceaccounts", "system:serviceaccounts:" + dc.Namespace, "system:authenticated"},
 		ResourceAttributes: &authorizationv1.ResourceAttributes{
 			Verb: "update", Group: streams.Group, Resource: streams.Resource, Namespace: to.Stream.Namespace, Name: to.Stream.Name,
 		},
-	}}
+	}
 	if err := r.client.Create(ctx, review); err != nil || review.Status.Allowed {
 		return err
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/dcversion"
 	"github.com/flotilla-dev/flotilla/internal/events"
 	"github.com/flotilla-dev/flotilla/internal/imagetag"
+	"github.com/flotilla-dev/flotilla/internal/instance"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -28,8 +29,12 @@ const (
 	leftoverPoll = time.Second
 )
 
-// Options has no settings yet.
-type Options struct{}
+// Options configures the controller.
+type Options struct {
+	// InstanceID picks the configs whose label flotilla.dev/instance-id has that value. Without it, those that lack the
+	// label are served.
+	InstanceID string
+}
 
 type reconciler struct {
 	client   client.Client
@@ -40,15 +45,17 @@ type reconciler struct {
 }
 
 // Register adds the controller to a fleet. It stays off on OpenShift.
-func Register(fleet *shard.Fleet, _ Options) error {
+func Register(fleet *shard.Fleet, opts Options) error {
 	if err := errors.Join(dcv1.AddToScheme(fleet.Scheme()), isv1.AddToScheme(fleet.Scheme())); err != nil {
 		return err
 	}
 	r := &reconciler{client: fleet.Client(), events: events.NewRecorder(fleet.Client(), "deploymentconfig"), tags: imagetag.NewLookup(fleet)}
-	c := shard.NewController(fleet, shard.ControllerOptions[*dcv1.DeploymentConfig]{Name: "deploymentconfig", Reconcile: r.reconcile, Precondition: r.tags.Served})
+	c := shard.NewController(fleet, shard.ControllerOptions[*dcv1.DeploymentConfig]{
+		Name: "deploymentconfig", Selector: instance.Selector(opts.InstanceID), Reconcile: r.reconcile, Precondition: r.tags.Served,
+	})
 	r.versions = shard.Owns[*corev1.ReplicationController](c, shard.CacheOptions{Selector: dcversion.LabelConfig})
 	r.pods = shard.Owns[*corev1.Pod](c, shard.CacheOptions{Selector: openshift.DeployerPodForDeploymentLabel, Trim: keepOutcome})
-	return nil
+	return fleet.Registerer().Register(countConfigs(c.Each))
 }
 
 // keepOutcome drops the spec of a hook's pod, which stays as long as its version.

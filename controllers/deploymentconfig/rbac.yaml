@@ -20,5 +20,5 @@
   verbs: [create]
 # Whether a tagImages hook may write to another namespace.
 - apiGroups: [authorization.k8s.io]
-  resources: [subjectaccessreviews]
+  resources: [localsubjectaccessreviews]
   verbs: [create]

@@ -18,6 +18,7 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/imagestream/internal/registry"
 	"github.com/flotilla-dev/flotilla/internal/events"
 	"github.com/flotilla-dev/flotilla/internal/imagetag"
+	"github.com/flotilla-dev/flotilla/internal/instance"
 	"github.com/flotilla-dev/flotilla/internal/status"
 	"github.com/flotilla-dev/flotilla/shard"
 )
@@ -29,6 +30,9 @@ const (
 
 // Options configures the controller. A zero field takes its default.
 type Options struct {
+	// InstanceID picks the streams and workloads whose label flotilla.dev/instance-id has that value. Without it, those
+	// that lack the label are served.
+	InstanceID string
 	// ImportInterval is the time between the imports of a scheduled tag, and the longest between tries of a failed one.
 	ImportInterval time.Duration
 	// History is how many images a tag remembers.
@@ -60,12 +64,12 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	}
 	r := &reconciler{opts: opts, client: fleet.Client(), events: events.NewRecorder(fleet.Client(), "imagestream"), tags: imagetag.NewLookup(fleet)}
 	c := shard.NewController(fleet, shard.ControllerOptions[*isv1.ImageStream]{
-		Name: "imagestream", Reconcile: r.reconcile, Precondition: r.tags.Served,
+		Name: "imagestream", Selector: instance.Selector(opts.InstanceID), Reconcile: r.reconcile, Precondition: r.tags.Served,
 		Forget: func(key client.ObjectKey) { r.importer.Collect(key, nil) },
 	})
 	r.importer = registry.NewImporter(c.Enqueue)
-	registerWorkloads(fleet, r.tags, r.events)
-	return nil
+	r.registerWorkloads(fleet)
+	return fleet.Registerer().Register(countTags(c.Each))
 }
 
 func (r *reconciler) reconcile(ctx context.Context, stream *isv1.ImageStream) (time.Duration, error) {

@@ -20,6 +20,7 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/imagestream/internal/trigger"
 	"github.com/flotilla-dev/flotilla/internal/events"
 	"github.com/flotilla-dev/flotilla/internal/imagetag"
+	"github.com/flotilla-dev/flotilla/internal/instance"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -44,7 +45,7 @@ type state struct {
 	images     map[imagetag.Ref]string
 }
 
-func registerWorkloads(fleet *shard.Fleet, tags *imagetag.Lookup, recorder *events.Recorder) {
+func (r *reconciler) registerWorkloads(fleet *shard.Fleet) {
 	for _, w := range []*workloads{
 		{kind: schema.FromAPIVersionAndKind("apps/v1", "Deployment"), podSpec: "spec.template.spec"},
 		{kind: schema.FromAPIVersionAndKind("apps/v1", "StatefulSet"), podSpec: "spec.template.spec"},
@@ -52,10 +53,11 @@ func registerWorkloads(fleet *shard.Fleet, tags *imagetag.Lookup, recorder *even
 		{kind: schema.FromAPIVersionAndKind("batch/v1", "CronJob"), podSpec: "spec.jobTemplate.spec.template.spec"},
 		{kind: schema.FromAPIVersionAndKind("argoproj.io/v1alpha1", "Rollout"), podSpec: "spec.template.spec"},
 	} {
-		w.client, w.events, w.tags, w.checked = fleet.Client(), recorder, tags, map[client.ObjectKey]state{}
+		w.client, w.events, w.tags, w.checked = r.client, r.events, r.tags, map[client.ObjectKey]state{}
 		annotated := func(obj metav1.Object) bool { return obj.GetAnnotations()[trigger.Annotation] != "" }
 		shard.Scan(fleet, w.kind, annotated, shard.ControllerOptions[*metav1.PartialObjectMetadata]{
-			Name: "imagetrigger-" + strings.ToLower(w.kind.Kind), Reconcile: w.reconcile, Forget: w.forget, Precondition: tags.Served,
+			Name: "imagestream-trigger-" + strings.ToLower(w.kind.Kind), Selector: instance.Selector(r.opts.InstanceID),
+			Reconcile: w.reconcile, Forget: w.forget, Precondition: r.tags.Served,
 		})
 	}
 }

@@ -124,6 +124,19 @@ func TestPauseAndUndoWithAnImageTrigger(t *testing.T) {
 	p.expect("web", "1 web:1 Complete 0", "2 web:2 Complete 0", "3 web:1 Complete 1")
 }
 
+// This is the request that `oc rollout latest` falls back to.
+func TestRaisingLatestVersionAsksForARollout(t *testing.T) {
+	p := newProject(t)
+	p.create(config("web", "web:1", "triggers: []"))
+	p.expect("web")
+	p.patch(&dcv1.DeploymentConfig{}, "web", "status: {latestVersion: 1}")
+	p.expect("web", "1 web:1 Complete 2")
+	p.patch(&dcv1.DeploymentConfig{}, "web", "status: {latestVersion: 7}")
+	p.expect("web", "1 web:1 Complete 2")
+	p.patch(&dcv1.DeploymentConfig{}, "web", "status: {latestVersion: 2}")
+	p.expect("web", "1 web:1 Complete 0", "2 web:1 Complete 2")
+}
+
 func TestCustomDeployer(t *testing.T) {
 	p := newProject(t)
 	p.create("{apiVersion: v1, kind: ServiceAccount, metadata: {name: deployer}}\n" +

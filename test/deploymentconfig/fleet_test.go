@@ -86,6 +86,24 @@ func TestRolloutContinuesOnAnotherReplica(t *testing.T) {
 	testbed.Must(t, bed.Fleet.WaitBalanced(t.Context()))
 }
 
+func TestFleetsKeepToTheirInstances(t *testing.T) {
+	p := project{t, bed.Namespace(t)}
+	p.create(`{apiVersion: image.openshift.io/v1, kind: ImageStream, metadata: {name: web, labels: {flotilla.dev/instance-id: team}},
+  spec: {tags: [{name: live, reference: true, from: {kind: DockerImage, name: "web:1"}}]}}
+` + config("common", "web:1", "") +
+		strings.Replace(config("web", " ", onImage("web:live", true)), "{name: web}", "{name: web, labels: {flotilla.dev/instance-id: team}}", 1))
+	p.expect("common", "1 web:1 Complete 2")
+	p.history("web", "live")
+	p.equal("generation seen by the other fleet", p.dc("web").Status.ObservedGeneration, 0)
+
+	team := bed.NewFleet(t, testbed.FleetOptions{Replicas: 1, Args: []string{"--instance-id=team", "--controllers=deploymentconfig,imagestream"}})
+	p.expect("web", "1 web:1 Complete 2")
+	metrics, err := team.Metrics(t.Context())
+	testbed.Must(t, err)
+	p.equal("the team's configs", metrics.Sum("flotilla_deploymentconfigs"), 1)
+	p.equal("the team's tags", metrics.Sum("flotilla_imagestream_tags", "status", "Current"), 1)
+}
+
 // OpenShift is known by a kind that only its own API server has.
 func TestControllersStayOffOnOpenShift(t *testing.T) {
 	p := project{t, bed.Namespace(t)}
@@ -99,9 +117,11 @@ spec:
   names: {kind: ImageStreamTag, plural: imagestreamtags}
   versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]
 `)
-	defer func() { p.equal("deleting the CRD", bed.Kubectl(t, "delete", "crd", "imagestreamtags.image.openshift.io").Code, 0) }()
+	defer func() {
+		p.equal("deleting the CRD", bed.Kubectl(t, "delete", "crd", "imagestreamtags.image.openshift.io").Code, 0)
+	}()
 	log := bed.NewFleet(t, testbed.FleetOptions{Replicas: 1, Args: []string{"--watch-namespaces", p.ns}}).Live()[0].Log()
-	for _, controller := range []string{`"deploymentconfig"`, `"imagestream"`, `"imagetrigger-deployment"`} {
+	for _, controller := range []string{`"deploymentconfig"`, `"imagestream"`, `"imagestream-trigger-deployment"`} {
 		var said string
 		for line := range strings.Lines(log) {
 			if strings.Contains(line, controller) {

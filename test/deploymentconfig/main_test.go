@@ -3,6 +3,8 @@ package deploymentconfig_test
 
 import (
 	"fmt"
+	"log"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -23,8 +25,13 @@ import (
 var bed testbed.Bed
 
 func TestMain(m *testing.M) {
+	policy, err := os.ReadFile("../../charts/flotilla/policies/oc-rollout-latest.yaml")
+	if err != nil {
+		log.Fatal(err)
+	}
 	bed.Main(m, testbed.Options{
-		Level: testbed.SimulatedNodes, Replicas: 3, Audit: true, Args: []string{"--image-import-interval=2s", "--image-history=3"},
+		Manifests: []string{string(policy)},
+		Level:     testbed.SimulatedNodes, Replicas: 3, Audit: true, Args: []string{"--image-import-interval=2s", "--image-history=3"},
 		Schemes: []func(*runtime.Scheme) error{dcv1.AddToScheme, isv1.AddToScheme},
 	})
 }

@@ -77,6 +77,10 @@ compositions: [composition]
 {{- if .Values.applications.enabled }}
 - --argocd-namespace={{ .Values.applications.namespace }}
 {{- end }}
+{{- if hasKey (include "flotilla.families" . | fromYaml) "deploymentconfigs" }}
+- --image-import-interval={{ .Values.deploymentConfigs.importInterval }}
+- --image-history={{ int .Values.deploymentConfigs.imageHistory }}
+{{- end }}
 {{- if .Values.compositions.enabled }}
 - --synthesis-namespace={{ include "flotilla.synthesisNamespace" . }}
 - --synthesis-service-account={{ include "flotilla.name" . }}-synthesis

@@ -67,6 +67,9 @@ func entryOf(rc *corev1.ReplicationController) entry {
 	if snapshot, err := dcversion.Snapshot(rc); err == nil && snapshot.Status.Details != nil {
 		e.Cause = snapshot.Status.Details.Message
 	}
+	if e.Reason == e.Cause { // the annotation holds the cause until there is a failure to explain
+		e.Reason = ""
+	}
 	for _, container := range rc.Spec.Template.Spec.Containers {
 		e.Images = append(e.Images, container.Image)
 	}

@@ -28,3 +28,18 @@ spec:
   template:
     metadata: {labels: {app: refused}}
     spec: {containers: [{name: web, image: "web:1"}]}
+---
+apiVersion: image.openshift.io/v1
+kind: ImageStream
+metadata: {name: web}
+spec: {tags: [{name: live, reference: true, from: {kind: DockerImage, name: "web:1"}}]}
+---
+apiVersion: apps.openshift.io/v1
+kind: DeploymentConfig
+metadata: {name: web}
+spec: {template: {metadata: {labels: {app: config}}, spec: {containers: [{name: web, image: "web:1"}]}}}
+---
+apiVersion: eno.azure.io/v1
+kind: Composition
+metadata: {name: web}
+spec: {synthesizer: {name: missing}}

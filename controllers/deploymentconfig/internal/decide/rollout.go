@@ -1,7 +1,6 @@
 package decide
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -64,7 +63,7 @@ func (p *pass) supersede() {
 		}
 		reason := reasonSuperseded
 		if dcversion.Cancelled(rc) {
-			reason = cmp.Or(rc.Annotations[openshift.DeploymentStatusReasonAnnotation], dcversion.ReasonCancelled)
+			reason = dcversion.ReasonCancelled
 		}
 		rc.Annotations[openshift.DeploymentCancelledAnnotation] = "true"
 		p.fail(rc, reason)

@@ -44,6 +44,9 @@ func newVersion(dc *dcv1.DeploymentConfig) *corev1.ReplicationController {
 		openshift.DeploymentEncodedConfigAnnotation: encode(dc),
 		openshift.DesiredReplicasAnnotation:         strconv.Itoa(int(dc.Spec.Replicas)),
 	})
+	if cause := dc.Status.Details; cause != nil { // where `oc rollout history` looks for it
+		annotations[openshift.DeploymentStatusReasonAnnotation] = cause.Message
+	}
 	if value, ok := dc.Annotations[annotationExternal]; ok {
 		annotations[annotationExternal] = value
 	}
