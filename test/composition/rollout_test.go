@@ -135,10 +135,10 @@ func TestCapIsFleetWide(t *testing.T) {
 
 // The parallel tests run on the fleet that this one disturbs.
 func TestRolloutOutlivesItsReplicas(t *testing.T) {
-	t.Parallel()
 	s := newScene(t, stamp("1"))
 	names := s.populate(40)
-	testbed.Within(t, 2*time.Minute, "the first syntheses", s.updated(1, len(names)))
+	testbed.Within(t, 3*time.Minute, "the first syntheses", s.updated(1, len(names)))
+	t.Parallel() // only now: first syntheses go before all others, which would wait for all forty
 	s.setScript(stamp("2"))
 
 	add := func() {

@@ -24,6 +24,8 @@ const (
 	// fleet names the release, its namespace and its StatefulSet.
 	fleet   = "flotilla"
 	archive = "../../dist/flotilla-linux-" + runtime.GOARCH + ".tar"
+	// importInterval lets a test see a scheduled import.
+	importInterval = "deploymentConfigs.importInterval=2s"
 )
 
 // release is what the tests have installed.
@@ -44,7 +46,7 @@ func install(t testing.TB, values ...string) {
 	release.Lock()
 	defer release.Unlock()
 	watchFleet(t, fleet)
-	values = append([]string{"replicas=3"}, values...)
+	values = append([]string{"replicas=3", importInterval}, values...)
 	if slices.Equal(values, release.values) {
 		return
 	}

@@ -49,7 +49,7 @@ func TestLifecycle(t *testing.T) {
 		scale(t, 5)
 		expectContainers(t, fleet, replicas)
 		// Helm applies on the server, where kubectl has just taken the field over.
-		bed.Helm(t, "upgrade", fleet, chart, "-n", fleet, "--set", "replicas=2", "--force-conflicts").OK(t)
+		bed.Helm(t, "upgrade", fleet, chart, "-n", fleet, "--reuse-values", "--set", "replicas=2", "--force-conflicts").OK(t)
 		awaitFleet(t, 2)
 		delete(replicas, "flotilla-2")
 		expectContainers(t, fleet, replicas)

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 
+	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
 	rollouts "github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/testbed"
 	"github.com/flotilla-dev/flotilla/internal/testbed/node"
@@ -16,5 +17,6 @@ var bed node.Bed
 func TestMain(m *testing.M) {
 	bed.Main(m, testbed.Options{Schemes: []func(*runtime.Scheme) error{
 		rollouts.AddToScheme,
+		enov1.AddToScheme,
 	}})
 }
