@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flotilla-dev/flotilla/internal/cli"
+	"github.com/flotilla-dev/flotilla/internal/cli/app"
 	"github.com/flotilla-dev/flotilla/internal/cli/convert"
 	"github.com/flotilla-dev/flotilla/internal/cli/dc"
 	"github.com/flotilla-dev/flotilla/internal/cli/executor"
@@ -36,6 +37,7 @@ func commands(cluster *kube.Flags) []*cobra.Command {
 		fleet.DrainCommand(cluster),
 		fleet.UndrainCommand(cluster),
 		rollout.Command(cluster),
+		app.Command(cluster),
 		synthesizer.Command(cluster),
 		executor.Command(cluster),
 		dc.Command(cluster),

@@ -1,0 +1,117 @@
+// Package app is the `flotilla app` command: it shows and steers Applications through their API objects.
+package app
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/cli/kube"
+)
+
+const controlFlag = "argocd-namespace"
+
+// Command returns `flotilla app` and its subcommands.
+func Command(flags *kube.Flags) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "app",
+		Aliases: []string{"apps", "application", "applications"},
+		Short:   "Show and sync Applications",
+		Long: `Show and sync Applications.
+
+They are looked for in the control namespace, unless --namespace, the context or NAMESPACE/NAME says otherwise.`,
+		// Without these two, cobra answers a mistyped subcommand with help and exit code 0.
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.PersistentFlags().String(controlFlag, "argocd", "the control namespace, which holds projects, settings and credentials")
+	cmd.AddCommand(listCommand(flags))
+	complete := flags.CompleteNames(v1alpha1.GroupVersion.WithResource("applications"))
+	for _, build := range []func(*kube.Flags) *cobra.Command{
+		getCommand, diffCommand, syncCommand, waitCommand, historyCommand, rollbackCommand, terminateCommand,
+	} {
+		sub := build(flags)
+		sub.ValidArgsFunction = func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+			if namespace, err := namespaceOf(cmd, flags); err == nil {
+				_ = cmd.Flags().Set("namespace", namespace) // any text will do for this flag
+			}
+			return complete(cmd, args, prefix)
+		}
+		cmd.AddCommand(sub)
+	}
+	return cmd
+}
+
+// target is the Application that a command was asked about. Its name is empty when the command lists.
+type target struct {
+	flags   *kube.Flags
+	client  client.WithWatch
+	key     client.ObjectKey
+	control string
+	out     io.Writer
+}
+
+// connect makes a RunE that hands run the Application named by the first argument, and the other arguments.
+func connect(flags *kube.Flags, run func(ctx context.Context, t target, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) (err error) {
+		t := target{flags: flags, out: cmd.OutOrStdout(), control: cmd.Flag(controlFlag).Value.String()}
+		if t.key.Namespace, err = namespaceOf(cmd, flags); err != nil {
+			return err
+		}
+		if len(args) > 0 {
+			if t.key, err = parseName(args[0], t.key.Namespace); err != nil {
+				return err
+			}
+			args = args[1:]
+		}
+		if t.client, err = flags.Client(v1alpha1.AddToScheme, corev1.AddToScheme, authenticationv1.AddToScheme); err != nil {
+			return err
+		}
+		err = run(cmd.Context(), t, args)
+		if meta.IsNoMatchError(err) {
+			return fmt.Errorf("%w; install the CRDs with `flotilla crds | kubectl apply -f -`", err)
+		}
+		return err
+	}
+}
+
+func namespaceOf(cmd *cobra.Command, flags *kube.Flags) (string, error) {
+	namespace, err := flags.Namespace()
+	if namespace == corev1.NamespaceDefault && !cmd.Flags().Changed("namespace") {
+		namespace = cmd.Flag(controlFlag).Value.String()
+	}
+	return namespace, err
+}
+
+// parseName takes NAME, NAMESPACE/NAME, or what `-o name` prints.
+func parseName(arg, namespace string) (client.ObjectKey, error) {
+	parts := strings.Split(strings.TrimPrefix(arg, "application.argoproj.io/"), "/")
+	if len(parts) > 2 || slices.Contains(parts, "") {
+		return client.ObjectKey{}, fmt.Errorf("%q is not NAME or NAMESPACE/NAME", arg)
+	}
+	if len(parts) == 2 {
+		namespace = parts[0]
+	}
+	return client.ObjectKey{Namespace: namespace, Name: parts[len(parts)-1]}, nil
+}
+
+func oneName(cmd *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return fmt.Errorf("give the name of one Application: %s", cmd.UseLine())
+	}
+	return nil
+}
+
+func (t target) get(ctx context.Context) (*v1alpha1.Application, error) {
+	app := &v1alpha1.Application{}
+	return app, t.client.Get(ctx, t.key, app)
+}

@@ -1,0 +1,98 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/cli/kube"
+)
+
+type getOptions struct {
+	refresh, hard bool
+	timeout       time.Duration
+	output        kube.Output
+}
+
+func getCommand(flags *kube.Flags) *cobra.Command {
+	var o getOptions
+	cmd := &cobra.Command{Use: "get NAME", Short: "Show an Application and its objects", Args: oneName, RunE: connect(flags, o.run)}
+	cmd.Flags().BoolVar(&o.refresh, "refresh", false, "have the repository looked at first")
+	cmd.Flags().BoolVar(&o.hard, "hard-refresh", false, "have the sources rendered again first")
+	cmd.Flags().DurationVarP(&o.timeout, "timeout", "t", 2*time.Minute, "how long to wait for the refresh; 0 is forever")
+	o.output.AddFlag(cmd)
+	return cmd
+}
+
+func (o *getOptions) run(ctx context.Context, t target, _ []string) error {
+	app, err := t.get(ctx)
+	if err == nil && (o.refresh || o.hard) {
+		app, err = o.refreshed(ctx, t, app)
+	}
+	if err != nil {
+		return err
+	}
+	if o.output != "" {
+		return o.output.Print(t.out, t.client.Scheme(), app)
+	}
+	return describe(t.out, app)
+}
+
+func (o *getOptions) refreshed(ctx context.Context, t target, app *v1alpha1.Application) (*v1alpha1.Application, error) {
+	mode := v1alpha1.RefreshNormal
+	if o.hard || app.Annotations[v1alpha1.AnnotationRefresh] == v1alpha1.RefreshHard {
+		mode = v1alpha1.RefreshHard
+	}
+	// The timestamp keeps a refresh that is already under way from counting as this one.
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q,%q:%q}}}`,
+		v1alpha1.AnnotationRefresh, mode, v1alpha1.AnnotationRefreshTimestamp, time.Now().UTC().Format(time.RFC3339Nano))
+	if err := t.client.Patch(ctx, app, client.RawPatch(types.MergePatchType, patch)); err != nil {
+		return nil, err
+	}
+	err := kube.Follow(ctx, t.client, t.key, o.timeout, func(now *v1alpha1.Application) (bool, error) {
+		app = now
+		return now.Annotations[v1alpha1.AnnotationRefresh] == "", nil
+	})
+	return app, err
+}
+
+func describe(out io.Writer, app *v1alpha1.Application) error {
+	status := &app.Status
+	summary := table{{"Name:", app.Namespace + "/" + app.Name}, {"Project:", app.Spec.ProjectName()}, {"Destination:", describeDestination(app.Spec.Destination)}}
+	for _, source := range app.Spec.AllSources() {
+		summary.add("Source:", describeSource(source))
+	}
+	summary.add("Policy:", describePolicy(&app.Spec))
+	summary.add("Revision:", revisions(status.Sync.Revision, status.Sync.Revisions))
+	summary.add("Sync:", syncOf(app))
+	summary.add("Health:", withMessage(healthOf(app), status.Health.Message))
+	if state := status.OperationState; state != nil {
+		summary.add("Operation:", fmt.Sprintf("%s (%s, %s)", withMessage(state.Phase, state.Message),
+			describeInitiator(state.Operation.InitiatedBy), state.StartedAt.UTC().Format(time.RFC3339)))
+	}
+	for _, condition := range status.Conditions {
+		summary.add("Condition:", withMessage(condition.Type, condition.Message))
+	}
+	if err := summary.print(out); err != nil || len(status.Resources) == 0 {
+		return err
+	}
+	objects := table{{}, {"KIND", "NAMESPACE", "NAME", "SYNC", "HEALTH", "MESSAGE"}}
+	for _, r := range status.Resources {
+		health := cmp.Or(r.Health, &v1alpha1.HealthStatus{})
+		sync := string(r.Status)
+		if r.Hook {
+			sync = "Hook"
+		} else if r.RequiresPruning {
+			sync = "Surplus"
+		}
+		objects.add(r.Kind, r.Namespace, r.Name, sync, string(health.Status), health.Message)
+	}
+	return objects.print(out)
+}

@@ -1,0 +1,143 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/cli/kube"
+)
+
+const operationExits = "Exit codes: 0 succeeded, 1 error, 2 the operation failed, 3 it is still under way. Ctrl-C does not stop it; `flotilla app terminate` does."
+
+// operationOptions are what sync and rollback share.
+type operationOptions struct {
+	prune, dryRun, async bool
+	timeout              time.Duration
+}
+
+func (o *operationOptions) addFlags(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&o.prune, "prune", false, "delete the objects that the sources no longer have")
+	cmd.Flags().BoolVar(&o.dryRun, "dry-run", false, "check every step, and change nothing")
+	cmd.Flags().BoolVar(&o.async, "async", false, "do not wait for the outcome")
+	cmd.Flags().DurationVarP(&o.timeout, "timeout", "t", 0, "stop waiting after this long; 0 is forever")
+}
+
+func (o *operationOptions) run(ctx context.Context, t target, build func(*v1alpha1.Application) (*v1alpha1.SyncOperation, error)) error {
+	by := v1alpha1.OperationInitiator{Username: t.username(ctx)}
+	err := t.change(ctx, func(app *v1alpha1.Application) error {
+		if operating(app) {
+			return fmt.Errorf("%[1]s has an operation under way: see `flotilla app wait %[1]s` or `flotilla app terminate %[1]s`", app.Name)
+		}
+		if app.DeletionTimestamp != nil {
+			return fmt.Errorf("%s is being deleted", app.Name)
+		}
+		sync, err := build(app)
+		if err != nil {
+			return err
+		}
+		sync.Prune, sync.DryRun = o.prune, o.dryRun
+		app.Operation = &v1alpha1.Operation{Sync: sync, InitiatedBy: by}
+		if policy := app.Spec.SyncPolicy; policy != nil {
+			if sync.SyncOptions = policy.SyncOptions; policy.Retry != nil && !o.dryRun {
+				app.Operation.Retry = *policy.Retry
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if _, err := fmt.Fprintf(t.out, "%s: operation requested\n", t.key.Name); err != nil || o.async {
+		return err
+	}
+	return t.awaitOutcome(ctx, o.timeout, func(state *v1alpha1.OperationState) error {
+		if state == nil || state.Operation.InitiatedBy != by {
+			return errors.New("the operation was removed or replaced before its outcome was seen")
+		}
+		if state.Phase != v1alpha1.OperationSucceeded {
+			return &kube.ExitError{Code: kube.ExitDegraded, Err: errors.New(plain(withMessage(state.Phase, state.Message)))}
+		}
+		return nil
+	})
+}
+
+func terminateCommand(flags *kube.Flags) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "terminate NAME", Aliases: []string{"terminate-op"}, Args: oneName,
+		Short: "Stop the operation under way; what it has applied stays",
+	}
+	timeout := cmd.Flags().DurationP("timeout", "t", 2*time.Minute, "how long to wait for it to end; 0 is forever")
+	cmd.RunE = connect(flags, func(ctx context.Context, t target, _ []string) error {
+		withdrawn := false
+		err := t.change(ctx, func(app *v1alpha1.Application) error {
+			switch withdrawn = !running(app); {
+			case !operating(app):
+				return fmt.Errorf("%s has no operation under way", app.Name)
+			case withdrawn:
+				app.Operation = nil
+			default:
+				app.Status.OperationState.Phase = v1alpha1.OperationTerminating
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		if withdrawn {
+			_, err := fmt.Fprintf(t.out, "%s: the operation had not begun, and is withdrawn\n", t.key.Name)
+			return err
+		}
+		return t.awaitOutcome(ctx, *timeout, func(*v1alpha1.OperationState) error { return nil })
+	})
+	return cmd
+}
+
+func running(app *v1alpha1.Application) bool {
+	return app.Status.OperationState != nil && !app.Status.OperationState.Phase.Completed()
+}
+
+func operating(app *v1alpha1.Application) bool { return app.Operation != nil || running(app) }
+
+// change edits the Application by compare-and-swap, so that a command never lands on a state that it has not seen.
+func (t target) change(ctx context.Context, edit func(*v1alpha1.Application) error) error {
+	return retry.RetryOnConflict(wait.Backoff{Steps: 100, Duration: 10 * time.Millisecond, Jitter: 1}, func() error {
+		app, err := t.get(ctx)
+		if err != nil {
+			return err
+		}
+		patch := client.MergeFromWithOptions(app.DeepCopy(), client.MergeFromWithOptimisticLock{})
+		if err := edit(app); err != nil {
+			return err
+		}
+		return t.client.Patch(ctx, app, patch)
+	})
+}
+
+// username is only for the history, so a server that does not tell it stops nothing.
+func (t target) username(ctx context.Context) string {
+	review := &authenticationv1.SelfSubjectReview{}
+	_ = t.client.Create(ctx, review)
+	return review.Status.UserInfo.Username
+}
+
+func (t target) awaitOutcome(ctx context.Context, timeout time.Duration, judge func(*v1alpha1.OperationState) error) error {
+	shown := newProgress(t.out)
+	return kube.Follow(ctx, t.client, t.key, timeout, func(app *v1alpha1.Application) (bool, error) {
+		if operating(app) {
+			if !running(app) { // the state is still the last operation's
+				return false, nil
+			}
+			return false, shown.operation(app.Status.OperationState)
+		}
+		return true, errors.Join(shown.operation(app.Status.OperationState), judge(app.Status.OperationState))
+	})
+}

@@ -1,0 +1,118 @@
+package app
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+
+	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/gitops/repository"
+)
+
+var commitHash = regexp.MustCompile(`^[0-9a-f]{40}$`)
+
+// table is rows of cells, which print in aligned columns.
+type table [][]string
+
+func (t *table) add(cells ...string) { *t = append(*t, cells) }
+
+func (t table) print(out io.Writer) error {
+	var text strings.Builder
+	aligned := tabwriter.NewWriter(&text, 0, 0, 3, ' ', 0)
+	for _, row := range t {
+		for i, cell := range row {
+			row[i] = plain(cell)
+		}
+		_, _ = fmt.Fprintln(aligned, strings.Join(row, "\t")) // to memory
+	}
+	_ = aligned.Flush()
+	for line := range strings.Lines(text.String()) {
+		if _, err := fmt.Fprintln(out, strings.TrimRight(line, " \n")); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// plain keeps a repository's text to one line, and from steering the terminal.
+func plain(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, text)
+}
+
+// revisions shortens the singular or the plural field of a status.
+func revisions(one string, many []string) string {
+	if len(many) == 0 {
+		many = []string{one}
+	}
+	short := make([]string, len(many))
+	for i, revision := range many {
+		if short[i] = revision; commitHash.MatchString(revision) {
+			short[i] = revision[:7]
+		}
+	}
+	return strings.Join(short, ",")
+}
+
+func describeSource(source v1alpha1.ApplicationSource) string {
+	where := cmp.Or(source.Chart, source.Path, "$"+source.Ref)
+	return fmt.Sprintf("%s %s at %s", repository.Redact(source.RepoURL), where, cmp.Or(source.TargetRevision, "HEAD"))
+}
+
+func describeDestination(destination v1alpha1.ApplicationDestination) string {
+	cluster := cmp.Or(destination.Name, destination.Server)
+	if cluster == v1alpha1.InClusterServer {
+		cluster = v1alpha1.InClusterName
+	}
+	return strings.TrimSuffix(cluster+"/"+destination.Namespace, "/")
+}
+
+func describePolicy(spec *v1alpha1.ApplicationSpec) string {
+	auto := spec.AutoSync()
+	if auto == nil {
+		return "manual"
+	}
+	policy := "automated"
+	if auto.Prune {
+		policy += ",prune"
+	}
+	if auto.SelfHeal {
+		policy += ",self-heal"
+	}
+	return policy
+}
+
+func describeInitiator(by v1alpha1.OperationInitiator) string {
+	if by.Automated {
+		return "automated"
+	}
+	return cmp.Or(by.Username, "unknown")
+}
+
+func objectName(kind, namespace, name string) string {
+	return kind + " " + strings.TrimPrefix(namespace+"/"+name, "/")
+}
+
+func syncOf(app *v1alpha1.Application) string {
+	return string(cmp.Or(app.Status.Sync.Status, v1alpha1.SyncUnknown))
+}
+
+func healthOf(app *v1alpha1.Application) string {
+	return string(cmp.Or(app.Status.Health.Status, v1alpha1.HealthUnknown))
+}
+
+// withMessage joins a state and its reason, if there is one.
+func withMessage[T ~string](state T, message string) string {
+	if message == "" {
+		return string(state)
+	}
+	return string(state) + ": " + message
+}

@@ -1,0 +1,98 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/cli/kube"
+)
+
+// goal is what to wait for.
+type goal struct{ sync, health, suspended, operation bool }
+
+func waitCommand(flags *kube.Flags) *cobra.Command {
+	var g goal
+	var timeout time.Duration
+	cmd := &cobra.Command{
+		Use:   "wait NAME",
+		Short: "Wait until an Application is Synced and Healthy",
+		Long: `Wait until an Application is Synced and Healthy with no operation under way, or for just what the flags name,
+and print each change.
+
+Exit codes: 0 reached, 1 error, 2 it is Degraded or invalid or its sync failed, 3 timed out.`,
+		Args: oneName,
+		RunE: connect(flags, func(ctx context.Context, t target, _ []string) error { return g.await(ctx, t, timeout) }),
+	}
+	cmd.Flags().BoolVar(&g.sync, "sync", false, "wait until it is Synced")
+	cmd.Flags().BoolVar(&g.health, "health", false, "wait until it is Healthy")
+	cmd.Flags().BoolVar(&g.suspended, "suspended", false, "wait until it is Suspended; with --health, either will do")
+	cmd.Flags().BoolVar(&g.operation, "operation", false, "wait until no operation is under way")
+	cmd.Flags().DurationVarP(&timeout, "timeout", "t", 0, "give up after this long; 0 is forever")
+	return cmd
+}
+
+func (g goal) await(ctx context.Context, t target, timeout time.Duration) error {
+	if g == (goal{}) {
+		g = goal{sync: true, health: true, operation: true}
+	}
+	shown, sawOperation := newProgress(t.out), false
+	return kube.Follow(ctx, t.client, t.key, timeout, func(app *v1alpha1.Application) (bool, error) {
+		if sawOperation = sawOperation || running(app); sawOperation {
+			_ = shown.operation(app.Status.OperationState) // status reports the error
+		}
+		if err := shown.status(app); err != nil {
+			return false, err
+		}
+		reached, failure := g.judge(app)
+		if failure != nil {
+			return true, &kube.ExitError{Code: kube.ExitDegraded, Err: errors.New(plain(failure.Error()))}
+		}
+		return reached, nil
+	})
+}
+
+// judge reports a failure only for a state that will not mend without the user.
+func (g goal) judge(app *v1alpha1.Application) (reached bool, failure error) {
+	status := &app.Status
+	if !current(app) {
+		return false, nil
+	}
+	health, synced, busy := status.Health.Status, status.Sync.Status == v1alpha1.Synced, operating(app)
+	well := !g.health && !g.suspended || g.health && health == v1alpha1.HealthHealthy || g.suspended && health == v1alpha1.HealthSuspended
+	if well && (synced || !g.sync) && (!busy || !g.operation) {
+		return true, nil
+	}
+	if busy {
+		return false, nil
+	}
+	for _, condition := range status.Conditions {
+		if condition.Type == v1alpha1.ConditionInvalidSpecError || condition.Type == v1alpha1.ConditionSyncError {
+			return false, errors.New(withMessage(condition.Type, condition.Message))
+		}
+	}
+	if !well && health == v1alpha1.HealthDegraded && (synced || app.Spec.AutoSync() == nil) {
+		return false, fmt.Errorf("%s is Degraded", app.Name)
+	}
+	return false, nil
+}
+
+// current tells whether the status has caught up with the spec, the last operation and any requested refresh.
+// Applications have no observedGeneration.
+func current(app *v1alpha1.Application) bool {
+	status := &app.Status
+	if app.Annotations[v1alpha1.AnnotationRefresh] != "" {
+		return false
+	}
+	if state := status.OperationState; state != nil && state.Phase.Completed() && status.ReconciledAt.Before(state.FinishedAt) {
+		return false
+	}
+	compared := v1alpha1.ApplicationSpec{Source: &status.Sync.ComparedTo.Source, Sources: status.Sync.ComparedTo.Sources}
+	return status.Sync.Status == v1alpha1.SyncUnknown ||
+		equality.Semantic.DeepEqual(compared.AllSources(), app.Spec.AllSources()) && status.Sync.ComparedTo.Destination.Namespace == app.Spec.Destination.Namespace
+}
