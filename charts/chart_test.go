@@ -170,8 +170,8 @@ func TestOptionalParts(t *testing.T) {
 		t.Errorf("on by default: %v", names)
 	}
 	r := render(t, "fullnameOverride=ships", "--values", "testdata/everything.yaml")
-	if names := r.names(kinds...); len(names) != 4+3 {
-		t.Errorf("want one of each and three dashboards, got %v", names)
+	if names := r.names(kinds...); len(names) != 4+1+3 {
+		t.Errorf("want one of each, the policy for Redis and three dashboards, got %v", names)
 	}
 	if rules := r.text(t, "PrometheusRule"); !strings.Contains(rules, `{job=\"ships\",namespace=\"fleet\"}`) || strings.Contains(rules, `job=\"flotilla\"`) {
 		t.Errorf("the alerts do not select this release: %s", rules)

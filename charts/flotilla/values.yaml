@@ -30,6 +30,13 @@ applications:
   broadRights: true
   namespace: argocd
   defaultProject: true
+  # Publishes what Argo CD's UI shows to its Redis.
+  redis:
+    address: "" # such as argocd-redis.argocd:6379
+    secret: argocd-redis
+    compression: gzip
+    # Set this only if a NetworkPolicy already guards Redis, as Argo CD's own manifests have it.
+    networkPolicy: false
 
 # Synthesizers and Compositions.
 compositions:

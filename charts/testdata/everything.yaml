@@ -1,5 +1,5 @@
 # Turns on every optional part of the chart.
-applications: {enabled: true}
+applications: {enabled: true, redis: {address: "argocd-redis.argocd:6379", networkPolicy: true}}
 compositions: {enabled: true}
 autoscaling: {enabled: true}
 image: {pullSecrets: [{name: registry}]}

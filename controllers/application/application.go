@@ -15,6 +15,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
+	"github.com/flotilla-dev/flotilla/controllers/application/internal/ui"
 	"github.com/flotilla-dev/flotilla/internal/events"
 	"github.com/flotilla-dev/flotilla/internal/gitops/source"
 	"github.com/flotilla-dev/flotilla/internal/gitops/wildcard"
@@ -46,6 +47,7 @@ type Options struct {
 	Routes *http.ServeMux
 
 	source source.Options
+	ui     ui.Options
 }
 
 // AddFlags binds the controller's own options to flags.
@@ -58,6 +60,7 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&o.MetricLabels, "metrics-application-labels", nil, "labels of Applications to export in argocd_app_labels")
 	flags.StringSliceVar(&o.MetricConditions, "metrics-application-conditions", nil, "condition types to export in argocd_app_condition")
 	o.source.AddFlags(flags)
+	o.ui.AddFlags(flags)
 }
 
 type reconciler struct {
@@ -69,6 +72,8 @@ type reconciler struct {
 	clusters *live.Clusters
 	memories memories
 	metrics  *collector
+	// ui is nil without --argocd-redis.
+	ui *ui.Publisher
 
 	refreshes, operations *shard.Controller[*v1alpha1.Application]
 }
@@ -88,7 +93,7 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	}
 	r.clusters, r.metrics = live.New(fleet, r.wake), newCollector(r)
 
-	queue := shard.ControllerOptions[*v1alpha1.Application]{Workers: workers, Forget: r.memories.forget}
+	queue := shard.ControllerOptions[*v1alpha1.Application]{Workers: workers, Forget: r.forget}
 	watched := fleet.WatchNamespaces()
 	servesControl := len(watched) == 0 || slices.Contains(watched, opts.ControlNamespace)
 	if len(opts.Namespaces) == 0 && servesControl {
@@ -111,6 +116,9 @@ func Register(fleet *shard.Fleet, opts Options) error {
 		if err := r.receivePushes(fleet); err != nil {
 			return err
 		}
+	}
+	if err := r.serveUI(fleet); err != nil {
+		return err
 	}
 	return fleet.Registerer().Register(r.metrics)
 }

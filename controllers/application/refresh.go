@@ -17,6 +17,7 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/operation"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/plan"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
+	"github.com/flotilla-dev/flotilla/internal/apply"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
 	"github.com/flotilla-dev/flotilla/internal/gitops/source"
 )
@@ -33,7 +34,7 @@ const (
 
 func (r *reconciler) refresh(ctx context.Context, app *v1alpha1.Application) (time.Duration, error) {
 	if !r.opts.serves(app) {
-		r.memories.forget(client.ObjectKeyFromObject(app))
+		r.forget(client.ObjectKeyFromObject(app))
 		return 0, nil
 	}
 	m, began := r.memories.of(app, r.clusters), time.Now()
@@ -63,8 +64,9 @@ type refresh struct {
 	now    time.Time
 	demand demand
 	// behind says that the newest revisions are not to be had yet, and those in status were compared.
-	behind bool
-	again  time.Duration
+	behind   bool
+	again    time.Duration
+	orphaned []apply.Key
 }
 
 func (f *refresh) within(d time.Duration) {
@@ -86,6 +88,7 @@ func (f *refresh) run(ctx context.Context) error {
 	default:
 		f.tend(ctx, c)
 		f.decide(ctx, c)
+		f.show(ctx, c.Items, true)
 	}
 	if !f.behind && (f.demand.due || !slices.Equal(report.Revisions(f.stored), report.Revisions(f.app))) {
 		f.app.Status.ReconciledAt = operation.Stamp(f.now)
@@ -183,6 +186,9 @@ func (f *refresh) fail(ctx context.Context, err error) {
 	} else if errors.As(err, &renderError{}) {
 		owned, _ = f.owned(ctx) // Without them, health is Unknown too.
 	}
+	if owned != nil {
+		f.show(ctx, owned.Items, false)
+	}
 	report.Failed(f.app, owned, f.now)
 	report.Conditions(f.app, []v1alpha1.ApplicationCondition{condition}, f.now, v1alpha1.ConditionDeletionError, report.ConditionTruncated)
 }
@@ -261,12 +267,12 @@ func (f *refresh) orphans(ctx context.Context) []v1alpha1.ApplicationCondition {
 		return nil
 	}
 	keys, err := f.session.Orphans(ctx, f.demand.since)
-	count := 0
 	for _, key := range keys {
 		if f.subject.Project.CountsAsOrphan(key, f.subject.Cluster) {
-			count++
+			f.orphaned = append(f.orphaned, key)
 		}
 	}
+	count := len(f.orphaned)
 	f.memory.counts.orphans.Store(int64(count))
 	message := fmt.Sprintf("Application has %d orphaned resources", count)
 	if err != nil {

@@ -76,6 +76,11 @@ compositions: [composition]
 {{- end }}
 {{- if .Values.applications.enabled }}
 - --argocd-namespace={{ .Values.applications.namespace }}
+{{- with and .Values.applications.redis.address .Values.applications.redis }}
+- {{ print "--argocd-redis=" .address | quote }}
+- {{ print "--argocd-redis-secret=" .secret | quote }}
+- --argocd-redis-compression={{ .compression }}
+{{- end }}
 {{- end }}
 {{- if hasKey (include "flotilla.families" . | fromYaml) "deploymentconfigs" }}
 - --image-import-interval={{ .Values.deploymentConfigs.importInterval }}

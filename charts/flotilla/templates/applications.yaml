@@ -10,6 +10,27 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
 {{- end }}
+{{- if and .Values.applications.redis.address .Values.applications.redis.networkPolicy }}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: {{ include "flotilla.name" . }}-{{ .Release.Namespace }}-redis
+  namespace: {{ quote $namespace }}
+spec:
+  podSelector:
+    matchExpressions:
+      - {key: app.kubernetes.io/name, operator: In, values: [argocd-redis, argocd-redis-ha-haproxy]}
+  policyTypes: [Ingress]
+  ingress:
+    - ports: [{port: 6379}]
+      from:
+        - namespaceSelector:
+            matchLabels: {kubernetes.io/metadata.name: {{ quote .Release.Namespace }}}
+          podSelector:
+            matchLabels:
+              {{- include "flotilla.selector" . | nindent 14 }}
+{{- end }}
 {{- $served := .Capabilities.APIVersions.Has "argoproj.io/v1alpha1/AppProject" }}
 {{- if and .Values.applications.defaultProject (not (and $served (lookup "argoproj.io/v1alpha1" "AppProject" $namespace "default"))) }}
 ---

@@ -14,7 +14,6 @@ package argocd
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -23,6 +22,7 @@ import (
 
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/flotilla-dev/flotilla/internal/gitops/apptest"
 	"github.com/flotilla-dev/flotilla/internal/testbed"
 )
 
@@ -62,15 +62,14 @@ func New(t testing.TB, cluster *testbed.Cluster, namespace string) *Installation
 	testbed.Must(t, err)
 	// The repo-server asks this script about each commit's signature. No output means that there is none.
 	testbed.Must(t, os.WriteFile(filepath.Join(home, "git-verify-wrapper.sh"), []byte("#!/bin/sh\n"), 0o700))
-	testbed.Must(t, cluster.ApplyYAML(t.Context(), namespace, fmt.Sprintf(controlNamespace, namespace)))
+	testbed.Must(t, cluster.ApplyYAML(t.Context(), namespace, apptest.Control(namespace)+settings))
 	return &Installation{
 		Namespace: namespace, t: t, cluster: cluster, home: home,
 		addresses: map[Component]string{}, processes: map[Component]*testbed.Process{},
 	}
 }
 
-const controlNamespace = `
-{apiVersion: v1, kind: Namespace, metadata: {name: %s}}
+const settings = `
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm, labels: {app.kubernetes.io/part-of: argocd}}}
 ---
@@ -79,18 +78,7 @@ kind: Secret
 metadata: {name: argocd-secret, labels: {app.kubernetes.io/part-of: argocd}}
 stringData: {server.secretkey: for-tests-only}
 ---
-` + DefaultProject + "---" + ApplicationSetCRD
-
-// DefaultProject allows everything.
-const DefaultProject = `
-apiVersion: argoproj.io/v1alpha1
-kind: AppProject
-metadata: {name: default}
-spec:
-  sourceRepos: ["*"]
-  destinations: [{server: "*", namespace: "*"}]
-  clusterResourceWhitelist: [{group: "*", kind: "*"}]
-`
+` + ApplicationSetCRD
 
 // ApplicationSetCRD takes any content. New applies it; put it among Options.Manifests too if the garbage collector
 // must know it at once.

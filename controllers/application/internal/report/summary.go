@@ -20,20 +20,27 @@ func summary(items []compare.Item) (s v1alpha1.ApplicationSummary) {
 			continue
 		}
 		s.Images = append(s.Images, compare.Images(item.Live)...)
-		for key, link := range item.Live.GetAnnotations() {
-			// The UI makes links of these, so no other scheme gets through.
-			if strings.HasPrefix(key, "link.argocd.argoproj.io/") && (strings.HasPrefix(link, "https://") || strings.HasPrefix(link, "http://")) {
-				s.ExternalURLs = append(s.ExternalURLs, link)
-			}
-		}
-		if item.Group == networkingv1.GroupName && item.Kind == "Ingress" {
-			s.ExternalURLs = append(s.ExternalURLs, ingressURLs(item.Live)...)
-		}
+		s.ExternalURLs = append(s.ExternalURLs, Links(item.Live)...)
 	}
 	slices.Sort(s.Images)
 	slices.Sort(s.ExternalURLs)
 	s.Images, s.ExternalURLs = slices.Compact(s.Images), slices.Compact(s.ExternalURLs)
 	return s
+}
+
+// Links returns the URLs at which a live object can be reached, or that its annotations name.
+func Links(live *unstructured.Unstructured) (urls []string) {
+	for key, link := range live.GetAnnotations() {
+		// The UI makes links of these, so no other scheme gets through.
+		if strings.HasPrefix(key, "link.argocd.argoproj.io/") && (strings.HasPrefix(link, "https://") || strings.HasPrefix(link, "http://")) {
+			urls = append(urls, link)
+		}
+	}
+	if kind := live.GroupVersionKind(); kind.Group == networkingv1.GroupName && kind.Kind == "Ingress" {
+		urls = append(urls, ingressURLs(live)...)
+	}
+	slices.Sort(urls)
+	return slices.Compact(urls)
 }
 
 func ingressURLs(live *unstructured.Unstructured) (urls []string) {

@@ -1,0 +1,64 @@
+package application
+
+import (
+	"context"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-dev/flotilla/controllers/application/internal/ui"
+	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
+	"github.com/flotilla-dev/flotilla/internal/gitops/mask"
+	"github.com/flotilla-dev/flotilla/shard"
+)
+
+// serveUI sets up publishing to Argo CD's Redis, if that is asked for.
+func (r *reconciler) serveUI(fleet *shard.Fleet) (err error) {
+	if r.opts.ui.Address == "" {
+		return nil
+	}
+	host := ui.Host{Refresh: r.refreshes.Enqueue, Credentials: r.redisCredentials, Log: fleet.Logger()}
+	// Beside a fleet with an instance id, Argo CD's own controller still describes the clusters.
+	if r.opts.InstanceID == "" {
+		host.Clusters = r.clusters.Describe
+	}
+	if r.ui, err = ui.New(r.opts.ui, host); err != nil {
+		return err
+	}
+	fleet.Go(r.ui.Run)
+	return fleet.Registerer().Register(r.ui.Metric())
+}
+
+// redisCredentials reads the Secret for each connection, so that a new password needs no restart.
+func (r *reconciler) redisCredentials(ctx context.Context) (user, password string, err error) {
+	var secret corev1.Secret
+	if name := r.opts.ui.Secret; name != "" {
+		err = client.IgnoreNotFound(r.client.Get(ctx, client.ObjectKey{Namespace: r.opts.ControlNamespace, Name: name}, &secret))
+	}
+	return strings.TrimSpace(string(secret.Data["auth_username"])), strings.TrimSpace(string(secret.Data["auth"])), err
+}
+
+// show hands a comparison to Argo CD's UI. Without rendered, the items are only the live objects.
+func (f *refresh) show(ctx context.Context, items []compare.Item, rendered bool) {
+	if f.ui == nil {
+		return
+	}
+	key, snapshot := client.ObjectKeyFromObject(f.app), &ui.Snapshot{
+		Subject: f.subject, Items: items, Unrendered: !rendered, Orphans: f.orphaned,
+		Cluster: f.session.Reader(), Assess: f.health.Assess, Mask: mask.NewRules(f.sources.Config),
+	}
+	startsSync := f.stored.Operation == nil && f.app.Operation != nil
+	if f.demand.requested && !startsSync {
+		f.ui.ShowNow(ctx, key, snapshot)
+	} else {
+		f.ui.Show(key, snapshot)
+	}
+}
+
+func (r *reconciler) forget(key client.ObjectKey) {
+	r.memories.forget(key)
+	if r.ui != nil {
+		r.ui.Forget(key)
+	}
+}
