@@ -10,6 +10,8 @@ import (
 
 	"go.uber.org/zap"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -96,6 +98,11 @@ type memory struct {
 	version uint64
 }
 
+func (m *memory) isMetadata() bool {
+	_, is := m.object.(*metav1.PartialObjectMetadata)
+	return is
+}
+
 func remember(object client.Object) *memory {
 	copied, _ := object.DeepCopyObject().(client.Object)
 	return &memory{object: copied, version: informer.Version(object)}
@@ -153,6 +160,9 @@ func (t *tracked) heard(object client.Object, deleted bool) {
 		if !deleted && version != 0 && version <= known.version {
 			return known
 		}
+		if known.isMetadata() && !deleted {
+			return remember(object) // the stream has brought all that was asked for
+		}
 		return &memory{version: version}
 	})
 }
@@ -164,6 +174,10 @@ func (t *tracked) wrote(object client.Object, resultKnown bool) {
 			return &memory{version: known.version}
 		case informer.Version(object) <= known.version:
 			return known
+		case known.isMetadata():
+			metadata := meta.AsPartialObjectMetadata(object)
+			metadata.SetGroupVersionKind(t.gvk)
+			return remember(metadata)
 		}
 		return remember(object)
 	})
