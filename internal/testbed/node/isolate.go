@@ -16,6 +16,9 @@ import (
 // isolated is the value of $FLOTILLA_NODE inside the namespaces.
 const isolated = "isolated"
 
+// Isolated reports whether this process runs in the local node's namespaces, whose network has no way in or out.
+func Isolated() bool { return os.Getenv("FLOTILLA_NODE") == isolated && os.Getpid() == 1 }
+
 // rerunIsolated runs the test binary again in network, mount and PID namespaces
 // of its own. When it ends, the kernel takes every container and mount with it.
 func rerunIsolated(ctx context.Context) (int, error) {
