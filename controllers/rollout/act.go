@@ -67,7 +67,7 @@ func (a *actor) do(ctx context.Context, action plan.Action) error {
 	case plan.SwitchService:
 		return a.switchService(ctx, a.stored, action.Service, action.Hash)
 	case plan.ReleaseService:
-		return a.releaseService(ctx, a.stored, action.Name)
+		return a.releaseService(ctx, client.ObjectKey{Namespace: a.stored.Namespace, Name: action.Name}, a.stored.Name)
 	case plan.Route:
 		return a.warnOf(ctx, v1alpha1.ReasonTrafficRoutingError, a.route(ctx, action))
 	case plan.RelabelPods:
@@ -120,15 +120,11 @@ func (a *actor) warnOf(ctx context.Context, reason string, err error) error {
 	return err
 }
 
-// tell records the Events of the steps that were done. The ReplicaSets that were scaled together share one.
+// tell records the Events of the steps that were done.
 func (a *actor) tell(ctx context.Context) {
 	var told []events.Event
 	for i, step := range a.plan.Steps {
-		switch last := len(told) - 1; {
-		case !a.done[i] || step.Event.Reason == "":
-		case last >= 0 && step.Event.Reason == v1alpha1.ReasonScalingReplicaSet && told[last].Reason == step.Event.Reason:
-			told[last].Message += "; " + step.Event.Message
-		default:
+		if a.done[i] && step.Event.Reason != "" {
 			told = append(told, step.Event)
 		}
 	}

@@ -6,17 +6,12 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/plan"
 	"github.com/flotilla-dev/flotilla/internal/events"
-	"github.com/flotilla-dev/flotilla/internal/rollout/validate"
 	"github.com/flotilla-dev/flotilla/internal/status"
 )
 
@@ -59,7 +54,7 @@ func (r *reconciler) reconcile(ctx context.Context, ro *v1alpha1.Rollout) (time.
 
 // advance observes, decides and acts. It keeps ro as the API server has it.
 func (r *reconciler) advance(ctx context.Context, ro *v1alpha1.Rollout, taken []string) (time.Duration, error) {
-	if ro.Spec.Replicas == nil {
+	if ro.Spec.Replicas == nil && !r.unreadable() {
 		// The scale subresource, and so an autoscaler, needs the field to be there.
 		before := ro.DeepCopy()
 		ro.Spec.Replicas = ptr.To[int32](1)
@@ -99,31 +94,8 @@ func haltEvent(halted *v1alpha1.RolloutStatus) events.Event {
 	return events.Event{Warning: true, Reason: condition.Reason, Message: condition.Message}
 }
 
-// refuseUndecodable reports a value that the CRD lets through and the types do not, such as a malformed quantity.
-func (r *reconciler) refuseUndecodable(ctx context.Context, root *metav1.PartialObjectMetadata, cause error) error {
-	object := &unstructured.Unstructured{}
-	object.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("Rollout"))
-	if err := r.client.Get(ctx, client.ObjectKeyFromObject(root), object); err != nil || object.GetGeneration() != root.Generation {
-		return client.IgnoreNotFound(err)
-	}
-	if errs := validate.Quantities(object.Object["spec"], field.NewPath("spec")); len(errs) > 0 {
-		cause = errs.ToAggregate()
-	}
-	delete(object.Object, "spec")
-	var ro v1alpha1.Rollout
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &ro); err != nil {
-		return err
-	}
-	halted := plan.Refuse(&ro, cause, time.Now())
-	if err := status.Patch(ctx, r.client, object, ro.Status, halted); err != nil || halted.Message == ro.Status.Message {
-		return err
-	}
-	r.record(ctx, &ro, haltEvent(&halted))
-	return nil
-}
-
 func (r *reconciler) record(ctx context.Context, ro *v1alpha1.Rollout, told ...events.Event) {
-	r.events.Record(ctx, ro, told...)
+	r.events.Record(ctx, ro, plan.Condense(told)...)
 	r.metrics.told(client.ObjectKeyFromObject(ro), told)
 }
 

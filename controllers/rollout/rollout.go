@@ -3,6 +3,8 @@ package rollout
 
 import (
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
@@ -32,6 +34,10 @@ type reconciler struct {
 	experiments *shard.Children[*v1alpha1.Experiment]
 	resolver    validate.Resolver
 	routers     *traffic.Routers
+	wake        func(client.ObjectKey)
+
+	// leftOut is set in a copy that reconciles one malformed Rollout.
+	leftOut field.ErrorList
 }
 
 // Register adds the controller to a fleet.
@@ -50,11 +56,13 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	// Templates are read whatever their instance id, so that a Rollout can change controllers without them.
 	r.resolver = validate.Resolver{Read: fleet.Track, Templates: analysisrun.ShareTemplates(fleet, ""), Routers: r.routers}
 	controller := shard.NewController(fleet, shard.ControllerOptions[*v1alpha1.Rollout]{
-		Name: "rollout", Selector: instance, Reconcile: r.reconcile, Invalid: r.refuseUndecodable, Forget: r.metrics.forget,
+		Name: "rollout", Selector: instance, Reconcile: r.reconcile, Invalid: r.reconcileMalformed, Forget: r.metrics.forget,
 	})
 	r.replicaSets = shard.Owns[*appsv1.ReplicaSet](controller, shard.CacheOptions{Selector: v1alpha1.LabelPodTemplateHash})
 	r.runs = shard.Owns[*v1alpha1.AnalysisRun](controller, shard.CacheOptions{Selector: instance})
 	r.experiments = shard.Owns[*v1alpha1.Experiment](controller, shard.CacheOptions{Selector: instance})
-	r.metrics.each = controller.Each
+	r.metrics.each, r.wake = controller.Each, controller.Enqueue
+	r.releaseOrphans(corev1.SchemeGroupVersion.WithKind("Service"), r.releaseService)
+	r.releaseOrphans(traffic.DestinationRule(), r.routers.ReleaseSubsets)
 	return fleet.Registerer().Register(r.metrics)
 }

@@ -6,7 +6,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 )
@@ -17,17 +16,4 @@ func (r *reconciler) switchService(ctx context.Context, ro *v1alpha1.Rollout, se
 	service.Spec.Selector = labels.Merge(service.Spec.Selector, labels.Set{v1alpha1.LabelPodTemplateHash: hash})
 	metav1.SetMetaDataAnnotation(&service.ObjectMeta, v1alpha1.AnnotationManagedBy, ro.Name)
 	return r.client.Patch(ctx, service, unlessChanged(before))
-}
-
-// releaseService takes the Rollout's selector off a Service, unless another Rollout has it by now.
-func (r *reconciler) releaseService(ctx context.Context, ro *v1alpha1.Rollout, name string) error {
-	service := &corev1.Service{}
-	err := r.client.Get(ctx, client.ObjectKey{Namespace: ro.Namespace, Name: name}, service)
-	if err != nil || service.Annotations[v1alpha1.AnnotationManagedBy] != ro.Name {
-		return client.IgnoreNotFound(err)
-	}
-	before := service.DeepCopy()
-	delete(service.Annotations, v1alpha1.AnnotationManagedBy)
-	delete(service.Spec.Selector, v1alpha1.LabelPodTemplateHash)
-	return client.IgnoreNotFound(r.client.Patch(ctx, service, unlessChanged(before)))
 }

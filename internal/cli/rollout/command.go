@@ -16,6 +16,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
+	"github.com/flotilla-dev/flotilla/internal/rollout/tolerant"
 )
 
 // Command returns `flotilla rollout` and its subcommands.
@@ -63,6 +64,7 @@ func connect(flags *kube.Flags, run func(ctx context.Context, t target, args []s
 		if t.client, err = flags.Client(v1alpha1.AddToScheme, appsv1.AddToScheme, corev1.AddToScheme); err != nil {
 			return err
 		}
+		t.client = tolerant.Client(t.client)
 		err = run(cmd.Context(), t, args)
 		if meta.IsNoMatchError(err) {
 			return fmt.Errorf("%w; install the CRDs with `flotilla crds | kubectl apply -f -`", err)

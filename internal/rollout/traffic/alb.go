@@ -89,9 +89,6 @@ func (a alb) edit(ctx context.Context, e *editor, p plan, ingress *networkingv1.
 		metav1.SetMetaDataAnnotation(&ingress.ObjectMeta, key, string(text))
 	}
 	owners[p.rollout.Name] = slices.Sorted(maps.Keys(wanted))
-	if p.released {
-		delete(owners, p.rollout.Name)
-	}
 	return writeAnnotation(ingress, v1alpha1.AnnotationManagedALB, owners)
 }
 

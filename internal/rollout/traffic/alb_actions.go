@@ -40,10 +40,7 @@ type (
 // annotations returns the values, still to be encoded, of all annotations that the plan needs.
 func (a alb) annotations(p plan) map[string]any {
 	names := p.pingPongServices()
-	var targets []albTarget
-	if !p.released {
-		targets = append(targets, a.target(names.canary, p.Weight))
-	}
+	targets := []albTarget{a.target(names.canary, p.Weight)}
 	for _, experiment := range p.Experiments {
 		targets = append(targets, a.target(experiment.ServiceName, experiment.Weight))
 	}

@@ -26,9 +26,8 @@ func misfitf(format string, args ...any) error { return misfit{fmt.Errorf(format
 // editor carries the reads and writes of one pass over a Rollout's routers.
 type editor struct {
 	*Routers
-	dryRun      bool
-	skipMisfits bool
-	written     []string
+	dryRun  bool
+	written []string
 }
 
 // edit applies change to an object of blank's kind, and starts again from a live copy if someone else wrote first.
@@ -79,7 +78,7 @@ func (e *editor) explain(obj client.Object, key client.ObjectKey, err error) err
 	}
 	m, isMisfit := errors.AsType[misfit](err)
 	switch {
-	case err == nil, isMisfit && e.skipMisfits:
+	case err == nil:
 		return nil
 	case isMisfit:
 		return misfitf("%s %q: %w", kindOf(obj), key.Name, m.error)

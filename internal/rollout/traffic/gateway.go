@@ -44,7 +44,7 @@ func (g gateway) route(ctx context.Context, e *editor, p plan) error {
 			}))
 		}
 	}
-	if len(errs) == len(g.sets) && errors.Join(errs...) == nil && !p.released {
+	if len(errs) == len(g.sets) && errors.Join(errs...) == nil {
 		return misfitf("the selectors match no route in namespace %s", namespace)
 	}
 	return errors.Join(errs...)

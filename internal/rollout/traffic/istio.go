@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -111,12 +113,33 @@ func (i istio) editSubsets(ctx context.Context, e *editor, p plan, moveCanary bo
 // claim names the Rollout on its DestinationRule. Of two that share one, the first keeps the annotation.
 func claim(added *ledger, p plan) {
 	rule := added.object
-	switch owner := rule.GetAnnotations()[v1alpha1.AnnotationManagedBy]; {
-	case owner == "" && !p.released:
+	if rule.GetAnnotations()[v1alpha1.AnnotationManagedBy] == "" {
 		rule.SetAnnotations(withValue(rule.GetAnnotations(), v1alpha1.AnnotationManagedBy, p.rollout.Name))
-	case owner == p.rollout.Name && p.released:
-		rule.SetAnnotations(withValue(rule.GetAnnotations(), v1alpha1.AnnotationManagedBy, ""))
 	}
+}
+
+// DestinationRule is the kind whose subsets select revisions, in a version that old and new releases of Istio serve.
+func DestinationRule() schema.GroupVersionKind {
+	return schema.GroupVersionKind{Group: istioGroup, Version: "v1beta1", Kind: "DestinationRule"}
+}
+
+// ReleaseSubsets undoes what a Rollout that is gone has done to a DestinationRule. Another Rollout that shares the
+// rule claims it next, and has its subsets set again.
+func (r *Routers) ReleaseSubsets(ctx context.Context, key client.ObjectKey, holder string) error {
+	e := &editor{Routers: r}
+	blank, err := e.blank(istioGroup, DestinationRule().Kind)
+	if err != nil {
+		return err
+	}
+	return edit(ctx, e, blank, key, func(rule *unstructured.Unstructured) error {
+		if rule.GetAnnotations()[v1alpha1.AnnotationManagedBy] == holder {
+			rule.SetAnnotations(withValue(rule.GetAnnotations(), v1alpha1.AnnotationManagedBy, ""))
+			for _, subset := range node(rule.Object).child("spec").list("subsets") {
+				selectRevision(subset, "")
+			}
+		}
+		return nil
+	})
 }
 
 func selectRevision(subset node, hash string) {

@@ -32,9 +32,6 @@ func (n nginx) validate(canary *v1alpha1.CanaryStrategy, path *field.Path) field
 }
 
 func (n nginx) route(ctx context.Context, e *editor, p plan) error {
-	if p.released {
-		return nil // the canary Ingresses are deleted with their owner
-	}
 	var errs []error
 	for _, name := range oneOrMany(n.StableIngress, n.StableIngresses) {
 		errs = append(errs, n.routeIngress(ctx, e, p, name))

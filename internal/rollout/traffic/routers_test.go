@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 )
@@ -98,7 +99,7 @@ func TestIstioSubsets(t *testing.T) {
 		t.Errorf("the subset moved to a new revision while it had traffic: %v", order)
 	}
 
-	must(t, w.Release(t.Context(), ro))
+	must(t, w.ReleaseSubsets(t.Context(), client.ObjectKey{Namespace: "shop", Name: "web"}, "a"))
 	w.expect("DestinationRule", "["+subsets+", .metadata.annotations]", `[[old=null,new=null,legacy=null],null]`)
 }
 
@@ -146,10 +147,6 @@ func TestALB(t *testing.T) {
 	w.apply(ro, Split{})
 	w.expect("Ingress", paths, `[a-stable,b-stable,null]`)
 	w.expect("Ingress", annotation(v1alpha1.AnnotationManagedALB), `{a:[alb.ingress.kubernetes.io/actions.a-stable]}`)
-
-	must(t, w.Release(t.Context(), ro))
-	w.expect("Ingress", targets("a-stable"), `[a-stable:80=100]`)
-	w.expect("Ingress", `.metadata.annotations | keys`, `[alb.ingress.kubernetes.io/actions.a-stable]`)
 }
 
 func TestALBActionHasOneOwner(t *testing.T) {

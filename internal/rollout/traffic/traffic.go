@@ -112,22 +112,12 @@ func (r *Routers) Check(ctx context.Context, ro *v1alpha1.Rollout) (field.ErrorL
 }
 
 // Apply makes every router carry out the split, and returns the objects that it wrote as Kind/name.
+// It goes on after a failure: on an abort, one broken router must not keep the others on the canary.
 func (r *Routers) Apply(ctx context.Context, ro *v1alpha1.Rollout, split Split) ([]string, error) {
-	return r.apply(ctx, &editor{Routers: r}, plan{rollout: ro, Split: split})
-}
-
-// Release sends all traffic to the stable Service and takes a deleted Rollout's marks off its route objects.
-func (r *Routers) Release(ctx context.Context, ro *v1alpha1.Rollout) error {
-	p := plan{rollout: ro, released: true, Split: Split{StablePingPong: ro.Status.Canary.StablePingPong}}
-	_, err := r.apply(ctx, &editor{Routers: r, skipMisfits: true}, p)
-	return err
-}
-
-// apply goes on after a failure: on an abort, one broken router must not keep the others on the canary.
-func (r *Routers) apply(ctx context.Context, e *editor, p plan) ([]string, error) {
+	e := &editor{Routers: r}
 	var errs []error
-	for _, router := range routersOf(p.rollout) {
-		errs = append(errs, router.route(ctx, e, p))
+	for _, router := range routersOf(ro) {
+		errs = append(errs, router.route(ctx, e, plan{rollout: ro, Split: split}))
 	}
 	return e.written, errors.Join(errs...)
 }
@@ -135,8 +125,7 @@ func (r *Routers) apply(ctx context.Context, e *editor, p plan) ([]string, error
 // plan is a Split with the Rollout that it belongs to.
 type plan struct {
 	Split
-	rollout  *v1alpha1.Rollout
-	released bool
+	rollout *v1alpha1.Rollout
 }
 
 func (p plan) canary() *v1alpha1.CanaryStrategy { return p.rollout.Spec.Strategy.Canary }

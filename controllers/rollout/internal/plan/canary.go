@@ -26,6 +26,9 @@ func (p *pass) canary() {
 	}
 	if !p.promoted() && !p.Status.Abort && !p.held() && watched && p.step() == nil && p.complete() {
 		p.promote(fmt.Sprintf("Completed all %d canary steps", len(p.steps())))
+		if p.router() == nil {
+			p.steer() // the old pods are gone, so the stable Service must move before the status says Healthy
+		}
 	}
 }
 

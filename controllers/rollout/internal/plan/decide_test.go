@@ -52,6 +52,21 @@ func TestAReleaseTakesOneStatusWriteAStep(t *testing.T) {
 	if w.statusWrites != 6 {
 		t.Errorf("%d status writes, want one to begin, one for each step and one to end", w.statusWrites)
 	}
+	const want = "Updated NewReplicaSetCreated NotCompleted ScalingReplicaSet StepCompleted StepCompleted StepCompleted StepCompleted Completed"
+	if got := strings.Join(w.reasons, " "); got != want {
+		t.Errorf("Events: %s", got)
+	}
+}
+
+func TestHealthyMeansThatTheStableServiceHasMoved(t *testing.T) {
+	w := newWorld(t, "replicas: 2, strategy: {canary: {stableService: stable}}")
+	w.release("v2")
+	w.check = func() {
+		if w.ro.Status.StableRS == hashOf(w.set("v2")) {
+			t.Errorf("still at work after the promotion: %s", w)
+		}
+	}
+	w.expect("Healthy stable->v2")
 }
 
 func TestABrokenRevisionCanBeReplaced(t *testing.T) {

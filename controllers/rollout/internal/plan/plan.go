@@ -36,6 +36,8 @@ type Observed struct {
 	Pods []corev1.Pod
 	// Taken has the names of runs and Experiments that turned out to be someone else's.
 	Taken []string
+	// LeftOut names the malformed values that the template runs without.
+	LeftOut error
 }
 
 // Workload is the object that a workloadRef names.
@@ -113,6 +115,12 @@ type (
 		ReplicaSet *appsv1.ReplicaSet
 		From, To   v1alpha1.PodTemplateMetadata
 	}
+	// ScaleWorkload shrinks the Deployment that the Rollout takes over from.
+	ScaleWorkload struct {
+		early
+		Deployment *appsv1.Deployment
+		Replicas   int32
+	}
 
 	// UpdateReplicaSet changes a ReplicaSet, unless it has moved on from From.
 	UpdateReplicaSet struct {
@@ -145,11 +153,5 @@ type (
 	Evict struct {
 		late
 		Pod *corev1.Pod
-	}
-	// ScaleWorkload shrinks the Deployment that the Rollout takes over from.
-	ScaleWorkload struct {
-		late
-		Deployment *appsv1.Deployment
-		Replicas   int32
 	}
 )

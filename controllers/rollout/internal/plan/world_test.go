@@ -15,6 +15,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/revision"
+	"github.com/flotilla-dev/flotilla/internal/events"
 	"github.com/flotilla-dev/flotilla/internal/rollout/validate"
 )
 
@@ -128,10 +129,14 @@ func (w *world) reconcile(writes int) bool {
 			w.statusWrites++
 		}
 	}
+	var told []events.Event
 	for _, step := range plan.Steps {
 		if step.Event.Reason != "" {
-			w.reasons = append(w.reasons, strings.TrimPrefix(step.Event.Reason, "Rollout"))
+			told = append(told, step.Event)
 		}
+	}
+	for _, event := range Condense(told) {
+		w.reasons = append(w.reasons, strings.TrimPrefix(event.Reason, "Rollout"))
 	}
 	return changed
 }
