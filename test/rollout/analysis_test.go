@@ -14,12 +14,15 @@ import (
 
 const check = `{templates: [{templateName: check}], args: [{name: hash, valueFrom: {podTemplateHashValue: Latest}}]}`
 
+// template has no instance label, whatever the Rollout has: every fleet reads all templates.
 func (a *app) template() {
-	bed.Apply(a.t, a.ns, `{apiVersion: argoproj.io/v1alpha1, kind: AnalysisTemplate, metadata: {name: check, labels: `+a.labels+`},
+	bed.Apply(a.t, a.ns, `{apiVersion: argoproj.io/v1alpha1, kind: AnalysisTemplate, metadata: {name: check},
 		spec: {args: [{name: hash}], metrics: [{name: up, provider: {web: {url: "http://localhost/{{args.hash}}"}}}]}}`)
 }
 
-func (a *app) child(suffix string) string { return "web-" + a.get().Status.CurrentPodHash + suffix }
+func (a *app) child(suffix string) string {
+	return a.name + "-" + a.get().Status.CurrentPodHash + suffix
+}
 
 // judge gives the current revision's run, once it exists, a phase.
 func (a *app) judge(suffix, phase string) {

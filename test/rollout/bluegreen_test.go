@@ -2,6 +2,8 @@ package rollout
 
 import (
 	"testing"
+
+	"github.com/flotilla-dev/flotilla/internal/testbed"
 )
 
 func TestBlueGreenPreviewPromoteAndRollBack(t *testing.T) {
@@ -37,11 +39,13 @@ func TestBlueGreenTimedPromotionAndScalingDuringTheDelay(t *testing.T) {
 	a.expectSizes("v1=0 v2=0 v3=3")
 }
 
-func TestServiceIsGivenBack(t *testing.T) {
+func TestServicesAreGivenBack(t *testing.T) {
 	a := newApp(t)
 	a.deploy(`strategy: {blueGreen: {activeService: active, previewService: preview}}`, "active", "preview")
 	a.expectSelects("preview", "1")
 	a.patch("strategy: {blueGreen: {previewService: null}}")
 	a.expectSelects("preview", "")
 	a.expectSelects("active", "1")
+	testbed.Must(t, bed.Client.Delete(t.Context(), a.get()))
+	a.expectJSON("v1 Service active", `[.spec.selector, .metadata.annotations]`, `[{app:web},null]`)
 }

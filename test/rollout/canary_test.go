@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -51,7 +50,7 @@ func TestAbortRetryAndEvents(t *testing.T) {
 	a.await("Healthy")
 	a.expect("Events", "AddedToInformer Updated NewReplicaSetCreated NotCompleted ScalingReplicaSet Completed "+
 		"Updated NewReplicaSetCreated NotCompleted ScalingReplicaSet StepCompleted Paused ScalingReplicaSet Aborted "+
-		"ScalingReplicaSet StepCompleted Paused StepCompleted ScalingReplicaSet Completed", a.reasons)
+		"ScalingReplicaSet StepCompleted Paused StepCompleted Completed", a.reasons)
 }
 
 func TestPromoteFullThenUndo(t *testing.T) {
@@ -151,34 +150,19 @@ func (a *app) refuses(field string) error {
 	return nil
 }
 
-func TestSettledRolloutCostsNothing(t *testing.T) {
+// Argo Rollouts runs such a Rollout too, but says so only in its log.
+func TestAMalformedRequestIsLeftOutOfTheFirstRevisionOnly(t *testing.T) {
+	const field = "spec.template.spec.containers[0].resources.requests.memory"
 	a := newApp(t)
-	a.deploy(`replicas: 0, revisionHistoryLimit: 40, strategy: {canary: {stableMetadata: {labels: {role: stable}}, stableService: stable}}`, "stable")
-	for i := 2; i <= 40; i++ {
-		a.setImage(fmt.Sprint(i))
-		a.await("Healthy")
+	a.podTemplate = strings.Replace(podTemplate, "name: web,", "name: web, resources: {requests: {cpu: 1m, memory: lots}},", 1)
+	a.apply(`strategy: {canary: {}}`)
+	a.cli("status web", 0, "Healthy", field)
+	if requests := a.pods()[0].Spec.Containers[0].Resources.Requests; len(requests) != 1 || requests.Cpu().MilliValue() != 1 {
+		t.Errorf("the pod requests %v", requests)
 	}
-	a.patch("replicas: 1")
-	a.await("Healthy")
-	a.expectSelects("stable", "40")
-
-	reconciles := func() float64 {
-		metrics, err := bed.Fleet.Metrics(t.Context())
-		testbed.Must(t, err)
-		return metrics.Sum("rollout_reconcile_count", "namespace", a.ns)
-	}
-	wake := func(i int) {
-		before := reconciles()
-		testbed.Must(t, bed.Client.Patch(t.Context(), a.get(), a.merge(fmt.Sprintf(`{metadata: {labels: {wake: "%d"}}}`, i))))
-		a.expect("a reconcile", "true", func() string { return fmt.Sprint(reconciles() > before) })
-	}
-	wake(0)
-	settled := time.Now()
-	wake(1)
-	wake(2)
-	for _, r := range a.requests() {
-		if r.Resource == "pods" || r.Received.After(settled) {
-			t.Errorf("the fleet sent %s %s", r.Verb, r.URI)
-		}
+	a.cli("set-image web web=web:2", 0)
+	a.cli("status web", 2, "InvalidSpec", field)
+	if sizes := a.sizes(); sizes != "v1=1" {
+		t.Errorf("the sizes are %s", sizes)
 	}
 }

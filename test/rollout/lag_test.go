@@ -16,13 +16,13 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/testbed"
 )
 
 // laggingFleet starts a fleet whose watches are late, and which is told of a conflict at every third write to a
 // Rollout or a child.
-func laggingFleet(t *testing.T, instance string) {
+func (a *app) laggingFleet() {
+	t := a.t
 	target, err := url.Parse(bed.Config.Host)
 	testbed.Must(t, err)
 	proxy := httputil.NewSingleHostReverseProxy(target)
@@ -55,7 +55,7 @@ func laggingFleet(t *testing.T, instance string) {
 	testbed.Must(t, os.WriteFile(kubeconfig, fmt.Appendf(nil,
 		`{apiVersion: v1, kind: Config, current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: %q}}]}`,
 		server.URL), 0o600))
-	bed.NewFleet(t, testbed.FleetOptions{Replicas: 2, Args: []string{"--controllers", "rollout", "--instance-id", instance, "--kubeconfig", kubeconfig}})
+	a.ownFleet(2, "--controllers", "rollout", "--kubeconfig", kubeconfig)
 }
 
 type lateBody struct{ io.ReadCloser }
@@ -68,8 +68,7 @@ func (b lateBody) Read(p []byte) (int, error) {
 
 func TestLagAndConflictsLoseAndRepeatNothing(t *testing.T) {
 	a := newApp(t)
-	a.labels = `{` + v1alpha1.LabelInstanceID + `: lagging}`
-	laggingFleet(t, "lagging")
+	a.laggingFleet()
 	a.template()
 	a.deploy(`replicas: 2, strategy: {canary: {steps: [{pause: {}}, {pause: {}}, {setWeight: 50}, {analysis: ` + check + `}, {pause: {}}]}}`)
 	a.setImage("2")

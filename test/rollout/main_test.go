@@ -4,6 +4,7 @@ package rollout
 
 import (
 	"fmt"
+	"log"
 	"slices"
 	"strings"
 	"testing"
@@ -18,28 +19,49 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/testbed"
+	"github.com/flotilla-dev/flotilla/internal/testbed/argorollouts"
+	"github.com/flotilla-dev/flotilla/internal/testbed/routercrds"
 )
 
 var bed testbed.Bed
 
 func TestMain(m *testing.M) {
+	if argorollouts.Binary() != "" {
+		testbed.Isolate()
+	}
+	routers, err := routercrds.Manifests()
+	if err != nil {
+		log.Fatal(err)
+	}
 	bed.Main(m, testbed.Options{
-		Level: testbed.SimulatedNodes, Replicas: 3, Audit: true, Args: []string{"--controllers", "rollout"},
+		Level: testbed.SimulatedNodes, Replicas: 3, Audit: true, Args: []string{"--controllers", "rollout"}, Manifests: routers,
 		Schemes: []func(*runtime.Scheme) error{v1alpha1.AddToScheme},
 	})
 }
 
-// app is a Rollout named web, in a namespace of its own.
+// app is a Rollout, whose pods have its name as their label app.
 type app struct {
-	t  *testing.T
-	ns string
-	// labels go on the Rollout, in YAML's flow style.
-	labels string
+	t        *testing.T
+	ns, name string
+	// labels go on the Rollout. They and its template are in YAML's flow style.
+	labels, podTemplate string
 }
 
+// newApp returns one named web, in a namespace of its own.
 func newApp(t *testing.T) *app {
 	t.Parallel()
-	return &app{t: t, ns: bed.Namespace(t), labels: "{}"}
+	return &app{t: t, ns: bed.Namespace(t), name: "web", labels: "{}", podTemplate: podTemplate}
+}
+
+// named returns another app in the same namespace.
+func (a *app) named(name string) *app {
+	return &app{t: a.t, ns: a.ns, name: name, labels: a.labels, podTemplate: strings.Replace(podTemplate, "app: web", "app: "+name, 1)}
+}
+
+// ownFleet starts a fleet that serves the app in place of the package's.
+func (a *app) ownFleet(replicas int, args ...string) *testbed.Fleet {
+	a.labels = `{` + v1alpha1.LabelInstanceID + `: ` + a.ns + `}`
+	return bed.NewFleet(a.t, testbed.FleetOptions{Replicas: replicas, Args: append(args, "--instance-id", a.ns, "--watch-namespaces", a.ns)})
 }
 
 const podTemplate = `{metadata: {labels: {app: web}}, spec: {terminationGracePeriodSeconds: 0, containers: [{name: web, image: "web:1"}]}}`
@@ -48,13 +70,13 @@ const podTemplate = `{metadata: {labels: {app: web}}, spec: {terminationGracePer
 func (a *app) apply(spec string, services ...string) {
 	a.t.Helper()
 	for _, name := range services {
-		bed.Apply(a.t, a.ns, `{apiVersion: v1, kind: Service, metadata: {name: `+name+`}, spec: {clusterIP: None, selector: {app: web}, ports: [{port: 80}]}}`)
+		bed.Apply(a.t, a.ns, `{apiVersion: v1, kind: Service, metadata: {name: `+name+`}, spec: {clusterIP: None, selector: {app: `+a.name+`}, ports: [{port: 80}]}}`)
 	}
 	bed.Apply(a.t, a.ns, `
 apiVersion: argoproj.io/v1alpha1
 kind: Rollout
-metadata: {name: web, labels: `+a.labels+`}
-spec: {selector: {matchLabels: {app: web}}, template: `+podTemplate+`, `+spec+`}`)
+metadata: {name: `+a.name+`, labels: `+a.labels+`}
+spec: {selector: {matchLabels: {app: `+a.name+`}}, template: `+a.podTemplate+`, `+spec+`}`)
 }
 
 func (a *app) deploy(spec string, services ...string) {
@@ -68,7 +90,7 @@ func (a *app) key(name string) client.ObjectKey { return client.ObjectKey{Namesp
 func (a *app) get() *v1alpha1.Rollout {
 	a.t.Helper()
 	ro := &v1alpha1.Rollout{}
-	testbed.Must(a.t, bed.Client.Get(a.t.Context(), a.key("web"), ro))
+	testbed.Must(a.t, bed.Client.Get(a.t.Context(), a.key(a.name), ro))
 	return ro
 }
 
@@ -85,7 +107,7 @@ func (a *app) meta(name string) metav1.ObjectMeta {
 
 func (a *app) patch(spec string) {
 	a.t.Helper()
-	testbed.Must(a.t, bed.Client.Patch(a.t.Context(), &v1alpha1.Rollout{ObjectMeta: a.meta("web")}, a.merge(`{spec: {`+spec+`}}`)))
+	testbed.Must(a.t, bed.Client.Patch(a.t.Context(), &v1alpha1.Rollout{ObjectMeta: a.meta(a.name)}, a.merge(`{spec: {`+spec+`}}`)))
 }
 
 func (a *app) setImage(tag string) {
@@ -96,7 +118,7 @@ func (a *app) setImage(tag string) {
 // command sends a status patch, as the command lines do.
 func (a *app) command(status string) {
 	a.t.Helper()
-	testbed.Must(a.t, bed.Client.Status().Patch(a.t.Context(), &v1alpha1.Rollout{ObjectMeta: a.meta("web")}, a.merge(`{status: {`+status+`}}`)))
+	testbed.Must(a.t, bed.Client.Status().Patch(a.t.Context(), &v1alpha1.Rollout{ObjectMeta: a.meta(a.name)}, a.merge(`{status: {`+status+`}}`)))
 }
 
 func (a *app) promote() { a.t.Helper(); a.command("pauseConditions: null") }
@@ -140,7 +162,7 @@ func (a *app) await(parts ...string) {
 func (a *app) sets() map[string]appsv1.ReplicaSet {
 	a.t.Helper()
 	var list appsv1.ReplicaSetList
-	testbed.Must(a.t, bed.Client.List(a.t.Context(), &list, client.InNamespace(a.ns), client.HasLabels{v1alpha1.LabelPodTemplateHash}))
+	testbed.Must(a.t, bed.Client.List(a.t.Context(), &list, client.InNamespace(a.ns), client.HasLabels{v1alpha1.LabelPodTemplateHash}, client.MatchingLabels{"app": a.name}))
 	sets := map[string]appsv1.ReplicaSet{}
 	for _, rs := range list.Items {
 		tag := strings.TrimPrefix(rs.Spec.Template.Spec.Containers[0].Image, "web:")

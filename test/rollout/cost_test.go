@@ -1,0 +1,77 @@
+package rollout
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/flotilla-dev/flotilla/internal/testbed"
+)
+
+// expectQuiet wakes the Rollout three times, and wants no request about it after the first.
+func (a *app) expectQuiet() {
+	a.t.Helper()
+	reconciles := func() float64 {
+		metrics, err := bed.Fleet.Metrics(a.t.Context())
+		testbed.Must(a.t, err)
+		return metrics.Sum("rollout_reconcile_count", "namespace", a.ns, "name", a.name)
+	}
+	wake := func() {
+		before := reconciles()
+		testbed.Must(a.t, bed.Client.Patch(a.t.Context(), a.get(), a.merge(fmt.Sprintf(`{metadata: {labels: {wake: "%v"}}}`, before))))
+		a.expect("a reconcile", "true", func() string { return fmt.Sprint(reconciles() > before) })
+	}
+	wake()
+	settled := time.Now()
+	wake()
+	wake()
+	for _, r := range a.requests() {
+		if r.Received.After(settled) {
+			a.t.Errorf("the fleet sent %s %s", r.Verb, r.URI)
+		}
+	}
+}
+
+func TestSettledRolloutCostsNothing(t *testing.T) {
+	a := newApp(t)
+	a.deploy(`replicas: 0, revisionHistoryLimit: 40, strategy: {canary: {stableMetadata: {labels: {role: stable}}, stableService: stable}}`, "stable")
+	for i := 2; i <= 40; i++ {
+		a.setImage(fmt.Sprint(i))
+		a.await("Healthy")
+	}
+	a.patch("replicas: 1")
+	a.await("Healthy")
+	a.expectSelects("stable", "40")
+	a.expectQuiet()
+	for _, r := range a.requests() {
+		if r.Resource == "pods" {
+			t.Errorf("the fleet sent %s %s", r.Verb, r.URI)
+		}
+	}
+}
+
+func TestUnrelatedObjectsAreNotRead(t *testing.T) {
+	const each, size = 10, 200_000
+	a := newApp(t)
+	ballast := strings.Repeat("x", size)
+	for i := range each {
+		bed.Apply(t, a.ns, fmt.Sprintf(`
+{apiVersion: v1, kind: Secret, metadata: {name: other-%[1]d}, stringData: {key: %[2]s}}
+---
+{apiVersion: v1, kind: Service, metadata: {name: other-%[1]d}, spec: {clusterIP: None}}
+---
+{apiVersion: apps/v1, kind: ReplicaSet, metadata: {name: other-%[1]d}, spec: {replicas: 0, selector: {matchLabels: {app: other}},
+  template: {metadata: {labels: {app: other}}, spec: {containers: [{name: other, image: other, args: [%[2]s]}]}}}}`, i, ballast))
+	}
+	fleet := a.ownFleet(1, "--controllers", "rollout")
+	a.deploy(`strategy: {canary: {stableService: stable}}`, "stable")
+	a.expect("what is cached", "1 ReplicaSet, 1 Service", func() string {
+		metrics, err := fleet.Metrics(t.Context())
+		testbed.Must(t, err)
+		if received := metrics.Sum("flotilla_api_received_bytes_total"); received == 0 || received > each*size/2 {
+			t.Fatalf("the fleet has received %v bytes", received)
+		}
+		return fmt.Sprint(metrics.Sum("flotilla_objects", "kind", "ReplicaSet"), " ReplicaSet, ", metrics.Sum("flotilla_objects", "kind", "Service"), " Service")
+	})
+}
