@@ -7,17 +7,14 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
-	"syscall"
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
-)
 
-var errLinkLocal = errors.New("link-local addresses are refused")
+	"github.com/flotilla-dev/flotilla/internal/egress"
+)
 
 // statusError is an HTTP status other than success. The body is left out: it is the server's text, not ours.
 type statusError int
@@ -28,25 +25,6 @@ func (s statusError) Error() string {
 		message += ": check the repository's credentials"
 	}
 	return message
-}
-
-func dial(ctx context.Context, network, address string) (net.Conn, error) {
-	dialer := net.Dialer{Timeout: 10 * time.Second, Control: func(_, address string, _ syscall.RawConn) error {
-		return checkAddress(address)
-	}}
-	return dialer.DialContext(ctx, network, address)
-}
-
-// checkAddress keeps URLs that a repository names, and redirects, away from where clouds hand out a node's credentials.
-func checkAddress(address string) error {
-	target, err := netip.ParseAddrPort(address)
-	if err != nil {
-		return err
-	}
-	if ip := target.Addr().Unmap(); ip.IsLinkLocalUnicast() || netip.MustParsePrefix("fd00:ec2::/32").Contains(ip) {
-		return errLinkLocal
-	}
-	return nil
 }
 
 func newHTTPClient(e endpoint) (*http.Client, error) {
@@ -69,7 +47,7 @@ func newHTTPClient(e endpoint) (*http.Client, error) {
 		proxy = func(request *http.Request) (*url.URL, error) { return choose(request.URL) }
 	}
 	return &http.Client{
-		Transport: &http.Transport{Proxy: proxy, DialContext: dial, TLSClientConfig: config, ForceAttemptHTTP2: true, IdleConnTimeout: 30 * time.Second},
+		Transport: &http.Transport{Proxy: proxy, DialContext: egress.Dial, TLSClientConfig: config, ForceAttemptHTTP2: true, IdleConnTimeout: 30 * time.Second},
 		CheckRedirect: func(request *http.Request, via []*http.Request) error {
 			if len(via) > 10 {
 				return errors.New("more than 10 redirects")

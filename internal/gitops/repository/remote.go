@@ -15,6 +15,7 @@ import (
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/errcode"
 
+	"github.com/flotilla-dev/flotilla/internal/egress"
 	"github.com/flotilla-dev/flotilla/internal/gitops/tree"
 )
 
@@ -83,7 +84,7 @@ func mayPass(err error) bool {
 		code = response.StatusCode
 	}
 	_, network := errors.AsType[*net.OpError](err)
-	return network && !errors.Is(err, errLinkLocal) || code >= 500 || code == http.StatusTooManyRequests ||
+	return network && !errors.Is(err, egress.ErrLinkLocal) || code >= 500 || code == http.StatusTooManyRequests ||
 		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, context.DeadlineExceeded) ||
 		errors.Is(err, tree.ErrStorage)
 }

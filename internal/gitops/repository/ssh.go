@@ -17,6 +17,7 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/net/proxy"
 
+	"github.com/flotilla-dev/flotilla/internal/egress"
 	"github.com/flotilla-dev/flotilla/internal/manifest"
 )
 
@@ -85,7 +86,7 @@ func (r *remote) connectSSH(ctx context.Context) (*ssh.Client, error) {
 
 func (r *remote) dialSSH(ctx context.Context, address string) (net.Conn, error) {
 	if r.proxy == "" {
-		return dial(ctx, "tcp", address)
+		return egress.Dial(ctx, "tcp", address)
 	}
 	if through, err := url.Parse(r.proxy); err == nil {
 		if dialer, err := proxy.FromURL(through, proxy.Direct); err == nil {
