@@ -59,9 +59,11 @@ func Register(fleet *shard.Fleet, opts Options) error {
 		}),
 	}
 	series := trial.NewSeries("analysis_run", func(run *v1alpha1.AnalysisRun) v1alpha1.AnalysisPhase { return run.Status.Phase })
+	templates := newTemplateMetrics(fleet)
 	controller := shard.NewController(fleet, shard.ControllerOptions[*v1alpha1.AnalysisRun]{
 		Name: "analysis", Selector: trial.Selector(opts.InstanceID),
 		Reconcile: series.Time(r.reconcile), Invalid: trial.RefuseUndecodable(r.client, "AnalysisRun"),
+		Precondition: templates.enable,
 		Forget: func(key client.ObjectKey) {
 			r.flights.forget(key)
 			series.Forget(key)
@@ -77,5 +79,6 @@ func Register(fleet *shard.Fleet, opts Options) error {
 		return nil
 	}
 	series.Each = controller.Each
-	return errors.Join(fleet.Registerer().Register(series), fleet.Registerer().Register(newMetrics(controller.Each)))
+	registry := fleet.Registerer()
+	return errors.Join(registry.Register(series), registry.Register(newMetrics(controller.Each)), registry.Register(templates))
 }

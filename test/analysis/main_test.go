@@ -171,18 +171,20 @@ func (l *lab) jobs() []batchv1.Job {
 
 func (l *lab) jobCount() int { return len(l.jobs()) }
 
-// pod waits for the one pod that has not ended.
+// pendingPods returns those of Jobs that have a node, and wait for the test to play them.
+func (l *lab) pendingPods() []corev1.Pod {
+	var list corev1.PodList
+	l.list(&list)
+	return slices.DeleteFunc(list.Items, func(p corev1.Pod) bool {
+		return p.Labels[v1alpha1.LabelAnalysisRunUID] == "" || p.Status.Phase != corev1.PodPending || p.Spec.NodeName == "" ||
+			p.Annotations[testbed.PlayAnnotation] != ""
+	})
+}
+
 func (l *lab) pod() *corev1.Pod {
 	l.t.Helper()
-	var list corev1.PodList
-	expect(l, "pods of Jobs", 1, func() int {
-		l.list(&list)
-		list.Items = slices.DeleteFunc(list.Items, func(p corev1.Pod) bool {
-			return p.Labels[v1alpha1.LabelAnalysisRunUID] == "" || p.Status.Phase != corev1.PodPending || p.Spec.NodeName == ""
-		})
-		return len(list.Items)
-	})
-	return &list.Items[0]
+	expect(l, "pods of Jobs", 1, func() int { return len(l.pendingPods()) })
+	return &l.pendingPods()[0]
 }
 
 func (l *lab) endJob(play string) {

@@ -40,6 +40,13 @@ func TestCountsDryRunAndRetention(t *testing.T) {
 		}
 	}
 
+	l.apply("AnalysisTemplate", "check", `metrics: [{name: up, `+l.web("good")+`}]`)
+	expect(l, "series of the template", 2, func() float64 {
+		metrics, err := bed.Fleet.Live()[0].Metrics(t.Context())
+		testbed.Must(t, err)
+		return metrics.Sum("analysis_template_info", "namespace", l.ns) + metrics.Sum("analysis_template_metric_info", "namespace", l.ns, "type", "Web")
+	})
+
 	since := time.Now()
 	testbed.Consistently(t, 2*time.Second, "a finished run to cost nothing", func() error {
 		requests, err := bed.Audit(func(r testbed.Request) bool {

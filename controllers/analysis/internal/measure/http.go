@@ -78,7 +78,7 @@ func (s *site) signIn(ctx context.Context, req *Request, headers []v1alpha1.WebM
 		if oauth.TokenURL == "" || oauth.ClientID == "" || oauth.ClientSecret == "" {
 			return errors.New("authentication.oauth2 needs tokenUrl, clientId and clientSecret")
 		}
-		req.hide(base64.StdEncoding.EncodeToString([]byte(url.QueryEscape(oauth.ClientID) + ":" + url.QueryEscape(oauth.ClientSecret))))
+		req.secrets.Add(base64.StdEncoding.EncodeToString([]byte(url.QueryEscape(oauth.ClientID) + ":" + url.QueryEscape(oauth.ClientSecret))))
 		config := clientcredentials.Config{ClientID: oauth.ClientID, ClientSecret: oauth.ClientSecret, TokenURL: oauth.TokenURL, Scopes: oauth.Scopes}
 		issuer := &site{transport: s.transport, url: &url.URL{}}
 		token, err := config.Token(context.WithValue(ctx, oauth2.HTTPClient, issuer.client()))
@@ -94,7 +94,7 @@ func (s *site) signIn(ctx context.Context, req *Request, headers []v1alpha1.WebM
 	default:
 		return nil
 	}
-	req.hide(credential)
+	req.secrets.Add(credential)
 	s.header.Set("Authorization", scheme+" "+credential)
 	return nil
 }

@@ -70,9 +70,9 @@ func (m *Measurer) Take(ctx context.Context, req *Request) (measurement v1alpha1
 	if measurement.Phase, err = req.judge(ctx, got.result); err != nil {
 		measurement = req.Failure(err)
 	}
-	measurement.Value, measurement.Metadata = req.mask(got.value), got.metadata
+	measurement.Value, measurement.Metadata = req.secrets.Mask(got.value), got.metadata
 	for key, text := range got.metadata {
-		if got.metadata[key] = req.mask(text); len(got.metadata[key]) > maxMetadata {
+		if got.metadata[key] = req.secrets.Mask(text); len(got.metadata[key]) > maxMetadata {
 			got.metadata[key] = fmt.Sprintf("left out: longer than %d bytes", maxMetadata)
 		}
 	}

@@ -1,15 +1,9 @@
 package measure
 
 import (
-	"cmp"
 	"context"
-	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
-	"slices"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -20,6 +14,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/analysisrun"
+	"github.com/flotilla-dev/flotilla/internal/mask"
 	"github.com/flotilla-dev/flotilla/internal/trial"
 )
 
@@ -32,7 +27,7 @@ type Request struct {
 	// shown has masks in their place.
 	shown   v1alpha1.Metric
 	account Account
-	secrets []string
+	secrets mask.Secrets
 }
 
 // Prepare reads the Secrets that a metric needs. The request is never nil, and can mask the error.
@@ -44,7 +39,7 @@ func (m *Measurer) Prepare(ctx context.Context, c client.Reader, run *v1alpha1.A
 		if err == nil && !ok {
 			err = fmt.Errorf("key '%s' does not exist in secret '%s'", ref.Key, ref.Name)
 		}
-		req.hide(string(value))
+		req.secrets.Add(string(value))
 		return string(value), err
 	})
 	if err != nil {
@@ -59,8 +54,8 @@ func (m *Measurer) Prepare(ctx context.Context, c client.Reader, run *v1alpha1.A
 	case provider.NewRelic != nil:
 		req.account, err = m.newRelicAccount(ctx, c, provider.NewRelic.Profile)
 	}
-	req.hide(req.account.APIKey)
-	req.hide(req.account.AppKey)
+	req.secrets.Add(req.account.APIKey)
+	req.secrets.Add(req.account.AppKey)
 	return req, err
 }
 
@@ -84,28 +79,8 @@ func readSecret(ctx context.Context, c client.Reader, namespace, name string) (s
 	}
 }
 
-// hide notes a Secret's value in the forms that errors and echoing servers give it.
-func (r *Request) hide(value string) {
-	if value = strings.TrimSpace(value); value == "" {
-		return
-	}
-	inJSON, _ := json.Marshal(value) // a string always encodes
-	quoted := strconv.Quote(value)
-	r.secrets = append(r.secrets, value, url.QueryEscape(value), url.PathEscape(value), (&url.URL{Path: value}).EscapedPath(),
-		string(inJSON[1:len(inJSON)-1]), quoted[1:len(quoted)-1], base64.StdEncoding.EncodeToString([]byte(value)))
-}
-
-func (r *Request) mask(text string) string {
-	// The longest go first, so that no part of one is left because it holds another.
-	var pairs []string
-	for _, secret := range slices.SortedFunc(slices.Values(r.secrets), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
-		pairs = append(pairs, secret, analysisrun.Mask)
-	}
-	return strings.NewReplacer(pairs...).Replace(text)
-}
-
 // Failure is the measurement that ends in err.
 func (r *Request) Failure(err error) v1alpha1.Measurement {
 	now := metav1.Now().Rfc3339Copy()
-	return v1alpha1.Measurement{Phase: v1alpha1.AnalysisPhaseError, Message: r.mask(err.Error()), StartedAt: &now, FinishedAt: &now}
+	return v1alpha1.Measurement{Phase: v1alpha1.AnalysisPhaseError, Message: r.secrets.Mask(err.Error()), StartedAt: &now, FinishedAt: &now}
 }

@@ -1,0 +1,71 @@
+package analysis
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/trial"
+	"github.com/flotilla-dev/flotilla/shard"
+)
+
+// templateMetrics exports Argo Rollouts' series for templates. No replica holds those, so each exports them all.
+type templateMetrics struct {
+	namespaced *shard.Shared[*v1alpha1.AnalysisTemplate]
+	// cluster is nil in a fleet that is confined to namespaces, and so may lack the right to list them.
+	cluster      *shard.Shared[*v1alpha1.ClusterAnalysisTemplate]
+	enabled      atomic.Bool
+	info, metric *prometheus.Desc
+}
+
+func newTemplateMetrics(fleet *shard.Fleet) *templateMetrics {
+	m := &templateMetrics{
+		namespaced: shard.Share[*v1alpha1.AnalysisTemplate](fleet, shard.CacheOptions{}),
+		info:       trial.Desc("analysis_template_info", "1 for each template."),
+		metric:     trial.Desc("analysis_template_metric_info", "1 for each metric of a template, with its provider.", "type", "metric"),
+	}
+	if len(fleet.WatchNamespaces()) == 0 {
+		m.cluster = shard.Share[*v1alpha1.ClusterAnalysisTemplate](fleet, shard.CacheOptions{})
+	}
+	return m
+}
+
+// enable is for when the controller starts. Until then, each scrape would ask the API server for kinds that it lacks.
+func (m *templateMetrics) enable(context.Context) error {
+	m.enabled.Store(true)
+	return nil
+}
+
+func (m *templateMetrics) Describe(descs chan<- *prometheus.Desc) {
+	descs <- m.info
+	descs <- m.metric
+}
+
+// Collect leaves out a kind that cannot be listed, which its cache logs. An error here would fail the whole scrape.
+func (m *templateMetrics) Collect(out chan<- prometheus.Metric) {
+	if !m.enabled.Load() {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	collect := func(template client.Object, metrics []v1alpha1.Metric) {
+		out <- trial.Gauge(m.info, template, 1)
+		for name, provider := range providers(metrics) {
+			out <- trial.Gauge(m.metric, template, 1, provider, name)
+		}
+	}
+	namespaced, _ := m.namespaced.List(ctx, "")
+	for _, template := range namespaced {
+		collect(template, template.Spec.Metrics)
+	}
+	if m.cluster != nil {
+		cluster, _ := m.cluster.List(ctx, "")
+		for _, template := range cluster {
+			collect(template, template.Spec.Metrics)
+		}
+	}
+}

@@ -1,0 +1,208 @@
+package decide
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"pgregory.net/rapid"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+)
+
+type tester interface {
+	Fatalf(string, ...any)
+}
+
+// A world plays the API server, and the controllers of the children.
+type world struct {
+	t tester
+	Observed
+	now     time.Time
+	plan    Plan
+	created []string
+}
+
+const pods = `selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: {containers: [{name: web, ports: [{containerPort: 80}]}]}}`
+
+// newWorld takes the fields of the spec, where A is a template, and CHECK and NEEDED are analyses.
+func newWorld(t tester, spec string, gates bool) *world {
+	experiment := &v1alpha1.Experiment{ObjectMeta: metav1.ObjectMeta{Name: "test", UID: "1"}}
+	spec = strings.NewReplacer("[A", "[{name: a, service: {}, "+pods+"}", "PODS", pods,
+		"CHECK", "{name: check, templateName: t}", "NEEDED", "{name: needed, templateName: t, requiredForCompletion: true}").Replace(spec)
+	if err := yaml.UnmarshalStrict([]byte("{"+spec+"}"), &experiment.Spec); err != nil {
+		t.Fatalf("%v", err)
+	}
+	if gates {
+		experiment.OwnerReferences = []metav1.OwnerReference{{Kind: "Rollout", Controller: new(true)}}
+	}
+	run := v1alpha1.AnalysisRunSpec{Metrics: []v1alpha1.Metric{{Name: "m", Provider: v1alpha1.MetricProvider{Web: &v1alpha1.WebMetric{}}}}}
+	return &world{t: t, now: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC), Observed: Observed{
+		Experiment: experiment, Specs: map[string]v1alpha1.AnalysisRunSpec{"check": run, "needed": run},
+	}}
+}
+
+func store[T client.Object](objects []T, step Step) []T {
+	if from, ok := step.From.(T); ok {
+		objects = slices.DeleteFunc(slices.Clone(objects), func(o T) bool { return o.GetName() == from.GetName() })
+	}
+	if to, ok := step.To.(T); ok {
+		objects = append(objects, to)
+	}
+	return objects
+}
+
+// reconcile carries out a plan's first writes, as far as a replica might get before it dies, and reports whether there were any.
+func (w *world) reconcile(writes int) bool {
+	w.plan = Decide(w.Observed, w.now)
+	changed := len(w.plan.Early)+len(w.plan.Late) > 0 || !cmp.Equal(w.Experiment.Status, w.plan.Status)
+	steps := slices.Concat(w.plan.Early, []Step{{}}, w.plan.Late)
+	for _, step := range steps[:min(writes, len(steps))] {
+		if _, service := step.To.(*corev1.Service); step.From == nil && step.To != nil && !service {
+			w.created = append(w.created, step.To.GetName())
+		} else if step.From == nil && step.To == nil {
+			w.Experiment.Status = w.plan.Status
+		}
+		w.ReplicaSets, w.Runs, w.Services = store(w.ReplicaSets, step), store(w.Runs, step), store(w.Services, step)
+	}
+	return changed
+}
+
+func (w *world) settle() {
+	for rounds := 0; w.reconcile(100); rounds++ {
+		if rounds > 10 {
+			w.t.Fatalf("it does not settle: %+v", w.plan)
+		}
+	}
+}
+
+// happen takes "up", "down", "terminate", a duration, or "ANALYSIS=PHASE", where the phase Running comes with a successful measurement.
+func (w *world) happen(event string) {
+	name, phase, _ := strings.Cut(event, "=")
+	if run := named[*v1alpha1.AnalysisRun](w.Runs, "test-"+name); run != nil && !run.Status.Phase.Completed() {
+		run.Status = v1alpha1.AnalysisRunStatus{Phase: v1alpha1.AnalysisPhase(phase), MetricResults: []v1alpha1.MetricResult{{Name: "m", Successful: 1}}}
+	}
+	for _, rs := range w.ReplicaSets {
+		if event == "up" {
+			rs.Status = appsv1.ReplicaSetStatus{Replicas: size(rs), ReadyReplicas: size(rs), AvailableReplicas: size(rs)}
+		} else if event == "down" {
+			rs.Status = appsv1.ReplicaSetStatus{Replicas: size(rs)}
+		}
+	}
+	wait, _ := time.ParseDuration(event)
+	w.now, w.Experiment.Spec.Terminate = w.now.Add(wait), w.Experiment.Spec.Terminate || event == "terminate"
+}
+
+func TestPhases(t *testing.T) {
+	for _, c := range []struct{ spec, events, alone, gating string }{
+		{"duration: 1m", "5m", "Pending", "Pending"},
+		{"duration: 1m", "5m up 59s", "Running", "Running"},
+		{"duration: 1m", "5m up 60s", "Successful", "Successful"},
+		{"duration: 1m", "up down 2m", "Pending", "Pending"},
+		{"duration: 1m", "up down 11m", "Failed", "Failed"},
+		{"progressDeadlineSeconds: 30", "31s", "Failed", "Failed"},
+		{"analyses: []", "up 1000h", "Running", "Running"},
+		{"analyses: []", "up terminate", "Successful", "Successful"},
+		{"analyses: []", "terminate", "Successful", "Inconclusive"},
+		{"analyses: [CHECK]", "up terminate", "Successful", "Inconclusive"},
+		{"analyses: [CHECK]", "up check=Successful", "Running", "Running"},
+		{"analyses: [CHECK]", "up check=Failed", "Failed", "Failed"},
+		{"analyses: [CHECK]", "up check=Inconclusive", "Inconclusive", "Inconclusive"},
+		{"analyses: [CHECK], duration: 1m", "up check=Running 1m", "Successful", "Successful"},
+		{"analyses: [CHECK], duration: 1m", "up 1m", "Successful", "Running"},
+		{"analyses: [CHECK], duration: 1m", "up 1m check=Running", "Successful", "Successful"},
+		{"analyses: [CHECK], duration: 1m", "up 11m", "Successful", "Inconclusive"},
+		{"analyses: [NEEDED], duration: 1m", "up needed=Running 1h", "Running", "Running"},
+		{"analyses: [NEEDED], duration: 1h", "up needed=Successful", "Successful", "Successful"},
+		{"analyses: [NEEDED, CHECK]", "up check=Error needed=Successful", "Error", "Error"},
+		{"analyses: [CHECK, CHECK]", "up", "", "Error"},
+		{"duration: soon", "terminate", "Error", "Error"},
+	} {
+		for gates, want := range map[bool]string{false: c.alone, true: c.gating} {
+			w := newWorld(t, "templates: [A], "+c.spec, gates)
+			w.settle()
+			for event := range strings.FieldsSeq(c.events) {
+				w.happen(event)
+				w.settle()
+			}
+			if status := w.Experiment.Status; string(status.Phase) != want {
+				t.Errorf("%s after %s, gating %t: %s: %s", c.spec, c.events, gates, status.Phase, status.Message)
+			}
+		}
+	}
+}
+
+func TestPodsAndServicesOutliveTheDelay(t *testing.T) {
+	w := newWorld(t, "templates: [A], duration: 1m", false)
+	for _, step := range []struct {
+		event string
+		left  int
+		again time.Duration
+	}{{"", 1, 601}, {"up", 1, 60}, {"60s", 1, 30}, {"29s", 1, 1}, {"1s", 0, 0}} {
+		w.happen(step.event)
+		if w.settle(); int(size(w.ReplicaSets[0])) != step.left || len(w.Services) != step.left || time.Duration(w.plan.Again) != step.again*time.Second {
+			t.Fatalf("%+v: %d pods, %d Services, again in %s", step, size(w.ReplicaSets[0]), len(w.Services), time.Duration(w.plan.Again))
+		}
+	}
+}
+
+func TestForeignObjectsAreLeftAlone(t *testing.T) {
+	w := newWorld(t, "templates: [A], analyses: [CHECK]", false)
+	w.Namesakes = []client.Object{&v1alpha1.AnalysisRun{ObjectMeta: metav1.ObjectMeta{Name: "test-check"}}, &appsv1.ReplicaSet{ObjectMeta: metav1.ObjectMeta{Name: "test-a"}}}
+	w.settle()
+	w.happen("up")
+	if w.settle(); !slices.Equal(w.created, []string{"test-a-1", "test-check.1"}) {
+		t.Errorf("created %v", w.created)
+	}
+
+	w = newWorld(t, "templates: [A]", false)
+	w.Services = []*corev1.Service{{ObjectMeta: metav1.ObjectMeta{Name: "test-a"}}}
+	if w.settle(); w.Experiment.Status.Phase != v1alpha1.AnalysisPhaseError || len(w.Services) != 1 || w.Experiment.Status.TemplateStatuses[0].ServiceName != "" {
+		t.Errorf("%d Services, and %+v", len(w.Services), w.Experiment.Status)
+	}
+}
+
+func TestExperimentsUnderAnyOrderOfEventsAndCrashes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		w := newWorld(t, "templates: [A, {name: b, replicas: 2, PODS}], progressDeadlineSeconds: 200, "+rapid.SampledFrom([]string{
+			"duration: 1m", "duration: 1m, analyses: [CHECK]", "analyses: [NEEDED, CHECK]", "duration: 1m, scaleDownDelaySeconds: 0, analyses: [NEEDED]",
+		}).Draw(t, "spec"), true)
+		events := rapid.SampledFrom(strings.Fields("up up up up up 1s 20s 20s 45s check=Running check=Running needed=Running needed=Successful " +
+			"check=Successful down needed=Failed check=Inconclusive terminate"))
+		for range 30 {
+			before := w.Experiment.Status.Phase
+			w.happen(events.Draw(t, "event"))
+			w.reconcile(5 - rapid.IntRange(0, 5).Draw(t, "lost writes"))
+			switch status := w.Experiment.Status; {
+			case before.Completed() && status.Phase != before:
+				t.Fatalf("%s became %s", before, status.Phase)
+			case len(slices.Compact(slices.Sorted(slices.Values(w.created)))) != len(w.created) || len(w.Runs) > len(w.Experiment.Spec.Analyses):
+				t.Fatalf("created twice: %v", w.created)
+			case !status.Phase.Completed() && slices.ContainsFunc(w.ReplicaSets, func(rs *appsv1.ReplicaSet) bool { return size(rs) == 0 }):
+				t.Fatalf("pods went before the verdict: %+v", status)
+			case before != status.Phase && status.Phase == v1alpha1.AnalysisPhaseSuccessful:
+				unproven := slices.ContainsFunc(w.Runs, func(run *v1alpha1.AnalysisRun) bool {
+					return run.Status.Phase != v1alpha1.AnalysisPhaseRunning && run.Status.Phase != v1alpha1.AnalysisPhaseSuccessful
+				})
+				if unproven || status.AvailableAt == nil || len(w.Runs) < len(w.Experiment.Spec.Analyses) {
+					t.Fatalf("a success without evidence: %+v", status)
+				}
+			}
+		}
+		for _, event := range []string{"terminate", "30s"} {
+			w.happen(event)
+			w.settle()
+		}
+		if len(w.Services) > 0 || slices.ContainsFunc(w.ReplicaSets, func(rs *appsv1.ReplicaSet) bool { return size(rs) > 0 }) ||
+			slices.ContainsFunc(w.Runs, func(run *v1alpha1.AnalysisRun) bool { return !run.Spec.Terminate && !run.Status.Phase.Completed() }) {
+			t.Fatalf("something outlives the Experiment: %+v", w.Observed)
+		}
+	})
+}
