@@ -13,6 +13,7 @@ import (
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
 	"github.com/flotilla-dev/flotilla/internal/testbed"
+	"github.com/flotilla-dev/flotilla/internal/testbed/registrytest"
 )
 
 func TestRollingUpdateScaleAndHistory(t *testing.T) {
@@ -153,8 +154,8 @@ func TestCustomDeployer(t *testing.T) {
 func TestTestModeTagsWhatPassed(t *testing.T) {
 	p := newProject(t)
 	other := project{t, bed.Namespace(t)}
-	registry := newRegistry(t)
-	image := registry.push("web:1")
+	registry := registrytest.New(t)
+	image := registry.Push("web:1")
 	other.create("{apiVersion: image.openshift.io/v1, kind: ImageStream, metadata: {name: web, annotations: {openshift.io/image.insecureRepository: 'true'}}}")
 	p.create(config("web", image, "test: true, strategy: {rollingParams: {post: {failurePolicy: Abort, tagImages: [{to: {name: 'web:tested', namespace: "+other.ns+"}}]}}}"))
 	p.contains(p.flotilla(2, "dc status web"), "deployer may not update it")

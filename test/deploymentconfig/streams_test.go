@@ -2,67 +2,18 @@ package deploymentconfig_test
 
 import (
 	"fmt"
-	"io"
-	"log"
-	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 
-	"github.com/google/go-containerregistry/pkg/authn"
-	"github.com/google/go-containerregistry/pkg/name"
-	"github.com/google/go-containerregistry/pkg/registry"
-	"github.com/google/go-containerregistry/pkg/v1/random"
-	"github.com/google/go-containerregistry/pkg/v1/remote"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
 	"github.com/flotilla-dev/flotilla/internal/testbed"
+	"github.com/flotilla-dev/flotilla/internal/testbed/registrytest"
 )
-
-const password = "open-sesame"
-
-type imageRegistry struct {
-	t               *testing.T
-	host            string
-	private, broken atomic.Bool
-}
-
-func newRegistry(t *testing.T) *imageRegistry {
-	r := &imageRegistry{t: t}
-	store := registry.New(registry.Logger(log.New(io.Discard, "", 0)))
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		switch _, given, _ := request.BasicAuth(); {
-		case r.broken.Load():
-			w.WriteHeader(http.StatusServiceUnavailable)
-		case r.private.Load() && given != password:
-			w.Header().Set("WWW-Authenticate", `Basic realm="test"`)
-			w.WriteHeader(http.StatusUnauthorized)
-		default:
-			store.ServeHTTP(w, request)
-		}
-	}))
-	t.Cleanup(server.Close)
-	r.host = server.Listener.Addr().String()
-	return r
-}
-
-// push stores a new image under a tag, and returns its pull spec by digest.
-func (r *imageRegistry) push(tag string) string {
-	r.t.Helper()
-	image, err := random.Image(16, 1)
-	testbed.Must(r.t, err)
-	ref, err := name.NewTag(r.host + "/" + tag)
-	testbed.Must(r.t, err)
-	testbed.Must(r.t, remote.Write(ref, image, remote.WithAuth(&authn.Basic{Username: "ci", Password: password})))
-	digest, err := image.Digest()
-	testbed.Must(r.t, err)
-	return ref.Context().Digest(digest.String()).String()
-}
 
 // history waits for a tag's images, newest first, followed by the reason of its condition if it has one.
 func (p project) history(stream, tag string, want ...string) {
@@ -90,26 +41,26 @@ func (p project) history(stream, tag string, want ...string) {
 
 func TestScheduledImportFromAPrivateRegistry(t *testing.T) {
 	p := newProject(t)
-	r := newRegistry(t)
-	r.private.Store(true)
-	images := []string{r.push("web:1")}
-	p.contains(p.flotilla(2, "image tag --scheduled --insecure "+r.host+"/web:1 web:live"), "accepts no pull secret")
+	r := registrytest.New(t)
+	r.Private.Store(true)
+	images := []string{r.Push("web:1")}
+	p.contains(p.flotilla(2, "image tag --scheduled --insecure "+r.Host+"/web:1 web:live"), "accepts no pull secret")
 	p.create(fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: pull}, type: kubernetes.io/dockerconfigjson,
-  stringData: {.dockerconfigjson: '{"auths":{%q:{"username":"ci","password":%q}}}'}}`, r.host, password))
+  stringData: {.dockerconfigjson: '{"auths":{%q:{"username":"ci","password":%q}}}'}}`, r.Host, registrytest.Password))
 	p.history("web", "live", images...)
 	p.flotilla(0, "image tag --alias web:live web:latest")
 	for range 3 {
-		images = slices.Insert(images, 0, r.push("web:1"))
+		images = slices.Insert(images, 0, r.Push("web:1"))
 		p.history("web", "live", images[:min(3, len(images))]...)
 	}
 	p.history("web", "latest", images[:3]...)
 
-	r.broken.Store(true)
+	r.Broken.Store(true)
 	p.history("web", "live", images[0], images[1], images[2], "InternalError")
-	r.broken.Store(false)
+	r.Broken.Store(false)
 	p.history("web", "live", images[:3]...)
 	for _, replica := range bed.Fleet.All() {
-		if strings.Contains(replica.Log(), password) {
+		if strings.Contains(replica.Log(), registrytest.Password) {
 			t.Error("a replica logged the password")
 		}
 	}
@@ -118,20 +69,20 @@ func TestScheduledImportFromAPrivateRegistry(t *testing.T) {
 func TestImportAndPromote(t *testing.T) {
 	p := newProject(t)
 	production := project{t, bed.Namespace(t)}
-	r := newRegistry(t)
-	first, other := r.push("web:1"), r.push("web:2")
+	r := registrytest.New(t)
+	first, other := r.Push("web:1"), r.Push("web:2")
 	p.contains(p.flotilla(1, "image import web:1"), "--confirm")
-	p.contains(p.flotilla(0, "image import web --all --confirm --insecure --from "+r.host+"/web"), "web:1 is "+first, "web:2 is "+other)
+	p.contains(p.flotilla(0, "image import web --all --confirm --insecure --from "+r.Host+"/web"), "web:1 is "+first, "web:2 is "+other)
 	p.contains(p.flotilla(0, "image tag web:1 "+production.ns+"/web:live"), first)
 	production.create(fmt.Sprintf(`{apiVersion: image.openshift.io/v1, kind: ImageStream, metadata: {name: copy},
   spec: {tags: [{name: early, from: {kind: ImageStreamTag, namespace: %s, name: "web:3"}}]}}`, p.ns))
 	production.history("copy", "early", "NotFound")
 
-	second, third := r.push("web:1"), r.push("web:3")
+	second, third := r.Push("web:1"), r.Push("web:3")
 	p.contains(p.flotilla(0, "image import web --all"), "web:1 is "+second, "web:3 is "+third)
 	production.history("copy", "early", third)
 	p.contains(p.flotilla(0, "image import web:3"), "web:3 is "+third)
-	r.push("web:3")
+	r.Push("web:3")
 	p.flotilla(0, "image import web:3")
 	production.history("copy", "early", third)
 	production.history("web", "live", first)
