@@ -30,6 +30,9 @@ applications:
   broadRights: true
   namespace: argocd
   defaultProject: true
+  sourceNamespaces: [] # other namespaces of Applications, as globs or /regex/
+  syncTimeout: 0s # never
+  serverSideDiff: false
   # Publishes what Argo CD's UI shows to its Redis.
   redis:
     address: "" # such as argocd-redis.argocd:6379

@@ -51,7 +51,7 @@ func (r *reconciler) refresh(ctx context.Context, app *v1alpha1.Application) (ti
 	case pending(err):
 		return recheck, nil
 	case err != nil:
-		return f.again, err
+		return f.again, client.IgnoreNotFound(err)
 	}
 	m.refresh.pace.worked(began)
 	r.metrics.reconciled(app, m.counts.server(), time.Since(began))

@@ -136,8 +136,7 @@ func TestSkipReconcileAndInstanceIDs(t *testing.T) {
 	handed.WaitSynced(revision)
 	a.equal("status of one that is only skipped", skipped.Get().Status.Sync.Status, "")
 	for _, r := range a.requests(time.Time{}) {
-		// Either fleet may write the slot label, but what follows is one fleet's alone.
-		if byBlue := fleet.Replica(r.User) != nil; r.Wrote() && r.Namespace == a.Namespace && !byBlue {
+		if r.Wrote() && r.Namespace == a.Namespace && fleet.Replica(r.User) == nil {
 			t.Errorf("%s sent %s %s", r.User, r.Verb, r.URI)
 		}
 	}
@@ -145,6 +144,22 @@ func TestSkipReconcileAndInstanceIDs(t *testing.T) {
 	testbed.Must(t, err)
 	served := metrics.Select("argocd_app_info")
 	a.equal("served by the instance", fmt.Sprint(len(served), " ", served[0].Metric["name"]), "1 "+handed.Name())
+}
+
+func TestFreezeStopsEveryQueue(t *testing.T) {
+	a, fleet := newAppWithFleet(t, 1, "")
+	a.WaitSynced(a.start(configMap("a", "1"), selfHealing))
+	bed.Flotilla(t, "freeze", "-n", fleet.Namespace, "--controller", "application").OK(t)
+	a.edit(configMaps, "a", "data: {value: drift}")
+	a.Sync("")
+	testbed.Consistently(t, 2*time.Second, "no work", func() error {
+		if got := a.Get(); a.Value("a") != "drift" || got.Status.OperationState != nil || got.Status.Sync.Status != v1alpha1.Synced {
+			return fmt.Errorf("%+v", got.Status)
+		}
+		return nil
+	})
+	bed.Flotilla(t, "thaw", "-n", fleet.Namespace, "--controller", "application").OK(t)
+	a.WaitValue("a", "1")
 }
 
 func TestPollingAndTrackingByLabel(t *testing.T) {

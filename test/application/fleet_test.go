@@ -125,10 +125,42 @@ func TestOnlyTheOwnerExportsAnApplicationsSeries(t *testing.T) {
 	})
 }
 
+func TestTheChartsNarrowestRightsSuffice(t *testing.T) {
+	a := newApp(t)
+	a.Control = "control-" + a.Namespace
+	bed.Apply(t, "", apptest.Control(a.Control))
+	objects, err := testbed.Decode(bed.Helm(t, "template", "narrow", "../../charts/flotilla", "-n", a.Control, "--show-only", "templates/rbac.yaml",
+		"--set", "applications.enabled=true,applications.broadRights=false,rollouts.enabled=false,deploymentConfigs.enabled=false",
+		"--set", fmt.Sprintf("applications.namespace=%s,watchNamespaces={%s}", a.Control, a.Namespace),
+		"--set-json", `rbac.extraRules=[{"apiGroups": [""], "resources": ["services"], "verbs": ["get", "list", "watch", "create", "patch"]}]`).OK(t))
+	testbed.Must(t, err)
+	for _, obj := range objects {
+		if obj.Object["subjects"] != nil {
+			obj.Object["subjects"] = []any{map[string]any{"kind": "Group", "name": a.Control}}
+		}
+		testbed.Must(t, bed.Client.Create(t.Context(), obj))
+	}
+	fleet := bed.NewFleet(t, testbed.FleetOptions{
+		Namespace: a.Control, Replicas: 1, Groups: []string{a.Control},
+		Args: quick("--argocd-namespace="+a.Control, "--watch-namespaces="+a.Control+","+a.Namespace),
+	})
+	a.allowPushes()
+	bed.Apply(t, a.Control, manifest(configMaps, "argocd-cm", "data: {timeout.reconciliation: 0s}"))
+	service := func(port int) string {
+		return manifest("v1 Service", "web", fmt.Sprintf("spec: {ports: [{port: %d}]}", port))
+	}
+	a.WaitSynced(a.start(service(80), automated))
+	revision := a.Repo.Commit(files{"all.yaml": service(81)})
+	a.equal("answer", a.announce(fleet.Live()[0], "GitHub", hookSecret), http.StatusOK)
+	a.WaitSynced(revision)
+	a.push(configMap("a", "1"))
+	a.WaitCondition(v1alpha1.ConditionComparisonError, `cannot list resource "configmaps"`)
+}
+
 // Scenarios 1 and 3 of docs/applications.md.
 func TestOneClustersApplicationsAndCachesAreSplitAmongReplicas(t *testing.T) {
 	const size = 48
-	a, fleet := newAppWithFleet(t, 1, "")
+	a, fleet := newAppWithFleet(t, 1, "timeout.reconciliation: 1h")
 	a.allowPushes()
 	family, revision := a.family(size)
 	waitSynced(family, revision)

@@ -75,3 +75,24 @@ func TestTerminate(t *testing.T) {
 	a.equal("request, retries and finalizers", fmt.Sprint(got.Operation, got.Status.OperationState.RetryCount, got.Finalizers), "<nil> 0 []")
 	a.equal("created", a.did("create"), "[migrate]")
 }
+
+func TestHelmChartWithHooksAndValuesFromAnotherSource(t *testing.T) {
+	a := newApp(t)
+	hook := func(name, when string) string {
+		return fmt.Sprintf("---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: %s, annotations: {helm.sh/hook: %q}}}\n", name, when)
+	}
+	a.Repo.Commit(files{
+		"chart/Chart.yaml":           "{apiVersion: v2, name: chart, version: 1.0.0}",
+		"chart/templates/a.yaml":     configMap("a", "{{ .Values.word }} {{ .Values.dropped }} {{ .Capabilities.KubeVersion.Major }}"),
+		"chart/templates/hooks.yaml": hook("after", "post-install") + hook("before", "pre-install,pre-upgrade") + hook("test", "test"),
+		"chart/values.yaml":          "dropped: default",
+		"values/prod.yaml":           "word: prod",
+	})
+	a.Create(automated, fmt.Sprintf(`spec: {source: null, sources: [{repoURL: %q, ref: values},
+  {repoURL: %[1]q, path: chart, helm: {valueFiles: [$values/values/prod.yaml], valuesObject: {dropped: null}}}]}`, a.Repo.URL))
+	a.WaitOperation(v1alpha1.OperationSucceeded, "")
+	got := a.WaitStatus(v1alpha1.Synced, v1alpha1.HealthHealthy)
+	a.equal("created", a.did("create"), "[before a after]")
+	a.equal("a", a.Value("a"), "prod  1")
+	a.equal("revisions, types and history", fmt.Sprint(len(got.Status.Sync.Revisions), got.Status.SourceTypes, len(got.Status.History)), "2 [ Helm] 1")
+}

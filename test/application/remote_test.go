@@ -1,7 +1,9 @@
 package application_test
 
 import (
+	"encoding/base64"
 	"encoding/json"
+	"encoding/pem"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -87,11 +89,15 @@ func TestRemoteCluster(t *testing.T) {
 // Scenario 4 of docs/applications.md.
 func TestASilentClusterHoldsUpOnlyItsOwnApplications(t *testing.T) {
 	a, _ := newAppWithFleet(t, 2, "")
-	silent := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { <-t.Context().Done() }))
+	silent := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/version" {
+			t.Errorf("a worker is waiting for %s", r.URL)
+		}
+		<-t.Context().Done()
+	}))
 	t.Cleanup(silent.Close)
 	bed.Apply(t, a.Control, clusterSecret("silent", silent.URL, "{}"))
-	// They are more than the two replicas have workers.
-	stuck, _ := a.family(70, "spec: {destination: {server: '', name: silent}}")
+	stuck, _ := a.family(10, "spec: {destination: {server: '', name: silent}}")
 	a.WaitSynced(a.start(configMap("a", "1"), automated))
 	for _, other := range stuck {
 		other.WaitCondition(v1alpha1.ConditionComparisonError, "cannot be reached")
@@ -114,7 +120,8 @@ func TestAKindThatCannotBeListedHoldsUpOnlyItsOwnApplications(t *testing.T) {
 	convert := func(conversion string) {
 		testbed.Must(t, bed.Client.Patch(t.Context(), a.stub("apiextensions.k8s.io/v1 CustomResourceDefinition", "things."+group), a.mergePatch("spec: {conversion: "+conversion+"}")))
 	}
-	convert(fmt.Sprintf("{strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: %q}}}", converter.URL))
+	trusted := base64.StdEncoding.EncodeToString(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: converter.Certificate().Raw}))
+	convert(fmt.Sprintf("{strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: %q, caBundle: %q}}}", converter.URL, trusted))
 	a.waitFor("the conversion to fail", func() bool { return a.Read("thing", a.stub(group+"/v2 Thing", "thing")) != nil })
 	revision = user.Push(files{"all.yaml": configMap("a", "2"), "user/all.yaml": manifest(group+"/v2 Thing", "thing", "")})
 	user.WaitCondition(v1alpha1.ConditionComparisonError, "Thing")

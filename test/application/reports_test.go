@@ -2,6 +2,8 @@ package application_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -85,6 +87,46 @@ func TestACommitToAMonorepoRendersOnlyWhatItChanged(t *testing.T) {
 	a.equal("lookups", a.Repo.Lookups()-lookups, replicas)
 	a.equal("fetches", a.Repo.Fetches()-fetches, replicas)
 	a.equal("patched", a.did("patch"), "[cm-7]")
+}
+
+// Scenario 8.
+func TestNothingIsPrunedWhenASourceFails(t *testing.T) {
+	a := newApp(t)
+	first := a.Repo.Commit(files{"one/a.yaml": configMap("a", "1") + configMap("old", "1"), "two/b.yaml": configMap("b", "1")})
+	a.Create(selfHealing, fmt.Sprintf("spec: {source: null, sources: [{repoURL: %q, path: one}, {repoURL: %[1]q, path: two}]}", a.Repo.URL))
+	a.WaitOperation(v1alpha1.OperationSucceeded, "")
+
+	a.Push(files{"one/a.yaml": configMap("a", "2"), "two/b.yaml": "kind: [unclosed"})
+	got := a.WaitCondition(v1alpha1.ConditionComparisonError, "b.yaml")
+	a.equal("status", fmt.Sprint(got.Status.Health.Status, " ", resources(got)), "Healthy a Unknown, b Unknown, old Unknown")
+	a.Sync("prune: true")
+	a.WaitOperation(v1alpha1.OperationError, "b.yaml")
+	a.Push(files{"two/b.yaml": ""})
+	a.WaitCondition(v1alpha1.ConditionComparisonError, "two")
+
+	a.Repo.Intercept(func(w http.ResponseWriter, r *http.Request, git http.Handler) {
+		whole := httptest.NewRecorder()
+		git.ServeHTTP(whole, r)
+		body := whole.Body.Bytes()
+		if w.Header().Set("Content-Type", whole.Header().Get("Content-Type")); r.Method == http.MethodPost {
+			body = body[:len(body)*2/3]
+		}
+		_, _ = w.Write(body)
+	})
+	fetches := a.Repo.Fetches()
+	a.Push(files{"two/b.yaml": configMap("b", "2")})
+	got = a.Get()
+	a.equal("after a fetch that was cut short", fmt.Sprint(got.Status.Sync.Status, a.Repo.Fetches() > fetches, a.did("delete")), "Unknowntrue []")
+
+	// Another Application renders the first revision meanwhile.
+	a.Repo.Intercept(nil)
+	pinned := a.sibling("pinned")
+	pinned.Create(fmt.Sprintf("spec: {source: {path: one, targetRevision: %q}}", first))
+	a.Refresh()
+	a.WaitValue("b", "2")
+	a.waitGone(configMaps, "old")
+	a.equal("deleted", a.did("delete"), "[old]")
+	a.equal("what the first revision holds", len(pinned.Refresh().Status.Resources), 2)
 }
 
 const rollouts = "argoproj.io/v1alpha1 Rollout"

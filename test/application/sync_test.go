@@ -24,7 +24,7 @@ func TestAutomatedSyncFollowsGitWithFewWrites(t *testing.T) {
 	}
 	var writes []string
 	for _, r := range a.requests(time.Time{}) {
-		if r.Wrote() && r.Resource != "events" {
+		if r.Verb != "get" && r.Resource != "events" {
 			writes = append(writes, r.Verb+" "+r.Resource)
 		}
 	}

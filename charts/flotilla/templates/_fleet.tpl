@@ -76,6 +76,11 @@ compositions: [composition]
 {{- end }}
 {{- if .Values.applications.enabled }}
 - --argocd-namespace={{ .Values.applications.namespace }}
+- --sync-timeout={{ .Values.applications.syncTimeout }}
+- --server-side-diff={{ .Values.applications.serverSideDiff }}
+{{- range .Values.applications.sourceNamespaces }}
+- {{ print "--application-namespaces=" . | quote }}
+{{- end }}
 {{- with and .Values.applications.redis.address .Values.applications.redis }}
 - {{ print "--argocd-redis=" .address | quote }}
 - {{ print "--argocd-redis-secret=" .secret | quote }}

@@ -51,28 +51,33 @@ func mergeFields(last any, want map[string]any, live any, s shape) map[string]an
 
 func mergeItems(last any, want []any, live any, s shape) []any {
 	lastItems, liveItems := s.counterparts(want, last), s.counterparts(want, live)
-	var kept, added []any
+	ours := make([]any, len(want))
 	for i, item := range want {
-		if merged := merge(lastItems[i], item, liveItems[i], s.item()); s.merged && liveItems[i] != nil {
-			kept = append(kept, merged)
-		} else {
-			added = append(added, merged)
-		}
+		ours[i] = merge(lastItems[i], item, liveItems[i], s.item())
 	}
-	out := []any{}
-	if all, _ := live.([]any); s.merged {
-		wanted, applied := s.counterparts(all, want), s.counterparts(all, last)
-		for i, item := range all {
-			switch {
-			case wanted[i] != nil && s.key != "" && len(kept) > 0:
-				// Our items take each other's places in the manifest's order, which matters for env and init containers.
-				out, kept = append(out, kept[0]), kept[1:]
-			case wanted[i] != nil || applied[i] == nil:
-				out = append(out, item)
+	if !s.merged {
+		return ours
+	}
+	all, _ := live.([]any)
+	wanted, applied := s.counterparts(all, want), s.counterparts(all, last)
+	out, next := []any{}, 0
+	for i, item := range all {
+		switch {
+		case wanted[i] != nil && s.key != "":
+			// Our items take each other's places in the manifest's order, which matters for env and init containers.
+			for placed := false; !placed && next < len(ours); next++ {
+				out, placed = append(out, ours[next]), liveItems[next] != nil
 			}
+		case wanted[i] != nil || applied[i] == nil:
+			out = append(out, item)
 		}
 	}
-	return append(out, added...)
+	for ; next < len(ours); next++ {
+		if liveItems[next] == nil {
+			out = append(out, ours[next])
+		}
+	}
+	return out
 }
 
 // withoutAdditions takes back what predicted adds where want is silent. Changes stay: a value that goes back

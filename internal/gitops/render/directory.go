@@ -122,5 +122,11 @@ func resemblesManifest(text []byte) bool {
 	mentions := func(key string) bool {
 		return bytes.Contains(text, []byte(key+":")) || bytes.Contains(text, []byte(`"`+key+`"`))
 	}
-	return len(topLevelKeys.FindAllIndex(text, 2)) == 2 || mentions("apiVersion") && mentions("kind") && mentions("metadata")
+	keys := len(topLevelKeys.FindAllIndex(text, 2))
+	if keys == 1 { // as in a Chart.yaml, but also in a manifest that was cut short
+		if _, err := manifest.Documents(text); err != nil {
+			return true
+		}
+	}
+	return keys == 2 || mentions("apiVersion") && mentions("kind") && mentions("metadata")
 }

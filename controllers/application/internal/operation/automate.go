@@ -88,11 +88,11 @@ func automated(app *v1alpha1.Application, current Target) *v1alpha1.Operation {
 	return op
 }
 
-// attempted reports whether current has had its full sync. A self-heal runs no hooks, so a dry run or a
-// partial sync by hand must not pass for one: then history decides.
+// attempted reports whether current has had its full sync. A self-heal runs no hooks, so inline manifests
+// must not pass for one. Nor must a dry run or a partial sync by hand: then history decides.
 func attempted(app *v1alpha1.Application, current Target) bool {
 	last := app.Status.OperationState
-	if last == nil || last.Operation.Sync == nil || !TargetOf(app).Same(current) || NamespaceOutdated(app) {
+	if last == nil || last.Operation.Sync == nil || len(last.Operation.Sync.Manifests) > 0 || !TargetOf(app).Same(current) || NamespaceOutdated(app) {
 		return false
 	}
 	if request := last.Operation.Sync; !request.DryRun && (len(request.Resources) == 0 || last.Operation.InitiatedBy.Automated) {

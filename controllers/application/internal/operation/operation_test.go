@@ -54,6 +54,7 @@ func TestAutomate(t *testing.T) {
 		"after a failure":         {"selfHeal: true", last("Failed", "new", ""), items{drifted}, "Failed last sync"},
 		"after a dry run":         {"selfHeal: true", last("Succeeded", "new", "dryRun: true"), items{drifted}, "full"},
 		"after a partial by hand": {"selfHeal: true", last("Succeeded", "new", "resources: [{kind: Pod, name: b}]"), items{drifted}, "full"},
+		"after inline manifests":  {"selfHeal: true", last("Succeeded", "new", "manifests: [a]"), items{drifted}, "full"},
 		"surplus":                 {"", "", items{same, surplus}, "nothing"},
 		"prune":                   {"prune: true", "", items{same, surplus}, "full"},
 		"prune of everything":     {"prune: true", "", items{surplus}, "Skipping sync"},

@@ -1,0 +1,183 @@
+package diff
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"pgregory.net/rapid"
+
+	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/apply"
+	"github.com/flotilla-dev/flotilla/internal/gitops/settings"
+	"github.com/flotilla-dev/flotilla/internal/manifest"
+)
+
+const (
+	pod     = "apiVersion: v1, kind: Pod"
+	secret  = "apiVersion: v1, kind: Secret"
+	custom  = "apiVersion: example.com/v1, kind: Widget"
+	config  = "apiVersion: apps.openshift.io/v1, kind: DeploymentConfig"
+	service = "apiVersion: v1, kind: Service"
+)
+
+func parse(t rapid.TB, kind, fields string) *unstructured.Unstructured {
+	t.Helper()
+	if !strings.Contains(fields, "metadata:") {
+		fields += ", metadata: {name: x}"
+	}
+	objects, err := manifest.Parse([]byte("---\n{" + kind + ", " + fields + "}"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return objects[0]
+}
+
+// applied returns live with the record of an apply of last.
+func applied(t rapid.TB, last, live *unstructured.Unstructured) *unstructured.Unstructured {
+	t.Helper()
+	record, err := last.MarshalJSON()
+	if err != nil {
+		t.Fatal(err)
+	}
+	live = live.DeepCopy()
+	apply.Annotate(live, "kubectl.kubernetes.io/last-applied-configuration", string(record))
+	return live
+}
+
+func rules(t rapid.TB, ignore ...v1alpha1.ResourceIgnoreDifferences) *Rules {
+	t.Helper()
+	r, err := NewRules(&settings.Settings{}, ignore)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func containers(list string) string { return "spec: {containers: [" + list + "]}" }
+
+func TestThreeWay(t *testing.T) {
+	const trigger = "triggers: [{type: ImageChange, imageChangeParams: {containerNames: [a]%s}}]"
+	triggered := func(last, list string) string {
+		return "spec: {" + fmt.Sprintf(trigger, last) + ", template: {" + containers(list) + "}}"
+	}
+	const annotated = `metadata: {name: x, annotations: {image.openshift.io/triggers: '[{"fieldPath": "spec.containers[?(@.name==\"a\")].image"}]'}}, `
+	for name, c := range map[string]struct {
+		kind, last, desired, live string
+		modified                  bool
+	}{
+		"a changed value":         {custom, "", "spec: {a: 2}", "spec: {a: 1}", true},
+		"a field of others":       {custom, "", "spec: {a: 1}", "spec: {a: 1, b: 1}", false},
+		"a field that was ours":   {custom, "spec: {a: 1, b: 1}", "spec: {a: 1}", "spec: {a: 1, b: 1}", true},
+		"status":                  {custom, "", "status: {a: 1}", "status: {a: 2}", false},
+		"slot labels":             {custom, "", "metadata: {name: x, labels: {flotilla.dev/slot: '1'}}", "metadata: {name: x, labels: {flotilla.dev/app-slot: '2'}}", false},
+		"defaults in list items":  {custom, "", "spec: {l: [{a: 1}]}", "spec: {l: [{a: 1, b: 1}]}", false},
+		"a field left an item":    {custom, "spec: {l: [{a: 1, b: 1}]}", "spec: {l: [{a: 1}]}", "spec: {l: [{a: 1, b: 1}]}", true},
+		"a longer plain list":     {custom, "", "spec: {l: [1]}", "spec: {l: [1, 2]}", true},
+		"finalizers of others":    {custom, "", "metadata: {name: x, finalizers: [a/a]}", "metadata: {name: x, finalizers: [b/b, a/a]}", false},
+		"an injected container":   {pod, "", containers("{name: a}"), containers("{name: proxy}, {name: a}"), false},
+		"a removed container":     {pod, containers("{name: a}, {name: b}"), containers("{name: a}"), containers("{name: a}, {name: b}"), true},
+		"reordered variables":     {pod, "", containers("{name: a, env: [{name: A}, {name: B}]}"), containers("{name: a, env: [{name: B}, {name: A}]}"), true},
+		"quantities":              {pod, "", containers("{name: a, resources: {limits: {cpu: 0.5}}}"), containers("{name: a, resources: {limits: {cpu: 500m}}}"), false},
+		"empty values":            {pod, "", "spec: {hostNetwork: false, volumes: [], nodeName: '', priority: null}", "spec: {priority: 0}", false},
+		"false against true":      {pod, "", "spec: {hostNetwork: false}", "spec: {hostNetwork: true}", true},
+		"one port for TCP, UDP":   {service, "", "spec: {ports: [{port: 53}, {port: 53, protocol: UDP}]}", "spec: {ports: [{port: 53, protocol: TCP}, {port: 53, protocol: UDP}]}", false},
+		"stringData":              {secret, "", "stringData: {a: b}", "data: {a: Yg==}", false},
+		"changed stringData":      {secret, "", "stringData: {a: c}", "data: {a: Yg==}", true},
+		"a trigger's image":       {config, "", triggered("", "{name: a, image: ' '}"), triggered(", lastTriggeredImage: i", "{name: a, image: i}"), false},
+		"an image beside it":      {config, "", triggered("", "{name: a}, {name: b, image: j}"), triggered("", "{name: a, image: i}, {name: b, image: i}"), true},
+		"an annotation's trigger": {pod, "", annotated + containers("{name: a, image: blank}"), annotated + containers("{name: a, image: i}"), false},
+	} {
+		desired := parse(t, c.kind, c.desired)
+		last := desired
+		if c.last != "" {
+			last = parse(t, c.kind, c.last)
+		}
+		if got, err := rules(t).ThreeWay(desired, applied(t, last, parse(t, c.kind, c.live))); err != nil || got.Modified != c.modified {
+			t.Errorf("%s: modified %t, predicted %v, error %v", name, got.Modified, got.Predicted, err)
+		}
+	}
+}
+
+func TestRespectCarriesOnlyWhatIsMatched(t *testing.T) {
+	for query, c := range map[string]struct{ desired, live, want string }{
+		".spec.replicas":                   {"spec: {replicas: 1, a: 2}", "spec: {replicas: 5, a: 1}", "spec: {replicas: 5, a: 2}"},
+		".spec.theirs":                     {"spec: {a: 1}", "spec: {theirs: 1}", "spec: {a: 1}"},
+		".spec.absent[].x":                 {"spec: {a: 2}", "spec: {a: 1}", "spec: {a: 2}"},
+		`.spec.l[] | select(.name == "b")`: {"spec: {l: [{name: a, v: 2}]}", "spec: {l: [{name: a, v: 1}, {name: b}]}", "spec: {l: [{name: a, v: 2}, {name: b}]}"},
+		".spec.containers[].image": {
+			containers("{name: new, image: git}, {name: a, image: git, args: [b]}"), containers("{name: a, image: live}"),
+			containers("{name: new, image: git}, {name: a, image: live, args: [b]}"),
+		},
+	} {
+		r := rules(t, v1alpha1.ResourceIgnoreDifferences{Group: "*", Kind: "*", JQPathExpressions: []string{query}})
+		if got, err := r.Respect(parse(t, custom, c.desired), parse(t, custom, c.live), true); err != nil || !reflect.DeepEqual(got, parse(t, custom, c.want)) {
+			t.Errorf("%s: got %v, error %v", query, got, err)
+		}
+	}
+}
+
+func TestServerSideLeavesOutWhatWebhooksAdd(t *testing.T) {
+	live, answer := parse(t, pod, containers("{name: a}")), parse(t, pod, containers("{name: a}, {name: proxy}"))
+	for _, mutations := range []bool{false, true} {
+		if got, err := rules(t).ServerSide(live, live, answer, mutations); err != nil || got.Modified != mutations {
+			t.Errorf("with mutations %t: modified %t, error %v", mutations, got.Modified, err)
+		}
+	}
+}
+
+func TestBadRulesAreRefused(t *testing.T) {
+	for want, rule := range map[string]v1alpha1.ResourceIgnoreDifferences{
+		"spec/replicas": {JSONPointers: []string{"spec/replicas"}},
+		".spec[":        {JQPathExpressions: []string{".spec["}},
+	} {
+		if _, err := NewRules(&settings.Settings{}, []v1alpha1.ResourceIgnoreDifferences{rule}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v", want, err)
+		}
+	}
+	endless := rules(t, v1alpha1.ResourceIgnoreDifferences{Group: "*", Kind: "*", JQPathExpressions: []string{"until(false; .)"}})
+	if _, err := endless.ThreeWay(parse(t, custom, "spec: {a: 1}"), parse(t, custom, "spec: {a: 2}")); err == nil {
+		t.Error("an endless expression gave a verdict")
+	}
+}
+
+func pods(kind string) *rapid.Generator[*unstructured.Unstructured] {
+	return rapid.Custom(func(t *rapid.T) *unstructured.Unstructured {
+		var list []string
+		for _, name := range rapid.SliceOfNDistinct(rapid.SampledFrom([]string{"a", "b", "c"}), 1, 3, rapid.ID).Draw(t, "names") {
+			fields := rapid.SampledFrom([]string{"", ", args: [x]", ", args: [x, z]", ", env: [{name: A, value: '1'}]", ", env: [{name: B}, {name: A}]", ", tty: true"})
+			list = append(list, fmt.Sprintf("{name: %s, image: i%d%s}", name, rapid.IntRange(0, 1).Draw(t, "image"), fields.Draw(t, "fields")))
+		}
+		return parse(t, kind, containers(strings.Join(list, ", ")))
+	})
+}
+
+func TestProperties(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		objects := pods(rapid.SampledFrom([]string{pod, custom}).Draw(t, "kind"))
+		last, desired, other := objects.Draw(t, "last"), objects.Draw(t, "desired"), objects.Draw(t, "live")
+		judge := func(r *Rules, desired, live *unstructured.Unstructured) Result {
+			before := []*unstructured.Unstructured{desired.DeepCopy(), live.DeepCopy()}
+			result, err := r.ThreeWay(desired, live)
+			if err != nil || !reflect.DeepEqual(before, []*unstructured.Unstructured{desired, live}) {
+				t.Fatalf("error %v, or an argument has changed", err)
+			}
+			return result
+		}
+		plain := rules(t)
+		if modified := judge(plain, desired, applied(t, last, last)).Modified; modified == reflect.DeepEqual(last, desired) {
+			t.Fatalf("modified is %t, with no one else writing", modified)
+		}
+		predicted := judge(plain, desired, applied(t, last, other)).Predicted
+		if again := judge(plain, desired, applied(t, desired, predicted)); again.Modified {
+			t.Fatalf("%v would be changed again, to %v", predicted, again.Predicted)
+		}
+		ignoring := rules(t, v1alpha1.ResourceIgnoreDifferences{Group: "*", Kind: "*", JQPathExpressions: []string{".spec.containers[].image"}})
+		respected, err := ignoring.Respect(desired, other, true)
+		if err != nil || judge(ignoring, desired, applied(t, respected, respected)).Modified {
+			t.Fatalf("applying %v leaves drift; error %v", respected, err)
+		}
+	})
+}
