@@ -32,6 +32,10 @@ func alerts() []alert {
 			"The holders of {{ $value }} slots do not run {{ $labels.controller }} in every namespace.",
 		},
 		{
+			"FlotillaWaitsForOriginal", "warning", "15m", `max by ($fleet, by) (flotilla_controller_held{$scope,by!="freeze"}) > 0`,
+			"Controllers do nothing because {{ $labels.by }} is running, or because the fleet may not look for it.",
+		},
+		{
 			"FlotillaNoLeader", "critical", "2m", `sum by ($fleet) (flotilla_leader{$scope}) == 0`,
 			"The fleet has no leader, so slots cannot move.",
 		},

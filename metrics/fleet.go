@@ -38,6 +38,10 @@ func fleetBoard() board {
 			}},
 		}},
 		{"Membership", []panel{
+			{
+				title: "Controllers held back", help: "1 while a controller is frozen, or waits for the original that it replaces.",
+				queries: one("{{controller}} by {{by}}", "max by (controller, by) (flotilla_controller_held{$scope})"),
+			},
 			{title: "Leader", help: "A change of colour is a change of leader.", stacked: true, queries: one("{{pod}}", "max by (pod) (flotilla_leader{$scope}) == 1")},
 			{title: "Lease age", help: "Time since the last renewal. Normally under 2 s.", unit: "s", queries: one("{{pod}}", "max by (pod) (flotilla_lease_age_seconds{$scope})")},
 			{

@@ -62,6 +62,12 @@ crds:
 watchNamespaces: []
 instanceID: ""
 
+# Wait while an original controller would reconcile the same objects.
+guards:
+  argoRollouts: true
+  argoRolloutsNamespace: "" # of its Lease; empty looks wherever the fleet watches
+  argoCD: true
+
 log:
   level: info
   format: json

@@ -14,7 +14,7 @@ import (
 
 func controllers() []run.Controller {
 	return []run.Controller{
-		rollouts(),
+		besideArgoRollouts(rollouts()),
 		analysisRuns(),
 		experiments(),
 		applications(),
@@ -46,10 +46,10 @@ func experiments() run.Controller {
 
 func applications() run.Controller {
 	var opts application.Options
-	return run.Controller{Name: "application", AddFlags: opts.AddFlags, Register: func(f *shard.Fleet, c run.Common) error {
+	return besideArgoCD(&opts.ControlNamespace, run.Controller{Name: "application", AddFlags: opts.AddFlags, Register: func(f *shard.Fleet, c run.Common) error {
 		opts.InstanceID, opts.ObjectMetrics, opts.Routes = c.InstanceID, c.ObjectMetrics, c.Routes
 		return application.Register(f, opts)
-	}}
+	}})
 }
 
 func compositions() run.Controller {

@@ -93,6 +93,17 @@ tests:
       - {expr: *firing, eval_time: 14m, exp_samples: []}
       - {expr: *firing, eval_time: 15m, exp_samples: [{labels: '{alertname="FlotillaImbalanced",namespace="f"}', value: 1}]}
 
+  - name: a guard holds a controller back, and another is frozen
+    interval: 1m
+    input_series:
+      - {series: 'flotilla_slots_held{job="flotilla",namespace="f",pod="a"}', values: 1024x30}
+      - {series: 'flotilla_controller_held{job="flotilla",namespace="f",pod="a",controller="rollout",by="argo-rollouts"}', values: 1x20 0x10}
+      - {series: 'flotilla_controller_held{job="flotilla",namespace="f",pod="a",controller="composition",by="freeze"}', values: 1x16 0x14}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 14m, exp_samples: []}
+      - {expr: *firing, eval_time: 15m, exp_samples: [{labels: '{alertname="FlotillaWaitsForOriginal",namespace="f"}', value: 1}]}
+      - {expr: *firing, eval_time: 22m, exp_samples: []}
+
   - name: a queue stays long
     interval: 1m
     input_series:

@@ -28,6 +28,16 @@ groups:
     for: 15m
     labels:
       severity: warning
+  - alert: FlotillaWaitsForOriginal
+    annotations:
+      runbook_url: https://github.com/flotilla-dev/flotilla/blob/main/docs/operate.md#flotillawaitsfororiginal
+      summary: Controllers do nothing because {{ $labels.by }} is running, or because
+        the fleet may not look for it.
+    expr: max by (namespace, job, by) (flotilla_controller_held{job="flotilla",by!="freeze"})
+      > 0
+    for: 15m
+    labels:
+      severity: warning
   - alert: FlotillaNoLeader
     annotations:
       runbook_url: https://github.com/flotilla-dev/flotilla/blob/main/docs/operate.md#flotillanoleader

@@ -71,6 +71,15 @@ compositions: [composition]
 {{- with .Values.rollouts.prometheusAddress }}
 - {{ print "--prometheus-address=" . | quote }}
 {{- end }}
+{{- if not .Values.guards.argoRollouts }}
+- --guard-argo-rollouts=false
+{{- end }}
+{{- with .Values.guards.argoRolloutsNamespace }}
+- --argo-rollouts-lease-namespace={{ . }}
+{{- end }}
+{{- if and .Values.applications.enabled (not .Values.guards.argoCD) }}
+- --guard-argocd=false
+{{- end }}
 {{- if not .Values.metrics.perObject }}
 - --object-metrics=false
 {{- end }}

@@ -24,6 +24,8 @@ type Controller struct {
 	// AddFlags is optional.
 	AddFlags func(*pflag.FlagSet)
 	Register func(*shard.Fleet, Common) error
+	// Guard is optional. It is called once all chosen controllers are registered, whether or not this is among them.
+	Guard func(*shard.Fleet, Common) error
 }
 
 // Common holds the flags that concern every controller.
@@ -73,6 +75,14 @@ func serve(ctx context.Context, opts *options, log *zap.Logger) error {
 	for _, controller := range opts.chosen() {
 		if err := controller.Register(fleet, opts.common); err != nil {
 			return fmt.Errorf("controller %s: %w", controller.Name, err)
+		}
+	}
+	for _, controller := range opts.known {
+		if controller.Guard == nil {
+			continue
+		}
+		if err := controller.Guard(fleet, opts.common); err != nil {
+			return fmt.Errorf("guard of %s: %w", controller.Name, err)
 		}
 	}
 	stop, err := listen(ctx, opts.listen, opts.common.Routes, log)

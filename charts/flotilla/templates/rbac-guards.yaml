@@ -1,0 +1,16 @@
+{{- define "flotilla.lockRules" }}
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [{{ printf "argo-rollouts-controller-lock-%s" .Values.instanceID | trimSuffix "-" }}]
+  verbs: [list, watch]
+{{- end }}
+
+{{- if and .Values.rbac.create .Values.rollouts.enabled .Values.guards.argoRollouts }}
+{{- $grant := dict "root" . "name" "guard-argo-rollouts" "namespace" .Values.guards.argoRolloutsNamespace "rules" (include "flotilla.lockRules" .) }}
+{{- include (ternary "flotilla.grantWatched" "flotilla.grant" (empty $grant.namespace)) $grant }}
+{{- end }}
+
+{{- if and .Values.rbac.create .Values.applications.enabled .Values.guards.argoCD (not .Values.instanceID) }}
+{{- $rules := `- {apiGroups: [""], resources: [pods], verbs: [list, watch]}` }}
+{{- include "flotilla.grant" (dict "root" . "name" "guard-argocd" "namespace" .Values.applications.namespace "rules" $rules) }}
+{{- end }}

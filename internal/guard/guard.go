@@ -1,0 +1,112 @@
+// Package guard tells whether an original controller is running, and holds ours back for as long as it is.
+package guard
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"go.uber.org/zap"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/rest"
+
+	"github.com/flotilla-dev/flotilla/shard"
+)
+
+const (
+	// period is the time between looks at an original that is there, and between tries after a failure.
+	period      = time.Second
+	lookTimeout = 20 * time.Second
+)
+
+// A sighting is what one look has found.
+type sighting struct {
+	// reason is empty if no original is running.
+	reason string
+	// watches open the streams that go on from this look.
+	watches []func(context.Context) (watch.Interface, error)
+}
+
+// A lookout follows one original.
+type lookout struct {
+	look func(context.Context) (sighting, error)
+	// concerns reports whether a changed object calls for another look.
+	concerns func(runtime.Object) bool
+	// original is its name, and remedy what to do about a refusal by RBAC.
+	original, remedy string
+	log              *zap.Logger
+}
+
+// run polls while the original is there, and watches while it is not, which costs no requests.
+func (l lookout) run(ctx context.Context, hold func(reason string)) {
+	answered, failing := false, false
+	tell := func(reason string) {
+		answered, failing = true, false
+		hold(reason)
+	}
+	for {
+		// A round that has spent its period watching is followed by the next at once.
+		next := time.After(period)
+		err := l.round(ctx, tell)
+		switch {
+		case err == nil || ctx.Err() != nil:
+		case apierrors.IsForbidden(err):
+			answered = false
+			hold(fmt.Sprintf("cannot tell whether %s is running: %s", l.original, l.remedy))
+		case !answered:
+			hold(fmt.Sprintf("cannot tell whether %s is running: %v", l.original, err))
+		case !failing:
+			// The last answer stands: an outage that blinds us stops the original too.
+			failing = true
+			l.log.Warn("cannot look for "+l.original, zap.Error(err))
+		}
+		select {
+		case <-next:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (l lookout) round(ctx context.Context, tell func(reason string)) error {
+	limited, cancel := context.WithTimeout(ctx, lookTimeout)
+	seen, err := l.look(limited)
+	cancel()
+	if err != nil {
+		return err
+	}
+	if seen.reason != "" {
+		tell(seen.reason)
+		return nil
+	}
+	ctx, again := context.WithCancel(ctx)
+	defer again()
+	// The watches open first, so that nothing is let go that we cannot stop again.
+	for _, open := range seen.watches {
+		stream, err := open(ctx)
+		if err != nil {
+			return err
+		}
+		defer stream.Stop()
+		go func() {
+			defer again()
+			for event := range stream.ResultChan() {
+				if event.Type == watch.Error || l.concerns(event.Object) {
+					return
+				}
+			}
+		}()
+	}
+	tell("")
+	<-ctx.Done()
+	return nil
+}
+
+// configOf is clear of the fleet's rate limit, behind which a look could wait for the very work that it is to stop.
+func configOf(fleet *shard.Fleet) *rest.Config {
+	config := fleet.Config()
+	config.QPS, config.RateLimiter = -1, nil
+	return config
+}

@@ -1,0 +1,141 @@
+package guard
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/spf13/pflag"
+	"go.uber.org/zap"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/rest"
+
+	"github.com/flotilla-dev/flotilla/shard"
+)
+
+const (
+	lockName = "argo-rollouts-controller-lock"
+	// usualNamespace is where Argo Rollouts' own manifests put it.
+	usualNamespace = "argo-rollouts"
+)
+
+// Rollouts holds the rollout, analysis and experiment controllers back while an Argo Rollouts with the fleet's instance
+// id renews its Lease.
+type Rollouts struct {
+	on        bool
+	namespace string
+}
+
+// AddFlags binds the guard's flags.
+func (g *Rollouts) AddFlags(fs *pflag.FlagSet) {
+	fs.BoolVar(&g.on, "guard-argo-rollouts", true, "leave Rollouts alone while an Argo Rollouts with the same instance id renews its Lease")
+	fs.StringVar(&g.namespace, "argo-rollouts-lease-namespace", "",
+		"namespace of Argo Rollouts' Lease (default: any; with --watch-namespaces, those, and "+usualNamespace+" if the fleet may look there)")
+}
+
+// Add guards a fleet whose controllers have all been added.
+func (g *Rollouts) Add(fleet *shard.Fleet, instanceID string) error {
+	if !g.on {
+		return nil
+	}
+	locks, err := newLocks(configOf(fleet))
+	if err != nil {
+		return err
+	}
+	s := &search{locks: locks, name: strings.TrimSuffix(lockName+"-"+instanceID, "-"), log: fleet.Logger()}
+	s.required, s.optional = g.places(fleet.WatchNamespaces())
+	where := "all namespaces, or in the one that you name with --argo-rollouts-lease-namespace"
+	if s.required[0] != metav1.NamespaceAll {
+		where = "namespace " + strings.Join(s.required, " and ")
+	}
+	fleet.Guard("argo-rollouts", []string{"rollout", "analysis", "experiment"}, lookout{
+		original: "Argo Rollouts", log: fleet.Logger(), look: s.look, concerns: func(runtime.Object) bool { return true },
+		remedy: fmt.Sprintf("grant the fleet's user list and watch on the Lease %s in %s, or pass --guard-argo-rollouts=false", s.name, where),
+	}.run)
+	return nil
+}
+
+func (g *Rollouts) places(watched []string) (required, optional []string) {
+	switch {
+	case g.namespace != "" || len(watched) == 0:
+		return []string{g.namespace}, nil
+	case slices.Contains(watched, usualNamespace):
+		return watched, nil
+	}
+	return watched, []string{usualNamespace}
+}
+
+// A search looks for the Lease of one name.
+type search struct {
+	*locks
+	name string
+	// required are namespaces that must be readable. A fleet that is confined to them may have no rights in the optional.
+	required, optional []string
+	log                *zap.Logger
+	warned             sync.Once
+}
+
+func (s *search) look(ctx context.Context) (seen sighting, _ error) {
+	for _, namespace := range slices.Concat(s.required, s.optional) {
+		options := metav1.ListOptions{FieldSelector: "metadata.name=" + s.name}
+		list, err := s.list(ctx, namespace, options)
+		if apierrors.IsForbidden(err) && slices.Contains(s.optional, namespace) {
+			s.warned.Do(func() {
+				s.log.Warn("the fleet may not look for Argo Rollouts outside its own namespaces; if one runs there, "+
+					"pass --argo-rollouts-lease-namespace and grant list and watch on its Lease", zap.String("lease", s.name))
+			})
+			continue
+		} else if err != nil {
+			return seen, err
+		}
+		for i := range list.Items {
+			if lease := &list.Items[i]; s.judge(lease, time.Now()) != abandoned {
+				seen.reason = fmt.Sprintf("Argo Rollouts is running (the Lease %s/%s has not run out); stop it, or share the work with another --instance-id",
+					lease.Namespace, lease.Name)
+			}
+		}
+		options.ResourceVersion = list.ResourceVersion
+		seen.watches = append(seen.watches, func(ctx context.Context) (watch.Interface, error) { return s.api.Leases(namespace).Watch(ctx, options) })
+	}
+	return seen, nil
+}
+
+// RunningRollouts returns the Lease, as namespace/name, of an Argo Rollouts of any instance id that runs in a namespace,
+// or in any if that is empty. It waits until it sees a renewal, or until all such Leases have run out and it returns "".
+func RunningRollouts(ctx context.Context, config *rest.Config, namespace string) (string, error) {
+	locks, err := newLocks(config)
+	if err != nil {
+		return "", err
+	}
+	for {
+		list, err := locks.list(ctx, namespace, metav1.ListOptions{})
+		if err != nil {
+			return "", err
+		}
+		sure := true
+		for i, lease := range list.Items {
+			if !strings.HasPrefix(lease.Name, lockName) {
+				continue
+			}
+			verdict := locks.judge(&list.Items[i], time.Now())
+			if verdict == renewed {
+				return lease.Namespace + "/" + lease.Name, nil
+			}
+			sure = sure && verdict == abandoned
+		}
+		if sure {
+			return "", nil
+		}
+		select {
+		case <-time.After(period):
+		case <-ctx.Done():
+			return "", ctx.Err()
+		}
+	}
+}
