@@ -117,7 +117,7 @@ func parseMetric(source v1alpha1.Metric, values Values) (Metric, error) {
 	if m.Count == 0 && spec.Interval == "" {
 		m.Count = 1
 	}
-	return m, checkProvider(spec.Provider)
+	return m, CheckProvider(spec.Provider)
 }
 
 func (m Metric) checkLimits() error {

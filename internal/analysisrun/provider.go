@@ -43,7 +43,8 @@ func ProviderType(p v1alpha1.MetricProvider) string {
 	return "Unknown Provider"
 }
 
-func checkProvider(p v1alpha1.MetricProvider) error {
+// CheckProvider wants exactly one provider, and one that is supported.
+func CheckProvider(p v1alpha1.MetricProvider) error {
 	switch set := providers(p); {
 	case len(set) == 0:
 		return errors.New("no provider specified")

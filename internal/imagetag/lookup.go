@@ -112,3 +112,11 @@ func (l *Lookup) Served(context.Context) error {
 	}
 	return nil
 }
+
+// Unsupported says what a stream asks for that no lookup does, or returns "".
+func Unsupported(stream *isv1.ImageStream) string {
+	if stream.Spec.LookupPolicy.Local {
+		return "spec.lookupPolicy.local is not supported: use an image trigger to put a tag's image into a workload"
+	}
+	return ""
+}

@@ -15,6 +15,14 @@ func Muted(comp *enov1.Composition) bool {
 	return comp.Annotations[IgnoreSideEffects] == "true"
 }
 
+// Unsupported says which field keeps a Composition from being synthesized, or returns "".
+func Unsupported(comp *enov1.Composition) string {
+	if comp.Spec.Synthesizer.LabelSelector != nil {
+		return "spec.synthesizer.labelSelector is not supported; give only a name"
+	}
+	return ""
+}
+
 // Running reports whether an in-flight record, which may be nil, has not ended.
 func Running(record *enov1.Synthesis) bool {
 	return record != nil && record.Canceled == nil

@@ -12,6 +12,7 @@ import (
 	applications "github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	rollouts "github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/testbed"
+	"github.com/flotilla-dev/flotilla/internal/testbed/argocd"
 )
 
 var (
@@ -20,7 +21,10 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	bed.Main(m, testbed.Options{Level: testbed.StandIn, Audit: true, Schemes: schemes})
+	if argocd.Binary() != "" {
+		testbed.Isolate()
+	}
+	bed.Main(m, testbed.Options{Level: testbed.StandIn, Audit: true, Schemes: schemes, Manifests: []string{argocd.ApplicationSetCRD}})
 }
 
 // startFleet starts one replica, with its Leases in the namespace.

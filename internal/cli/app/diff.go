@@ -16,6 +16,7 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
 	"github.com/flotilla-dev/flotilla/internal/gitops/mask"
+	"github.com/flotilla-dev/flotilla/internal/gitops/preview"
 )
 
 // The exit codes of diff are those of diff(1) and kubectl diff.
@@ -63,15 +64,21 @@ func (o *diffOptions) run(ctx context.Context, t target, _ []string) error {
 	if err := checkRevisions(app, o.revisions); err != nil {
 		return err
 	}
-	control, err := readControl(ctx, t)
+	control, err := preview.ReadControl(ctx, t.client, t.control)
+	if err = errors.Join(err, control.NoSecrets); err != nil {
+		return err
+	}
+	config, err := t.flags.RESTConfig()
 	if err != nil {
 		return err
 	}
-	comparison, err := o.compare(ctx, t, control, app)
+	previewer := preview.New(config, control)
+	defer previewer.Close()
+	_, comparison, err := previewer.Compare(ctx, app, preview.Options{Revisions: o.revisions, ServerSide: o.serverSide})
 	if err != nil {
 		return err
 	}
-	return printDiffs(t.out, comparison.Items, mask.NewRules(control.sources.Config))
+	return printDiffs(t.out, comparison.Items, mask.NewRules(control.Sources.Config))
 }
 
 func printDiffs(out io.Writer, items []compare.Item, secrets mask.Rules) error {

@@ -4,6 +4,7 @@ package fleet
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,6 +20,18 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/cli/run"
 	"github.com/flotilla-dev/flotilla/shard"
 )
+
+// ErrNotFound says that a fleet has never run, or has been removed with its Leases.
+var ErrNotFound = errors.New("found no Lease of a fleet")
+
+// Status returns the state of the fleet with an instance id. It is looked for if namespace is empty.
+func Status(ctx context.Context, cluster *kube.Flags, instanceID, namespace string) (shard.Status, error) {
+	fleet, err := (&locator{cluster, instanceID, namespace}).locate(ctx)
+	if err != nil {
+		return shard.Status{}, err
+	}
+	return fleet.status(ctx)
+}
 
 // A locator finds the fleet that the user means.
 type locator struct {
@@ -74,8 +87,8 @@ func (l *locator) locate(ctx context.Context) (located, error) {
 	case err != nil:
 		return located{}, err
 	case len(found) == 0:
-		return located{}, fmt.Errorf("found no Lease of a fleet %q in %s; start one with `flotilla run`, or check --instance-id",
-			name, cmp.Or(l.namespace, "any namespace"))
+		return located{}, fmt.Errorf("%w %q in %s; start one with `flotilla run`, or check --instance-id",
+			ErrNotFound, name, cmp.Or(l.namespace, "any namespace"))
 	case len(found) > 1:
 		return located{}, fmt.Errorf("there are fleets in the namespaces %s; choose one with --fleet-namespace", strings.Join(found, ", "))
 	}

@@ -82,6 +82,16 @@ func (o *options) chosen() []Controller {
 	})
 }
 
+const spelling = "use lower-case letters, digits and '-', starting and ending with a letter or digit"
+
+// CheckInstanceID refuses an id that no fleet can have.
+func CheckInstanceID(id string) error {
+	if id != "" && (len(id) > 54 || len(validation.IsDNS1123Label(id)) > 0) {
+		return fmt.Errorf("--instance-id %q: %s, 54 at most", id, spelling)
+	}
+	return nil
+}
+
 func (o *options) validate() error {
 	var errs []error
 	check := func(ok bool, format string, args ...any) {
@@ -89,15 +99,13 @@ func (o *options) validate() error {
 			errs = append(errs, fmt.Errorf(format, args...))
 		}
 	}
-	const spelling = "use lower-case letters, digits and '-', starting and ending with a letter or digit"
 	for _, name := range o.controllers {
 		check(slices.Contains(Names(o.known), name), "--controllers: there is no controller %q; choose from %s", name, strings.Join(Names(o.known), ", "))
 	}
 	for _, namespace := range o.fleet.WatchNamespaces {
 		check(len(validation.IsDNS1123Label(namespace)) == 0, "--watch-namespaces: %q is not a namespace's name; %s", namespace, spelling)
 	}
-	id := o.common.InstanceID
-	check(id == "" || len(id) <= 54 && len(validation.IsDNS1123Label(id)) == 0, "--instance-id %q: %s, 54 at most", id, spelling)
+	errs = append(errs, CheckInstanceID(o.common.InstanceID))
 	check(len(o.fleet.Name) <= 128 && len(validation.IsDNS1123Subdomain(o.fleet.Name)) == 0, "--name %q: %s, 128 at most", o.fleet.Name, spelling)
 	check(o.fleet.Workers > 0, "--workers must be at least 1")
 	check(o.qps >= 0, "--kube-api-qps must not be negative; 0 sets no limit")

@@ -28,6 +28,8 @@ type Input struct {
 	Live      Live
 	// ServerSide is the default for Applications whose compare-options do not say.
 	ServerSide bool
+	// NoDryRuns diffs everything here, for a user who may only read. It can miss a field that has left a manifest.
+	NoDryRuns bool
 	// Memo, if set, saves repeating dry runs.
 	Memo *Memo
 }

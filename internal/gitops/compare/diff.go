@@ -33,7 +33,7 @@ func (s *Subject) diff(ctx context.Context, in Input, item *Item) (err error) {
 	}
 	options := directive.Split(s.App.Annotations[v1alpha1.AnnotationCompareOptions])
 	asked := options.On("ServerSideDiff") || (in.ServerSide && !options.Off("ServerSideDiff"))
-	if live == nil || live != item.Live || (!asked && !s.SyncOptions().For(item.Desired).On("ServerSideApply")) {
+	if in.NoDryRuns || live == nil || live != item.Live || (!asked && !s.SyncOptions().For(item.Desired).On("ServerSideApply")) {
 		return nil
 	}
 	fingerprint, err := s.Rules.Fingerprint(item.Desired, live)

@@ -67,6 +67,11 @@ func (r *Rules) Assess(obj *unstructured.Unstructured) (Result, bool) {
 	return result, result.Status != ""
 }
 
+// Has reports whether a kind has a rule of its own, as against the standard conditions.
+func (r *Rules) Has(kind schema.GroupKind) bool {
+	return builtIn[kind] != nil || r.scripts.find(kind) != nil
+}
+
 func (r *Rules) judge(obj *unstructured.Unstructured) Result {
 	kind := obj.GroupVersionKind().GroupKind()
 	if script := r.scripts.find(kind); script != nil {

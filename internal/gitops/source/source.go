@@ -107,7 +107,7 @@ func NormalizeURL(repoURL string) string { return repository.Normalize(repoURL) 
 
 // Render returns the objects of all sources or an error, never a part of them.
 func (r *Renderer) Render(ctx context.Context, request Request) (Result, error) {
-	if err := validate(request.Sources); err != nil {
+	if err := Validate(request.Sources); err != nil {
 		return Result{}, err
 	}
 	if now := time.Now(); request.Since.After(now) { // it may come from another machine's clock

@@ -15,7 +15,8 @@ import (
 
 var refName = regexp.MustCompile(`^[a-zA-Z0-9_-]+$`)
 
-func validate(sources []v1alpha1.ApplicationSource) error {
+// Validate checks sources as they are written, without fetching them.
+func Validate(sources []v1alpha1.ApplicationSource) error {
 	if len(sources) == 0 {
 		return repository.Invalid("spec.source or spec.sources is required")
 	}

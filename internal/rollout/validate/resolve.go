@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -56,6 +57,23 @@ func (r Resolver) Resolve(ctx context.Context, ro *v1alpha1.Rollout) (found Reso
 		return found, Fault{errs.ToAggregate()}
 	}
 	return found, err
+}
+
+// Alone returns the Fault that a Rollout has whatever the objects that it names are like, or nil.
+func Alone(ctx context.Context, ro *v1alpha1.Rollout) error {
+	if ro.Spec.WorkloadRef != nil {
+		ro = ro.DeepCopy()
+		blank := Resolver{Read: func(context.Context, client.ObjectKey, client.Object) error { return nil }}
+		if _, err := blank.workload(ctx, ro); err != nil {
+			return err
+		}
+		ro.Spec.Template.Labels = map[string]string{"workload": "unknown"}
+		ro.Spec.Selector = &metav1.LabelSelector{MatchLabels: ro.Spec.Template.Labels}
+	}
+	if errs := Rollout(ro); len(errs) > 0 {
+		return Fault{errs.ToAggregate()}
+	}
+	return nil
 }
 
 // services reads the Services that the strategy names, and checks that they are the Rollout's to point.

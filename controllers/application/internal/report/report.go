@@ -13,8 +13,6 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/plan"
 	"github.com/flotilla-dev/flotilla/internal/apply"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
-	"github.com/flotilla-dev/flotilla/internal/gitops/directive"
-	"github.com/flotilla-dev/flotilla/internal/gitops/health"
 )
 
 // Comparison is a finished comparison, and what went into it.
@@ -65,66 +63,9 @@ func Compared(app *v1alpha1.Application, c Comparison, now time.Time) {
 	} else {
 		status.Sync.Revision, status.SourceType = c.Target.Revisions[0], v1alpha1.SourceType(c.Types[0])
 	}
-	status.Resources, status.ResourceHealthSource = nil, ""
-	for _, item := range c.Items {
-		if !item.Hook || item.Live != nil {
-			status.Resources = append(status.Resources, resource(c, item))
-		}
-	}
+	status.Resources, status.ResourceHealthSource = c.Subject.Resources(c.Comparison, c.Assess), ""
 	status.Summary = summary(c.Items)
-	setHealth(app, overall(c, status.Resources), now)
-}
-
-func resource(c Comparison, item compare.Item) v1alpha1.ResourceStatus {
-	r := v1alpha1.ResourceStatus{
-		Group: item.Group, Version: item.Version, Kind: item.Kind, Namespace: item.Namespace, Name: item.Name,
-		Status: item.Status(), Hook: item.Hook, RequiresPruning: item.Surplus(), SyncWave: int64(directive.Wave(item.Object())),
-		Health: healthOf(item, c.Assess),
-	}
-	options := c.Subject.SyncOptions().For(item.Object())
-	r.RequiresDeletionConfirmation = options.Value("Delete") == "confirm" || options.Value("Prune") == "confirm"
-	return r
-}
-
-func healthOf(item compare.Item, assess plan.Assess) *v1alpha1.HealthStatus {
-	if item.Live == nil {
-		return &v1alpha1.HealthStatus{Status: v1alpha1.HealthMissing}
-	}
-	if result, ok := assess(item.Live); ok {
-		return &v1alpha1.HealthStatus{Status: v1alpha1.HealthStatusCode(result.Status), Message: result.Message}
-	}
-	return nil
-}
-
-// overall is the worst health among resources. Absent objects count only if none exists.
-func overall(c Comparison, resources []v1alpha1.ResourceStatus) v1alpha1.HealthStatusCode {
-	app := c.Subject.App
-	skipped := map[apply.Key]bool{{Group: v1alpha1.GroupVersion.Group, Kind: "Application", Namespace: app.Namespace, Name: app.Name}: true}
-	for _, item := range c.Items {
-		if apply.Annotation(cmp.Or(item.Live, item.Desired), v1alpha1.AnnotationIgnoreHealthCheck) == "true" {
-			skipped[item.Key] = true
-		}
-	}
-	worst, missing, present := health.Healthy, false, false
-	for _, r := range resources {
-		absent := r.Health != nil && r.Health.Status == v1alpha1.HealthMissing && r.Health.Message == ""
-		present = present || (!absent && !r.Hook)
-		switch {
-		case r.Hook || r.Health == nil || skipped[keyOf(r)]:
-		case absent:
-			missing = true
-		default:
-			worst = health.Worst(worst, health.Status(r.Health.Status))
-		}
-	}
-	if missing && !present {
-		return v1alpha1.HealthMissing
-	}
-	return v1alpha1.HealthStatusCode(worst)
-}
-
-func keyOf(r v1alpha1.ResourceStatus) apply.Key {
-	return apply.Key{Group: r.Group, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name}
+	setHealth(app, c.Subject.Health(c.Comparison, status.Resources), now)
 }
 
 func setHealth(app *v1alpha1.Application, code v1alpha1.HealthStatusCode, now time.Time) {
@@ -153,13 +94,13 @@ func Failed(app *v1alpha1.Application, owned *Comparison, now time.Time) {
 			r.Status, r.RequiresPruning = v1alpha1.SyncUnknown, false
 		}
 		if owned != nil && r.Kind != "CustomResourceDefinition" {
-			r.Health = healthOf(items[keyOf(*r)], owned.Assess)
+			r.Health = items[compare.KeyOf(*r)].Health(owned.Assess)
 		}
 	}
 	if owned == nil || len(status.Resources) == 0 {
 		setHealth(app, v1alpha1.HealthUnknown, now)
 	} else {
-		setHealth(app, overall(*owned, status.Resources), now)
+		setHealth(app, owned.Subject.Health(owned.Comparison, status.Resources), now)
 	}
 }
 

@@ -61,8 +61,8 @@ func (o Observed) Summary() enov1.SimplifiedStatus {
 		return enov1.SimplifiedStatus{Status: enov1.StatusWaitingOnDependents, Error: blockage(status.DependencyStatus)}
 	case deleting:
 		return enov1.SimplifiedStatus{Status: enov1.StatusDeleting}
-	case o.Composition.Spec.Synthesizer.LabelSelector != nil:
-		return enov1.SimplifiedStatus{Status: enov1.StatusMissingSynthesizer, Error: "spec.synthesizer.labelSelector is not supported; give only a name"}
+	case synthesis.Unsupported(o.Composition) != "":
+		return enov1.SimplifiedStatus{Status: enov1.StatusMissingSynthesizer, Error: synthesis.Unsupported(o.Composition)}
 	case o.Synthesizer == nil:
 		return enov1.SimplifiedStatus{Status: enov1.StatusMissingSynthesizer, Error: fmt.Sprintf("Synthesizer %q was not found", o.Composition.Spec.Synthesizer.Name)}
 	}

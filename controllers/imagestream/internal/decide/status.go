@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
+	"github.com/flotilla-dev/flotilla/internal/imagetag"
 )
 
 // summaryTags is how many tags `kubectl get` shows.
@@ -71,11 +72,7 @@ func (p *pass) summarise() {
 	if more := len(names) - summaryTags; more > 0 {
 		p.Status.Summary += fmt.Sprintf(" + %d more", more)
 	}
-	var local string
-	if p.Stream.Spec.LookupPolicy.Local {
-		local = "spec.lookupPolicy.local is not supported: use an image trigger to put a tag's image into a workload"
-	}
-	p.streamCondition(isv1.ConditionLocalLookup, metav1.ConditionFalse, "Unsupported", local)
+	p.streamCondition(isv1.ConditionLocalLookup, metav1.ConditionFalse, "Unsupported", imagetag.Unsupported(p.Stream))
 }
 
 func (p *pass) stamp() metav1.Time { return metav1.NewTime(p.Now).Rfc3339Copy() }

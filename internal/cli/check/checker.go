@@ -1,0 +1,114 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/gitops/health"
+	"github.com/flotilla-dev/flotilla/internal/inspect"
+)
+
+type checker struct {
+	*options
+	report
+	inspector *inspect.Inspector
+	// settings is the data of argocd-cm.
+	settings map[string]string
+	// deployed holds the kinds that Applications deploy or may deploy.
+	deployed map[schema.GroupKind]evidence
+}
+
+// evidence is what Applications' statuses show about Argo CD's rule for a kind.
+type evidence int
+
+const (
+	// unknown is usual since Argo CD 3, which keeps each object's health in Redis.
+	unknown evidence = iota
+	unjudged
+	judged
+)
+
+func newChecker(o *options) *checker {
+	return &checker{options: o, inspector: &inspect.Inspector{}, deployed: map[schema.GroupKind]evidence{}}
+}
+
+// checkObject reports whether the object has passed.
+func (c *checker) checkObject(ctx context.Context, obj *unstructured.Unstructured, file string) bool {
+	if !c.inspector.Knows(obj) {
+		return true
+	}
+	c.count(&c.Objects)
+	f := about(obj)
+	f.File = file
+	problems, err := c.inspector.Problems(ctx, obj)
+	if c.add(&c.Unsupported, f, problems...); err != nil {
+		c.add(&c.Unchecked, f, err.Error())
+	}
+	return len(problems) == 0 && err == nil
+}
+
+// note keeps what an object says about health rules.
+func (c *checker) note(obj *unstructured.Unstructured) {
+	if inspect.IsSettings(obj) {
+		c.settings, _, _ = unstructured.NestedStringMap(obj.Object, "data") // checkObject reports a malformed one.
+	}
+	app, err := asApplication(obj)
+	if app == nil || err != nil {
+		return
+	}
+	for _, r := range app.Status.Resources {
+		kind, seen := schema.GroupKind{Group: r.Group, Kind: r.Kind}, unknown
+		switch {
+		case app.Status.ResourceHealthSource != "" || app.Status.Sync.Status == v1alpha1.SyncUnknown || r.Hook:
+		case r.Health == nil:
+			seen = unjudged
+		case r.Health.Status != v1alpha1.HealthMissing:
+			seen = judged
+		}
+		c.deployed[kind] = max(c.deployed[kind], seen)
+	}
+}
+
+func (c *checker) checkHealthRules() error {
+	for _, folder := range []string{c.ourRules, c.theirRules} {
+		if _, err := os.ReadDir(folder); folder != "" && err != nil {
+			return fmt.Errorf("health rules: %w", err)
+		}
+	}
+	ours, theirs := health.NewRules(c.settings, c.ourRules), health.NewRules(nil, c.theirRules)
+	const instead = "the fleet reads only its Ready, Reconciling and Stalled conditions, unless argocd-cm or --health-rules gives a script"
+	for kind, seen := range c.deployed {
+		f := finding{Kind: kind.String()}
+		switch {
+		case ours.Has(kind):
+		case seen == judged || theirs.Has(kind):
+			c.add(&c.HealthRules, f, "Argo CD has a rule for it; "+instead)
+		case seen == unknown && c.theirRules == "" && c.foreign(kind):
+			c.add(&c.HealthRules, f, "Argo CD may have a rule for it (--argocd-health-rules tells); "+instead)
+		}
+	}
+	return nil
+}
+
+// foreign reports a kind that is neither Kubernetes' own nor ours. For those, we have every rule that Argo CD has.
+func (c *checker) foreign(kind schema.GroupKind) bool {
+	return !clientgoscheme.Scheme.IsGroupRegistered(kind.Group) &&
+		!slices.ContainsFunc(c.inspector.Kinds(), func(own schema.GroupVersionKind) bool { return own.GroupKind() == kind })
+}
+
+// asApplication returns nil for another kind.
+func asApplication(obj *unstructured.Unstructured) (*v1alpha1.Application, error) {
+	if obj.GroupVersionKind() != v1alpha1.GroupVersion.WithKind("Application") {
+		return nil, nil
+	}
+	app := &v1alpha1.Application{}
+	return app, runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, app)
+}
