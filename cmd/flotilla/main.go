@@ -8,12 +8,14 @@ import (
 
 	"github.com/flotilla-dev/flotilla/internal/cli"
 	"github.com/flotilla-dev/flotilla/internal/cli/app"
+	"github.com/flotilla-dev/flotilla/internal/cli/check"
 	"github.com/flotilla-dev/flotilla/internal/cli/convert"
 	"github.com/flotilla-dev/flotilla/internal/cli/dc"
 	"github.com/flotilla-dev/flotilla/internal/cli/executor"
 	"github.com/flotilla-dev/flotilla/internal/cli/fleet"
 	"github.com/flotilla-dev/flotilla/internal/cli/image"
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
+	"github.com/flotilla-dev/flotilla/internal/cli/move"
 	"github.com/flotilla-dev/flotilla/internal/cli/rollout"
 	"github.com/flotilla-dev/flotilla/internal/cli/run"
 	"github.com/flotilla-dev/flotilla/internal/cli/synthesizer"
@@ -36,6 +38,9 @@ func commands(cluster *kube.Flags) []*cobra.Command {
 		fleet.ThawCommand(cluster, controllers()),
 		fleet.DrainCommand(cluster),
 		fleet.UndrainCommand(cluster),
+		check.Command(cluster),
+		move.AdoptCommand(cluster),
+		move.ReleaseCommand(cluster),
 		rollout.Command(cluster),
 		app.Command(cluster),
 		synthesizer.Command(cluster),

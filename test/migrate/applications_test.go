@@ -1,0 +1,142 @@
+package migrate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	applications "github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/gitops/apptest"
+	"github.com/flotilla-dev/flotilla/internal/testbed"
+)
+
+// newApp returns an Application that has a control namespace to itself, and deploys to another.
+func newApp(t *testing.T) *apptest.App {
+	app := apptest.New(t, &bed)
+	app.Control = bed.Namespace(t)
+	bed.Apply(t, "", apptest.Control(app.Control))
+	return app
+}
+
+func startAppFleet(t *testing.T, app *apptest.App, args ...string) *testbed.Fleet {
+	return startFleet(t, app.Control, append(args, "--controllers=application", "--argocd-namespace", app.Control)...)
+}
+
+// controllerPod stands for Argo CD's controller, under the name that its chart would give it.
+func controllerPod(t *testing.T, namespace, ready string) {
+	bed.Apply(t, namespace, `{apiVersion: v1, kind: Pod, metadata: {name: argo-0, labels: {app.kubernetes.io/name: cd-application-controller}},
+  spec: {containers: [{name: argo, image: argo}]}}`)
+	bed.Kubectl(t, "patch", "-n", namespace, "pod/argo-0", "--subresource=status", "-p", `{"status":{"conditions":[{"type":"Ready","status":"`+ready+`"}]}}`).OK(t)
+}
+
+func TestApplicationsWaitWhileArgoCDHasAReadyPod(t *testing.T) {
+	t.Parallel()
+	app := newApp(t)
+	revision := app.Repo.Commit(apptest.Files{"a.yaml": apptest.ConfigMap("a", "1")})
+	app.Create(apptest.Automated)
+	controllerPod(t, app.Control, "True")
+	fleet := startAppFleet(t, app)
+	awaitHeld(t, fleet, "", "application", "argocd", "Argo CD's application controller is running (pod "+app.Control+"/argo-0")
+	expectNoWrites(t, fleet, time.Time{}, "applications", "appprojects", "configmaps")
+
+	controllerPod(t, app.Control, "False")
+	app.WaitSynced(revision)
+	controllerPod(t, app.Control, "True")
+	awaitHeld(t, fleet, "", "application", "argocd", "Argo CD's application controller is running")
+}
+
+func adopted(app *applications.Application) bool {
+	return app.Labels[applications.LabelInstanceID] != "" || app.Annotations[applications.AnnotationSkipReconcile] != ""
+}
+
+// The test plays Argo CD.
+func TestAnApplicationMovesBetweenOperations(t *testing.T) {
+	t.Parallel()
+	app := newApp(t)
+	run := mover(t, app.Control, "between")
+	app.Repo.Commit(apptest.Files{"a.yaml": apptest.ConfigMap("a", "1") + apptest.Job("hook-", "hook: PreSync")})
+	controllerPod(t, app.Control, "True")
+	fleet := startAppFleet(t, app, "--instance-id=between")
+	app.Create("operation: {sync: {}}")
+	expect(t, run("adopt", "app", app.Name, "--timeout=1s"), 1, "gave up after 1s of waiting for its operation to end")
+
+	ended := func(ago time.Duration) {
+		now := time.Now().Add(-time.Hour) // Argo CD's clock is off.
+		app.Patch(fmt.Sprintf(`{operation: null, metadata: {annotations: null}, status: {reconciledAt: %q,
+  operationState: {operation: {}, phase: Succeeded, startedAt: %[2]q, finishedAt: %[2]q}}}`, now.Format(time.RFC3339), now.Add(-ago).Format(time.RFC3339)))
+	}
+	adopt := func(ago time.Duration, timeout string) testbed.Result {
+		ended(ago)
+		result := make(chan testbed.Result, 1)
+		go func() { result <- run("adopt", "app", app.Name, "--timeout", timeout) }()
+		app.Wait("a request to refresh", func(a *applications.Application) bool { return a.Annotations[applications.AnnotationRefresh] != "" })
+		if adopted(app.Get()) {
+			t.Error("it was adopted before Argo CD had answered")
+		}
+		ended(ago)
+		return <-result
+	}
+	expect(t, adopt(0, "8s"), 1, "for Argo CD to let go of its last operation", "gave up")
+	expectNoWrites(t, fleet, time.Time{}, "applications")
+	expect(t, adopt(time.Minute, "1m"), 0, app.Name+" adopted")
+
+	app.Sync("")
+	app.WaitJob("hook-")
+	expect(t, run("release", "app", app.Name, "--timeout=1s"), 1, "waiting for its operation to end")
+	app.FinishJob("hook-", true)
+	expect(t, run("release", "app", app.Name), 0, app.Name+" released")
+	if got := app.Get(); adopted(got) || app.Value("a") != "1" || got.Annotations[applications.AnnotationRefresh] == "" {
+		t.Errorf("labels %v, annotations %v, value %q", got.Labels, got.Annotations, app.Value("a"))
+	}
+	expectNoMarks(t, &bed, "applications", "-n", app.Control)
+	expectNoMarks(t, &bed, "configmaps,jobs", "-n", app.Namespace)
+}
+
+func TestAnOperationGoesBackWhenTheFleetIsDown(t *testing.T) {
+	t.Parallel()
+	app := newApp(t)
+	run := mover(t, app.Control, "crashed")
+	app.Repo.Commit(apptest.Files{"a.yaml": apptest.ConfigMap("a", "1") + apptest.Job("hook-", "hook: PreSync")})
+	fleet := startAppFleet(t, app, "--instance-id=crashed")
+	app.Create(apptest.Automated, "metadata: {finalizers: ["+applications.FinalizerResources+"]}")
+	expect(t, run("adopt", "namespace", app.Control), 0, app.Name+" adopted")
+	app.WaitJob("hook-")
+	fleet.Stop()
+
+	expect(t, run("release", "--all"), 0, app.Name+" released")
+	if got := app.Get(); adopted(got) || got.Operation == nil || !slices.Equal(got.Finalizers, []string{applications.FinalizerResources}) {
+		t.Errorf("labels %v, annotations %v, finalizers %v, operation %v", got.Labels, got.Annotations, got.Finalizers, got.Operation)
+	}
+	expectNoMarks(t, &bed, "applications", "-n", app.Control)
+}
+
+func TestAdoptRefusesApplicationsThatWouldNotStay(t *testing.T) {
+	t.Parallel()
+	app := newApp(t)
+	run := mover(t, app.Control, "staying")
+	startAppFleet(t, app, "--instance-id=staying")
+	generator := func(spec string) {
+		bed.Apply(t, app.Control, `{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: set}, spec: {`+spec+`}}`)
+	}
+	generator("")
+	for name, overlay := range map[string]string{
+		"generated": "metadata: {ownerReferences: [{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, name: set, uid: u, controller: true}]}",
+		"suspended": "metadata: {annotations: {" + applications.AnnotationSkipReconcile + ": 'true'}}",
+		"plugin":    "spec: {source: {plugin: {name: cue}}}",
+	} {
+		app.Name = name
+		app.Create(overlay)
+	}
+	result := run("adopt", "--all")
+	expect(t, result, 1, "3 of 3 did not move", "suspended: someone has suspended it", "plugin: the fleet could not serve it: plugin is not supported")
+
+	// The message's own remedy is what it takes.
+	_, remedy, _ := strings.Cut(result.Stderr, "add to its spec: ")
+	remedy, _, _ = strings.Cut(remedy, "\n")
+	generator(remedy)
+	expect(t, run("adopt", "application/generated"), 0, "generated adopted")
+	generator("template: {metadata: {labels: {" + applications.LabelInstanceID + ": staying}}}")
+	expect(t, run("release", "application/generated"), 1, "the ApplicationSet set gives it to the fleet")
+}
