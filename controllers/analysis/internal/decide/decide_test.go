@@ -3,6 +3,7 @@ package decide
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -52,8 +53,8 @@ func (w *world) ownedBy(kind, role string) {
 func (w *world) reconcile() {
 	before := w.Run.DeepCopy()
 	w.plan = Decide(w.Observed, w.now)
-	if diff := cmp.Diff(before, w.Run); diff != "" {
-		w.t.Fatalf("Decide changed the run: %s", diff)
+	if !reflect.DeepEqual(before, w.Run) {
+		w.t.Fatalf("Decide changed the run: %s", cmp.Diff(before, w.Run))
 	}
 	w.Run.Status = w.plan.Status
 	w.Jobs = slices.DeleteFunc(w.Jobs, func(job *batchv1.Job) bool { return slices.Contains(w.plan.DeleteJobs, job) })
@@ -258,7 +259,7 @@ func TestRunsUnderAnyOrderOfEvents(t *testing.T) {
 			w.reconcile()
 
 			status := &w.Run.Status
-			if verdict != nil && !cmp.Equal(verdict, status) {
+			if verdict != nil && !reflect.DeepEqual(verdict, status) {
 				t.Fatalf("the verdict changed: %s", cmp.Diff(verdict, status))
 			}
 			if len(slices.Compact(slices.Sorted(slices.Values(w.started)))) != len(w.started) {

@@ -66,16 +66,13 @@ func holds(ctx context.Context, condition string, result any) (bool, error) {
 	})
 }
 
-// evaluate runs an expression within limits of time and size. The library bounds only the lists that it builds.
+// evaluate runs an expression within a limit of time. The library bounds only its memory.
 func evaluate[T any](ctx context.Context, expression string, variables map[string]any) (value T, err error) {
 	ctx, cancel := context.WithTimeout(ctx, maxEvaluation)
 	defer cancel()
 	env := map[string]any{
 		"asInt": asInt, "asFloat": asFloat, "isNaN": math.IsNaN, "isInf": func(n float64) bool { return math.IsInf(n, 0) },
 		checkpoint: func(value any) (any, error) {
-			if text, _ := value.(string); len(text) > maxAnswer {
-				return nil, fmt.Errorf("it builds a text of more than %d bytes", maxAnswer)
-			}
 			if ctx.Err() != nil {
 				return nil, fmt.Errorf("it takes more than %s", maxEvaluation)
 			}
@@ -101,18 +98,12 @@ func evaluate[T any](ctx context.Context, expression string, variables map[strin
 // checkpoint is no identifier, so it hides none of the user's.
 const checkpoint = "<checkpoint>"
 
-// checkpoints passes each round of a loop and each variable through the checkpoint, as these are the ways to repeat work.
+// checkpoints passes each round of a loop through the checkpoint.
 type checkpoints struct{}
 
 func (checkpoints) Visit(node *ast.Node) {
-	checked := func(n ast.Node) ast.Node {
-		return &ast.CallNode{Callee: &ast.IdentifierNode{Value: checkpoint}, Arguments: []ast.Node{n}}
-	}
-	switch n := (*node).(type) {
-	case *ast.PredicateNode:
-		n.Node = checked(n.Node)
-	case *ast.VariableDeclaratorNode:
-		n.Value = checked(n.Value)
+	if loop, ok := (*node).(*ast.PredicateNode); ok {
+		loop.Node = &ast.CallNode{Callee: &ast.IdentifierNode{Value: checkpoint}, Arguments: []ast.Node{loop.Node}}
 	}
 }
 

@@ -1,0 +1,214 @@
+package measure
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"pgregory.net/rapid"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/analysisrun"
+)
+
+// vault holds Secrets by "namespace/name".
+type vault map[string]map[string]string
+
+func (v vault) Get(_ context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
+	data, ok := v[key.String()]
+	if !ok {
+		return apierrors.NewNotFound(corev1.Resource("secrets"), key.Name)
+	}
+	if data == nil {
+		return apierrors.NewTooManyRequests("busy", 1)
+	}
+	secret := into.(*corev1.Secret)
+	secret.Data = map[string][]byte{}
+	for name, value := range data {
+		secret.Data[name] = []byte(value)
+	}
+	return nil
+}
+
+func (vault) List(context.Context, client.ObjectList, ...client.ListOption) error {
+	return errors.ErrUnsupported
+}
+
+func serve(t *testing.T, handler http.HandlerFunc) string {
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+// prepare takes a metric's fields in YAML's flow style. The Secret team/args, if there is one, gives {{args.secret}}.
+func prepare(t *testing.T, m *Measurer, secrets vault, metric string) (*Request, error) {
+	t.Helper()
+	run := &v1alpha1.AnalysisRun{ObjectMeta: metav1.ObjectMeta{Namespace: "team"}}
+	spec := `metrics: [{name: m, ` + metric + `}]`
+	if _, ok := secrets["team/args"]; ok {
+		spec += `, args: [{name: secret, valueFrom: {secretKeyRef: {name: args, key: secret}}}]`
+	}
+	if err := yaml.UnmarshalStrict([]byte("{"+spec+"}"), &run.Spec); err != nil {
+		t.Fatal(err)
+	}
+	metrics, err := analysisrun.Metrics(&run.Spec)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m.Prepare(t.Context(), secrets, run, metrics[0])
+}
+
+// take returns "PHASE VALUE MESSAGE METADATA".
+func take(t *testing.T, secrets vault, metric string) string {
+	t.Helper()
+	m := New(Config{Namespace: "fleet"})
+	req, err := prepare(t, m, secrets, metric)
+	if err != nil {
+		return "Error  " + req.Failure(err).Message
+	}
+	got := m.Take(t.Context(), req)
+	return fmt.Sprint(got.Phase, " ", got.Value, " ", got.Message, " ", got.Metadata)
+}
+
+func check(t *testing.T, secrets vault, metric, want string) {
+	t.Helper()
+	if got := take(t, secrets, metric); !strings.HasPrefix(got, want) {
+		t.Errorf("%s\n got %s\nwant %s", metric, got, want)
+	}
+}
+
+func TestConditions(t *testing.T) {
+	rows := []map[string]any{{"n": 1.0}, {"n": 3.0}}
+	for _, c := range []struct {
+		success, failure string
+		result           any
+		want             string
+	}{
+		{"", "", 1.0, "Successful"},
+		{"result > 0", "", 1.0, "Successful"},
+		{"result > 1", "", 1.0, "Failed"},
+		{"", "result > 1", 1.0, "Successful"},
+		{"", "result > 0", 1.0, "Failed"},
+		{"result > 0", "result > 0", 1.0, "Failed"},
+		{"result > 2", "result < 0", 1.0, "Inconclusive"},
+		{"result[0] >= 0.9", "", []float64{math.NaN()}, "Failed"},
+		{"isNaN(result[0]) && isInf(result[1])", "", []float64{math.NaN(), math.Inf(-1)}, "Successful"},
+		{"asInt(result) == 7 && asFloat(result) == 7.0 && asInt(2.9) == 2", "", "7", "Successful"},
+		{"default(result, 0) < 1 && isNil(result)", "", nil, "Successful"},
+		{"default(result, 0) < 1", "", 2.0, "Failed"},
+		{"all(result, .n > 0) && sum(map(result, .n)) == 4 && count(result, .n > 2) == 1", "", rows, "Successful"},
+		{"let worst = max(result); worst < 3 && len(filter(result, # > 1)) == 1 && mean(result) == 1.5", "", []float64{1, 2}, "Successful"},
+		{"result[0] > 0", "", []float64{}, "returned no data"},
+		{"", "result > 1", nil, "returned no data"},
+		{"asInt(result) < 1", "", math.NaN(), "not a whole number"},
+		{"asFloat(result) < 1", "", "n/a", "invalid syntax"},
+		{"result", "", 1.0, "expected bool"},
+		{"result >", "", 1.0, "unexpected token"},
+		{`len(reduce(1..64, #acc + #acc, "x")) > 0`, "", 1.0, "memory budget"},
+	} {
+		metric := v1alpha1.Metric{SuccessCondition: c.success, FailureCondition: c.failure}
+		phase, err := (&Request{Metric: metric, shown: metric}).judge(t.Context(), c.result)
+		if string(phase) != c.want && (err == nil || !strings.Contains(err.Error(), c.want)) {
+			t.Errorf("%+v: %s, %v", c, phase, err)
+		}
+	}
+}
+
+func TestALongConditionIsStopped(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := holds(ctx, "all(result, all(result, all(result, # == 0)))", make([]float64, 100_000)); err == nil {
+		t.Error("no error")
+	}
+}
+
+func TestWeb(t *testing.T) {
+	elsewhere := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintf(w, "[%q,%q]", r.Header.Get("Key"), r.Referer())
+	})
+	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		switch r.URL.Path {
+		case "/json":
+			fmt.Fprint(w, `{"data": {"ok": true, "rates": [0.5, 1]}, "none": null}`)
+		case "/echo":
+			fmt.Fprintf(w, "%s %s %s", r.Method, r.Header.Get("Content-Type"), body)
+		case "/token":
+			if id, secret, _ := r.BasicAuth(); id == "id" && secret == "secret" {
+				w.Header().Set("Content-Type", "application/json")
+				fmt.Fprint(w, `{"access_token": "granted", "token_type": "bearer"}`)
+			}
+		case "/who":
+			fmt.Fprint(w, r.Header.Get("Authorization"))
+		case "/away":
+			http.Redirect(w, r, elsewhere, http.StatusFound)
+		case "/huge":
+			fmt.Fprint(w, strings.Repeat(" ", maxAnswer+1))
+		case "/drip":
+			w.(http.Flusher).Flush()
+			<-r.Context().Done()
+		default:
+			http.NotFound(w, r)
+		}
+	})
+	for _, c := range [][3]string{
+		{`result.data.ok`, `/json"`, `Successful {"data":`},
+		{`result == 0.5`, `/json", jsonPath: "{$.data.rates[*]}"`, "Successful 0.5"},
+		{`isNil(result)`, `/json", jsonPath: "{$.none}"`, "Successful null"},
+		{``, `/json", jsonPath: "{$.missing}"`, "Error  jsonPath: missing is not found"},
+		{``, `/echo", jsonPath: "{$.data}"`, "Error  jsonPath needs an answer in JSON"},
+		{`result endsWith "hi"`, `/echo", method: PUT, body: hi`, "Successful PUT  hi"},
+		{``, `/echo", method: POST, jsonBody: {a: 1}`, `Successful POST application/json {"a":1}`},
+		{``, `/echo", body: hi`, "Error  body and jsonBody need"},
+		{`result == "Basic dTpw"`, `/who", authentication: {basicAuth: {username: u, password: p}}`, "Successful Basic *****"},
+		{`result == "Bearer granted"`, `/who", authentication: {oauth2: {tokenUrl: "` + url + `/token", clientId: id, clientSecret: secret}}`, "Successful Bearer *****"},
+		{``, `/away", headers: [{key: Key, value: private}]`, `Successful ["",""]`},
+		{``, `/huge"`, "Error  the answer is longer than"},
+		{``, `/drip", timeoutSeconds: 1`, "Error  no answer within 1s"},
+		{``, `/json", timeoutSeconds: 9223372036854775807`, "Error  the timeout must be"},
+		{``, `/missing"`, "Error  received non 2xx response code: 404"},
+	} {
+		check(t, nil, `successCondition: '`+c[0]+`', provider: {web: {url: "`+url+c[1]+`}}`, c[2])
+	}
+}
+
+func TestACertificateIsCheckedUnlessInsecure(t *testing.T) {
+	server := httptest.NewTLSServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer server.Close()
+	check(t, nil, `provider: {web: {url: "`+server.URL+`"}}`, "Error  the request failed: tls")
+	check(t, nil, `provider: {web: {url: "`+server.URL+`", insecure: true}}`, "Successful")
+}
+
+func TestNoSecretShows(t *testing.T) {
+	url := serve(t, func(w http.ResponseWriter, r *http.Request) { _, _ = io.Copy(w, r.Body) })
+	metrics := []string{
+		`provider: {web: {url: "` + url + `", method: POST, body: "{{args.secret}}"}}`,
+		`provider: {web: {url: "` + url + `", method: POST, jsonBody: {key: "{{args.secret}}"}}}`,
+		`provider: {web: {url: "` + url + `/{{args.secret}}", headers: [{key: "{{args.secret}}", value: "{{args.secret}}"}]}}`,
+		`provider: {web: {url: "` + url + `", method: "{{args.secret}}"}}`,
+		`successCondition: "{{args.secret}}", provider: {web: {url: "` + url + `"}}`,
+	}
+	rapid.Check(t, func(r *rapid.T) {
+		secret := "HIDDEN" + rapid.StringMatching(`[ "<&%/+é\\\n-]{0,4}`).Draw(r, "middle") + "HIDDEN" + rapid.SampledFrom([]string{"", "\n"}).Draw(r, "end")
+		if got := take(t, vault{"team/args": {"secret": secret}}, rapid.SampledFrom(metrics).Draw(r, "metric")); strings.Contains(got, "HIDDEN") {
+			r.Fatalf("%s", got)
+		}
+	})
+}
+
+func TestABusyAPIServerIsNoMeasurement(t *testing.T) {
+	if _, err := prepare(t, New(Config{}), vault{"team/args": nil}, `provider: {web: {url: u}}`); !errors.Is(err, ErrUnreadable) {
+		t.Errorf("got %v", err)
+	}
+}
