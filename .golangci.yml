@@ -24,6 +24,8 @@ linters:
     depguard:
       rules:
         everywhere:
+          list-mode: lax
+          allow: [github.com/argoproj/notifications-engine]
           deny:
             - pkg: k8s.io/kubernetes
               desc: it breaks `go list -m all` for everyone who imports us

@@ -26,7 +26,7 @@ func controllers() []run.Controller {
 
 func rollouts() run.Controller {
 	return run.Controller{Name: "rollout", Register: func(fleet *shard.Fleet, common run.Common) error {
-		return rollout.Register(fleet, rollout.Options{InstanceID: common.InstanceID, ObjectMetrics: common.ObjectMetrics})
+		return rollout.Register(fleet, rollout.Options{InstanceID: common.InstanceID, ObjectMetrics: common.ObjectMetrics, Namespace: common.RolloutsNamespace})
 	}}
 }
 

@@ -31,7 +31,7 @@ func (r *reconciler) reconcileMalformed(ctx context.Context, root *metav1.Partia
 		return err
 	}
 	lenient.client = tolerant.Client(watchless{r.client})
-	again, err := lenient.reconcile(ctx, ro)
+	again, err := r.notifier.After(lenient.reconcile, lenient.client)(ctx, ro)
 	if again > 0 {
 		time.AfterFunc(again, func() { r.wake(key) })
 	}

@@ -97,6 +97,7 @@ func haltEvent(halted *v1alpha1.RolloutStatus) events.Event {
 func (r *reconciler) record(ctx context.Context, ro *v1alpha1.Rollout, told ...events.Event) {
 	r.events.Record(ctx, ro, plan.Condense(told)...)
 	r.metrics.told(client.ObjectKeyFromObject(ro), told)
+	r.notifier.Tell(ro, told)
 }
 
 // unlessChanged patches from before, on condition that it is still what the API server has.

@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/notify"
 	"github.com/flotilla-dev/flotilla/internal/analysisrun"
 	"github.com/flotilla-dev/flotilla/internal/events"
 	"github.com/flotilla-dev/flotilla/internal/rollout/traffic"
@@ -21,13 +22,16 @@ type Options struct {
 	InstanceID string
 	// ObjectMetrics exports series for each Rollout.
 	ObjectMetrics bool
+	// Namespace holds the configuration of notifications. The default is the fleet's.
+	Namespace string
 }
 
 type reconciler struct {
-	fleet   *shard.Fleet
-	client  client.Client
-	events  *events.Recorder
-	metrics *metrics
+	fleet    *shard.Fleet
+	client   client.Client
+	events   *events.Recorder
+	metrics  *metrics
+	notifier *notify.Notifier
 
 	replicaSets *shard.Children[*appsv1.ReplicaSet]
 	runs        *shard.Children[*v1alpha1.AnalysisRun]
@@ -49,19 +53,28 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	if opts.InstanceID != "" {
 		instance = v1alpha1.LabelInstanceID + "=" + opts.InstanceID
 	}
+	notifier, err := notify.New(fleet, opts.Namespace, opts.ObjectMetrics)
+	if err != nil {
+		return err
+	}
 	r := &reconciler{
 		fleet: fleet, client: fleet.Client(), events: events.NewRecorder(fleet.Client(), "rollout"), metrics: newMetrics(opts.ObjectMetrics),
-		routers: traffic.New(fleet.Client(), fleet.Track),
+		routers: traffic.New(fleet.Client(), fleet.Track), notifier: notifier,
 	}
 	// Templates are read whatever their instance id, so that a Rollout can change controllers without them.
 	r.resolver = validate.Resolver{Read: fleet.Track, Templates: analysisrun.ShareTemplates(fleet, ""), Routers: r.routers}
 	controller := shard.NewController(fleet, shard.ControllerOptions[*v1alpha1.Rollout]{
-		Name: "rollout", Selector: instance, Reconcile: r.reconcile, Invalid: r.reconcileMalformed, Forget: r.metrics.forget,
+		Name: "rollout", Selector: instance, Reconcile: notifier.After(r.reconcile, r.client), Invalid: r.reconcileMalformed,
+		Forget: func(key client.ObjectKey) {
+			r.metrics.forget(key)
+			notifier.Forget(key)
+		},
 	})
 	r.replicaSets = shard.Owns[*appsv1.ReplicaSet](controller, shard.CacheOptions{Selector: v1alpha1.LabelPodTemplateHash})
 	r.runs = shard.Owns[*v1alpha1.AnalysisRun](controller, shard.CacheOptions{Selector: instance})
 	r.experiments = shard.Owns[*v1alpha1.Experiment](controller, shard.CacheOptions{Selector: instance})
 	r.metrics.each, r.wake = controller.Each, controller.Enqueue
+	notifier.Children, notifier.Wake = notify.Children{ReplicaSets: r.replicaSets, Runs: r.runs, Experiments: r.experiments}, r.wake
 	r.releaseOrphans(corev1.SchemeGroupVersion.WithKind("Service"), r.releaseService)
 	r.releaseOrphans(traffic.DestinationRule(), r.routers.ReleaseSubsets)
 	return fleet.Registerer().Register(r.metrics)

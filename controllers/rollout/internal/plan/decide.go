@@ -2,7 +2,6 @@ package plan
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -114,7 +113,6 @@ func (p *pass) startRelease(updated bool) {
 			p.current.revision(), p.current.hash)
 	}
 	p.repelStable()
-	p.warnOfNotifications()
 
 	shortcut := p.shortcut()
 	if shortcut != "" {
@@ -122,19 +120,6 @@ func (p *pass) startRelease(updated bool) {
 		p.tell(v1alpha1.ReasonSkipSteps, "%s", shortcut)
 	}
 	p.startClock(p.rollingBack(), shortcut != "")
-}
-
-// warnOfNotifications tells a team that counts on messages about this release that none will come.
-func (p *pass) warnOfNotifications() {
-	for key := range p.Rollout.Annotations {
-		if strings.HasPrefix(key, "notifications.argoproj.io/subscribe") {
-			p.Steps = append(p.Steps, Step{Event: events.Event{
-				Warning: true, Reason: "NotificationsUnsupported",
-				Message: "The annotations notifications.argoproj.io/subscribe.* are not supported: no notification is sent",
-			}})
-			return
-		}
-	}
 }
 
 // rewind forgets all progress of the current release.

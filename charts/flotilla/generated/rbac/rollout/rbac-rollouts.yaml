@@ -1,0 +1,4 @@
+# The configuration of notifications
+- apiGroups: [""]
+  resources: [configmaps, secrets]
+  verbs: [list, watch]

@@ -1,0 +1,175 @@
+package notify
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"maps"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/argoproj/notifications-engine/pkg/api"
+	"github.com/argoproj/notifications-engine/pkg/services"
+	"github.com/argoproj/notifications-engine/pkg/subscriptions"
+	"github.com/hashicorp/go-retryablehttp"
+	"github.com/sirupsen/logrus"
+	"go.uber.org/zap"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/mask"
+	"github.com/flotilla-dev/flotilla/shard"
+)
+
+const (
+	configMapName = "argo-rollouts-notification-configmap"
+	secretName    = "argo-rollouts-notification-secret"
+)
+
+// A config is one version of the ConfigMap and the Secret.
+type config struct {
+	version string
+	// api is nil if there is a fault.
+	api     api.API
+	fault   error
+	secrets mask.Secrets
+	// turns holds a token for each send that is under way, by service.
+	turns map[string]chan struct{}
+}
+
+// A source keeps the current config.
+type source struct {
+	namespace  string
+	configMaps *shard.Shared[*corev1.ConfigMap]
+	secrets    *shard.Shared[*corev1.Secret]
+	log        *zap.Logger
+
+	mu      sync.Mutex
+	current *config
+}
+
+func newSource(fleet *shard.Fleet, namespace string) *source {
+	opts := shard.CacheOptions{Namespaces: []string{namespace}, Trim: func(object client.Object) {
+		object.SetAnnotations(nil)
+		if configMap, ok := object.(*corev1.ConfigMap); ok && configMap.Name != configMapName {
+			configMap.Data, configMap.BinaryData = nil, nil
+		} else if secret, ok := object.(*corev1.Secret); ok && secret.Name != secretName {
+			secret.Data = nil
+		}
+	}}
+	s := &source{
+		namespace: namespace, log: fleet.Logger().Named("notifications"), current: &config{},
+		configMaps: shard.Share[*corev1.ConfigMap](fleet, opts), secrets: shard.Share[*corev1.Secret](fleet, opts),
+	}
+	// The engine's libraries have process-wide loggers, which would print URLs with their Secrets.
+	logrus.SetOutput(s)
+	logrus.SetLevel(logrus.WarnLevel)
+	if logger, ok := retryablehttp.NewClient().Logger.(*log.Logger); ok {
+		logger.SetOutput(io.Discard)
+	}
+	return s
+}
+
+// Write passes a line of the engine's log to the fleet's.
+func (s *source) Write(line []byte) (int, error) {
+	s.mu.Lock()
+	secrets := s.current.secrets
+	s.mu.Unlock()
+	s.log.Warn(secrets.Mask(strings.TrimSpace(string(line))))
+	return len(line), nil
+}
+
+// get returns nil if there is no ConfigMap. A change to it or to the Secret wakes the Rollouts that have asked.
+func (s *source) get(ctx context.Context) (*config, error) {
+	configMap, err := s.configMaps.Get(ctx, client.ObjectKey{Namespace: s.namespace, Name: configMapName})
+	if err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	secret, err := s.secrets.Get(ctx, client.ObjectKey{Namespace: s.namespace, Name: secretName})
+	if client.IgnoreNotFound(err) != nil {
+		return nil, err
+	}
+	secret = cmp.Or(secret, &corev1.Secret{})
+	s.mu.Lock()
+	current := s.current
+	s.mu.Unlock()
+	if version := configMap.ResourceVersion + "/" + secret.ResourceVersion; current.version != version {
+		current = parse(configMap, secret) // outside the lock, as it logs
+		current.version = version
+		if current.fault != nil {
+			s.log.Error("no notification is sent", zap.Error(current.fault))
+		} else {
+			s.log.Info("read the configuration of notifications", zap.Int("services", len(current.turns)), zap.Int("secrets", len(secret.Data)))
+		}
+		s.mu.Lock()
+		s.current = current
+		s.mu.Unlock()
+	}
+	return current, nil
+}
+
+func parse(configMap *corev1.ConfigMap, secret *corev1.Secret) *config {
+	c := &config{turns: map[string]chan struct{}{}}
+	for _, value := range secret.Data {
+		c.secrets.Add(string(value))
+	}
+	err := c.safely(func() error {
+		parsed, err := api.ParseConfig(configMap, secret)
+		if err != nil {
+			return err
+		}
+		for name := range parsed.Services {
+			c.turns[name] = make(chan struct{}, maxSending)
+		}
+		engine, err := api.NewAPI(*parsed, func(subject map[string]any, _ services.Destination) map[string]any {
+			variables := map[string]any{"secrets": secret.Data, "time": map[string]any{
+				"Now": time.Now, "Parse": func(text string) (time.Time, error) { return time.Parse(time.RFC3339, text) },
+			}}
+			maps.Copy(variables, subject)
+			return variables
+		})
+		if err == nil {
+			c.api = engine
+		}
+		return err
+	})
+	if err != nil {
+		c.fault = fmt.Errorf("the ConfigMap %s/%s is invalid: %w", configMap.Namespace, configMap.Name, err)
+	}
+	return c
+}
+
+// safely calls the engine, whose errors quote URLs and bodies.
+func (c *config) safely(call func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v", cause)
+		}
+		if err != nil {
+			err = errors.New(c.secrets.Mask(err.Error()))
+		}
+	}()
+	return call()
+}
+
+// destinations returns a Rollout's subscriptions, its own and the ConfigMap's, by trigger.
+func (c *config) destinations(ro *v1alpha1.Rollout) services.Destinations {
+	settings := c.api.GetConfig()
+	all := settings.GetGlobalDestinations(ro.Labels)
+	all.Merge(subscriptions.NewAnnotations(ro.Annotations).GetDestinations(settings.DefaultTriggers, settings.ServiceDefaultTriggers))
+	return all.Dedup()
+}
+
+func subscribes(ro *v1alpha1.Rollout) bool {
+	for key := range ro.Annotations {
+		if strings.HasPrefix(key, "notifications.argoproj.io/subscri") {
+			return true
+		}
+	}
+	return false
+}

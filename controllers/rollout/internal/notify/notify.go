@@ -1,0 +1,102 @@
+// Package notify sends a Rollout's notifications through argoproj/notifications-engine, as Argo Rollouts' ConfigMap and
+// the Rollout's annotations ask.
+//
+// Sends run in the background. A message that has to wait is kept in an annotation, and is taken out of it before it is
+// sent: a new owner sends the rest, and never the same one again.
+package notify
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"github.com/argoproj/notifications-engine/pkg/services"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/events"
+	"github.com/flotilla-dev/flotilla/shard"
+)
+
+// Reconcile is that of the Rollout controller. It must leave the Rollout as the API server has it.
+type Reconcile = func(context.Context, *v1alpha1.Rollout) (time.Duration, error)
+
+// A Notifier serves the Rollouts of one replica. Set its fields before the fleet runs.
+type Notifier struct {
+	Children Children
+	// Wake has a Rollout reconciled.
+	Wake func(client.ObjectKey)
+
+	events     *events.Recorder
+	source     *source
+	metrics    *metrics
+	unreadable sync.Once
+
+	mu    sync.Mutex
+	desks map[client.ObjectKey]*desk
+}
+
+// New reads its configuration from a namespace, or else from the fleet's.
+func New(fleet *shard.Fleet, namespace string, objectMetrics bool) (*Notifier, error) {
+	n := &Notifier{
+		events: events.NewRecorder(fleet.Client(), "rollout"),
+		source: newSource(fleet, cmp.Or(namespace, fleet.Namespace())), desks: map[client.ObjectKey]*desk{},
+	}
+	if !objectMetrics {
+		return n, nil
+	}
+	n.metrics = newMetrics()
+	return n, n.metrics.register(fleet.Registerer())
+}
+
+func (n *Notifier) deskOf(key client.ObjectKey) *desk {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.desks[key] == nil {
+		n.desks[key] = &desk{sending: map[services.Destination]bool{}}
+	}
+	return n.desks[key]
+}
+
+func (n *Notifier) clear(key client.ObjectKey) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	delete(n.desks, key)
+}
+
+// Forget drops what is kept for a Rollout. Sends that are under way go on.
+func (n *Notifier) Forget(key client.ObjectKey) {
+	n.clear(key)
+	n.metrics.forget(key)
+}
+
+// Tell notes Events of the Rollout that is being reconciled.
+func (n *Notifier) Tell(ro *v1alpha1.Rollout, told []events.Event) {
+	d := n.deskOf(client.ObjectKeyFromObject(ro))
+	for _, event := range told[:min(len(told), maxWaiting-len(d.occasions))] {
+		d.occasions = append(d.occasions, occasion{Event: event, id: rand.Uint32()})
+	}
+}
+
+// After returns a reconciler that notifies once the given one has done its work. It writes the Rollout through c.
+func (n *Notifier) After(reconcile Reconcile, c client.Writer) Reconcile {
+	return func(ctx context.Context, ro *v1alpha1.Rollout) (time.Duration, error) {
+		key, experiment := client.ObjectKeyFromObject(ro), ro.Status.Canary.CurrentExperiment
+		again, err := reconcile(ctx, ro)
+		if ro.DeletionTimestamp != nil {
+			return again, err
+		}
+		v := &visit{Notifier: n, client: c, ro: ro, experiment: experiment, desk: n.deskOf(key)}
+		err = errors.Join(err, v.notify(ctx))
+		if v.crowded && (again <= 0 || again > time.Second) {
+			again = time.Second
+		}
+		if v.desk.idle() {
+			n.clear(key)
+		}
+		return again, err
+	}
+}
