@@ -24,6 +24,14 @@ func deliveryBoard() board {
 				queries: one(objectLegend, "topk(10, "+perObject("rollout_info_replicas_desired{$scope} - rollout_info_replicas_available{$scope}")+")"),
 			},
 		}},
+		{"Analyses and Experiments", []panel{
+			{title: "AnalysisRuns by phase", stacked: true, queries: one("{{phase}}", "sum by (phase) (analysis_run_info{$scope})")},
+			{title: "Experiments by phase", stacked: true, queries: one("{{phase}}", "sum by (phase) (experiment_info{$scope})")},
+			{
+				title: "Metrics that did not pass", help: "In the runs that still exist, by provider. Errors point at the provider, failures at the release.", stacked: true,
+				queries: one("{{type}} {{phase}}", `sum by (type, phase) (analysis_run_metric_phase{$scope,dry_run="false",phase=~"Failed|Error|Inconclusive"} == 1)`),
+			},
+		}},
 		{"DeploymentConfigs", []panel{
 			{title: "Configs by state", stacked: true, queries: one("{{status}}", "sum by (status) (flotilla_deploymentconfigs{$scope})")},
 			{title: "Configs by shard", stacked: true, queries: one("{{pod}}", "sum by (pod) (flotilla_deploymentconfigs{$scope})")},

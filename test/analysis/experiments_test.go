@@ -18,7 +18,7 @@ import (
 
 func pods(app, tag string) string {
 	return fmt.Sprintf(`selector: {matchLabels: {app: %[1]s}}, template: {metadata: {labels: {app: %[1]s}},
-		spec: {terminationGracePeriodSeconds: 0, containers: [{name: web, image: "web:%[2]s", ports: [{containerPort: 80}, {containerPort: 81}]}]}}`, app, tag)
+		spec: {terminationGracePeriodSeconds: 0, containers: [{name: web, image: "web:%[2]s", ports: [{name: http, containerPort: 80}, {name: admin, containerPort: 81}]}]}}`, app, tag)
 }
 
 func (l *lab) experiment(name string, parts ...string) *v1alpha1.Experiment {

@@ -134,6 +134,17 @@ func TestAMetricThatCannotFailIsWarnedOf(t *testing.T) {
 	l.expectEvent("MetricCannotFail")
 }
 
+func TestTheExample(t *testing.T) {
+	l := newLab(t)
+	bed.Kubectl(t, "apply", "-n", l.ns, "-f", "../../examples/analysis.yaml").OK(t)
+	bed.Flotilla(t, "rollout", "status", "-n", l.ns, "checkout").OK(t)
+	bed.Flotilla(t, "rollout", "set-image", "-n", l.ns, "checkout", "web=nginx:1.29-alpine").OK(t)
+	bed.Flotilla(t, "rollout", "status", "-n", l.ns, "checkout").OK(t)
+	if jobs := l.jobs(); len(jobs) != 3 || jobs[0].Spec.Template.Spec.Containers[0].Env[0].Value != "checkout-canary" {
+		t.Errorf("the Jobs are %+v", jobs)
+	}
+}
+
 func TestLagAndConflictsAbortNothing(t *testing.T) {
 	l := newLab(t)
 	l.labels = `{` + v1alpha1.LabelInstanceID + `: lagging}`

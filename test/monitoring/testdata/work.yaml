@@ -43,3 +43,22 @@ apiVersion: eno.azure.io/v1
 kind: Composition
 metadata: {name: web}
 spec: {synthesizer: {name: missing}}
+---
+apiVersion: argoproj.io/v1alpha1
+kind: AnalysisRun
+metadata: {name: failing}
+spec:
+  metrics:
+  - name: smoke
+    provider: {job: {spec: {backoffLimit: 0, template: {spec: {restartPolicy: Never, containers: [{name: check, image: "check:fail"}]}}}}}
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Experiment
+metadata: {name: endless}
+spec:
+  templates:
+  - name: only
+    selector: {matchLabels: {app: endless}}
+    template:
+      metadata: {labels: {app: endless}}
+      spec: {containers: [{name: web, image: "web:1"}]}

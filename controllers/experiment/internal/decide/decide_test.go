@@ -30,7 +30,7 @@ type world struct {
 	created []string
 }
 
-const pods = `selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: {containers: [{name: web, ports: [{containerPort: 80}]}]}}`
+const pods = `selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: {containers: [{name: web, ports: [{containerPort: 80}, {containerPort: 81}]}]}}`
 
 // newWorld takes the fields of the spec, where A is a template, and CHECK and NEEDED are analyses.
 func newWorld(t tester, spec string, gates bool) *world {
@@ -149,6 +149,9 @@ func TestPodsAndServicesOutliveTheDelay(t *testing.T) {
 		w.happen(step.event)
 		if w.settle(); int(size(w.ReplicaSets[0])) != step.left || len(w.Services) != step.left || time.Duration(w.plan.Again) != step.again*time.Second {
 			t.Fatalf("%+v: %d pods, %d Services, again in %s", step, size(w.ReplicaSets[0]), len(w.Services), time.Duration(w.plan.Again))
+		}
+		if step.left > 0 && w.Services[0].Spec.Ports[1].Name != "tcp-81" {
+			t.Errorf("one of several ports has no name: %+v", w.Services[0].Spec.Ports)
 		}
 	}
 }
