@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -81,6 +82,7 @@ type Cluster struct {
 	etcdURLs  [2]string // client, peer
 	etcd      *Process
 	apiServer *Process
+	watched   atomic.Int64
 
 	mu       sync.Mutex
 	cleanups []func()
@@ -190,7 +192,7 @@ func (c *Cluster) connect() (err error) {
 	if err := builder.AddToScheme(scheme); err != nil {
 		return err
 	}
-	c.Client, err = client.NewWithWatch(c.Config, client.Options{Scheme: scheme})
+	c.Client, err = client.NewWithWatch(c.countingWatches(c.Config), client.Options{Scheme: scheme})
 	return err
 }
 

@@ -136,3 +136,6 @@ func (c *Cluster) startControllers(ctx context.Context) error {
 		return c.Client.Get(ctx, client.ObjectKey{Namespace: "default", Name: "default"}, &corev1.ServiceAccount{})
 	})
 }
+
+// ControlPlane returns the processes of etcd and the API server.
+func (c *Cluster) ControlPlane() []*Process { return []*Process{c.etcd, c.apiServer} }

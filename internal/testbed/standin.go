@@ -36,7 +36,7 @@ func (c *Cluster) startStandIn() error {
 		return err
 	}
 	config.QPS = -1
-	api, err := kubernetes.NewForConfig(config)
+	api, err := kubernetes.NewForConfig(c.countingWatches(config))
 	if err != nil {
 		return err
 	}
