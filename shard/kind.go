@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"go.uber.org/zap"
@@ -51,6 +52,8 @@ type kind struct {
 	strays      *informer.Cache
 	corrections *queue.Queue
 	labellings  *cache.Expiring
+	// confirming holds, for each key that is being confirmed, a channel that is closed afterwards.
+	confirming sync.Map
 }
 
 func (f *Fleet) kindFor(empty client.Object, opts CacheOptions) *kind {

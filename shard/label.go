@@ -25,6 +25,14 @@ const (
 // confirm makes the cached entry for a key trustworthy, by a live read if it is in doubt
 // or has no label. A nil parent means that the object is wanted as a root.
 func (k *kind) confirm(ctx context.Context, key client.ObjectKey, parent client.Object) error {
+	if !k.uncertain(k.sliced.Get(key), k.strays.Get(key)) {
+		return nil
+	}
+	done, err := k.awaitTurn(ctx, key)
+	if err != nil {
+		return err
+	}
+	defer done()
 	cached := k.sliced.Get(key)
 	if !k.uncertain(cached, k.strays.Get(key)) {
 		return nil
@@ -50,6 +58,10 @@ func (k *kind) confirm(ctx context.Context, key client.ObjectKey, parent client.
 	}
 	if k.keep == nil && !placedUnder(live.Object, root) && k.mayLabel(live.Object) {
 		labelledNow, err := k.label(ctx, live.Object, root)
+		// Another write that came first says nothing of whether the label would stay.
+		if !apierrors.IsConflict(err) {
+			k.countLabelling(live.Object)
+		}
 		switch {
 		case err == nil:
 			live = labelledNow
@@ -60,6 +72,26 @@ func (k *kind) confirm(ctx context.Context, key client.ObjectKey, parent client.
 	}
 	k.sliced.Settle(key, cached, live, slots.Of(root))
 	return nil
+}
+
+// awaitTurn lets one controller at a time confirm a key. Those that share a kind come at the same moment, and the
+// requests of the first serve all.
+func (k *kind) awaitTurn(ctx context.Context, key client.ObjectKey) (done func(), err error) {
+	own := make(chan struct{})
+	for {
+		other, taken := k.confirming.LoadOrStore(key, own)
+		if !taken {
+			return func() {
+				k.confirming.Delete(key)
+				close(own)
+			}, nil
+		}
+		select {
+		case <-other.(chan struct{}):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
 }
 
 func (k *kind) uncertain(cached, stray *informer.Entry) bool {
@@ -93,11 +125,22 @@ func placedUnder(object client.Object, root string) bool {
 	return rootOf(object) == root && object.GetLabels()[SlotLabel] == strconv.Itoa(slots.Of(root))
 }
 
-// mayLabel counts one labelling, and says no to an object from which another tool keeps removing the label.
-func (k *kind) mayLabel(object client.Object) bool {
+func (k *kind) labellingsOf(object client.Object) int {
 	stored, _ := k.labellings.Get(object.GetUID())
 	count, _ := stored.(int)
-	k.labellings.Set(object.GetUID(), min(count, maxLabellings)+1, labellingPause)
+	return count
+}
+
+func (k *kind) countLabelling(object client.Object) {
+	k.labellings.Set(object.GetUID(), min(k.labellingsOf(object), maxLabellings)+1, labellingPause)
+}
+
+// mayLabel says no to an object from which another tool keeps removing the label.
+func (k *kind) mayLabel(object client.Object) bool {
+	count := k.labellingsOf(object)
+	if count >= maxLabellings {
+		k.countLabelling(object)
+	}
 	if count == maxLabellings {
 		k.fleet.opts.Logger.Warn("the slot label does not stay on this object, so it is served by slower live reads; "+
 			"let the tool that manages it keep the label "+SlotLabel+" (in an ApplicationSet: spec.preservedFields.labels)",
