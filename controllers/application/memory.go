@@ -21,8 +21,7 @@ type memory struct {
 	memo compare.Memo
 	// counts feeds the Application's metrics.
 	counts counts
-	// stepSince is when the operation's present step became due, in Unix nanoseconds, or zero.
-	stepSince atomic.Int64
+	step   step
 
 	mu        sync.Mutex
 	freshness freshness
@@ -87,6 +86,26 @@ func (ms *memories) forget(key client.ObjectKey) {
 	if m != nil {
 		m.view.Close()
 	}
+}
+
+// step tells the refresh queue that an operation is writing. A status of that half-done work would be out of date
+// at once, and would conflict with the operation's own.
+type step struct {
+	// until is when the next refresh may cut in, in Unix nanoseconds. It is zero between steps.
+	until atomic.Int64
+}
+
+func (s *step) begin() { s.until.CompareAndSwap(0, time.Now().Add(stepBudget).UnixNano()) }
+func (s *step) end()   { s.until.Store(0) }
+
+// standBack returns how long a refresh should wait. A long sync lets one through now and then.
+func (s *step) standBack() time.Duration {
+	until := s.until.Load()
+	wait := time.Until(time.Unix(0, until))
+	if until != 0 && wait <= 0 {
+		s.until.CompareAndSwap(until, time.Now().Add(stepBudget).UnixNano())
+	}
+	return wait
 }
 
 // pace gathers a noisy object's changes into few reconciles, and the fewer the larger the Application is.

@@ -29,16 +29,20 @@ var errSuperseded = errors.New("the operation has changed")
 func (r *reconciler) operate(ctx context.Context, app *v1alpha1.Application) (again time.Duration, err error) {
 	idle := app.Operation == nil && !operation.Running(app) && app.DeletionTimestamp == nil
 	if !r.opts.serves(app) || (idle && !slices.Contains(app.Finalizers, operation.FinalizerHooks)) {
+		// Someone else may have ended the operation between two of its steps.
+		if m := r.memories.find(client.ObjectKeyFromObject(app)); m != nil {
+			m.step.end()
+		}
 		return 0, nil
 	}
 	m := r.memories.of(app, r.clusters)
 	if wait := m.operation.pace.wait(); wait > 0 {
 		return wait, nil
 	}
-	m.stepSince.CompareAndSwap(0, time.Now().UnixNano())
+	m.step.begin()
 	defer func() {
-		// A long sync goes from step to step, and must not keep refreshes waiting all the while.
-		if again != soon && m.stepSince.Swap(0) != 0 {
+		if again != soon {
+			m.step.end()
 			r.refreshes.Enqueue(client.ObjectKeyFromObject(app))
 		}
 	}()

@@ -23,8 +23,6 @@ import (
 )
 
 const (
-	// stepGrace is how long a refresh stands back for an operation's step, whose write would make its own needless.
-	stepGrace = 2 * time.Second
 	// A repository's outage shows after sourceTolerance, and a failing read of the cluster after clusterTolerance.
 	sourceTolerance  = 3 * time.Minute
 	clusterTolerance = 5 * time.Second
@@ -38,8 +36,13 @@ func (r *reconciler) refresh(ctx context.Context, app *v1alpha1.Application) (ti
 		return 0, nil
 	}
 	m, began := r.memories.of(app, r.clusters), time.Now()
-	if wait := max(m.refresh.pace.wait(), time.Until(time.Unix(0, m.stepSince.Load()).Add(stepGrace))); wait > 0 {
+	if wait := m.refresh.pace.wait(); wait > 0 {
 		return wait, nil
+	}
+	if _, requested := app.Annotations[v1alpha1.AnnotationRefresh]; !requested {
+		if wait := m.step.standBack(); wait > 0 {
+			return wait, nil
+		}
 	}
 	v, err := r.visit(ctx, app, m)
 	if err != nil {
@@ -286,13 +289,7 @@ func (f *refresh) orphans(ctx context.Context) []v1alpha1.ApplicationCondition {
 
 func (f *refresh) commit(ctx context.Context) error {
 	was, started := f.stored.Status, f.stored.Operation == nil && f.app.Operation != nil
-	if started {
-		f.memory.stepSince.Store(time.Now().UnixNano())
-	}
 	if err := f.save(ctx); err != nil {
-		if started {
-			f.memory.stepSince.Store(0)
-		}
 		return err
 	}
 	if !f.behind {

@@ -172,7 +172,7 @@ func TestPollingAndTrackingByLabel(t *testing.T) {
 		lookups := a.Repo.Lookups()
 		a.waitFor("polls", func() bool { return a.Repo.Lookups() >= lookups+times })
 	}
-	polled(1)
+	polled(2)
 	settled := time.Now()
 	polled(3)
 	a.equal("requests of polls that find nothing new", a.requests(settled), "[]")

@@ -221,11 +221,9 @@ func TestAFixEndsEndlessRetries(t *testing.T) {
 // Scenario 12.
 func TestAFixEndsAWaitForHealthAtTheTimeout(t *testing.T) {
 	a, _ := newAppWithFleet(t, 2, "", "--sync-timeout=10s")
-	later := configMap("later", "1", "sync-wave: 1")
-	a.start(manifest(widgets, "w", "spec: {}")+later, automated)
-	a.report(widgets, "w", unready)
+	a.start(rollout("web:1", "A")+configMap("later", "1", "sync-wave: 1"), automated)
 	a.WaitOperation(v1alpha1.OperationFailed, "sync timeout of 10s")
-	a.WaitSynced(a.push(later))
+	a.WaitSynced(a.push(rollout("web:1", "A") + configMap("later", "1")))
 }
 
 // Scenario 13.
