@@ -11,6 +11,8 @@ import (
 
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	strictjson "sigs.k8s.io/json"
+
+	"github.com/flotilla-dev/flotilla/internal/quantity"
 )
 
 // maxDepth bounds the search for a bad field. No type that is decoded here nests as deeply.
@@ -19,6 +21,7 @@ const maxDepth = 16
 // Decode reads what it can of data, and names each field that is unknown or of the wrong type by its path under root.
 // An unknown field with an empty value, such as the `capabilities: {}` of old manifests, asks for nothing and passes.
 func Decode[T any](data []byte, root string) (value T, problems []string) {
+	data = quantity.DefuseJSON(data)
 	unknown, err := strictjson.UnmarshalStrict(data, &value, strictjson.DisallowUnknownFields)
 	if err == nil && len(unknown) == 0 {
 		return value, nil

@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/flotilla-dev/flotilla/internal/apply"
+	"github.com/flotilla-dev/flotilla/internal/quantity"
 )
 
 // off stands for a false that the server stores by leaving its field out.
@@ -72,7 +73,7 @@ func canonical(obj *unstructured.Unstructured) (map[string]any, error) {
 	}
 	data, err := json.Marshal(subject)
 	if err == nil {
-		err = kjson.Unmarshal(data, typed)
+		err = kjson.Unmarshal(quantity.DefuseJSON(data), typed)
 	}
 	if err != nil && isSecret(obj) {
 		err = errors.New("a Secret's data must hold base64, and its stringData, labels and annotations strings")

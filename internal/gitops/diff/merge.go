@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/resource"
+	"github.com/flotilla-dev/flotilla/internal/quantity"
 )
 
 // merge returns live as an apply of want would leave it, given that last was applied before.
@@ -121,7 +121,7 @@ func sameScalar(a, b any) bool {
 }
 
 func sameQuantity(a, b any) bool {
-	x, errX := resource.ParseQuantity(fmt.Sprint(a))
-	y, errY := resource.ParseQuantity(fmt.Sprint(b))
+	x, errX := quantity.Parse(fmt.Sprint(a))
+	y, errY := quantity.Parse(fmt.Sprint(b))
 	return errX == nil && errY == nil && x.Cmp(y) == 0
 }

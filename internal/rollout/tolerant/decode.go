@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/quantity"
 	"github.com/flotilla-dev/flotilla/internal/rollout/validate"
 )
 
@@ -24,7 +25,7 @@ func Decode(object *unstructured.Unstructured, ro *v1alpha1.Rollout) (leftOut fi
 		*ro = v1alpha1.Rollout{}
 		return runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, ro)
 	}
-	if convert() == nil {
+	if quantity.Defuse(object.Object); convert() == nil {
 		return nil, nil
 	}
 	leftOut = validate.StripQuantities(object.Object["spec"], field.NewPath("spec"))

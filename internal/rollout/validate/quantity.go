@@ -4,9 +4,10 @@ import (
 	"maps"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/flotilla-dev/flotilla/internal/quantity"
 )
 
 // Quantities finds the malformed quantities in a value that would not decode, as the decoder does not say where they are.
@@ -26,7 +27,7 @@ func strip(value any, path *field.Path, expected bool) (errs field.ErrorList) {
 	case map[string]any:
 		for _, key := range slices.Sorted(maps.Keys(value)) {
 			text, isText := value[key].(string)
-			if _, err := resource.ParseQuantity(text); err != nil && isText && (expected || key == "sizeLimit") {
+			if _, err := quantity.Parse(text); err != nil && isText && (expected || key == "sizeLimit") {
 				errs = append(errs, field.Invalid(path.Child(key), text, "must be a quantity such as 100m or 64Mi"))
 				delete(value, key)
 			}

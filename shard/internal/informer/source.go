@@ -23,6 +23,8 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+
+	"github.com/flotilla-dev/flotilla/internal/quantity"
 )
 
 // An Item is an object as it was read. If it did not decode, Object has only its metadata.
@@ -138,7 +140,7 @@ func (s *JSON) decode(data []byte) (Item, error) {
 		err = kjson.Unmarshal(data, &content)
 		loose.SetUnstructuredContent(content)
 	} else {
-		err = kjson.Unmarshal(data, object)
+		err = kjson.Unmarshal(quantity.DefuseJSON(data), object)
 	}
 	if err == nil {
 		return Item{Object: object}, nil

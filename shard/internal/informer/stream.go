@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -57,11 +58,19 @@ func (s *stream) repeat(ctx context.Context, begin attempt) {
 		} else if err := run(); err == nil {
 			pause = newPause()
 		} else if running.Err() == nil {
-			s.cache.cfg.Logger.Warn("cannot read; trying again", zap.Error(err))
+			s.cache.cfg.Logger.Warn("cannot read; trying again", zap.Error(withoutURL(err)))
 			Sleep(running, pause.Step())
 		}
 		stop()
 	}
+}
+
+// withoutURL keeps a selector of hundreds of slots out of the log.
+func withoutURL(err error) error {
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		return failed.Err
+	}
+	return err
 }
 
 func newPause() wait.Backoff {

@@ -10,9 +10,10 @@ import (
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
 	"github.com/google/cel-go/ext"
-	apiresource "k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/lru"
+
+	"github.com/flotilla-dev/flotilla/internal/quantity"
 )
 
 const (
@@ -39,8 +40,8 @@ func NewChecker() (*Checker, error) {
 }
 
 func compareQuantities(a, b ref.Val) ref.Val {
-	left, errLeft := apiresource.ParseQuantity(fmt.Sprint(a.Value()))
-	right, errRight := apiresource.ParseQuantity(fmt.Sprint(b.Value()))
+	left, errLeft := quantity.Parse(fmt.Sprint(a.Value()))
+	right, errRight := quantity.Parse(fmt.Sprint(b.Value()))
 	if errLeft != nil || errRight != nil {
 		return types.NewErr("not a quantity")
 	}
