@@ -15,6 +15,7 @@ rollouts:
   # Holds the Secrets of Datadog and New Relic, and the configuration of notifications.
   namespace: "" # the release's
   prometheusAddress: "" # for analyses that name none
+  sharedRouteNamespaces: [] # whose routes a Rollout of any namespace may edit; "*" for all
 
 # DeploymentConfigs and ImageStreams. Always off on OpenShift, which has its own.
 deploymentConfigs:

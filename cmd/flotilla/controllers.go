@@ -25,8 +25,10 @@ func controllers() []run.Controller {
 }
 
 func rollouts() run.Controller {
-	return run.Controller{Name: "rollout", Register: func(fleet *shard.Fleet, common run.Common) error {
-		return rollout.Register(fleet, rollout.Options{InstanceID: common.InstanceID, ObjectMetrics: common.ObjectMetrics, Namespace: common.RolloutsNamespace})
+	var opts rollout.Options
+	return run.Controller{Name: "rollout", AddFlags: opts.AddFlags, Register: func(fleet *shard.Fleet, common run.Common) error {
+		opts.InstanceID, opts.ObjectMetrics, opts.Namespace = common.InstanceID, common.ObjectMetrics, common.RolloutsNamespace
+		return rollout.Register(fleet, opts)
 	}}
 }
 

@@ -2,6 +2,7 @@
 package rollout
 
 import (
+	"github.com/spf13/pflag"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -24,6 +25,13 @@ type Options struct {
 	ObjectMetrics bool
 	// Namespace holds the configuration of notifications. The default is the fleet's.
 	Namespace string
+	// SharedRouteNamespaces hold routes that Rollouts of other namespaces may edit. "*" stands for all.
+	SharedRouteNamespaces []string
+}
+
+// AddFlags binds the controller's own options to flags.
+func (o *Options) AddFlags(flags *pflag.FlagSet) {
+	flags.StringSliceVar(&o.SharedRouteNamespaces, "shared-route-namespaces", nil, "namespaces whose routes a Rollout of any namespace may edit, or *")
 }
 
 type reconciler struct {
@@ -61,6 +69,7 @@ func Register(fleet *shard.Fleet, opts Options) error {
 		fleet: fleet, client: fleet.Client(), events: events.NewRecorder(fleet.Client(), "rollout"), metrics: newMetrics(opts.ObjectMetrics),
 		routers: traffic.New(fleet.Client(), fleet.Track), notifier: notifier,
 	}
+	r.routers.Shared = opts.SharedRouteNamespaces
 	// Templates are read whatever their instance id, so that a Rollout can change controllers without them.
 	r.resolver = validate.Resolver{Read: fleet.Track, Templates: analysisrun.ShareTemplates(fleet, ""), Routers: r.routers}
 	controller := shard.NewController(fleet, shard.ControllerOptions[*v1alpha1.Rollout]{

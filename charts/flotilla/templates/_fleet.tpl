@@ -68,6 +68,9 @@ compositions: [composition]
 {{- with .Values.rollouts.namespace }}
 - --rollouts-namespace={{ . }}
 {{- end }}
+{{- with .Values.rollouts.sharedRouteNamespaces }}
+- {{ join "," . | print "--shared-route-namespaces=" | quote }}
+{{- end }}
 {{- with .Values.rollouts.prometheusAddress }}
 - {{ print "--prometheus-address=" . | quote }}
 {{- end }}

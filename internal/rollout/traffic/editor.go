@@ -110,6 +110,9 @@ func (e *editor) blank(group, kind string) (*unstructured.Unstructured, error) {
 
 // editCustom edits the spec of another project's kind, with the record of what this Rollout has added to it.
 func (e *editor) editCustom(ctx context.Context, p plan, ref customRef, change func(spec node, added *ledger) error) error {
+	if err := e.admit(p, ref.key.Namespace); err != nil {
+		return err
+	}
 	blank, err := e.blank(ref.group, ref.kind)
 	if err != nil {
 		return err
@@ -124,6 +127,14 @@ func (e *editor) editCustom(ctx context.Context, p plan, ref customRef, change f
 		}
 		return added.close()
 	})
+}
+
+// admit keeps a Rollout from borrowing the fleet's rights to read or redirect another namespace's routes.
+func (e *editor) admit(p plan, namespace string) error {
+	if namespace == p.rollout.Namespace || slices.Contains(e.Shared, namespace) || slices.Contains(e.Shared, "*") {
+		return nil
+	}
+	return misfitf("the routes of namespace %q are not shared; an administrator can add it to --shared-route-namespaces", namespace)
 }
 
 type customRef struct {

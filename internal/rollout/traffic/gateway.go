@@ -32,6 +32,9 @@ func (g gateway) supports(f feature) bool {
 
 func (g gateway) route(ctx context.Context, e *editor, p plan) error {
 	namespace := cmp.Or(g.namespace, p.rollout.Namespace)
+	if err := e.admit(p, namespace); err != nil {
+		return err
+	}
 	var errs []error
 	for _, set := range g.sets {
 		routes, err := set.routes(ctx, e, namespace)

@@ -87,6 +87,9 @@ func routersOf(ro *v1alpha1.Rollout) []configured {
 
 // Routers changes the route objects of Rollouts that have passed Validate.
 type Routers struct {
+	// Shared names the namespaces whose routes a Rollout of any namespace may edit. "*" stands for all.
+	Shared []string
+
 	client client.Client
 	track  func(context.Context, client.ObjectKey, client.Object) error
 }
