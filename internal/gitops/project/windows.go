@@ -2,8 +2,10 @@ package project
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 	_ "time/tzdata" // Windows name time zones, and the image has no zone files.
 
@@ -58,6 +60,9 @@ func parseWindow(spec v1alpha1.SyncWindow) (w window, err error) {
 	w = window{deny: spec.Kind == "deny", manual: spec.ManualSync, overrun: spec.SyncOverrun}
 	if !w.deny && spec.Kind != "allow" {
 		return w, fmt.Errorf("kind %q is neither allow nor deny", spec.Kind)
+	}
+	if strings.Contains(spec.Schedule, "TZ=") && !strings.Contains(spec.Schedule, " ") { // The parser would panic.
+		return w, errors.New("schedule: nothing follows its time zone")
 	}
 	if w.starts, err = cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow).Parse(spec.Schedule); err != nil {
 		return w, fmt.Errorf("schedule: %w", err)

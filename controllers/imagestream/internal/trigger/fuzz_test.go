@@ -1,0 +1,22 @@
+package trigger
+
+import (
+	"strings"
+	"testing"
+)
+
+// FuzzParse checks that an annotation can name nothing but a container of its own pod spec.
+func FuzzParse(f *testing.F) {
+	f.Add(`[{"from":{"kind":"ImageStreamTag","name":"a:b"},"fieldPath":"spec.containers[?(@.name==\"web\")].image"}]`)
+	f.Add(`[{"from":{"kind":"ImageStream","namespace":"x","name":"a"},"fieldPath":".spec.initContainers[0].image"}]`)
+	containers := []any{map[string]any{"name": "web"}}
+	workload := map[string]any{"spec": map[string]any{"containers": containers, "initContainers": containers}}
+	f.Fuzz(func(t *testing.T, annotation string) {
+		triggers, _ := Parse(annotation, "shop", "spec")
+		for _, trigger := range triggers {
+			if path, _ := trigger.find(workload); path != "" && (!strings.HasPrefix(path, "/spec/") || !strings.HasSuffix(path, "ontainers/0/image")) {
+				t.Errorf("it would write %s", path)
+			}
+		}
+	})
+}
