@@ -21,9 +21,6 @@ func (r *reconciler) observe(ctx context.Context, stored *v1alpha1.Rollout, now 
 	resolved := *stored // a write replaces stored's contents and never edits them, so the two can share
 	ro := &resolved
 	o.Rollout = ro
-	if err := r.mend(ro); err != nil {
-		return o, err
-	}
 	found, err := r.resolver.Resolve(ctx, ro)
 	if fault, ok := errors.AsType[validate.Fault](err); ok {
 		return o, invalidSpec{fault}
@@ -43,9 +40,6 @@ func (r *reconciler) observe(ctx context.Context, stored *v1alpha1.Rollout, now 
 	}.Among(o.ReplicaSets)
 	if err != nil {
 		return o, err
-	}
-	if o.LeftOut = r.leftOut.ToAggregate(); o.LeftOut != nil && !replacesNothing(o) {
-		return o, invalidSpec{o.LeftOut}
 	}
 	if o.Runs, err = r.runs.Of(ro); err != nil {
 		return o, err

@@ -54,7 +54,7 @@ func (r *reconciler) reconcile(ctx context.Context, ro *v1alpha1.Rollout) (time.
 
 // advance observes, decides and acts. It keeps ro as the API server has it.
 func (r *reconciler) advance(ctx context.Context, ro *v1alpha1.Rollout, taken []string) (time.Duration, error) {
-	if ro.Spec.Replicas == nil && !r.unreadable() {
+	if ro.Spec.Replicas == nil {
 		// The scale subresource, and so an autoscaler, needs the field to be there.
 		before := ro.DeepCopy()
 		ro.Spec.Replicas = ptr.To[int32](1)

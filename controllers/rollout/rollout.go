@@ -5,7 +5,6 @@ import (
 	"github.com/spf13/pflag"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
@@ -46,10 +45,6 @@ type reconciler struct {
 	experiments *shard.Children[*v1alpha1.Experiment]
 	resolver    validate.Resolver
 	routers     *traffic.Routers
-	wake        func(client.ObjectKey)
-
-	// leftOut is set in a copy that reconciles one malformed Rollout.
-	leftOut field.ErrorList
 }
 
 // Register adds the controller to a fleet.
@@ -73,7 +68,7 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	// Templates are read whatever their instance id, so that a Rollout can change controllers without them.
 	r.resolver = validate.Resolver{Read: fleet.Track, Templates: analysisrun.ShareTemplates(fleet, ""), Routers: r.routers}
 	controller := shard.NewController(fleet, shard.ControllerOptions[*v1alpha1.Rollout]{
-		Name: "rollout", Selector: instance, Reconcile: notifier.After(r.reconcile, r.client), Invalid: r.reconcileMalformed,
+		Name: "rollout", Selector: instance, Reconcile: notifier.After(r.reconcile, r.client), Invalid: r.refuseMalformed,
 		Forget: func(key client.ObjectKey) {
 			r.metrics.forget(key)
 			notifier.Forget(key)
@@ -82,8 +77,8 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	r.replicaSets = shard.Owns[*appsv1.ReplicaSet](controller, shard.CacheOptions{Selector: v1alpha1.LabelPodTemplateHash})
 	r.runs = shard.Owns[*v1alpha1.AnalysisRun](controller, shard.CacheOptions{Selector: instance})
 	r.experiments = shard.Owns[*v1alpha1.Experiment](controller, shard.CacheOptions{Selector: instance})
-	r.metrics.each, r.wake = controller.Each, controller.Enqueue
-	notifier.Children, notifier.Wake = notify.Children{ReplicaSets: r.replicaSets, Runs: r.runs, Experiments: r.experiments}, r.wake
+	r.metrics.each = controller.Each
+	notifier.Children, notifier.Wake = notify.Children{ReplicaSets: r.replicaSets, Runs: r.runs, Experiments: r.experiments}, controller.Enqueue
 	r.releaseOrphans(corev1.SchemeGroupVersion.WithKind("Service"), r.releaseService)
 	r.releaseOrphans(traffic.DestinationRule(), r.routers.ReleaseSubsets)
 	return fleet.Registerer().Register(r.metrics)

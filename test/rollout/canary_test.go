@@ -3,12 +3,9 @@ package rollout
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
@@ -125,9 +122,8 @@ func TestInvalidSpecLeavesPodsAlone(t *testing.T) {
 		"spec.template.spec.containers[0].name":                 `replicas: 1, template: {spec: {containers: [{name: Not_A_Name, image: "web:2"}]}}`,
 		"spec.template.spec.containers[0].resources.limits.cpu": `template: {spec: {containers: [{name: web, image: "web:2", resources: {limits: {cpu: lots}}}]}}`,
 	} {
-		raw := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "argoproj.io/v1alpha1", Kind: "Rollout"}, ObjectMeta: a.meta("web")}
-		testbed.Must(t, bed.Client.Patch(t.Context(), raw.DeepCopy(), a.merge(`{spec: {`+change+`}}`)))
-		testbed.Eventually(t, "InvalidSpec naming "+field, func() error { return a.refuses(field) })
+		a.patch(change)
+		a.await("Degraded", "InvalidSpec", field)
 		if sizes := a.sizes(); sizes != "v1=2" {
 			t.Errorf("with a bad %s the sizes are %s", field, sizes)
 		}
@@ -136,33 +132,5 @@ func TestInvalidSpecLeavesPodsAlone(t *testing.T) {
 	}
 	if now := a.podNames(); !slices.Equal(now, pods) {
 		t.Errorf("the pods were %v and are %v", pods, now)
-	}
-}
-
-// refuses reads the Rollout without its types, which a bad one may not fit.
-func (a *app) refuses(field string) error {
-	object := &unstructured.Unstructured{}
-	object.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("Rollout"))
-	testbed.Must(a.t, bed.Client.Get(a.t.Context(), a.key("web"), object))
-	if message, _, _ := unstructured.NestedString(object.Object, "status", "message"); !strings.HasPrefix(message, "InvalidSpec") || !strings.Contains(message, field) {
-		return fmt.Errorf("the message is %q", message)
-	}
-	return nil
-}
-
-// Argo Rollouts runs such a Rollout too, but says so only in its log.
-func TestAMalformedRequestIsLeftOutOfTheFirstRevisionOnly(t *testing.T) {
-	const field = "spec.template.spec.containers[0].resources.requests.memory"
-	a := newApp(t)
-	a.podTemplate = strings.Replace(podTemplate, "name: web,", "name: web, resources: {requests: {cpu: 1m, memory: lots}},", 1)
-	a.apply(`strategy: {canary: {}}`)
-	a.cli("status web", 0, "Healthy", field)
-	if requests := a.pods()[0].Spec.Containers[0].Resources.Requests; len(requests) != 1 || requests.Cpu().MilliValue() != 1 {
-		t.Errorf("the pod requests %v", requests)
-	}
-	a.cli("set-image web web=web:2", 0)
-	a.cli("status web", 2, "InvalidSpec", field)
-	if sizes := a.sizes(); sizes != "v1=1" {
-		t.Errorf("the sizes are %s", sizes)
 	}
 }

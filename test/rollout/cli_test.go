@@ -82,6 +82,16 @@ func TestCommandsRefuseWhatMakesNoSense(t *testing.T) {
 	}
 }
 
+func TestCommandsReportAMalformedRollout(t *testing.T) {
+	a := newApp(t)
+	a.deploy(`strategy: {canary: {}}`)
+	a.patch(`template: {spec: {containers: [{name: web, image: "web:2", resources: {limits: {cpu: lots}}}]}}`)
+	a.cli("status web", 2, "resources.limits.cpu")
+	a.cli("get", 0, "Degraded")
+	a.cli("undo web", 0, "revision 1")
+	a.cli("status web", 0, "Healthy")
+}
+
 func TestGetWatchRedrawsTheTree(t *testing.T) {
 	a := newApp(t)
 	a.template()

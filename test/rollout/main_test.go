@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/rollout/tolerant"
 	"github.com/flotilla-dev/flotilla/internal/testbed"
 	"github.com/flotilla-dev/flotilla/internal/testbed/argorollouts"
 	"github.com/flotilla-dev/flotilla/internal/testbed/routercrds"
@@ -90,7 +91,7 @@ func (a *app) key(name string) client.ObjectKey { return client.ObjectKey{Namesp
 func (a *app) get() *v1alpha1.Rollout {
 	a.t.Helper()
 	ro := &v1alpha1.Rollout{}
-	testbed.Must(a.t, bed.Client.Get(a.t.Context(), a.key(a.name), ro))
+	testbed.Must(a.t, tolerant.Client(bed.Client).Get(a.t.Context(), a.key(a.name), ro))
 	return ro
 }
 
@@ -107,7 +108,7 @@ func (a *app) meta(name string) metav1.ObjectMeta {
 
 func (a *app) patch(spec string) {
 	a.t.Helper()
-	testbed.Must(a.t, bed.Client.Patch(a.t.Context(), &v1alpha1.Rollout{ObjectMeta: a.meta(a.name)}, a.merge(`{spec: {`+spec+`}}`)))
+	testbed.Must(a.t, tolerant.Client(bed.Client).Patch(a.t.Context(), &v1alpha1.Rollout{ObjectMeta: a.meta(a.name)}, a.merge(`{spec: {`+spec+`}}`)))
 }
 
 func (a *app) setImage(tag string) {

@@ -36,8 +36,6 @@ type Observed struct {
 	Pods []corev1.Pod
 	// Taken has the names of runs and Experiments that turned out to be someone else's.
 	Taken []string
-	// LeftOut names the malformed values that the template runs without.
-	LeftOut error
 }
 
 // Workload is the object that a workloadRef names.

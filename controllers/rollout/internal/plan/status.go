@@ -11,7 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/events"
 )
 
 // conclude fills in the parts of the status that only report.
@@ -31,12 +30,6 @@ func (p *pass) conclude() {
 	p.setConditions()
 	p.tickClock()
 	p.Status.Phase, p.Status.Message = p.phase()
-	if p.LeftOut != nil && p.Status.Phase == v1alpha1.RolloutPhaseHealthy {
-		p.Status.Message = fmt.Sprintf("running without a malformed value, which the next release will be refused for: %v", p.LeftOut)
-		if p.Status.Message != p.was.Message {
-			p.Steps = append(p.Steps, Step{Event: events.Event{Warning: true, Reason: "MalformedValue", Message: p.Status.Message}})
-		}
-	}
 }
 
 func (p *pass) count() {
