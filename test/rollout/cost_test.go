@@ -6,6 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/testbed"
 )
 
@@ -74,4 +77,34 @@ func TestUnrelatedObjectsAreNotRead(t *testing.T) {
 		}
 		return fmt.Sprint(metrics.Sum("flotilla_objects", "kind", "ReplicaSet"), " ReplicaSet, ", metrics.Sum("flotilla_objects", "kind", "Service"), " Service")
 	})
+}
+
+// What is left after each batch would be a leak. test/bench measures memory and latency at full size.
+func TestBatchesOfRolloutsLeaveNothingBehind(t *testing.T) {
+	const batches, size = 3, 10
+	a := newApp(t)
+	fleet := a.ownFleet(2, "--controllers", "rollout")
+	expect := func(n int) {
+		t.Helper()
+		testbed.Eventually(t, fmt.Sprint(n, " Rollouts in the caches and the metrics"), func() error {
+			metrics, err := fleet.Metrics(t.Context())
+			testbed.Must(t, err)
+			got := fmt.Sprint(metrics.Sum("flotilla_objects", "kind", "Rollout"), metrics.Sum("flotilla_objects", "kind", "ReplicaSet"),
+				len(metrics.Select("rollout_info")), len(metrics.Select("rollout_reconcile_count")))
+			if got != fmt.Sprint(n, 2*n, n, n) {
+				return fmt.Errorf("the Rollouts, ReplicaSets and two series number %s", got)
+			}
+			return nil
+		})
+	}
+	for batch := range batches {
+		for i := range size {
+			b := a.named(fmt.Sprintf("web%d-%d", batch, i))
+			b.deploy(`replicas: 0, strategy: {canary: {}}`)
+			b.setImage("2")
+		}
+		expect(size)
+		testbed.Must(t, bed.Client.DeleteAllOf(t.Context(), &v1alpha1.Rollout{}, client.InNamespace(a.ns)))
+		expect(0)
+	}
 }
