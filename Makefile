@@ -25,8 +25,8 @@ test-integration: ## Run the tests under test/ on the sandbox
 	go test -count=1 -p 1 -parallel 8 -timeout 30m ./test/...
 
 test-node: ## Test the image and the chart on real containers (Linux and root, or KIND=cluster)
-	.ci/install helm busybox $(if $(KIND),,kubelet containerd runc cni ip)
-	FLOTILLA_NODE=$(if $(KIND),kind:$(KIND),local) go test -count=1 -parallel 8 -timeout 20m -v ./test/node
+	.ci/install helm busybox traefik $(if $(KIND),,kubelet containerd runc cni ip)
+	FLOTILLA_NODE=$(if $(KIND),kind:$(KIND),local) go test -count=1 -parallel 8 -p 1 -timeout 20m -v ./test/node ./test/rolloutnode
 
 lint: ## Run golangci-lint on PKGS
 	golangci-lint run $(PKGS)
