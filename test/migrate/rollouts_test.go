@@ -134,13 +134,16 @@ func TestAdoptRefusesWhatWouldNotBeServed(t *testing.T) {
 	expect(t, run("adopt", "--all", "--argo-rollouts-lease-namespace", theirs), 1, "good adopted", "stranded adopted", "2 of 4 did not move",
 		"smi: the fleet could not serve it: spec.strategy.canary.trafficRouting.smi", "alb: it routes by ALB, whose weights Argo Rollouts would reset")
 	expect(t, run("adopt", "rollout/alb", "--force", "--argo-rollouts-lease-namespace", theirs), 1, "it routes by ALB")
+	bed.Apply(t, ns, `{apiVersion: argoproj.io/v1alpha1, kind: AnalysisTemplate, metadata: {name: g}, spec: {metrics: [{name: m, provider: {graphite: {}}}]}}
+`+rollout("trial", "web:1", "", "steps: [{experiment: {templates: [{name: a, specRef: canary}], analyses: [{name: g, templateName: g}]}}]"))
+	expect(t, run("adopt", "rollout/trial"), 1, "steps[0].experiment: template g", "provider.graphite is not supported")
 	expect(t, run("adopt", "rollout/other"), 1, `it belongs to the instance "other"`)
 	expect(t, run("adopt", "rollout/missing"), 1, `"missing" not found`)
 	expect(t, run("adopt", "namespace/missing"), 1, `"missing" not found`)
 	expect(t, run("adopt", "deployment/web"), 1, `cannot move a "deployment"`)
 	expect(t, run("adopt", "namespace", unwatched), 1, "does not watch the namespace "+unwatched)
 	expect(t, bed.Flotilla(t, "adopt", "--all"), 1, "name the fleet with --instance-id")
-	if got, want := instances(t, ns), "Rollout= Rollout=refusing Rollout=other Rollout= Rollout=refusing "; got != want {
+	if got, want := instances(t, ns), "Rollout= Rollout=refusing Rollout=other Rollout= Rollout=refusing Rollout= "; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 
