@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -108,8 +109,9 @@ func (p *pass) overdue() bool {
 		slices.ContainsFunc(p.old(), func(s *set) bool { _, waiting := s.deadline(); return waiting && s.size() > 0 }) {
 		return false
 	}
+	// The stored time is rounded down, so without a second more the deadline would come early.
 	return progressing.Reason == v1alpha1.ReasonProgressDeadlineExceeded ||
-		p.reached(progressing.LastUpdateTime.Add(seconds(p.spec.ProgressDeadlineSeconds, defaultProgressDeadline)))
+		p.reached(progressing.LastUpdateTime.Add(seconds(p.spec.ProgressDeadlineSeconds, defaultProgressDeadline)+time.Second))
 }
 
 func (p *pass) setConditions() {

@@ -123,7 +123,7 @@ func TestProgressDeadline(t *testing.T) {
 	w.release("v2")
 	w.expect("Paused")
 	w.wait(time.Hour)
-	w.wait(59 * time.Second)
+	w.wait(time.Minute)
 	w.expect("Progressing step=1")
 	if again := w.decide().Again; again != time.Second {
 		t.Errorf("to be woken in %s", again)
