@@ -20,6 +20,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/testbed"
+	"github.com/flotilla-dev/flotilla/internal/testbed/argorollouts"
 )
 
 var bed testbed.Bed
@@ -27,6 +28,9 @@ var bed testbed.Bed
 const controllers = "--controllers=rollout,analysis,experiment"
 
 func TestMain(m *testing.M) {
+	if argorollouts.Binary() != "" {
+		testbed.Isolate()
+	}
 	bed.Main(m, testbed.Options{
 		Level: testbed.SimulatedNodes, Replicas: 3, Audit: true, Args: []string{controllers},
 		Schemes: []func(*runtime.Scheme) error{v1alpha1.AddToScheme},

@@ -76,6 +76,14 @@ func TestBadSpecsAreRefusedByName(t *testing.T) {
 	l.apply("AnalysisRun", "wavefront", `metrics: [{name: up, provider: {wavefront: {query: up}}}]`)
 	l.apply("AnalysisRun", "plugin", `metrics: [{name: up, provider: {plugin: {acme/meter: {}}}}]`)
 	l.apply("AnalysisRun", "image", `metrics: [{name: up, consecutiveErrorLimit: 0, provider: {job: {spec: {template: {spec: {containers: [{name: c}]}}}}}}]`)
+	l.apply("AnalysisRun", "quantity", `metrics: [{name: up, `+strings.Replace(job("succeed"), "name: check", "name: check, resources: {limits: {cpu: lots}}", 1)+`}]`)
+	testbed.Eventually(t, "a run that does not decode to be refused", func() error {
+		state := bed.Kubectl(t, "get", "analysisrun", "quantity", "-n", l.ns, "-o", "jsonpath={.status.phase}: {.status.message}").OK(t)
+		if !strings.HasPrefix(state, "Error: InvalidSpec") || !strings.Contains(state, "quantit") {
+			return fmt.Errorf("it is %s", state)
+		}
+		return nil
+	})
 	l.run("wavefront", "run Error: InvalidSpec", "provider.wavefront is not supported")
 	l.run("plugin", "run Error: InvalidSpec", "plugin[acme/meter]")
 	l.run("image", "run Error", "containers[0].image: Required")
@@ -159,6 +167,21 @@ func TestADeletedJobIsNoEvidence(t *testing.T) {
 	l.run("run", "Running: Running]")
 	testbed.Must(t, bed.Client.Delete(t.Context(), &l.jobs()[0], client.PropagationPolicy(metav1.DeletePropagationBackground)))
 	l.run("run", "run Error", "may have been deleted")
+}
+
+func TestARunThatIsBeingDeletedStartsNothing(t *testing.T) {
+	l := newLab(t)
+	l.apply("AnalysisRun", "run", `metrics: [{name: job, initialDelay: 1h, `+job("succeed")+`}]`)
+	run := l.run("run", "run Running")
+	l.patch(run, `{metadata: {finalizers: [example.com/hold]}}`)
+	testbed.Must(t, bed.Client.Delete(t.Context(), run))
+	l.patch(run, `{spec: {metrics: [{name: job, `+job("succeed")+`}]}}`)
+	testbed.Consistently(t, 2*time.Second, "no Job", func() error {
+		if n := l.jobCount(); n > 0 {
+			return fmt.Errorf("there are %d", n)
+		}
+		return nil
+	})
 }
 
 // The objects are as Argo Rollouts leaves them: without our labels, and with a measurement that waits for its Job.
