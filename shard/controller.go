@@ -50,6 +50,7 @@ func NewController[T client.Object](fleet *Fleet, opts ControllerOptions[T]) *Co
 
 // Scan adds a controller for a kind whose objects are not ours to label, and of which few concern us.
 // Every replica streams the kind's metadata, and keeps the objects of its own slots that pass keep.
+// If the fleet also serves the kind as a root, objects that are labelled for other replicas are not sent.
 func Scan(fleet *Fleet, gvk schema.GroupVersionKind, keep func(metav1.Object) bool,
 	opts ControllerOptions[*metav1.PartialObjectMetadata],
 ) *Controller[*metav1.PartialObjectMetadata] {

@@ -214,7 +214,8 @@ func (f *Fleet) currentScope() ownership.Scope {
 	for _, r := range f.runners {
 		if r.active.Load() {
 			scope.Controllers = append(scope.Controllers, r.name)
-			scope.Objects[r.root.gvk.Kind] = r.root.sliced.Len()
+			// A kind can be both served and scanned, and a scan keeps only a few.
+			scope.Objects[r.root.gvk.Kind] = max(scope.Objects[r.root.gvk.Kind], r.root.sliced.Len())
 			if reason := r.brake.reason(); reason != "" {
 				scope.Held[r.name] = reason
 			}

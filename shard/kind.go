@@ -89,6 +89,10 @@ func (k *kind) start(served resource) (err error) {
 	k.strays = informer.New(k.strayConfig(served))
 	if k.keep != nil {
 		cfg.Place = func(object client.Object) (int, bool) { return Slot(object), k.keep(object) }
+		// Only where a controller serves the kind is a wrong label corrected, so that the label can be trusted.
+		if slices.ContainsFunc(f.kinds, func(other *kind) bool { return other.gvk == k.gvk && other.keep == nil && len(other.asRoot) > 0 }) {
+			cfg.HintLabel = SlotLabel
+		}
 	} else {
 		cfg.SlotLabel, cfg.KeepDeparted = SlotLabel, true
 		f.background.run(k.strays.Run)

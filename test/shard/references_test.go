@@ -115,6 +115,49 @@ func TestScanServesUnlabelledObjectsFromTheirOwnSlots(t *testing.T) {
 	}
 }
 
+func TestAScanOfAServedKindIsNotSentOtherReplicasObjects(t *testing.T) {
+	f := newFleet(t, idle)
+	var offered, scanned tally
+	f.prepare = func(r *replica) {
+		kind, err := r.Client().GroupVersionKindFor(&Widget{})
+		testbed.Must(t, err)
+		keep := func(o metav1.Object) bool {
+			if o.GetAnnotations()["wanted"] != "" {
+				offered.add(r.name)
+			}
+			return o.GetAnnotations()["wanted"] != ""
+		}
+		shard.Scan(r.Fleet, kind, keep, shard.ControllerOptions[*metav1.PartialObjectMetadata]{
+			Name: "scan",
+			Reconcile: func(_ context.Context, o *metav1.PartialObjectMetadata) (time.Duration, error) {
+				scanned.add(r.name + "/" + o.Name)
+				return 0, nil
+			},
+		})
+	}
+	replicas := f.grow(2)
+	first, second := replicas[0], replicas[1]
+	ours, theirs := f.nameOn(first, "w"), f.nameOn(second, "w")
+	f.create(ours, 0)
+	f.create(theirs, 0)
+	scannedBy := func(r *replica, name string) {
+		t.Helper()
+		testbed.Eventually(t, r.name+" to scan "+name, func() error { return atLeast("reconciles", scanned.of(r.name+"/"+name), 1) })
+	}
+	testbed.Eventually(t, "both to be labelled", func() error {
+		return errors.Join(atLeast("reconciles", first.reconciled.of(ours), 1), atLeast("reconciles", second.reconciled.of(theirs), 1))
+	})
+	testbed.Eventually(t, "the status to count the Widgets that are served", func() error {
+		members := f.status().Members
+		return expect("Widgets", members[0].Objects["Widget"]+members[1].Objects["Widget"], 2)
+	})
+	f.patch(f.widget(ours), `{"metadata":{"annotations":{"wanted":"yes"}}}`)
+	scannedBy(first, ours)
+	testbed.Must(t, expect("objects sent to the other replica", offered.of(second.name), 0))
+	first.stop()
+	scannedBy(second, ours)
+}
+
 func TestAMirrorFollowsTheReplicasSlots(t *testing.T) {
 	const label = "test.flotilla.dev/slot"
 	f := newFleet(t, idle)

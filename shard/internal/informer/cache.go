@@ -32,6 +32,8 @@ type Config struct {
 	// gives the slot, or false to leave the object out. Without either, all is in slot 0.
 	SlotLabel string
 	Place     func(client.Object) (int, bool)
+	// HintLabel goes with Place. It holds the slot of those objects that have it, and the server leaves out other slots'.
+	HintLabel string
 	// KeepDeparted keeps an object that has left the watch as doubted, since it may still exist.
 	KeepDeparted bool
 	// KeepManagedFields keeps what is otherwise dropped as half of a typical object's size.

@@ -86,10 +86,13 @@ func Sleep(ctx context.Context, delay time.Duration) {
 
 func (s *stream) selector(of slots.Set) string {
 	cfg := s.cache.cfg
-	if cfg.SlotLabel == "" {
-		return cfg.Selector.String()
+	selector := cfg.Selector.String()
+	if cfg.SlotLabel != "" {
+		selector += fmt.Sprintf(",%s in (%s)", cfg.SlotLabel, of)
+	} else if others := slots.Full().Minus(of); cfg.HintLabel != "" && !others.Empty() {
+		selector += fmt.Sprintf(",%s notin (%s)", cfg.HintLabel, others)
 	}
-	return strings.TrimPrefix(fmt.Sprintf("%s,%s in (%s)", cfg.Selector, cfg.SlotLabel, of), ",")
+	return strings.TrimPrefix(selector, ",")
 }
 
 func (s *stream) list(ctx context.Context, stop context.CancelFunc) func() error {
