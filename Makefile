@@ -2,12 +2,14 @@ PKGS ?= ./...
 REPLICAS ?= 3
 VERSION ?= $(shell sed -n 's/^appVersion: //p' charts/flotilla/Chart.yaml)
 IMAGE ?= flotilla:$(VERSION)
+BENCH ?= Canaries|Sync|Commit|Helm|ScaleOut|CacheShare|Capped|Settled$$|Unrelated
+OUT ?= bin/bench
 
 export PATH := $(PATH):$(CURDIR)/bin/tools/bin
 export CGO_ENABLED := 0
 export RAPID_SEED ?= 1
 
-.PHONY: help build test test-unit test-integration test-node lint generate demo sandbox image dist
+.PHONY: help build test test-unit test-integration test-node bench lint generate demo sandbox image dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' Makefile
@@ -27,6 +29,10 @@ test-integration: ## Run the tests under test/ on the sandbox
 test-node: ## Test the image and the chart on real containers (Linux and root, or KIND=cluster)
 	.ci/install helm busybox traefik $(if $(KIND),,kubelet containerd runc cni ip)
 	FLOTILLA_NODE=$(if $(KIND),kind:$(KIND),local) go test -count=1 -parallel 8 -p 1 -timeout 20m -v ./test/node ./test/rolloutnode
+
+bench: ## Measure the loads that BENCH matches, with the flags in ARGS, into OUT/performance.md (Linux)
+	go test ./test/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 6h -out '$(abspath $(OUT))' $(ARGS)
+	go run ./test/bench/report '$(OUT)'
 
 lint: ## Run golangci-lint on PKGS
 	golangci-lint run $(PKGS)
