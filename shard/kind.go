@@ -43,6 +43,9 @@ type kind struct {
 	// asRoot and asChild are the controllers to wake.
 	asRoot, asChild []*runner
 
+	// verified holds the UIDs of the roots whose children of this kind are all known, by key.
+	verified sync.Map
+
 	// These are set by start.
 	started atomic.Bool
 	live    *informer.JSON
@@ -171,6 +174,7 @@ func (k *kind) listed(listed slots.Set, entries []*informer.Entry) {
 func (k *kind) dropped(keys []client.ObjectKey) {
 	for _, r := range k.asRoot {
 		for _, key := range keys {
+			r.unverify(key)
 			r.queue.AddBulk(key)
 		}
 	}

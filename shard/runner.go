@@ -236,6 +236,7 @@ func (r *runner) readerFor(key client.ObjectKey) *reader {
 func (r *runner) drop(key client.ObjectKey) {
 	r.queue.After(key, 0)
 	r.dropChildren(key)
+	r.unverify(key)
 	r.mu.Lock()
 	served := r.served[key]
 	delete(r.served, key)

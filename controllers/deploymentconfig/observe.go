@@ -3,10 +3,13 @@ package deploymentconfig
 import (
 	"context"
 	"errors"
+	"slices"
 
+	openshift "github.com/openshift/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
@@ -40,6 +43,9 @@ func (r *reconciler) observe(ctx context.Context, dc *dcv1.DeploymentConfig) (o 
 			return nil, err
 		}
 	}
+	if err := r.verifyChildren(ctx, dc); err != nil {
+		return nil, err
+	}
 	if o.Versions, err = r.versions.Of(dc); err != nil {
 		return nil, err
 	}
@@ -51,6 +57,30 @@ func (r *reconciler) observe(ctx context.Context, dc *dcv1.DeploymentConfig) (o 
 		return o, r.confirmImages(ctx, o)
 	}
 	return o, nil
+}
+
+// verifyChildren is for a config that arrives in mid-rollout: a hook that seems gone would fail its rollout, and a version would bring an older one back.
+func (r *reconciler) verifyChildren(ctx context.Context, dc *dcv1.DeploymentConfig) error {
+	versions, err := r.versions.Of(dc)
+	atRest := slices.ContainsFunc(versions, func(rc *corev1.ReplicationController) bool {
+		return dcversion.Number(rc) == dc.Status.LatestVersion && dcversion.Phase(rc) == openshift.DeploymentStatusComplete
+	})
+	if err != nil {
+		return err
+	}
+	if atRest || dc.Status.LatestVersion == 0 || len(dc.Name) > dcversion.MaxConfigName {
+		r.versions.Trust(dc)
+		r.pods.Trust(dc)
+		return nil
+	}
+	if err := r.versions.Verify(ctx, dc, labels.SelectorFromSet(labels.Set{dcversion.LabelConfig: dc.Name})); err != nil {
+		return err
+	}
+	hooks, err := labels.Parse(openshift.DeployerPodForDeploymentLabel)
+	if err != nil {
+		return err
+	}
+	return r.pods.Verify(ctx, dc, hooks)
 }
 
 func (r *reconciler) confirmImages(ctx context.Context, o *observation) (err error) {

@@ -32,6 +32,16 @@ func (r *reconciler) ownReplicaSets(ctx context.Context, ro *v1alpha1.Rollout) (
 		return nil, err
 	}
 	sets, err := r.replicaSets.Of(ro)
+	// Without its stable revision a Rollout counts as new, and skips every step.
+	isStable := func(rs *appsv1.ReplicaSet) bool {
+		return rs.Labels[v1alpha1.LabelPodTemplateHash] == ro.Status.StableRS
+	}
+	if err == nil && ro.Status.StableRS != "" && !slices.ContainsFunc(sets, isStable) {
+		if err := r.replicaSets.Verify(ctx, ro, labels.SelectorFromSet(labels.Set{v1alpha1.LabelPodTemplateHash: ro.Status.StableRS})); err != nil {
+			return nil, err
+		}
+		sets, err = r.replicaSets.Of(ro)
+	}
 	return slices.DeleteFunc(sets, func(rs *appsv1.ReplicaSet) bool { return rs.DeletionTimestamp != nil }), err
 }
 

@@ -18,6 +18,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/election"
 	"github.com/flotilla-dev/flotilla/internal/testbed"
+	"github.com/flotilla-dev/flotilla/shard"
 )
 
 func idle(context.Context, *replica, *Widget) error { return nil }
@@ -288,4 +289,47 @@ func TestG7OneBadObjectDelaysNoOther(t *testing.T) {
 	r.stop()
 	f.patch(f.widget("watched"), `{"want":1}`)
 	f.waitDone("watched")
+}
+
+func TestG7AFloodInOneNamespaceStarvesNoOther(t *testing.T) {
+	const flood, workers = 200, 16
+	turns, served := make(chan struct{}), make(chan struct{})
+	f := newFleet(t, func(ctx context.Context, _ *replica, w *Widget) error {
+		if w.Name == "neighbour" {
+			close(served)
+			return nil
+		}
+		select {
+		case <-turns:
+		case <-ctx.Done():
+		}
+		return nil
+	})
+	f.neighbours = []string{bed.Namespace(t)}
+	r := f.grow(1)[0]
+	create := func(w *Widget) {
+		w.Labels = map[string]string{shard.SlotLabel: shard.SlotValue(w)}
+		testbed.Must(t, bed.Client.Create(t.Context(), w))
+	}
+	queued := func(want int) {
+		testbed.Eventually(t, "a backlog", func() error { return expect("its depth", int(r.metric(t, "workqueue_depth", "name", "widget")), want) })
+	}
+	for i := range flood {
+		create(f.widget(fmt.Sprint("w", i)))
+	}
+	queued(flood - workers)
+	neighbour := f.widget("neighbour")
+	neighbour.Namespace = f.neighbours[0]
+	create(neighbour)
+	queued(flood - workers + 1)
+
+	// Two turns bring the neighbour to a worker. First come, first served would take nearly 200.
+	for range 4 {
+		turns <- struct{}{}
+	}
+	select {
+	case <-served:
+	case <-time.After(time.Minute):
+		t.Error("the neighbour waits behind the flood")
+	}
 }

@@ -4,10 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"strconv"
+	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/internal/testbed"
@@ -76,6 +80,39 @@ func TestAnotherNamespaceCannotPlantAChild(t *testing.T) {
 	f.grow(1)
 	f.waitDone("w")
 	testbed.Must(t, errors.Join(atLeast("offers of its own", offered.of(f.namespace), 1), expect("foreign offers", offered.of(f.neighbours[0]), 0)))
+}
+
+func TestAChildInTheWrongSlotIsWaitedFor(t *testing.T) {
+	f := newFleet(t, func(ctx context.Context, r *replica, w *Widget) error {
+		if err := r.parts.Verify(ctx, w, labels.Everything()); err != nil {
+			return err
+		}
+		return makeParts(ctx, r, w)
+	})
+	var correcting atomic.Bool
+	f.prepare = func(r *replica) {
+		r.setInterceptor(func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+			if request.Method == http.MethodPatch && strings.Contains(request.URL.Path, "configmaps") && !correcting.Load() {
+				return &http.Response{StatusCode: http.StatusServiceUnavailable, Body: http.NoBody}, nil
+			}
+			return next.RoundTrip(request)
+		})
+	}
+	names := f.createMany(16, 1)
+	for _, name := range names {
+		w := f.get(name)
+		part := partOf(w)
+		shard.Inherit(part, w)
+		part.Labels[shard.SlotLabel] = strconv.Itoa(f.slot("not " + name))
+		testbed.Must(t, bed.Client.Create(t.Context(), part))
+	}
+	replicas := f.grow(2)
+	for _, name := range names {
+		testbed.Eventually(t, "two passes", func() error { return atLeast(name, replicas[0].reconciled.of(name)+replicas[1].reconciled.of(name), 2) })
+	}
+	correcting.Store(true)
+	f.waitDone(names...)
+	testbed.Must(t, expect("parts", len(f.parts()), len(names)))
 }
 
 func TestLosingALabelIsNotADeletion(t *testing.T) {
