@@ -144,7 +144,7 @@ func (v *visit) attempt(ctx context.Context, now time.Time) (time.Duration, erro
 		v.adopt(v.stored)
 	}
 	// Once a sync may have run a hook, a retry would run it again: so it sits out whatever may pass.
-	if final(err) || v.app.Status.OperationState.SyncResult == nil {
+	if final(err) || v.app.Status.OperationState.SyncResult == nil && !act.Passing(err) {
 		return 0, v.abandon(ctx, v1alpha1.OperationError, describeError(err))
 	}
 	return recheck, v.record(ctx, func(app *v1alpha1.Application) { setMessage(app, "waiting: "+err.Error()) })

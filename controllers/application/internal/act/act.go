@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -72,8 +73,22 @@ func Refused(err error) bool {
 	if errors.As(err, &refusal{}) || errors.Is(err, apply.ErrNoPatch) {
 		return true
 	}
-	return errors.As(err, &status) && !Stale(err) && !apierrors.IsTooManyRequests(err) &&
-		!apierrors.IsTimeout(err) && !apierrors.IsServerTimeout(err) && !apierrors.IsServiceUnavailable(err)
+	return errors.As(err, &status) && !Stale(err) && !Passing(err)
+}
+
+// Passing reports an answer that tells of the server's own trouble. A 500 can also be a verdict: a failing
+// webhook, a field that the schema lacks, and an object too large for etcd all get one.
+func Passing(err error) bool {
+	var status apierrors.APIStatus
+	if !errors.As(err, &status) {
+		return false
+	}
+	answer := status.Status()
+	says := func(text string) bool { return strings.Contains(answer.Message, text) }
+	if answer.Code == http.StatusInternalServerError && !apierrors.IsServerTimeout(err) {
+		return (answer.Reason == metav1.StatusReasonInternalError || says("etcdserver:")) && !says("webhook") && !says("too large")
+	}
+	return answer.Code == http.StatusTooManyRequests || answer.Code >= http.StatusInternalServerError
 }
 
 // Stale reports whether a write failed because the object was not as it had been read.
