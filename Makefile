@@ -9,7 +9,7 @@ export PATH := $(PATH):$(CURDIR)/bin/tools/bin
 export CGO_ENABLED := 0
 export RAPID_SEED ?= 1
 
-.PHONY: help build test test-unit test-integration test-node bench lint generate demo sandbox image dist
+.PHONY: help build test test-unit test-integration test-node bench chaos mutants lint generate demo sandbox image dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' Makefile
@@ -33,6 +33,12 @@ test-node: ## Test the image and the chart on real containers (Linux and root, o
 bench: ## Measure the loads that BENCH matches, with the flags in ARGS, into OUT/performance.md (Linux)
 	go test ./test/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 6h -out '$(abspath $(OUT))' $(ARGS)
 	go run ./test/bench/report '$(OUT)'
+
+chaos: ## Inject faults into a busy fleet and check the audit log; ARGS='-faults 1000' for more
+	go test -count=1 -timeout 0 -v ./test/chaos $(ARGS)
+
+mutants: ## Take each protection out of a build, and see that a test catches it
+	FLOTILLA_MUTANTS=1 go test -count=1 -timeout 0 -v ./test/mutants $(ARGS)
 
 lint: ## Run golangci-lint on PKGS
 	golangci-lint run $(PKGS)

@@ -41,27 +41,64 @@ var mutants = []mutant{
 	{"G4 work before the children are listed", "shard/runner.go", "synced = synced.Intersect(k.sliced.Synced())", "_ = k", onAPI, "TestG4"},
 	{"G4 unlabelled children unseen", "shard/children.go", "append(cached, k.strays.Lookup(p.String())...)", "cached", onAPI, "TestExistingChildren"},
 	{"G4 absence unconfirmed", "shard/kind.go", "cfg.KeepDeparted = SlotLabel, true", "cfg.KeepDeparted = SlotLabel, false", onAPI, "TestLosingALabel"},
+	{"G4 a mislabelled child is absent", "shard/verify.go", "for _, item := range live {", "for _, item := range live[:0] {", onAPI, "TestAChildInTheWrongSlot"},
 	{"G5 no filter on the server", "shard/internal/informer/stream.go", `cfg.SlotLabel == ""`, "true", onAPI, "TestG5"},
 	{"G6 every reconcile reads", "shard/label.go", "!k.uncertain(cached, k.strays.Get(key))", "false", onAPI, "TestG6"},
 	{"G7 a panic is fatal", "shard/runner.go", "cause := recover()", "cause := error(nil)", onAPI, "TestG7"},
+	{"G7 first come, first served", "shard/internal/queue/order.go", "l.turns.MoveToBack(waiting.turn)", "", onAPI, "TestG7AFlood"},
 	{"G7 a bad object stops its kind", "shard/internal/informer/source.go", "Err: err}, kjson.Unmarshal(data, metadata)", "Err: err}, err", onAPI, "TestG7"},
 }
 
 func TestMutantsAreCaught(t *testing.T) {
 	for _, m := range mutants {
 		t.Run(m.name, func(t *testing.T) {
-			overlay := m.overlay(t)
-			if os.Getenv("FLOTILLA_MUTANTS") == "" {
-				t.Skip("the edit applies; `make mutants` builds and tests it")
-			}
-			cmd := exec.CommandContext(t.Context(), "go", "test", "-count=1", "-vet=off", "-timeout=5m", "-overlay", overlay, "-run", "^"+m.test, m.pkg)
-			cmd.Dir, cmd.Env = root, append(os.Environ(), "RAPID_NOFAILFILE=true", "RAPID_SHRINKTIME=1ms")
-			output, err := cmd.CombinedOutput()
-			if caught := strings.Contains(string(output), "--- FAIL: "+m.test) || strings.Contains(string(output), "panic: on purpose"); err == nil || !caught {
+			output, err := runGo(t, []string{"RAPID_NOFAILFILE=true", "RAPID_SHRINKTIME=1ms"},
+				"test", "-count=1", "-vet=off", "-timeout=5m", "-overlay", m.overlay(t), "-run", "^"+m.test, m.pkg)
+			if caught := strings.Contains(output, "--- FAIL: "+m.test) || strings.Contains(output, "panic: on purpose"); err == nil || !caught {
 				t.Errorf("%s did not catch it:\n%s", m.test, output)
 			}
 		})
 	}
+}
+
+// chaosMutants are built into the replicas, and must break a named rule of the audit log's checker.
+var chaosMutants = []struct {
+	mutant
+	faults string
+	rule   string
+}{
+	{mutant{name: "no gate", file: "election/gate.go", old: "request.Method == http.MethodGet ||", new: "true ||"}, "SIGSTOP", "only the holder"},
+	{mutant{name: "no drain", file: "election/permit.go", old: "f.running.Wait()"}, "drain", "only the holder"},
+	{mutant{name: "no fresh list", file: "shard/internal/informer/stream.go", old: "Limit: pageSize}", new: `ResourceVersion: "0"}`}, "drain", "a new holder lists"},
+}
+
+func TestChaosCatchesMutants(t *testing.T) {
+	for _, m := range chaosMutants {
+		t.Run(m.name, func(t *testing.T) {
+			overlay, binary := m.overlay(t), filepath.Join(t.TempDir(), "flotilla")
+			if output, err := runGo(t, nil, "build", "-ldflags=-s -w", "-overlay", overlay, "-o", binary, "./cmd/flotilla"); err != nil {
+				t.Fatal(output)
+			}
+			output, _ := runGo(t, []string{"FLOTILLA_BIN=" + binary},
+				"test", "-count=1", "-vet=off", "./test/chaos", "-run", "TestChaos", "-kinds", m.faults, "-faults", "8", "-labels", "0")
+			_, violation, caught := strings.Cut(output, "VIOLATED: "+m.rule)
+			if !caught {
+				t.Fatalf("the checker did not catch it:\n%s", output)
+			}
+			t.Log(m.rule + strings.SplitN(violation, "\n", 2)[0])
+		})
+	}
+}
+
+// runGo skips the test, whose edit has been seen to apply, unless mutants are asked for.
+func runGo(t *testing.T, env []string, args ...string) (string, error) {
+	if os.Getenv("FLOTILLA_MUTANTS") == "" {
+		t.Skip("the edit applies; `make mutants` builds and tests it")
+	}
+	cmd := exec.CommandContext(t.Context(), "go", args...)
+	cmd.Dir, cmd.Env = root, append(os.Environ(), env...)
+	output, err := cmd.CombinedOutput()
+	return string(output), err
 }
 
 // overlay writes the file that has the go command build the edit in, leaving the tree alone.
