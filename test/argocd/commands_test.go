@@ -69,14 +69,19 @@ func TestCommandsReportFailures(t *testing.T) {
 		"sick/job.yaml":      `{apiVersion: batch/v1, kind: Job, metadata: {name: job}, spec: {backoffLimit: 0, template: {spec: {restartPolicy: Never, containers: [{name: job, image: "job:fail"}]}}}}`,
 	})
 	s.create("stuck", "")
-	expect(t, s.app("sync", "stuck", "--async"), 0, "operation requested")
+	s.patch("stuck", `{"status": {"operationState": {"phase": "Succeeded", "startedAt": "2020-01-01T00:00:00Z", "operation": {"initiatedBy": {"username": "admin"}}}}}`)
+	waiting := make(chan testbed.Result, 1)
+	go func() { waiting <- s.app("sync", "stuck") }()
+	s.await("stuck", "asked to sync", func(app *v1alpha1.Application) bool { return app.Operation != nil })
 	expect(t, s.app("terminate", "stuck"), 0, "withdrawn")
+	expect(t, <-waiting, 1, "removed or replaced")
 	s.create("failing", "")
 	s.create("broken", "")
 	s.create("sick", automated)
 	s.fleet()
 
-	expect(t, s.app("sync", "stuck", "--timeout=1s"), 3, "timed out")
+	expect(t, s.app("sync", "stuck", "--async"), 0, "operation requested")
+	expect(t, s.app("wait", "stuck", "--operation", "--timeout=1s"), 3, "timed out")
 	s.await("stuck", "running its hook", func(app *v1alpha1.Application) bool {
 		state := app.Status.OperationState
 		return state != nil && state.SyncResult != nil && len(state.SyncResult.Resources) > 0
@@ -86,6 +91,7 @@ func TestCommandsReportFailures(t *testing.T) {
 	expect(t, s.app("terminate", "stuck"), 1, "no operation under way")
 
 	expect(t, s.app("sync", "failing"), 2, "presync Failed")
+	expect(t, s.app("wait", "failing"), 2, "the last sync failed")
 	expect(t, s.app("diff", "broken"), 2, "broken/secret.yaml")
 	expect(t, s.app("sync", "broken"), 2, "ComparisonError", "broken/secret.yaml")
 	expect(t, s.app("wait", "sick"), 2, "sick is Degraded")
@@ -97,13 +103,18 @@ func TestCommandsReportFailures(t *testing.T) {
 
 func TestArgoCDsCommandsWorkInCoreMode(t *testing.T) {
 	s, argo := newArgoSite(t)
-	commit := s.Commit(files{"shop/web.yaml": workload("ready-2s")})
-	namespace := s.create("shop", automated)
+	// As it starts, the CLI opens a port-forward to the repo-server's pod. These commands send nothing over it.
+	talkingNode(t, "core")
+	bed.Apply(t, s.control, `{apiVersion: v1, kind: Pod, metadata: {name: repos, labels: {app.kubernetes.io/name: argocd-repo-server}},
+		spec: {nodeName: core, containers: [{name: idle, image: idle}]}}`)
+	bed.Kubectl(t, "-n", s.control, "wait", "--for=condition=Ready", "pod/repos", "--timeout=100s").OK(t)
+	commit := s.Commit(files{"core/web.yaml": workload("ready-2s")})
+	namespace := s.create("core", automated)
 	s.fleet()
-	expect(t, argo.Core(t, "app", "wait", "shop", "--timeout=100"), 0, "Health Status: Healthy", "Phase: Succeeded")
-	expect(t, argo.Core(t, "app", "list"), 0, s.control+"/shop https://kubernetes.default.svc "+namespace+" default Synced Healthy Auto-Prune")
-	expect(t, argo.Core(t, "app", "get", "shop"), 0, "apps Deployment "+namespace+" web Synced Healthy", "("+commit[:7]+")")
-	expect(t, argo.Core(t, "app", "history", "shop"), 0, "("+commit[:7]+")")
-	next := s.Commit(files{"shop/web.yaml": workload("2")})
-	expect(t, argo.Core(t, "app", "get", "shop", "--refresh"), 0, "("+next[:7]+")")
+	expect(t, argo.Core(t, "app", "wait", "core", "--timeout=100"), 0, "Health Status: Healthy", "Phase: Succeeded")
+	expect(t, argo.Core(t, "app", "list"), 0, s.control+"/core https://kubernetes.default.svc "+namespace+" default Synced Healthy Auto-Prune")
+	expect(t, argo.Core(t, "app", "get", "core"), 0, "apps Deployment "+namespace+" web Synced Healthy", "("+commit[:7]+")")
+	expect(t, argo.Core(t, "app", "history", "core"), 0, "("+commit[:7]+")")
+	next := s.Commit(files{"core/web.yaml": workload("2")})
+	expect(t, argo.Core(t, "app", "get", "core", "--refresh"), 0, "("+next[:7]+")")
 }

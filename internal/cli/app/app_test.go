@@ -60,6 +60,8 @@ func TestWaitIsNotFooledByAnOldStatus(t *testing.T) {
 		manual + "metadata: {annotations: {argocd.argoproj.io/refresh: hard}}, status: {" + synced + healthy + "}":                                                  "waits",
 		manual + "status: {reconciledAt: '2026-01-01T00:00:00Z', operationState: {phase: Succeeded, finishedAt: '2026-01-01T00:00:01Z'}, " + synced + healthy + "}": "waits",
 		manual + "status: {" + synced + degraded + "}":                                                                                                              "fails",
+		manual + "status: {operationState: {phase: Failed, syncResult: {}}, " + drifted + healthy + "}":                                                             "fails",
+		manual + "status: {operationState: {phase: Failed, syncResult: {revision: older}}, " + drifted + healthy + "}":                                              "waits",
 		automated + "status: {" + drifted + degraded + "}":                                                                                                          "waits",
 		automated + "status: {conditions: [{type: SyncError}], " + drifted + healthy + "}":                                                                          "fails",
 	} {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 	authenticationv1 "k8s.io/api/authentication/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -33,8 +34,10 @@ func (o *operationOptions) addFlags(cmd *cobra.Command) {
 
 func (o *operationOptions) run(ctx context.Context, t target, build func(*v1alpha1.Application) (*v1alpha1.SyncOperation, error)) error {
 	by := v1alpha1.OperationInitiator{Username: t.username(ctx)}
+	var previous *v1alpha1.OperationState
+	requested := time.Now().Truncate(time.Second)
 	err := t.change(ctx, func(app *v1alpha1.Application) error {
-		if operating(app) {
+		if previous = app.Status.OperationState; operating(app) {
 			return fmt.Errorf("%[1]s has an operation under way: see `flotilla app wait %[1]s` or `flotilla app terminate %[1]s`", app.Name)
 		}
 		if app.DeletionTimestamp != nil {
@@ -60,7 +63,9 @@ func (o *operationOptions) run(ctx context.Context, t target, build func(*v1alph
 		return err
 	}
 	return t.awaitOutcome(ctx, o.timeout, func(state *v1alpha1.OperationState) error {
-		if state == nil || state.Operation.InitiatedBy != by {
+		// Two operations within one second can leave equal states.
+		withdrawn := state == nil || equality.Semantic.DeepEqual(state, previous) && state.StartedAt.Time.Before(requested)
+		if withdrawn || state.Operation.InitiatedBy != by {
 			return errors.New("the operation was removed or replaced before its outcome was seen")
 		}
 		if state.Phase != v1alpha1.OperationSucceeded {

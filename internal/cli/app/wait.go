@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -50,6 +51,9 @@ func (g goal) await(ctx context.Context, t target, timeout time.Duration) error 
 			return false, err
 		}
 		reached, failure := g.judge(app)
+		if state := app.Status.OperationState; g.operation && sawOperation && !operating(app) && failed(state) {
+			failure = errors.New(withMessage(state.Phase, state.Message))
+		}
 		if failure != nil {
 			return true, &kube.ExitError{Code: kube.ExitDegraded, Err: errors.New(plain(failure.Error()))}
 		}
@@ -76,10 +80,23 @@ func (g goal) judge(app *v1alpha1.Application) (reached bool, failure error) {
 			return false, errors.New(withMessage(condition.Type, condition.Message))
 		}
 	}
+	if state := status.OperationState; g.sync && !synced && app.Spec.AutoSync() == nil && failedAt(state, status.Sync) {
+		return false, errors.New(withMessage("the last sync failed", state.Message))
+	}
 	if !well && health == v1alpha1.HealthDegraded && (synced || app.Spec.AutoSync() == nil) {
 		return false, fmt.Errorf("%s is Degraded", app.Name)
 	}
 	return false, nil
+}
+
+// failedAt tells whether a sync to the revisions that were last compared has failed.
+func failedAt(state *v1alpha1.OperationState, compared v1alpha1.SyncStatus) bool {
+	return failed(state) && state.SyncResult != nil &&
+		state.SyncResult.Revision == compared.Revision && slices.Equal(state.SyncResult.Revisions, compared.Revisions)
+}
+
+func failed(state *v1alpha1.OperationState) bool {
+	return state != nil && state.Phase.Completed() && state.Phase != v1alpha1.OperationSucceeded
 }
 
 // current tells whether the status has caught up with the spec, the last operation and any requested refresh.

@@ -101,7 +101,7 @@ spec:
 // User returns the name under which a component appears in the audit log.
 func (a *Installation) User(c Component) string { return a.Namespace + "." + string(c) }
 
-// Core runs `argocd --core`, which needs no other process.
+// Core runs `argocd --core`, which needs a ready pod labelled as the repo-server, and no process.
 func (a *Installation) Core(t testing.TB, args ...string) testbed.Result {
 	t.Helper()
 	return a.capture(t, append(args, "--core"))
