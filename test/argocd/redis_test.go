@@ -21,7 +21,9 @@ func TestSyncsGoOnWhileRedisIsAbsentOrFrozen(t *testing.T) {
 	defer store.Close()
 	bed.Apply(t, s.control, "{apiVersion: v1, kind: Secret, metadata: {name: argocd-redis}, stringData: {auth: letmein}}")
 	s.Commit(files{"cached/secret.yaml": secret("")})
-	s.create("cached", automated)
+	namespace := s.create("cached", automated)
+	bed.Apply(t, namespace, configMap("stray", ""))
+	bed.Kubectl(t, "-n", s.control, "patch", "appproject", "default", "--type=merge", "-p", `{"spec": {"orphanedResources": {}}}`).OK(t)
 	fleet := bed.NewFleet(t, s.fleetOptions(1, "--argocd-redis", address, "--argocd-redis-compression=none", "--argocd-redis-prefix=one:"))
 
 	release := func(tag string) {
@@ -37,24 +39,25 @@ func TestSyncsGoOnWhileRedisIsAbsentOrFrozen(t *testing.T) {
 			return err
 		})
 	}
+	const tree, resources = "app|resources-tree|cached", "app|managed-resources|cached"
+	holds := func(key string, words ...string) {
+		t.Helper()
+		testbed.Eventually(t, key, func() error {
+			value, err := store.Get(t.Context(), "one:"+key+"|1.8.3").Result()
+			expectText(t, value)
+			for _, word := range words {
+				if err == nil && !strings.Contains(value, word) {
+					err = fmt.Errorf("%s is not in %s", word, value)
+				}
+			}
+			return err
+		})
+	}
 	published := func(tag string) {
 		t.Helper()
-		for key, words := range map[string][]string{
-			"one:app|resources-tree|cached|1.8.3":                   {`"kind":"Pod"`, `"images":["web:` + tag + `"]`},
-			"one:app|managed-resources|cached|1.8.3":                {"web:" + tag, `\"password\":\"++++++++\"`},
-			"one:cluster|info|https://kubernetes.default.svc|1.8.3": {`"applicationsCount":1`},
-		} {
-			testbed.Eventually(t, key, func() error {
-				value, err := store.Get(t.Context(), key).Result()
-				expectText(t, value)
-				for _, word := range words {
-					if err == nil && !strings.Contains(value, word) {
-						err = fmt.Errorf("%s is not in %s", word, value)
-					}
-				}
-				return err
-			})
-		}
+		holds(tree, `"kind":"Pod"`, `"images":["web:`+tag+`"]`, `"orphanedNodes":[{"kind":"ConfigMap","namespace":"`+namespace+`","name":"stray"}]`)
+		holds(resources, "web:"+tag, `\"password\":\"++++++++\"`)
+		holds("cluster|info|https://kubernetes.default.svc", `"applicationsCount":1`)
 	}
 
 	release("1")
@@ -68,4 +71,11 @@ func TestSyncsGoOnWhileRedisIsAbsentOrFrozen(t *testing.T) {
 	release("2")
 	testbed.Must(t, syscall.Kill(server.PID(), syscall.SIGCONT))
 	published("2")
+
+	// With broken sources the tree still follows the cluster, and nothing is shown as surplus.
+	s.Commit(files{"cached/broken.yaml": "apiVersion: v1\nkind: ["})
+	s.refresh("cached")
+	bed.Kubectl(t, "-n", namespace, "set", "image", "deployment/web", "web=web:by-hand").OK(t)
+	holds(tree, `"images":["web:by-hand"]`)
+	holds(resources, `"targetState":"{\"apiVersion\":\"apps/v1\"`)
 }

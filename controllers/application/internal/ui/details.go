@@ -40,6 +40,8 @@ func (n *node) describe(obj *unstructured.Unstructured) {
 	case pods:
 		n.Images, n.Network.Labels = compare.Images(obj), obj.GetLabels()
 		n.Facts = append(n.Facts, podFacts(as[corev1.Pod](obj))...)
+	case revisions:
+		n.Facts = append(n.Facts, fact{"Revision", fmt.Sprint("Rev:", obj.Object["revision"])})
 	case services:
 		service := as[corev1.Service](obj)
 		n.Network.TargetLabels, n.Network.Addresses = service.Spec.Selector, service.Status.LoadBalancer.Ingress

@@ -268,7 +268,7 @@ func (p *Publisher) write(ctx context.Context, s *Snapshot, t tree, resources []
 		err = p.store.put(ctx, resourcesPrefix+name, resources, life)
 	}
 	if err == nil {
-		err = p.store.Publish(ctx, resourcesPrefix+name, "").Err()
+		err = p.store.Publish(ctx, resourcesPrefix+name+formatSuffix, "").Err()
 	}
 	return err
 }

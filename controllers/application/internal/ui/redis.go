@@ -84,10 +84,10 @@ func (s *store) put(ctx context.Context, name string, value []byte, life time.Du
 
 // viewed returns the instance names of the Applications whose tree someone has open.
 func (s *store) viewed(ctx context.Context) (map[string]bool, error) {
-	channels, err := s.PubSubChannels(ctx, resourcesPrefix+"*").Result()
+	channels, err := s.PubSubChannels(ctx, resourcesPrefix+"*"+formatSuffix).Result()
 	names := map[string]bool{}
 	for _, channel := range channels {
-		names[strings.TrimPrefix(channel, resourcesPrefix)] = true
+		names[strings.TrimSuffix(strings.TrimPrefix(channel, resourcesPrefix), formatSuffix)] = true
 	}
 	return names, err
 }
