@@ -42,6 +42,8 @@ type refreshMemory struct {
 
 type operationMemory struct {
 	pace pace
+	// askedAt is when a request that has not begun was first seen.
+	askedAt time.Time
 	// attempt is the one that the times below are about.
 	attempt                          string
 	seenAt, appliedAt, unservedSince time.Time

@@ -71,6 +71,9 @@ func (r *reconciler) operate(ctx context.Context, app *v1alpha1.Application) (ag
 func (v *visit) operate(ctx context.Context) (time.Duration, error) {
 	now := time.Now()
 	if !operation.Running(v.app) {
+		if wait := v.untilNextSecond(now); wait > 0 {
+			return wait, nil
+		}
 		return soon, v.begin(ctx, now)
 	}
 	state := v.app.Status.OperationState
@@ -106,6 +109,19 @@ func (v *visit) reasonToStop(now time.Time) string {
 		return fmt.Sprintf("it has reached the sync timeout of %s", timeout)
 	}
 	return ""
+}
+
+// untilNextSecond holds back the syncs of an ApplicationSet's progressive rollout. Its controller compares whole
+// seconds, and asks again unless a sync has started later than it was asked for.
+func (v *visit) untilNextSecond(now time.Time) time.Duration {
+	m := &v.memory.operation
+	if v.app.Operation.InitiatedBy.Username != "applicationset-controller" {
+		return 0
+	}
+	if m.askedAt.IsZero() {
+		m.askedAt = now
+	}
+	return m.askedAt.Truncate(time.Second).Add(time.Second).Sub(now)
 }
 
 func (v *visit) begin(ctx context.Context, now time.Time) error {
