@@ -32,6 +32,7 @@ func deliveryBoard() board {
 				queries: one("{{type}} {{phase}}", `sum by (type, phase) (analysis_run_metric_phase{$scope,dry_run="false",phase=~"Failed|Error|Inconclusive"} == 1)`),
 			},
 		}},
+		applicationRow(),
 		{"DeploymentConfigs", []panel{
 			{title: "Configs by state", stacked: true, queries: one("{{status}}", "sum by (status) (flotilla_deploymentconfigs{$scope})")},
 			{title: "Configs by shard", stacked: true, queries: one("{{pod}}", "sum by (pod) (flotilla_deploymentconfigs{$scope})")},

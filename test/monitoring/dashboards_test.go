@@ -14,6 +14,7 @@ import (
 
 	prometheus "github.com/prometheus/client_golang/api/prometheus/v1"
 
+	"github.com/flotilla-dev/flotilla/internal/gitops/apptest"
 	"github.com/flotilla-dev/flotilla/internal/testbed"
 	"github.com/flotilla-dev/flotilla/metrics"
 )
@@ -32,7 +33,7 @@ func TestQueriesFindData(t *testing.T) {
 	if _, err := exec.LookPath("prometheus"); err != nil {
 		t.Skip("prometheus is not on PATH")
 	}
-	bed := testbed.New(t, testbed.Options{Level: testbed.SimulatedNodes, Replicas: 3})
+	bed := testbed.New(t, apptest.With(testbed.Options{Level: testbed.SimulatedNodes, Replicas: 3}))
 	prom := startPrometheus(t, bed)
 	work(t, bed)
 
@@ -129,4 +130,12 @@ func work(t *testing.T, bed *testbed.Bed) {
 	testbed.Must(t, bed.Fleet.WaitBalanced(t.Context()))
 	visitor.Terminate()
 	testbed.Must(t, bed.Fleet.WaitBalanced(t.Context()))
+
+	// An Application's counters leave with it, so these come after the moves.
+	app := apptest.New(t, bed)
+	revision := app.Repo.Commit(apptest.Files{"a.yaml": apptest.ConfigMap("a", "1")})
+	app.Create(apptest.Automated)
+	app.WaitSynced(revision)
+	app.Name = "invalid"
+	app.Create("spec: {project: missing}")
 }
