@@ -3,10 +3,10 @@ package bench
 import (
 	"fmt"
 	"slices"
-	"sync"
 	"testing"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -14,6 +14,9 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/testbed"
 	"github.com/flotilla-dev/flotilla/internal/testbed/canaries"
 )
+
+// mostUnanswered keeps the load from burying an API server that has fallen behind.
+const mostUnanswered = 40
 
 // A changer scales one Rollout after another, 20 a second, whether or not the last has been answered.
 type changer struct {
@@ -38,19 +41,25 @@ func (c *changer) during(work func()) {
 }
 
 func (c *changer) send(work func()) {
-	var sending sync.WaitGroup
+	var sending errgroup.Group
+	sending.SetLimit(mostUnanswered)
 	stop := every(time.Second/20, func() {
 		key, replicas := settledKey(1+c.sent%(c.size-1)), 11+c.sent/(c.size-1)
 		c.sent, c.last = c.sent+1, key
-		sending.Go(func() {
-			patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, replicas))
-			if err := c.bed.Client.Patch(c.b.Context(), canaries.Rollout(key.Namespace, key.Name), patch); err != nil {
-				c.b.Error(err)
-			}
-		})
+		patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, replicas))
+		change := func() error {
+			return c.bed.Client.Patch(c.b.Context(), canaries.Rollout(key.Namespace, key.Name), patch)
+		}
+		if !c.b.Failed() && !sending.TryGo(change) {
+			c.b.Error("the API server cannot take 20 changes a second")
+		}
 	})
-	defer sending.Wait()
-	defer stop()
+	defer func() {
+		stop()
+		if err := sending.Wait(); err != nil {
+			c.b.Error(err)
+		}
+	}()
 	work()
 }
 
