@@ -26,12 +26,16 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/gitops/preview"
 	"github.com/flotilla-dev/flotilla/internal/gitops/settings"
 	"github.com/flotilla-dev/flotilla/internal/imagetag"
+	"github.com/flotilla-dev/flotilla/internal/quantity"
 	"github.com/flotilla-dev/flotilla/internal/rollout/validate"
 	"github.com/flotilla-dev/flotilla/internal/synthesis"
 )
 
 // An Inspector is safe for concurrent use. The zero value judges each object alone, as for files.
 type Inspector struct {
+	// SharedRouteNamespaces is the fleet's --shared-route-namespaces.
+	SharedRouteNamespaces []string
+
 	// client is nil without a cluster.
 	client  client.Client
 	control func() (preview.Control, error)
@@ -119,6 +123,7 @@ func (i *Inspector) Problems(ctx context.Context, obj *unstructured.Unstructured
 // typed also names the fields that T lacks, as those of a newer original would be.
 func typed[T any](judge func(context.Context, *T) ([]string, error)) func(context.Context, *unstructured.Unstructured) ([]string, error) {
 	return func(ctx context.Context, obj *unstructured.Unstructured) ([]string, error) {
+		quantity.Defuse(obj.Object)
 		data, err := obj.MarshalJSON()
 		if err != nil {
 			return nil, err

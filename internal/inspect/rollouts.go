@@ -22,8 +22,10 @@ func (i *Inspector) rollout(ctx context.Context, ro *v1alpha1.Rollout) ([]string
 	read := func(ctx context.Context, key client.ObjectKey, into client.Object) error {
 		return i.client.Get(ctx, key, into)
 	}
+	routers := traffic.New(i.client, read)
+	routers.Shared = i.SharedRouteNamespaces
 	_, err := validate.Resolver{
-		Read: read, Routers: traffic.New(i.client, read),
+		Read: read, Routers: routers,
 		Templates: analysisrun.Templates{Namespaced: getter[v1alpha1.AnalysisTemplate](i.client), Cluster: getter[v1alpha1.ClusterAnalysisTemplate](i.client)},
 	}.Resolve(ctx, ro)
 	if errors.As(err, &validate.Fault{}) {

@@ -56,6 +56,7 @@ func TestFiles(t *testing.T) {
 		{argo("Rollout", pods+"strategy: {canary: {newer: true}}"), "spec.strategy.canary.newer: unknown field"},
 		{argo("Rollout", "replicas: many"), "replicas"},
 		{argo("Rollout", "template: {spec: {containers: [{resources: {limits: {cpu: lots}}}]}}"), "resources.limits.cpu"},
+		{argo("Rollout", "template: {spec: {containers: [{resources: {limits: {cpu: '1e-999999999'}}}]}}"), "resources.limits.cpu"},
 		{argo("AnalysisTemplate", "metrics: [{name: m, count: '{{args.n}}', provider: {web: {url: u}}}]"), ""},
 		{argo("ClusterAnalysisTemplate", "metrics: [{name: m, provider: {kayenta: {}}}]"), "spec.metrics[0]: provider.kayenta is not supported"},
 		{argo("AnalysisRun", "metrics: [{name: m, provider: {graphite: {}}}]"), "provider.graphite is not supported"},

@@ -30,6 +30,7 @@ func (c *checker) checkCluster(ctx context.Context) error {
 		return err
 	}
 	c.inspector = inspect.InCluster(ctx, api, c.controlNamespace)
+	c.inspector.SharedRouteNamespaces = c.sharedRoutes
 	// passed holds the Applications that are fit to compare, and apps says whether there are any Applications.
 	var passed []client.ObjectKey
 	var apps bool

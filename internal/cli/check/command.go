@@ -18,6 +18,7 @@ type options struct {
 	namespace, controlNamespace string
 	// ourRules and theirRules are folders of Lua health rules.
 	ourRules, theirRules string
+	sharedRoutes         []string
 }
 
 // Command returns `flotilla check`.
@@ -67,6 +68,7 @@ The exit code is 0 if nothing was found, 2 if something was, and 1 if nothing wa
 	fs.StringVar(&o.controlNamespace, "argocd-namespace", "argocd", "namespace of argocd-cm, projects, and repository and cluster Secrets")
 	fs.StringVar(&o.ourRules, "health-rules", "", "folder of Lua health rules that the fleet will have")
 	fs.StringVar(&o.theirRules, "argocd-health-rules", "", "the folder resource_customizations of your Argo CD's source, to tell exactly which kinds it has rules for")
+	fs.StringSliceVar(&o.sharedRoutes, "shared-route-namespaces", nil, "check as a fleet with this flag does")
 	o.output.AddFlag(cmd)
 	return cmd
 }

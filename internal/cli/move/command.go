@@ -24,6 +24,7 @@ type options struct {
 	fleetNamespace, argoCDNamespace, rolloutsNamespace string
 	all, dryRun, force                                 bool
 	settle, timeout                                    time.Duration
+	sharedRoutes                                       []string
 }
 
 // AdoptCommand returns `flotilla adopt`.
@@ -35,6 +36,7 @@ func AdoptCommand(cluster *kube.Flags) *cobra.Command {
 Releases that are under way go on where they were. An Application moves when no operation is running.
 What the fleet could not serve is refused and stays where it is. "flotilla release" is the way back.`
 	cmd.Flags().BoolVar(&o.force, "force", false, `adopt even what "flotilla check" finds fault with`)
+	cmd.Flags().StringSliceVar(&o.sharedRoutes, "shared-route-namespaces", nil, "the fleet's flag of this name")
 	cmd.Flags().StringVar(&o.rolloutsNamespace, "argo-rollouts-lease-namespace", "", "namespace of Argo Rollouts' Lease (default: any)")
 	return cmd
 }

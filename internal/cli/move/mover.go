@@ -57,6 +57,7 @@ func newMover(ctx context.Context, o *options, r *report) (m *mover, err error) 
 		return nil, err
 	}
 	m.inspector = inspect.InCluster(ctx, m.client, o.argoCDNamespace)
+	m.inspector.SharedRouteNamespaces = o.sharedRoutes
 	return m, nil
 }
 
