@@ -5,15 +5,16 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/spf13/pflag"
 	"go.uber.org/zap"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
+	authorizationclient "k8s.io/client-go/kubernetes/typed/authorization/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/flotilla-dev/flotilla/shard"
@@ -49,6 +50,9 @@ func (g *Rollouts) Add(fleet *shard.Fleet, instanceID string) error {
 		return err
 	}
 	s := &search{locks: locks, name: strings.TrimSuffix(lockName+"-"+instanceID, "-"), log: fleet.Logger()}
+	if s.reviews, err = authorizationclient.NewForConfig(configOf(fleet)); err != nil {
+		return err
+	}
 	s.required, s.optional = g.places(fleet.WatchNamespaces())
 	where := "all namespaces, or in the one that you name with --argo-rollouts-lease-namespace"
 	if s.required[0] != metav1.NamespaceAll {
@@ -77,21 +81,38 @@ type search struct {
 	name string
 	// required are namespaces that must be readable. A fleet that is confined to them may have no rights in the optional.
 	required, optional []string
+	reviews            authorizationclient.SelfSubjectAccessReviewsGetter
 	log                *zap.Logger
-	warned             sync.Once
+}
+
+// askForOptional makes each optional namespace a required one or drops it. It asks rather than tries, which would
+// leave a denied request in the audit log.
+func (s *search) askForOptional(ctx context.Context) error {
+	for ; len(s.optional) > 0; s.optional = s.optional[1:] {
+		lease := &authorizationv1.ResourceAttributes{Namespace: s.optional[0], Verb: "list", Group: coordinationv1.GroupName, Resource: "leases", Name: s.name}
+		review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: lease}}
+		review, err := s.reviews.SelfSubjectAccessReviews().Create(ctx, review, metav1.CreateOptions{})
+		if err != nil {
+			return err
+		}
+		if review.Status.Allowed {
+			s.required = append(s.required, lease.Namespace)
+			continue
+		}
+		s.log.Warn("the fleet may not look for Argo Rollouts outside its own namespaces; if one runs there, "+
+			"pass --argo-rollouts-lease-namespace and grant list and watch on its Lease", zap.String("lease", s.name))
+	}
+	return nil
 }
 
 func (s *search) look(ctx context.Context) (seen sighting, _ error) {
-	for _, namespace := range slices.Concat(s.required, s.optional) {
+	if err := s.askForOptional(ctx); err != nil {
+		return seen, err
+	}
+	for _, namespace := range s.required {
 		options := metav1.ListOptions{FieldSelector: "metadata.name=" + s.name}
 		list, err := s.list(ctx, namespace, options)
-		if apierrors.IsForbidden(err) && slices.Contains(s.optional, namespace) {
-			s.warned.Do(func() {
-				s.log.Warn("the fleet may not look for Argo Rollouts outside its own namespaces; if one runs there, "+
-					"pass --argo-rollouts-lease-namespace and grant list and watch on its Lease", zap.String("lease", s.name))
-			})
-			continue
-		} else if err != nil {
+		if err != nil {
 			return seen, err
 		}
 		for i := range list.Items {
