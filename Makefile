@@ -2,6 +2,7 @@ PKGS ?= ./...
 REPLICAS ?= 3
 VERSION ?= $(shell sed -n 's/^appVersion: //p' charts/flotilla/Chart.yaml)
 IMAGE ?= flotilla:$(VERSION)
+RACE = $(shell command -v "$$(go env CC)" >/dev/null && echo -race)
 BENCH ?= Canaries|Sync|Commit|Helm|ScaleOut|CacheShare|Capped|Settled$$|Unrelated
 OUT ?= bin/bench
 
@@ -20,7 +21,8 @@ build: ## Build bin/flotilla
 test: test-unit test-integration ## Run the unit and integration tests
 
 test-unit: ## Run the tests that need no cluster, with the race detector
-	CGO_ENABLED=1 go test -race $$(go list $(PKGS) | grep -v '/flotilla/test/')
+	@$(if $(RACE),,echo "No C compiler was found, so these tests run without the race detector.")
+	$(if $(RACE),CGO_ENABLED=1) go test $(RACE) $$(go list $(PKGS) | grep -v '/flotilla/test/')
 
 # The tests run a binary that Go's test cache knows nothing of, hence -count.
 test-integration: ## Run the tests under test/ on the sandbox

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"regexp"
 	"strings"
 	"sync"
@@ -161,9 +162,18 @@ func (b *Bed) Kubectl(t testing.TB, args ...string) Result {
 	return b.capture(t, path, args)
 }
 
-// Helm runs the helm on PATH against the cluster.
+// Need skips the test unless the program is on PATH.
+func Need(t testing.TB, program string) {
+	t.Helper()
+	if _, err := exec.LookPath(program); err != nil {
+		t.Skipf("%s is not on PATH", program)
+	}
+}
+
+// Helm runs the helm on PATH against the cluster, or skips the test.
 func (b *Bed) Helm(t testing.TB, args ...string) Result {
 	t.Helper()
+	Need(t, "helm")
 	return b.capture(t, "helm", args)
 }
 

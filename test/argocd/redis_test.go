@@ -14,6 +14,7 @@ import (
 )
 
 func TestSyncsGoOnWhileRedisIsAbsentOrFrozen(t *testing.T) {
+	testbed.Need(t, "redis-server")
 	s := newSite(t)
 	address, err := bed.FreeAddress()
 	testbed.Must(t, err)
