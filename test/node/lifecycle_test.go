@@ -25,7 +25,7 @@ func TestLifecycle(t *testing.T) {
 	if status := bed.Kubectl(t, "-n", fleet, "exec", "flotilla-0", "--", "flotilla", "status", "-n", fleet).OK(t); !strings.Contains(status, "flotilla-2") {
 		t.Errorf("the command from the chart's notes printed\n%s", status)
 	}
-	settled, busy := &workloads{namespace: bed.Namespace(t), count: 3}, &workloads{namespace: bed.Namespace(t), count: 6}
+	settled, busy := &workloads{namespace: bed.Namespace(t), count: 3}, &workloads{namespace: bed.Namespace(t), count: 6, held: true}
 	settled.release(t)
 	busy.release(t)
 	settled.awaitReleased(t)
@@ -37,6 +37,7 @@ func TestLifecycle(t *testing.T) {
 		passed := t.Run(name, func(t *testing.T) {
 			busy.release(t)
 			act(t)
+			busy.promote(t)
 			busy.awaitReleased(t)
 			expectContainers(t, settled.namespace, bystanders)
 		})

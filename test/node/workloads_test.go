@@ -41,6 +41,8 @@ spec: {ports: [{port: 80}]}
 type workloads struct {
 	namespace, labels string
 	count, version    int
+	// held makes the first of them wait for a promotion in the middle of each release.
+	held bool
 }
 
 // release starts the next version of each.
@@ -54,8 +56,18 @@ func (w *workloads) release(t testing.TB) {
 		if i%3 == 2 {
 			strategy = `{blueGreen: {activeService: ` + name + `, autoPromotionSeconds: 3, scaleDownDelaySeconds: 1}}`
 		}
+		if i == 0 && w.held {
+			strategy = `{canary: {steps: [{setWeight: 50}, {pause: {}}]}}`
+		}
 		bed.Apply(t, w.namespace, fmt.Sprintf(webRollout, name, w.version, strategy, w.labels))
 	}
+}
+
+// promote lets the held release go on, once it has come to its pause.
+func (w *workloads) promote(t testing.TB) {
+	t.Helper()
+	bed.Kubectl(t, "wait", "--for=jsonpath={.status.phase}=Paused", "rollout/web-0", "-n", w.namespace, "--timeout=1m").OK(t)
+	bed.Flotilla(t, "rollout", "promote", "web-0", "-n", w.namespace).OK(t)
 }
 
 // awaitReleased waits until only the last version runs, and checks that it took one revision and no restart.
