@@ -8,8 +8,8 @@ func shardBoard() board {
 			{title: "Lease age", unit: "s", figure: true, queries: one("", "max(flotilla_lease_age_seconds{$scope})")},
 			{title: "Controllers running", figure: true, queries: one("", "sum(flotilla_controller_up{$scope})")},
 			{
-				title: "Controllers waiting", help: "For their CRDs or a precondition. The log says which.", figure: true, alarm: true,
-				queries: one("", "sum(1 - flotilla_controller_up{$scope})"),
+				title: "Controllers waiting", help: "For their CRDs or a precondition. The log says which. Parts for optional kinds, such as Istio's, do not count.", figure: true, alarm: true,
+				queries: one("", `sum(1 - flotilla_controller_up{$scope,controller!~".+-.+"})`),
 			},
 			{title: "Uptime", unit: "s", figure: true, queries: one("", "time() - max(process_start_time_seconds{$scope})")},
 		}},

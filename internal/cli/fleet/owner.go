@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,7 +16,9 @@ import (
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/restmapper"
 
+	rollouts "github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
+	"github.com/flotilla-dev/flotilla/internal/instance"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -42,6 +45,7 @@ func OwnerCommand(cluster *kube.Flags) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			where.instanceID = cmp.Or(where.instanceID, object.GetLabels()[rollouts.LabelInstanceID], object.GetLabels()[instance.Label])
 			fleet, err := where.locate(cmd.Context())
 			if err != nil {
 				return err
