@@ -110,9 +110,6 @@ spec:
                   name:
                     type: string
                 type: object
-                x-kubernetes-validations:
-                - message: name the Synthesizer
-                  rule: has(self.name) || has(self.labelSelector)
             type: object
           status:
             properties:

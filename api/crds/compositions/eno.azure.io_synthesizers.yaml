@@ -546,9 +546,6 @@ spec:
                   type: object
                 type: array
             type: object
-            x-kubernetes-validations:
-            - message: execTimeout must not exceed podTimeout
-              rule: duration(self.execTimeout) <= duration(self.podTimeout)
           status:
             type: object
         type: object

@@ -112,9 +112,6 @@ spec:
                   name:
                     type: string
                 type: object
-                x-kubernetes-validations:
-                - message: name the Synthesizer
-                  rule: has(self.name) || has(self.labelSelector)
             type: object
           status:
             properties:
@@ -991,9 +988,6 @@ spec:
                   type: object
                 type: array
             type: object
-            x-kubernetes-validations:
-            - message: execTimeout must not exceed podTimeout
-              rule: duration(self.execTimeout) <= duration(self.podTimeout)
           status:
             type: object
         type: object
