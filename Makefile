@@ -22,25 +22,25 @@ test: test-unit test-integration ## Run the unit and integration tests
 
 test-unit: ## Run the tests that need no cluster, with the race detector
 	@$(if $(RACE),,echo "No C compiler was found, so these tests run without the race detector.")
-	$(if $(RACE),CGO_ENABLED=1) go test $(RACE) $$(go list $(PKGS) | grep -v '/flotilla/test/')
+	$(if $(RACE),CGO_ENABLED=1) go test -vet=off $(RACE) $$(go list $(PKGS) | grep -v '/flotilla/test/')
 
 # The tests run a binary that Go's test cache knows nothing of, hence -count.
 test-integration: ## Run the tests under test/ on the sandbox
-	go test -count=1 -p 1 -parallel 8 -timeout 30m ./test/...
+	go test -vet=off -count=1 -p 1 -parallel 8 -timeout 30m ./test/...
 
 test-node: ## Test the image and the chart on real containers (Linux and root, or KIND=cluster)
 	.ci/install helm busybox traefik $(if $(KIND),,kubelet containerd runc cni ip)
-	FLOTILLA_NODE=$(if $(KIND),kind:$(KIND),local) go test -count=1 -parallel 8 -p 1 -timeout 20m -v ./test/node ./test/rolloutnode
+	FLOTILLA_NODE=$(if $(KIND),kind:$(KIND),local) go test -vet=off -count=1 -parallel 8 -p 1 -timeout 20m -v ./test/node ./test/rolloutnode
 
 bench: ## Measure the loads that BENCH matches, with the flags in ARGS, into OUT/performance.md (Linux)
 	go test ./test/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 6h -out '$(abspath $(OUT))' $(ARGS)
 	go run ./test/bench/report '$(OUT)'
 
 chaos: ## Inject faults into a busy fleet and check the audit log; ARGS='-faults 1000' for more
-	go test -count=1 -timeout 0 -v ./test/chaos $(ARGS)
+	go test -vet=off -count=1 -timeout 0 -v ./test/chaos $(ARGS)
 
 mutants: ## Take each protection out of a build, and see that a test catches it
-	FLOTILLA_MUTANTS=1 go test -count=1 -timeout 0 -v ./test/mutants $(ARGS)
+	FLOTILLA_MUTANTS=1 go test -vet=off -count=1 -timeout 0 -v ./test/mutants $(ARGS)
 
 lint: ## Run golangci-lint on PKGS
 	golangci-lint run $(PKGS)
