@@ -12,6 +12,8 @@ func FuzzMatch(f *testing.F) {
 	f.Add("https://*.example.com/{a,b}/[!x]?", "https://git.example.com/a/yz")
 	f.Add("/^a+$/", "aa")
 	f.Add("{a,}{", "a")
+	f.Add("*a{", "a")
+	f.Add("*a{}", "a")
 	f.Fuzz(func(t *testing.T, pattern, text string) {
 		bounded.Run(t, func() {
 			if len(pattern) > 100 || strings.Count(pattern, "*") > 8 {

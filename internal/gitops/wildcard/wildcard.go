@@ -2,12 +2,18 @@
 package wildcard
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gobwas/glob"
+)
+
+var (
+	literal     = regexp.MustCompile(`\\.|\[[^]]*]`)
+	emptyBraces = regexp.MustCompile(`{,*(}|$)`)
 )
 
 // Match reports whether the glob matches all of text. A "*" stops at the separators, unless it stands alone.
@@ -18,8 +24,17 @@ func Match(pattern, text string, separators ...rune) bool {
 	if !strings.ContainsAny(pattern, `*?[{\`) {
 		return pattern == text
 	}
-	g, err := glob.Compile(pattern, separators...)
+	g, err := compile(pattern, separators...)
 	return err == nil && g.Match(text)
+}
+
+// compile also refuses braces that are left open or hold nothing, on which the library's matcher can panic.
+func compile(pattern string, separators ...rune) (glob.Glob, error) {
+	syntax := literal.ReplaceAllString(pattern, "x")
+	if strings.Count(syntax, "{") > strings.Count(syntax, "}") || emptyBraces.MatchString(syntax) {
+		return nil, errors.New("a brace is not closed, or holds nothing")
+	}
+	return glob.Compile(pattern, separators...)
 }
 
 // Any reports whether one of the globs matches text.
@@ -44,7 +59,7 @@ func Check(patterns ...string) error {
 		if !strings.ContainsAny(pattern, `[{\`) {
 			continue
 		}
-		if _, err := glob.Compile(pattern); err != nil {
+		if _, err := compile(pattern); err != nil {
 			return fmt.Errorf("malformed pattern %q: %w", pattern, err)
 		}
 	}
