@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -128,11 +129,17 @@ func (o *options) values(stdin io.Reader) (map[string]string, error) {
 	return values, nil
 }
 
+var (
+	quotedValue = regexp.MustCompile(`^(?:"(.*?)"|'(.*?)')(?:\s+#.*)?$`)
+	comment     = regexp.MustCompile(`\s+#.*`)
+)
+
+// unquote reads a value as a shell does: outside quotes, a # after a space starts a comment.
 func unquote(value string) string {
-	if n := len(value); n >= 2 && value[0] == value[n-1] && (value[0] == '"' || value[0] == '\'') {
-		return value[1 : n-1]
+	if match := quotedValue.FindStringSubmatch(value); match != nil {
+		return match[1] + match[2]
 	}
-	return value
+	return comment.ReplaceAllString(value, "")
 }
 
 func expandFolders(paths []string) (files []string, err error) {

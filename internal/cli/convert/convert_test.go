@@ -105,3 +105,13 @@ func TestGeneratedValuesMatchTheirExpression(t *testing.T) {
 		}
 	})
 }
+
+func TestValuesOfAParamFile(t *testing.T) {
+	for text, want := range map[string]string{
+		`web  # checked`: "web", `a#b`: "a#b", `"a # b"`: "a # b", `'a b' # it's "c"`: "a b", `"say "hi""`: `say "hi"`, `""`: "", `"`: `"`,
+	} {
+		if got := unquote(text); got != want {
+			t.Errorf("%s: got %q, want %q", text, got, want)
+		}
+	}
+}

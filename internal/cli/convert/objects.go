@@ -48,13 +48,13 @@ func (c *converter) addFile(data []byte) error {
 }
 
 func (c *converter) finish() error {
+	if len(c.objects)+c.leftOut == 0 {
+		return errors.New("the input holds no object")
+	}
 	for _, name := range slices.Sorted(maps.Keys(c.values)) {
 		if !c.declared[name] {
 			return fmt.Errorf("no Template has a parameter %q", name)
 		}
-	}
-	if len(c.objects)+c.leftOut == 0 {
-		return errors.New("the input holds no object")
 	}
 	c.review()
 	return nil
