@@ -85,6 +85,10 @@ func (r *reconciler) reconcile(ctx context.Context, dc *dcv1.DeploymentConfig) (
 		if err := r.carryOut(ctx, o, plan.Effect); err != nil {
 			return 0, ignoreGone(err)
 		}
+		if _, ok := plan.Effect.(decide.Create); ok && o.CreateError == nil {
+			// The version is under way. When a tag wakes many configs, all start before any reports it.
+			return time.Millisecond, nil
+		}
 	}
 	return 0, errors.New("the config does not keep the images that its triggers write")
 }

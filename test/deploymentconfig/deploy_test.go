@@ -187,7 +187,7 @@ func TestInvalidConfigKeepsItsPods(t *testing.T) {
 	p.expect("web", "1 web:1 Complete 2")
 	var rc corev1.ReplicationController
 	testbed.Must(t, p.get("web-1", &rc))
-	p.equal("changes of the version's size", rc.Generation-1, 1)
+	p.equal("changes of the version's size", rc.Generation-1, 0)
 }
 
 func TestConfigMadeAnewAdoptsOrphans(t *testing.T) {

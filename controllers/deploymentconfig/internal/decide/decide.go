@@ -33,6 +33,8 @@ type Observed struct {
 	Retagged    bool
 	RetagError  error
 	OldPods     *bool // whether pods of other versions still run
+
+	trial bool // the newest version has yet to be created
 }
 
 // Plan is either one effect, or the writes that end a reconcile.

@@ -107,7 +107,7 @@ func TestHookPod(t *testing.T) {
 		volumeMounts: [{name: data, mountPath: /data}, {name: cache, mountPath: /cache}]}]}}}`)
 	w.run(2)
 	var want corev1.PodSpec
-	w.must(nil, yaml.UnmarshalStrict([]byte(`{restartPolicy: OnFailure, activeDeadlineSeconds: 21599, terminationGracePeriodSeconds: 10,
+	w.must(nil, yaml.UnmarshalStrict([]byte(`{restartPolicy: OnFailure, activeDeadlineSeconds: 21600, terminationGracePeriodSeconds: 10,
 		nodeSelector: {disk: ssd}, imagePullSecrets: [{name: pull}], volumes: [{name: data}],
 		containers: [{name: lifecycle, image: "web:1", command: [migrate], workingDir: /app, volumeMounts: [{name: data, mountPath: /data}],
 		env: [{name: A, value: hook}, {name: B, value: $(A)}, {name: C, value: hook},
@@ -121,7 +121,9 @@ func TestHookPod(t *testing.T) {
 // Released fleets have stored this annotation.
 func TestStoredProgressIsContinued(t *testing.T) {
 	w := newWorld(t, "{strategy: {rollingParams: {pre: "+hook("Abort", "succeed")+"}}}")
+	w.writes = 1 // the version, and not yet its hook
 	w.run(1)
+	w.writes = -1
 	w.version(1).Annotations["flotilla.dev/progress"] = `{"attempt":1,"started":"2030-01-01T00:00:00Z","step":"roll","since":"2030-01-01T00:00:00Z","acted":true}`
 	w.run(3)
 	if w.expect("1 web:1 Complete 2"); len(w.launches) > 0 {

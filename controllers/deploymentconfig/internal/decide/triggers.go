@@ -115,7 +115,21 @@ func (p *pass) create(number int64, cause *openshift.DeploymentDetails, request 
 	}
 	dc := *p.dc
 	dc.Status.LatestVersion, dc.Status.Details, dc.Status.Request = number, cause, request
-	p.plan.Effect = Create{newVersion(&dc)}
+	p.plan.Effect = Create{p.begun(newVersion(&dc))}
+}
+
+// begun returns a new version as its first update would leave it. That update would race with the first status that
+// Kubernetes writes, and the loser goes to the back of the queue.
+func (p *pass) begun(rc *corev1.ReplicationController) *corev1.ReplicationController {
+	if p.trial {
+		return rc
+	}
+	o := p.Observed
+	o.Versions, o.trial = append(slices.Clone(o.Versions), rc), true
+	if updates := Next(o).Updates; len(updates) > 0 && updates[0].From == rc {
+		return updates[0].To
+	}
+	return rc
 }
 
 func details(message string, cause openshift.DeploymentTriggerType) *openshift.DeploymentDetails {
