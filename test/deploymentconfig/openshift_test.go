@@ -14,6 +14,7 @@ import (
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
 	"github.com/flotilla-dev/flotilla/internal/testbed"
+	"github.com/flotilla-dev/flotilla/internal/testbed/registrytest"
 )
 
 // originManifest is a file of openshift/origin's, with its images moved to a local registry.
@@ -44,8 +45,8 @@ func TestOriginManifests(t *testing.T) {
 		t.Skip("set FLOTILLA_ORIGIN_DEPLOYMENTS to test/extended/testdata/deployments of a checkout of openshift/origin")
 	}
 	t.Parallel()
-	registry := newRegistry(t)
-	pinned := registry.push("app:plain")
+	registry := registrytest.New(t)
+	pinned := registry.Push("app:plain")
 	bed.Apply(t, "", "{apiVersion: v1, kind: Namespace, metadata: {name: openshift}}")
 	project{t, "openshift"}.tag("ruby", "ruby:1")
 	project{t, "openshift"}.tag("mongodb", "mongodb:1")
@@ -159,7 +160,7 @@ func TestOriginManifests(t *testing.T) {
 			if _, err := os.Stat(filepath.Join(folder, file+".yaml")); err != nil {
 				t.Skip("not in this revision of openshift/origin")
 			}
-			check(originManifest{newProject(t), folder, registry.host}, file)
+			check(originManifest{newProject(t), folder, registry.Host}, file)
 		})
 	}
 }
