@@ -112,6 +112,9 @@ func (r *round) remove(ctx context.Context, e *resource.Entry, s resource.Settin
 	if err != nil || live == nil {
 		return err == nil, err
 	}
+	if !e.Applied() && !managed(live) {
+		return true, nil // it only shares the name
+	}
 	if s.Foreground {
 		return false, r.applier.Delete(ctx, live, metav1.DeletePropagationForeground)
 	}

@@ -40,9 +40,11 @@ func Entries(from []*enov1.ResourceSlice) []*Entry {
 
 // WalkUp visits entries by ascending readiness group, and stops at a group that follows one that is not
 // ready. A custom resource also waits for a definition among the entries. It sees what visit does to a state.
+// The tombstones of the groups that it reached come last and hold up nothing, since a later group may still use
+// what they delete.
 func WalkUp(entries []*Entry, visit func(*Entry)) {
 	definitions := map[schema.GroupKind]*Entry{}
-	var first, rest []*Entry
+	var first, rest, tombstones []*Entry
 	for _, e := range entries {
 		if kind, ok := apply.Defines(e.Object); ok && !e.Tombstone {
 			definitions[kind] = e
@@ -52,11 +54,18 @@ func WalkUp(entries []*Entry, visit func(*Entry)) {
 		}
 	}
 	walk(append(first, rest...), func(e *Entry) int { return e.readinessGroup }, func(e *Entry) bool {
-		if crd := definitions[e.Key.GroupKind()]; crd == nil || e.Tombstone || crd.done() {
+		if e.Tombstone {
+			tombstones = append(tombstones, e)
+			return true
+		}
+		if crd := definitions[e.Key.GroupKind()]; crd == nil || crd.done() {
 			visit(e)
 		}
 		return e.done()
 	})
+	for _, e := range tombstones {
+		visit(e)
+	}
 }
 
 // WalkDown visits entries by ascending deletion group, and stops at a group that follows one that is not
@@ -86,10 +95,15 @@ func walk(entries []*Entry, group func(*Entry) int, visit func(*Entry) (done boo
 }
 
 func (e *Entry) done() bool {
-	if e.Tombstone {
-		return e.State.Deleted
-	}
 	return e.State.Reconciled && e.State.Ready != nil
+}
+
+// Applied reports whether the entry is on record as applied. If it is not, the object of its name may be another's.
+func (e *Entry) Applied() bool {
+	if e.Tombstone {
+		return apply.Annotation(e.Object, unappliedAnnotation) == ""
+	}
+	return e.State.Reconciled && !e.FailOpen
 }
 
 // Step is what a visit does.

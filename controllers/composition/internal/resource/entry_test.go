@@ -43,6 +43,25 @@ func TestWalks(t *testing.T) {
 	}
 }
 
+func TestTombstonesComeLastAndHoldUpNothing(t *testing.T) {
+	before := sliced(t, nil, list(item("ConfigMap", "old"), item("A", "old-late", "readiness-group=1")))
+	for stuck, want := range map[string]string{
+		"":    "new user old old-late",
+		"old": "new user old old-late",
+		"new": "new old", // the old one may be in its way
+	} {
+		var visited []string
+		WalkUp(Entries(sliced(t, before, list(item("ConfigMap", "new"), item("A", "user")))), func(e *Entry) {
+			if visited = append(visited, e.Key.Name); e.Key.Name != stuck {
+				*e.State = enov1.ResourceState{Reconciled: true, Ready: &metav1.Time{}, Deleted: e.Tombstone}
+			}
+		})
+		if got := strings.Join(visited, " "); got != want {
+			t.Errorf("with %q stuck: visited %s, want %s", stuck, got, want)
+		}
+	}
+}
+
 func TestNext(t *testing.T) {
 	ready := enov1.ResourceState{Reconciled: true, Ready: &metav1.Time{}}
 	for name, tc := range map[string]struct {

@@ -5,13 +5,19 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
+	"github.com/flotilla-dev/flotilla/internal/apply"
 )
 
 const (
 	sliceBytes = 512 << 10
 	// sliceEntries keeps a slice storable even if every entry has an error in its status.
 	sliceEntries = 250
+
+	// unappliedAnnotation marks the tombstone of an entry that was not on record as applied.
+	unappliedAnnotation = "flotilla.dev/unapplied"
 )
 
 // Slices packs the output into slices, with a tombstone for all that the slices in force may have applied
@@ -23,7 +29,7 @@ func (o *Output) Slices(composition, uuid string, inForce []*enov1.ResourceSlice
 	}
 	for _, entry := range Entries(inForce) {
 		if _, kept := o.index[entry.Key]; !kept && !entry.State.Deleted {
-			manifests = append(manifests, enov1.Manifest{Manifest: entry.manifest, Deleted: true})
+			manifests = append(manifests, enov1.Manifest{Manifest: entry.epitaph(), Deleted: true})
 		}
 	}
 
@@ -35,6 +41,17 @@ func (o *Output) Slices(composition, uuid string, inForce []*enov1.ResourceSlice
 		slices, manifests = append(slices, slice), manifests[n:]
 	}
 	return slices
+}
+
+// epitaph returns the manifest of the entry's tombstone, which starts with an empty state.
+func (e *Entry) epitaph() string {
+	var obj unstructured.Unstructured
+	if e.Tombstone || e.Fault != nil || e.Applied() || obj.UnmarshalJSON([]byte(e.manifest)) != nil {
+		return e.manifest
+	}
+	apply.Annotate(&obj, unappliedAnnotation, "true")
+	text, _ := json.Marshal(obj.Object) // it came from JSON
+	return string(text)
 }
 
 // fitting returns how many of the manifests go into the next slice: at least one.

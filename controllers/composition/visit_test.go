@@ -1,0 +1,61 @@
+package composition
+
+import (
+	"context"
+	"fmt"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
+	"github.com/flotilla-dev/flotilla/controllers/composition/internal/resource"
+	"github.com/flotilla-dev/flotilla/internal/apply"
+)
+
+// occupied is a cluster in which one field manager has written an object under every name.
+type occupied struct {
+	client.Client
+
+	manager string
+	deleted bool
+}
+
+func (*occupied) IsObjectNamespaced(runtime.Object) (bool, error) { return true, nil }
+
+func (c *occupied) Get(_ context.Context, _ client.ObjectKey, obj client.Object, _ ...client.GetOption) error {
+	obj.SetManagedFields([]metav1.ManagedFieldsEntry{{Manager: c.manager}})
+	return nil
+}
+
+func (c *occupied) Delete(context.Context, client.Object, ...client.DeleteOption) error {
+	c.deleted = true
+	return nil
+}
+
+func TestOnlyWhatWasWrittenIsDeleted(t *testing.T) {
+	const manifest = `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"a","namespace":"shop","annotations":{"eno.azure.io/fail-open":"%t"}}}`
+	for name, tc := range map[string]struct {
+		manager                    string
+		reconciled, failOpen, want bool
+	}{
+		"never reached":                 {manager: "helm"},
+		"refused, and failed open":      {manager: "helm", reconciled: true, failOpen: true},
+		"written for an earlier output": {manager: fieldManager, want: true},
+		"written, with no field left":   {manager: "helm", reconciled: true, want: true},
+	} {
+		slice := &enov1.ResourceSlice{}
+		slice.Spec.Resources = []enov1.Manifest{{Manifest: fmt.Sprintf(manifest, tc.failOpen)}}
+		slice.Status.Resources = []enov1.ResourceState{{Reconciled: tc.reconciled}}
+		inForce := []*enov1.ResourceSlice{slice}
+		for outputs := range 3 { // torn down, pruned, and pruned by a later output
+			cluster := &occupied{manager: tc.manager}
+			r := &round{keeper: &keeper{client: cluster, applier: apply.New(cluster, fieldManager)}}
+			if gone, err := r.remove(t.Context(), resource.Entries(inForce)[0], resource.Settings{}); err != nil || !gone || cluster.deleted != tc.want {
+				t.Errorf("%s, after %d empty outputs: deleted %t, done %t, error %v", name, outputs, cluster.deleted, gone, err)
+			}
+			inForce = (&resource.Output{}).Slices("app", "uuid", inForce)
+		}
+	}
+}
