@@ -73,6 +73,12 @@ func Register(fleet *shard.Fleet, opts Options) error {
 }
 
 func (r *reconciler) reconcile(ctx context.Context, stream *isv1.ImageStream) (time.Duration, error) {
+	if fresh := stream.DeepCopy(); imagetag.Refresh(fresh) {
+		if err := r.client.Patch(ctx, fresh, client.MergeFromWithOptions(stream, client.MergeFromWithOptimisticLock{})); err != nil {
+			return 0, client.IgnoreNotFound(err)
+		}
+		stream = fresh
+	}
 	o := decide.Observed{Stream: stream, Now: time.Now(), Interval: r.opts.ImportInterval, History: r.opts.History}
 	fetches, copies := decide.Wanted(o)
 	var fetchErr, copyErr error

@@ -37,7 +37,7 @@ func Edit(ctx context.Context, c client.Client, key types.NamespacedName, change
 		}
 		stream.Namespace, stream.Name = key.Namespace, key.Name
 		before := stream.DeepCopy()
-		if err := change(stream); err != nil {
+		if err := Change(stream, change); err != nil {
 			return err
 		}
 		if stream.ResourceVersion == "" {
@@ -48,9 +48,23 @@ func Edit(ctx context.Context, c client.Client, key types.NamespacedName, change
 	return stream, err
 }
 
+// Change is Edit in memory. change sees the added tags in the spec, and what it adds or removes is recorded.
+func Change(stream *isv1.ImageStream, change func(*isv1.ImageStream) error) error {
+	before, err := SpecTags(stream)
+	if err != nil {
+		return fmt.Errorf("%w %s/%s: %w", ErrUnreadable, stream.Namespace, stream.Name, err)
+	}
+	stream.Spec.Tags = slices.Clone(before)
+	if err := change(stream); err != nil {
+		return err
+	}
+	record(stream, before, stream.Spec.Tags)
+	return nil
+}
+
 // SpecTag returns the spec's tag of that name, which it adds if need be.
 func SpecTag(stream *isv1.ImageStream, name string) *openshift.TagReference {
-	i := slices.IndexFunc(stream.Spec.Tags, func(tag openshift.TagReference) bool { return tag.Name == name })
+	i := index(stream.Spec.Tags, name)
 	if i < 0 {
 		i = len(stream.Spec.Tags)
 		stream.Spec.Tags = append(stream.Spec.Tags, openshift.TagReference{

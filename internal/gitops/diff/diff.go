@@ -65,7 +65,7 @@ func (r *Rules) settle(predicted, desired, live *unstructured.Unstructured) (Res
 			return Result{}, fmt.Errorf("ignoreDifferences: %w", err)
 		}
 	}
-	result.Modified = !reflect.DeepEqual(result.Live.Object, result.Predicted.Object)
+	result.Modified = !reflect.DeepEqual(result.Live.Object, result.Predicted.Object) && !onlyAddedTags(result, desired)
 	return result, nil
 }
 

@@ -20,6 +20,7 @@ const (
 	secret  = "apiVersion: v1, kind: Secret"
 	custom  = "apiVersion: example.com/v1, kind: Widget"
 	config  = "apiVersion: apps.openshift.io/v1, kind: DeploymentConfig"
+	stream  = "apiVersion: image.openshift.io/v1, kind: ImageStream"
 	service = "apiVersion: v1, kind: Service"
 )
 
@@ -64,6 +65,8 @@ func TestThreeWay(t *testing.T) {
 		return "spec: {" + fmt.Sprintf(trigger, last) + ", template: {" + containers(list) + "}}"
 	}
 	const annotated = `metadata: {name: x, annotations: {image.openshift.io/triggers: '[{"fieldPath": "spec.containers[?(@.name==\"a\")].image"}]'}}, `
+	paused := strings.Replace(annotated, `{"fieldPath"`, `{"paused": true, "fieldPath"`, 1)
+	const added = `metadata: {name: x, annotations: {flotilla.dev/added-tags: '[{"name": "b"}]'}}, spec: {tags: [{name: a}, {name: b}]}`
 	for name, c := range map[string]struct {
 		kind, last, desired, live string
 		modified                  bool
@@ -89,6 +92,10 @@ func TestThreeWay(t *testing.T) {
 		"a trigger's image":       {config, "", triggered("", "{name: a, image: ' '}"), triggered(", lastTriggeredImage: i", "{name: a, image: i}"), false},
 		"an image beside it":      {config, "", triggered("", "{name: a}, {name: b, image: j}"), triggered("", "{name: a, image: i}, {name: b, image: i}"), true},
 		"an annotation's trigger": {pod, "", annotated + containers("{name: a, image: blank}"), annotated + containers("{name: a, image: i}"), false},
+		"a paused trigger":        {pod, "", paused + containers("{name: a, image: pinned}"), paused + containers("{name: a, image: i}"), true},
+		"an added tag":            {stream, "", "spec: {tags: [{name: a}]}", added, false},
+		"a tag beside it":         {stream, "", "spec: {tags: [{name: c}]}", added, true},
+		"a declared added tag":    {stream, "", "spec: {tags: [{name: a}, {name: b, reference: true}]}", added, true},
 	} {
 		desired := parse(t, c.kind, c.desired)
 		last := desired

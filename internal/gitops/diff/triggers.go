@@ -2,6 +2,8 @@ package diff
 
 import (
 	"encoding/json"
+	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -18,10 +20,13 @@ var imageField = regexp.MustCompile(`^([\w.]+)\[(?:\?\(@\.name==["']([^"']+)["']
 // triggered selects what the ImageStream triggers of desired write.
 func triggered(desired *unstructured.Unstructured) []selector {
 	var selectors []selector
-	var triggers []struct{ FieldPath string }
+	var triggers []struct {
+		FieldPath string
+		Paused    bool
+	}
 	if text := apply.Annotation(desired, "image.openshift.io/triggers"); text != "" && json.Unmarshal([]byte(text), &triggers) == nil {
 		for _, trigger := range triggers {
-			if m := imageField.FindStringSubmatch(trigger.FieldPath); m != nil {
+			if m := imageField.FindStringSubmatch(trigger.FieldPath); m != nil && !trigger.Paused {
 				selectors = append(selectors, imageOf(m[1], m[2], m[3]))
 			}
 		}
@@ -41,6 +46,36 @@ func triggered(desired *unstructured.Unstructured) []selector {
 		}
 	}
 	return selectors
+}
+
+// onlyAddedTags reports whether two states of an ImageStream differ in nothing but the tags that hooks and commands
+// added. Those outlive an apply, so they are no drift unless desired names them.
+func onlyAddedTags(states Result, desired *unstructured.Unstructured) bool {
+	var added []struct{ Name string }
+	if text := apply.Annotation(states.Live, "flotilla.dev/added-tags"); text == "" || json.Unmarshal([]byte(text), &added) != nil {
+		return false
+	}
+	nameOf := func(tag any) string {
+		fields, _ := tag.(map[string]any)
+		name, _ := fields["name"].(string)
+		return name
+	}
+	ignored := map[string]bool{}
+	for _, tag := range added {
+		ignored[tag.Name] = true
+	}
+	for _, tag := range list(desired.Object, "spec.tags") {
+		delete(ignored, nameOf(tag))
+	}
+	rest := func(stream map[string]any) map[string]any {
+		out, spec := maps.Clone(stream), without(stream["spec"], "tags")
+		if tags := slices.DeleteFunc(slices.Clone(list(stream, "spec.tags")), func(tag any) bool { return ignored[nameOf(tag)] }); len(tags) > 0 {
+			spec["tags"] = tags
+		}
+		assign(out, "spec", spec)
+		return out
+	}
+	return reflect.DeepEqual(rest(states.Live.Object), rest(states.Predicted.Object))
 }
 
 func imageOf(containers, name, index string) selector {

@@ -8,10 +8,12 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
 	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
 
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
+	"github.com/flotilla-dev/flotilla/internal/imagetag"
 )
 
 // world has a registry in which each name stands for a digest.
@@ -120,6 +122,45 @@ func TestSpecs(t *testing.T) {
 		}
 		if got := w.tags(); got != test.want {
 			t.Errorf("%q: got %q, want %q", test.specs, got, test.want)
+		}
+	}
+}
+
+func TestAddedTagsOutliveAnApply(t *testing.T) {
+	a1 := docker("a", "r/app:1", "")
+	apply := func(list ...string) func(*world) { return func(w *world) { w.edit(tags(list...)) } }
+	edit := func(change func(*isv1.ImageStream)) func(*world) {
+		return func(w *world) {
+			if err := imagetag.Change(w.Stream, func(s *isv1.ImageStream) error { change(s); return nil }); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	point := func(tag, image string) func(*world) {
+		return edit(func(s *isv1.ImageStream) {
+			imagetag.SpecTag(s, tag).From = &corev1.ObjectReference{Kind: imagetag.KindDocker, Name: image}
+		})
+	}
+	removeLast := edit(func(s *isv1.ImageStream) { s.Spec.Tags = s.Spec.Tags[:len(s.Spec.Tags)-1] })
+	for name, test := range map[string]struct {
+		steps []func(*world)
+		want  string
+	}{
+		"applied again":          {[]func(*world){point("b", "r/app:2"), apply(a1)}, "a=one b=two,one"},
+		"named without a source": {[]func(*world){apply(a1, "{name: b}")}, "a=one b=one"},
+		"deleted":                {[]func(*world){apply(a1), removeLast}, "a=one"},
+		"declared, then dropped": {[]func(*world){apply(a1, docker("b", "r/app:2", "")), apply(a1)}, "a=one b=two,one"},
+		"the manifest's own tag": {[]func(*world){point("a", "r/app:2"), apply()}, "b=one"},
+		"an unreadable record":   {[]func(*world){apply(a1), func(w *world) { w.Stream.Annotations[imagetag.AnnotationAdded] = "{" }}, "a=one b=one InvalidSpec"},
+	} {
+		w := newWorld(tags(a1))
+		for _, step := range slices.Insert(test.steps, 0, point("b", "r/app:1")) {
+			step(w)
+			imagetag.Refresh(w.Stream)
+			w.settle()
+		}
+		if got := w.tags(); got != test.want {
+			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
 	}
 }

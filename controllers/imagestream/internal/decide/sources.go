@@ -89,7 +89,7 @@ func (t tag) source() string {
 // tagsOf returns the tags that have a source, after the entry for the repository if there is one.
 func tagsOf(stream *isv1.ImageStream) []tag {
 	var tags []tag
-	specs := slices.Clone(stream.Spec.Tags)
+	specs, _ := imagetag.SpecTags(stream) // problems reports the error
 	if repository := stream.Spec.DockerImageRepository; repository != "" {
 		list := tag{name: isv1.RepositoryTag, remote: &Remote{Name: repository, List: true, Insecure: insecure(stream)}}
 		tags = append(tags, list)
@@ -183,8 +183,12 @@ func problems(stream *isv1.ImageStream) string {
 	if _, err := stream.Requests(); err != nil {
 		found = append(found, err.Error())
 	}
+	specs, err := imagetag.SpecTags(stream)
+	if err != nil {
+		found = append(found, err.Error())
+	}
 	seen := map[string]bool{}
-	for i, spec := range stream.Spec.Tags {
+	for i, spec := range specs {
 		if !imagetag.ValidTag(spec.Name) || seen[spec.Name] {
 			found = append(found, fmt.Sprintf("spec.tags[%d].name: %q is not a tag's name, or is repeated", i, spec.Name))
 		}

@@ -1,0 +1,68 @@
+package imagetag
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	openshift "github.com/openshift/api/image/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
+)
+
+// AnnotationAdded holds a JSON list of the spec tags that got their source through Edit. Applying a manifest replaces
+// the whole of spec.tags, and these must outlive that.
+const AnnotationAdded = "flotilla.dev/added-tags"
+
+func added(stream *isv1.ImageStream) (tags []openshift.TagReference, err error) {
+	if text := stream.Annotations[AnnotationAdded]; text != "" && json.Unmarshal([]byte(text), &tags) != nil {
+		return nil, fmt.Errorf("metadata.annotations[%s]: must be a JSON list of tags", AnnotationAdded)
+	}
+	return tags, nil
+}
+
+// SpecTags returns the tags of the spec, with the added ones that it gives no source.
+func SpecTags(stream *isv1.ImageStream) ([]openshift.TagReference, error) {
+	tags := slices.Clone(stream.Spec.Tags)
+	kept, err := added(stream)
+	for _, tag := range kept {
+		if i := index(tags, tag.Name); i < 0 {
+			tags = append(tags, tag)
+		} else if tags[i].From == nil {
+			tags[i] = tag
+		}
+	}
+	return tags, err
+}
+
+// Refresh copies into AnnotationAdded what others have made of its tags in the spec, so that no later apply sends a
+// tag back to an older source. It reports whether that changed the stream.
+func Refresh(stream *isv1.ImageStream) bool {
+	before := stream.Annotations[AnnotationAdded]
+	tags, err := SpecTags(stream)
+	if before == "" || err != nil || len(stream.Spec.Unreadable) > 0 {
+		return false
+	}
+	record(stream, tags, tags)
+	return stream.Annotations[AnnotationAdded] != before
+}
+
+// record notes those of the tags that are noted already, or had no source before.
+func record(stream *isv1.ImageStream, before, tags []openshift.TagReference) {
+	noted, _ := added(stream) // SpecTags has read it
+	tags = slices.DeleteFunc(slices.Clone(tags), func(tag openshift.TagReference) bool {
+		i := index(before, tag.Name)
+		return tag.From == nil || i >= 0 && before[i].From != nil && index(noted, tag.Name) < 0
+	})
+	if len(tags) == 0 {
+		delete(stream.Annotations, AnnotationAdded)
+		return
+	}
+	text, _ := json.Marshal(tags) // plain data
+	metav1.SetMetaDataAnnotation(&stream.ObjectMeta, AnnotationAdded, string(text))
+}
+
+func index(tags []openshift.TagReference, name string) int {
+	return slices.IndexFunc(tags, func(tag openshift.TagReference) bool { return tag.Name == name })
+}
