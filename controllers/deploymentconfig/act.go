@@ -31,7 +31,12 @@ func (r *reconciler) carryOut(ctx context.Context, o *observation, effect decide
 		if !o.liveImages {
 			return r.confirmImages(ctx, o)
 		}
-		return r.client.Patch(ctx, o.Config, jsonpatch.Set(effect))
+		reverts := effect.Reverts(o.Config)
+		err := r.client.Patch(ctx, o.Config, jsonpatch.Set(effect))
+		if err == nil && reverts {
+			r.events.Warning(ctx, o.Config, "ImageRestored", "An image trigger put the deployed image back: remove the trigger to set the image by hand")
+		}
+		return err
 	case decide.Create:
 		return r.create(ctx, o, effect.Version)
 	case decide.Launch:

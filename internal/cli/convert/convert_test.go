@@ -40,7 +40,7 @@ objects:
 - {apiVersion: v1, kind: ImageStream, metadata: {name: "${NAME}", namespace: fixed}}
 - apiVersion: v1
   kind: DeploymentConfig
-  metadata: {name: "${NAME}", annotations: {"${NAME}/note": "${GREETING} ${HOME} ${REPLICAS}"}}
+  metadata: {name: "${NAME}", annotations: {flotilla.dev/deploy: old, "${NAME}/note": "${GREETING} ${HOME} ${REPLICAS}"}}
   spec: {replicas: "${{REPLICAS}}", triggers: [{imageChangeParams: {lastTriggeredImage: old}}]}
   status: {latestVersion: 7}
 ---

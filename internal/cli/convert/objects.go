@@ -130,6 +130,7 @@ func clean(obj *unstructured.Unstructured) {
 			delete(spec, "clusterIPs")
 		}
 	case schema.GroupKind{Group: dcv1.GroupVersion.Group, Kind: "DeploymentConfig"}:
+		unstructured.RemoveNestedField(obj.Object, "metadata", "annotations", dcv1.AnnotationDeploy)
 		triggers, _ := spec["triggers"].([]any)
 		for _, trigger := range triggers {
 			fields, _ := trigger.(map[string]any)

@@ -53,7 +53,7 @@ func (p *pass) resolve(last *dcv1.DeploymentConfig, manual bool) (writes SetImag
 			continue
 		}
 		if image != trigger.LastTriggeredImage {
-			writes = append(writes, jsonpatch.Field{Path: fmt.Sprintf("/spec/triggers/%d/imageChangeParams/lastTriggeredImage", i), Value: image})
+			writes = append(writes, jsonpatch.Field{Path: lastTriggeredPath(i), Value: image})
 		}
 		for _, name := range trigger.ContainerNames {
 			wanted[name] = image
@@ -61,6 +61,23 @@ func (p *pass) resolve(last *dcv1.DeploymentConfig, manual bool) (writes SetImag
 	}
 	pod := p.dc.Spec.Template.Spec
 	return slices.Concat(writes, imageWrites("initContainers", pod.InitContainers, wanted), imageWrites("containers", pod.Containers, wanted)), ""
+}
+
+func lastTriggeredPath(trigger int) string {
+	return fmt.Sprintf("/spec/triggers/%d/imageChangeParams/lastTriggeredImage", trigger)
+}
+
+// Reverts reports whether the writes replace, unasked, an image that was applied over a trigger that is not automatic.
+func (writes SetImages) Reverts(dc *dcv1.DeploymentConfig) bool {
+	if dc.OpenRequest() != "" || !slices.ContainsFunc(writes, func(f jsonpatch.Field) bool { return strings.HasSuffix(f.Path, "/image") }) {
+		return false
+	}
+	for i, policy := range dc.Spec.Triggers {
+		if slices.ContainsFunc(writes, func(f jsonpatch.Field) bool { return f.Path == lastTriggeredPath(i) }) && !policy.ImageChangeParams.Automatic {
+			return true
+		}
+	}
+	return false
 }
 
 func imageWrites(list string, containers []corev1.Container, wanted map[string]string) (writes SetImages) {

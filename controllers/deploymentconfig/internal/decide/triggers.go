@@ -22,6 +22,7 @@ func (p *pass) trigger() {
 	if latest := p.latest(); latest != nil {
 		last, _ = dcversion.Snapshot(latest) // without one, only a request makes a new version
 	}
+	p.recall()
 	if id := p.dc.OpenRequest(); id != "" {
 		refusal := p.serveRequest(id, last)
 		if refusal == "" {
@@ -32,6 +33,21 @@ func (p *pass) trigger() {
 	}
 	if p.invalid == "" {
 		p.serveTriggers(last)
+	}
+}
+
+// recall answers a request that a version in the history has served. Applying an exported file brings one back.
+func (p *pass) recall() {
+	id := p.dc.OpenRequest()
+	if id == "" {
+		return
+	}
+	for _, rc := range p.versions {
+		if snapshot, err := dcversion.Snapshot(rc); err == nil {
+			if answer := snapshot.Status.Request; answer != nil && answer.ID == id && answer.Version > 0 {
+				p.dc.Status.Request = answer
+			}
+		}
 	}
 }
 
@@ -76,7 +92,7 @@ func (p *pass) serveTriggers(last *dcv1.DeploymentConfig) {
 		return
 	}
 	status := p.dc.Status
-	if status.LatestVersion > 0 && p.latest() == nil { // it was deleted
+	if status.LatestVersion > 0 && p.latest() == nil && len(p.dc.Spec.Triggers) > 0 { // it was deleted
 		p.create(status.LatestVersion, status.Details, status.Request)
 	} else if cause := p.cause(last); cause != nil {
 		p.create(status.LatestVersion+1, cause, status.Request)

@@ -54,6 +54,12 @@ func TestTriggers(t *testing.T) {
 		"scaled":                {`{}`, []func(*world){func(w *world) { w.edit("{replicas: 5, strategy: {type: Recreate}}") }}, []string{"1 web:1 Complete 5"}, "config change"},
 		"made invalid":          {`{}`, []func(*world){func(w *world) { w.edit("{replicas: 0, selector: {app: other}}") }}, []string{"1 web:1 Complete 2"}, "config change"},
 		"the latest is deleted": {`{}`, []func(*world){func(w *world) { w.Versions = nil }}, []string{"1 web:1 Complete 2"}, "config change"},
+		"and there are no triggers": {`{triggers: []}`, []func(*world){
+			func(w *world) { w.request("x") }, func(w *world) { w.request("y") }, func(w *world) { w.setImage("unasked"); w.Versions = w.Versions[:1] },
+		}, []string{"1 web:1 Complete 2"}, "manual change"},
+		"an old request is applied again": {`{triggers: []}`, []func(*world){
+			func(w *world) { w.request("x") }, func(w *world) { w.request("y") }, func(w *world) { w.request("x") },
+		}, []string{"1 web:1 Complete 0", "2 web:1 Complete 2"}, "manual change"},
 		"the status is lost": {`{}`, []func(*world){func(w *world) { w.request("x") }, func(w *world) { w.Config.Status = dcv1.DeploymentConfigStatus{} }},
 			[]string{"1 web:1 Complete 0", "2 web:1 Complete 2"}, "manual change"},
 	} {
@@ -71,6 +77,23 @@ func TestTriggers(t *testing.T) {
 				t.Errorf("details are %v, want %q", details, test.cause)
 			}
 		})
+	}
+}
+
+func TestARevertedImageIsReported(t *testing.T) {
+	for spec, want := range map[string]bool{
+		triggered("mine", "v1", false): true,
+		triggered("a", "v1", false):    false,
+		triggered("mine", "v1", true):  false,
+	} {
+		w := newWorld(t, triggered(" ", "v1", false))
+		w.tag("v1", "a")
+		w.request("x")
+		w.run(15)
+		w.edit(spec)
+		if writes, ok := Next(w.Observed).Effect.(SetImages); !ok || writes.Reverts(w.Config) != want {
+			t.Errorf("%s: the writes are %v, want a revert: %t", spec, writes, want)
+		}
 	}
 }
 
