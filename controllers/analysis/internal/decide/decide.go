@@ -51,7 +51,7 @@ type Plan struct {
 	Events []events.Event
 	// Tasks are all the attempts that should be under way and are not in the status yet.
 	Tasks []Task
-	// DeleteJobs are cut short or no longer in the status. ExpireJobs get the TTL that was held back from them.
+	// DeleteJobs are cut short, cannot start or are no longer in the status. ExpireJobs get the TTL that was held back from them.
 	DeleteJobs, ExpireJobs []*batchv1.Job
 	// Delete is for a run whose own TTL is over.
 	Delete bool

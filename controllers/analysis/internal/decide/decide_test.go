@@ -106,6 +106,8 @@ func TestLimits(t *testing.T) {
 		{"count: 3, failureLimit: 1", "FSF", "Failed"},
 		{"count: 1, failureLimit: 1", "F", "Successful"},
 		{"count: 2, inconclusiveLimit: 1", "IS", "Successful"},
+		{"count: 1, inconclusiveLimit: 1", "I", "Inconclusive"},
+		{"count: 2, failureLimit: 1, inconclusiveLimit: 1", "FI", "Inconclusive"},
 		{"count: 2", "EEEESEEEES", "Successful"},
 		{"count: 2", "SEEEEE", "Error"},
 		{"consecutiveErrorLimit: 0", "E", "Error"},
@@ -196,6 +198,23 @@ func TestAJobThatLandsLateIsRemoved(t *testing.T) {
 	w.Jobs = late
 	if w.reconcile(); len(w.Jobs) > 0 {
 		t.Error("the Job stays")
+	}
+}
+
+func TestAJobThatCannotStartIsRemoved(t *testing.T) {
+	for _, limit := range []string{"0", "1"} {
+		w := newWorld(t, `metrics: [{name: m, count: 1, inconclusiveLimit: `+limit+`, JOB}]`)
+		w.reconcile()
+		w.Pods = []corev1.Pod{{
+			ObjectMeta: metav1.ObjectMeta{OwnerReferences: []metav1.OwnerReference{{UID: w.Jobs[0].UID, Controller: new(true)}}},
+			Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{
+				{State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ErrImagePull"}}},
+			}},
+		}}
+		w.reconcile()
+		if status := w.Run.Status; len(w.Jobs) > 0 || !strings.Contains(status.Message, "Inconclusive due to inconclusive (1)") {
+			t.Errorf("limit %s: %d Jobs, %s: %s", limit, len(w.Jobs), status.Phase, status.Message)
+		}
 	}
 }
 

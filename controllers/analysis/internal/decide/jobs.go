@@ -158,7 +158,7 @@ func (p *pass) sweepJobs() {
 		measurement, known := recorded[job.Name]
 		switch {
 		case job.DeletionTimestamp != nil:
-		case !known, measurement.Message == cutShort, measurement.FinishedAt == nil && p.Status.Phase.Completed():
+		case !known, measurement.Phase == v1alpha1.AnalysisPhaseInconclusive, measurement.FinishedAt == nil && p.Status.Phase.Completed():
 			p.DeleteJobs = append(p.DeleteJobs, job)
 		case measurement.FinishedAt != nil && job.Annotations[AnnotationTTL] != "":
 			p.ExpireJobs = append(p.ExpireJobs, job)

@@ -28,6 +28,8 @@ func judge(m analysisrun.Metric, r *v1alpha1.MetricResult) (v1alpha1.AnalysisPha
 		return v1alpha1.AnalysisPhaseSuccessful, ""
 	case m.Count == 0 || r.Count < m.Count:
 		return v1alpha1.AnalysisPhaseRunning, ""
+	case m.ConsecutiveSuccessLimit == 0 && r.Successful == 0 && r.Inconclusive > 0:
+		return v1alpha1.AnalysisPhaseInconclusive, fmt.Sprintf("inconclusive (%d) and no success after count (%d)", r.Inconclusive, m.Count)
 	case m.ConsecutiveSuccessLimit == 0:
 		return v1alpha1.AnalysisPhaseSuccessful, ""
 	}

@@ -7,7 +7,9 @@ import (
 	"maps"
 	"math"
 	"reflect"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/expr-lang/expr"
@@ -31,12 +33,21 @@ func (r *Request) judge(ctx context.Context, result any) (v1alpha1.AnalysisPhase
 		return "", explain(err, "failureCondition", failure, r.shown.FailureCondition, result)
 	case failed:
 		return v1alpha1.AnalysisPhaseFailed, nil
+	case success == "" && failure != "" && hasNaN(result) && !strings.Contains(failure, "isNaN"):
+		// NaN is neither above nor below any limit, so it is no evidence that the limit was kept.
+		return v1alpha1.AnalysisPhaseInconclusive, nil
 	case succeeded || success == "":
 		return v1alpha1.AnalysisPhaseSuccessful, nil
 	case failure == "":
 		return v1alpha1.AnalysisPhaseFailed, nil
 	}
 	return v1alpha1.AnalysisPhaseInconclusive, nil
+}
+
+func hasNaN(result any) bool {
+	number, _ := result.(float64)
+	numbers, _ := result.([]float64)
+	return math.IsNaN(number) || slices.ContainsFunc(numbers, math.IsNaN)
 }
 
 func explain(err error, field, condition, shown string, result any) error {
