@@ -170,12 +170,23 @@ func TestTrafficGoesOnlyWherePodsCanCarryIt(t *testing.T) {
 			return short
 		}
 		disturb(t, w, func(reconcile func()) {
-			count := servingOf
-			if !reflect.DeepEqual(&w.route.Weights, w.ro.Status.Canary.Weights) {
-				// After a crash the split goes back to the recorded one, for which pods were kept, available or not.
-				count = func(rs *appsv1.ReplicaSet) int32 { return *rs.Spec.Replicas }
-			}
+			count, recorded := servingOf, w.ro.Status.Canary.Weights
+			carrier, stable := w.byHash(recorded.Canary.PodTemplateHash), w.byHash(w.ro.Status.StableRS)
 			before := shortfall(count)
+			if !reflect.DeepEqual(&w.route.Weights, recorded) || recorded.Canary.Weight > 0 && w.selected("canary") != carrier {
+				// After a crash the split goes back to the recorded one, for which pods were kept, available or not.
+				// A rise in replicas may have left that one short too.
+				count = func(rs *appsv1.ReplicaSet) int32 { return *rs.Spec.Replicas }
+				before = shortfall(count)
+				for _, side := range []v1alpha1.WeightDestination{recorded.Canary, recorded.Stable} {
+					if rs := w.byHash(side.PodTemplateHash); rs != nil {
+						before[imageOf(rs)] = max(before[imageOf(rs)], (*w.ro.Spec.Replicas*side.Weight+99)/100-count(rs))
+					}
+				}
+			}
+			if recorded.Canary.Weight > 0 && carrier != nil && servingOf(carrier) == 0 && servingOf(stable) > 0 {
+				before[imageOf(stable)] = *w.ro.Spec.Replicas // it takes all the traffic of a canary that has no pod
+			}
 			w.check = func() {
 				for image, short := range shortfall(count) {
 					if short > before[image] {

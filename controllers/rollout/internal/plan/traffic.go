@@ -88,10 +88,24 @@ func (p *pass) withdraw() bool {
 		p.route(carrier, 0)
 	case carrier == p.current && !p.Status.Abort:
 		return true
+	case p.Status.PromoteFull && !p.held() && p.current.has(p.replicas):
+		// The stable pods may never be able to take the weight back, so it passes straight to the new ones.
+		p.pointCanarySide(p.current)
+		p.route(p.current, p.weight())
+		return false
 	default:
 		p.route(carrier, p.lowered(0))
+		if p.weight() > 0 && carrier != p.current {
+			p.pointCanarySide(carrier) // undoes a full promotion that was cut short
+		}
 	}
 	return p.weight() == 0 && !p.superseding()
+}
+
+func (p *pass) pointCanarySide(to *set) {
+	_, canaryRole := p.pingPong()
+	p.point(p.spec.Strategy.Canary.CanaryService, to)
+	p.point(canaryRole, to)
 }
 
 // superseding reports whether the stored status still gives weight to an earlier canary. Until it says otherwise,
@@ -103,8 +117,12 @@ func (p *pass) superseding() bool {
 }
 
 // lowered returns the weight nearest to want, and no higher than the present one, whose rest the stable pods can carry.
+// Too few stable pods are still better than a canary that has none.
 func (p *pass) lowered(want int32) int32 {
-	if p.enough(p.stable, p.podsFor(p.fullWeight()-want)) {
+	if p.carrier().serving() == 0 && p.stable.serving() > 0 {
+		return 0
+	}
+	if p.stable.fresh() && p.stable.serving() >= p.podsFor(p.fullWeight()-want) {
 		return want
 	}
 	return min(p.weight(), max(want, p.fullWeight()-p.capacity(p.stable)))
@@ -137,11 +155,22 @@ func (p *pass) wantedWeight() int32 {
 	return p.stepWeight()
 }
 
+// stableHash is the revision that the stable side selects. An Istio subset that selects none yet may be serving pods
+// from elsewhere, and like a Service waits for all of the Rollout's own.
+func (p *pass) stableHash() string {
+	istio, weights := p.router().Istio, p.Status.Canary.Weights
+	unset := istio != nil && istio.DestinationRule != nil && (weights == nil || weights.Stable.PodTemplateHash == "")
+	if unset && p.replicas > 0 && p.stable.serving() < max(p.stable.size(), 1) {
+		return ""
+	}
+	return p.stable.hash
+}
+
 func (p *pass) route(carrier *set, weight int32) {
 	canary := p.spec.Strategy.Canary
 	route := Route{StablePingPong: p.Status.Canary.StablePingPong, Weights: v1alpha1.TrafficWeights{
 		Canary: v1alpha1.WeightDestination{Weight: weight, ServiceName: canary.CanaryService, PodTemplateHash: carrier.hash},
-		Stable: v1alpha1.WeightDestination{Weight: p.fullWeight() - weight, ServiceName: canary.StableService, PodTemplateHash: p.stable.hash},
+		Stable: v1alpha1.WeightDestination{Weight: p.fullWeight() - weight, ServiceName: canary.StableService, PodTemplateHash: p.stableHash()},
 	}}
 	if carrier == p.current && !p.promoted() && !p.Status.Abort && !p.Status.PromoteFull {
 		route.Weights.Additional = p.experimentWeights()

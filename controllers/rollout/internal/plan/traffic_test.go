@@ -74,6 +74,90 @@ func TestAnAbortedCanaryWalksBackAndStaysDown(t *testing.T) {
 	}
 }
 
+func TestAStableSubsetWaitsForAllItsFirstPods(t *testing.T) {
+	w := undeployed(t, "replicas: 4, strategy: {canary: {trafficRouting: {istio: {destinationRule: {name: web}}}, steps: [{setWeight: 25}, {pause: {}}]}}")
+	w.stuck["v1"] = true
+	for _, c := range []struct {
+		image     string
+		available int32
+		selects   bool
+	}{{"v1", 0, false}, {"v1", 3, false}, {"v2", 0, false}, {"v2", 4, true}, {"v2", 1, true}} {
+		w.release(c.image)
+		w.settle()
+		w.set("v1").Status.AvailableReplicas = c.available
+		if w.settle(); (w.route.Weights.Stable.PodTemplateHash != "") != c.selects {
+			t.Errorf("%+v: the split is %+v", c, w.route.Weights)
+		}
+	}
+}
+
+func TestTheProgressThresholdSparesTheStableSide(t *testing.T) {
+	for _, threshold := range []string{"{type: Pods, value: 1}", "{type: Percent, value: 25}"} {
+		w := atThreeQuarters(t)
+		w.edit("strategy: {canary: {replicaProgressThreshold: " + threshold + "}}")
+		w.stuck["v1"], w.ro.Status.Abort = true, true
+		w.expect("Degraded v2=3 weight=75")
+	}
+}
+
+// besideAnUnreadyStablePod has v2 at 30%, and nine of v1's ten pods.
+func besideAnUnreadyStablePod(t *testing.T, routing string) *world {
+	w := newWorld(t, "replicas: 10, strategy: {canary: {"+routing+", steps: [{setWeight: 30}, {pause: {}}]}}")
+	w.release("v2")
+	w.settle()
+	w.stuck["v1"] = true
+	w.report(w.set("v1"), -1)
+	w.expect("Paused v2=3 weight=30")
+	return w
+}
+
+func TestACanaryWithoutPodsLosesItsWeight(t *testing.T) {
+	for _, c := range []struct {
+		image string
+		abort bool
+	}{{"v2", false}, {"v2", true}, {"v3", false}} {
+		w := besideAnUnreadyStablePod(t, routed)
+		w.stuck["v2"], w.stuck["v3"], w.ro.Status.Abort = true, true, c.abort
+		w.report(w.set("v2"), -3)
+		w.release(c.image)
+		w.expect("weight=0")
+	}
+}
+
+func TestAFullPromotionPassesASupersededCanary(t *testing.T) {
+	for routing, want := range map[string]string{
+		routed: "stable->v3 canary->v3",
+		"pingPong: {pingService: ping, pongService: pong}, trafficRouting: {alb: {servicePort: 80}}": "pong->v3",
+	} {
+		w := besideAnUnreadyStablePod(t, routing)
+		w.release("v3")
+		w.expect("Progressing v2=3 weight=10")
+		w.stuck["v3"], w.ro.Status.PromoteFull = true, true
+		w.expect("Progressing v2=3 v3=10 weight=10")
+		w.check = func() {
+			if split := w.route.Weights.Stable; split.PodTemplateHash == hashOf(w.set("v1")) && split.Weight > 90 {
+				t.Fatalf("v1 has more than it can carry: %s", w)
+			}
+		}
+		delete(w.stuck, "v3")
+		w.expect("Healthy v2=0 v3=10 weight=0 " + want)
+	}
+}
+
+func TestAFullPromotionThatIsCutShortCanBeAborted(t *testing.T) {
+	w := besideAnUnreadyStablePod(t, routed)
+	w.release("v3")
+	w.settle()
+	w.stuck["v3"], w.ro.Status.PromoteFull = true, true
+	w.settle()
+	w.set("v3").Status.AvailableReplicas = 10
+	if w.reconcile(1); w.selected("canary") != w.set("v3") {
+		t.Fatalf("the Service has not moved: %s", w)
+	}
+	w.ro.Status.Abort = true
+	w.expect("Degraded v2=3 weight=10 canary->v2")
+}
+
 func TestAbortScaleDownDelay(t *testing.T) {
 	for delay, want := range map[string]string{"null": "v2=0", "60": "v2=2", "0": "v2=2"} {
 		w := newWorld(t, "replicas: 4, strategy: {canary: {"+routed+", abortScaleDownDelaySeconds: "+delay+", steps: [{setWeight: 50}, {pause: {}}]}}")

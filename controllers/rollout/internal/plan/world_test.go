@@ -47,6 +47,15 @@ type world struct {
 // newWorld takes the spec, but for selector and template, in YAML's flow style. Revision 1 is healthy when it returns.
 func newWorld(t failer, spec string) *world {
 	t.Helper()
+	w := undeployed(t, spec)
+	w.expect("Healthy")
+	w.reasons, w.statusWrites = nil, 0
+	return w
+}
+
+// undeployed has a Rollout that was never reconciled.
+func undeployed(t failer, spec string) *world {
+	t.Helper()
 	w := &world{
 		t: t, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), services: map[string]*corev1.Service{}, stuck: map[string]bool{},
 		ro: &v1alpha1.Rollout{ObjectMeta: metav1.ObjectMeta{Name: "web", Namespace: "shop", Annotations: map[string]string{}}}, check: func() {},
@@ -55,9 +64,6 @@ func newWorld(t failer, spec string) *world {
 	for _, ref := range validate.Services(w.ro) {
 		w.services[ref.Name] = &corev1.Service{ObjectMeta: metav1.ObjectMeta{Name: ref.Name}, Spec: corev1.ServiceSpec{Selector: map[string]string{}}}
 	}
-	w.settle()
-	w.expect("Healthy")
-	w.reasons, w.statusWrites = nil, 0
 	return w
 }
 
