@@ -227,6 +227,12 @@ func (f *refresh) decide(ctx context.Context, c report.Comparison) {
 	}
 	conditions := append(c.Warnings, f.orphans(ctx)...)
 	decision := operation.Automate(f.app, c.Target, c.Items, f.now)
+	if decision.Start != nil {
+		if err := f.doubtPrunes(decision.Start, c); err != nil {
+			decision = operation.Decision{Refusal: "Skipping sync attempt: " + err.Error()}
+			f.within(retryPause)
+		}
+	}
 	switch {
 	case decision.Refusal != "":
 		conditions = append(conditions, v1alpha1.ApplicationCondition{Type: v1alpha1.ConditionSyncError, Message: decision.Refusal})

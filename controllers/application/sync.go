@@ -3,6 +3,7 @@ package application
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -14,8 +15,10 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/operation"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/plan"
+	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
 	"github.com/flotilla-dev/flotilla/internal/gitops/directive"
+	"github.com/flotilla-dev/flotilla/internal/gitops/render"
 	"github.com/flotilla-dev/flotilla/internal/gitops/source"
 )
 
@@ -31,8 +34,14 @@ const (
 
 // final reports whether err ends the attempt. Other errors may pass by themselves.
 func final(err error) bool {
-	return errors.As(err, &invalidError{}) || errors.Is(err, errTooLarge) || errors.As(err, &compare.Fault{}) ||
-		(errors.As(err, &renderError{}) && !errors.Is(err, source.ErrUnreachable)) || act.Refused(err)
+	switch {
+	case errors.As(err, &invalidError{}), errors.Is(err, errTooLarge), errors.As(err, &compare.Fault{}):
+		return true
+	case errors.As(err, &renderError{}):
+		return !errors.Is(err, source.ErrUnreachable) && !errors.Is(err, render.ErrWorker) && !errors.Is(err, live.ErrDiscovery)
+	}
+	// A verdict on a manifest is its task's result. What comes here is about a read, or about our bookkeeping.
+	return act.Refused(err) && !act.ServerError(err)
 }
 
 // sync observes the running attempt, and takes its next steps.
@@ -106,12 +115,28 @@ func (v *visit) observeSync(ctx context.Context) (*plan.Sync, error) {
 	if err != nil {
 		return nil, err
 	}
+	op := &v.app.Status.OperationState.Operation
+	// A retry may have rendered something other than what the policy judged.
+	if err := operation.CheckEmpty(v.app, op, c.Items); err != nil {
+		return nil, renderError{err}
+	}
+	if err := v.doubtPrunes(op, c); err != nil {
+		return nil, err
+	}
 	extra, err := v.namespaceTask(ctx, c.Items)
 	if err != nil {
 		return nil, err
 	}
 	s := plan.NewSync(v.app, c.Items, extra...)
 	return s, v.readHooks(ctx, s.Tasks)
+}
+
+// doubtPrunes holds back an automated prune while a chart may have left objects out for want of an API that is only down.
+func (v *visit) doubtPrunes(op *v1alpha1.Operation, c report.Comparison) error {
+	if apis := v.session.Undiscovered(); apis != "" && slices.Contains(c.Types, string(v1alpha1.SourceTypeHelm)) && operation.PrunesUnasked(op, c.Items) {
+		return fmt.Errorf("a chart's objects are not pruned automatically while the discovery of %s fails", apis)
+	}
+	return nil
 }
 
 func (v *visit) namespaceTask(ctx context.Context, items []compare.Item) ([]*plan.Task, error) {

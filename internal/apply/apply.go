@@ -88,12 +88,21 @@ func (a Applier) Replace(ctx context.Context, desired, live *unstructured.Unstru
 // Delete deletes the object that was read as live, and never a later one of the same name: that is a
 // conflict. An object that is already gone, or going, is no error.
 func (a Applier) Delete(ctx context.Context, live *unstructured.Unstructured, policy metav1.DeletionPropagation) error {
+	return a.delete(ctx, live, policy, nil)
+}
+
+// DeleteUnchanged is Delete, but any change since live was read is a conflict too. live must not be nil.
+func (a Applier) DeleteUnchanged(ctx context.Context, live *unstructured.Unstructured, policy metav1.DeletionPropagation) error {
+	return a.delete(ctx, live, policy, new(live.GetResourceVersion()))
+}
+
+func (a Applier) delete(ctx context.Context, live *unstructured.Unstructured, policy metav1.DeletionPropagation, version *string) error {
 	if live == nil || live.GetDeletionTimestamp() != nil {
 		return nil
 	}
 	opts := []client.DeleteOption{client.PropagationPolicy(policy)}
 	if uid := live.GetUID(); uid != "" {
-		opts = append(opts, client.Preconditions{UID: &uid})
+		opts = append(opts, client.Preconditions{UID: &uid, ResourceVersion: version})
 	}
 	return client.IgnoreNotFound(a.client.Delete(ctx, live.DeepCopy(), opts...))
 }

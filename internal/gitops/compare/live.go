@@ -7,10 +7,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/flotilla-dev/flotilla/internal/apply"
+	"github.com/flotilla-dev/flotilla/internal/gitops/tracking"
 )
 
-// Manager is the field manager of syncs. It is Argo CD's, so that objects can move between the two.
-const Manager = "argocd-controller"
+// Manager is the field manager of syncs.
+const Manager = tracking.Manager
 
 // Ref names an object, and the version in which to read it. Without a name it stands for a kind.
 type Ref struct {

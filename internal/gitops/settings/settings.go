@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -65,12 +66,14 @@ func Parse(data map[string]string) (*Settings, error) {
 		},
 		Interval:       2 * time.Minute,
 		Jitter:         time.Minute,
-		InCluster:      data["cluster.inClusterEnabled"] != "false",
-		Impersonate:    data["application.sync.impersonation.enabled"] == "true",
-		RequireAccount: data["application.sync.impersonation.enforced"] != "false",
+		InCluster:      true,
+		RequireAccount: true,
 	}
 	err := errors.Join(
 		s.Tracking.Method.Check(),
+		boolean(data, "cluster.inClusterEnabled", &s.InCluster),
+		boolean(data, "application.sync.impersonation.enabled", &s.Impersonate),
+		boolean(data, "application.sync.impersonation.enforced", &s.RequireAccount),
 		duration(data, "timeout.reconciliation", &s.Interval),
 		duration(data, "timeout.reconciliation.jitter", &s.Jitter),
 		decode(data, "resource.exclusions", &s.exclusions),
@@ -89,6 +92,19 @@ func decode(data map[string]string, key string, into any) error {
 	if err := yaml.Unmarshal([]byte(data[key]), into); err != nil {
 		return fmt.Errorf("%s: %w", key, err)
 	}
+	return nil
+}
+
+func boolean(data map[string]string, key string, into *bool) error {
+	text := strings.TrimSpace(data[key])
+	if text == "" {
+		return nil
+	}
+	value, err := strconv.ParseBool(text)
+	if err != nil {
+		return fmt.Errorf("%s: %q is neither true nor false", key, text)
+	}
+	*into = value
 	return nil
 }
 

@@ -11,10 +11,18 @@ import (
 func TestABadSettingIsRefusedByItsKey(t *testing.T) {
 	for key, value := range map[string]string{
 		"timeout.reconciliation": "180", "application.resourceTrackingMethod": "labels", "resource.exclusions": "kinds: [A]", "globalProjects": "[",
+		"cluster.inClusterEnabled": "no", "application.sync.impersonation.enabled": "yes", "application.sync.impersonation.enforced": "off",
 	} {
 		if _, err := Parse(map[string]string{key: value}); err == nil || !strings.Contains(err.Error(), key) {
 			t.Errorf("%s: %v", key, err)
 		}
+	}
+}
+
+func TestBooleansMayHaveCapitals(t *testing.T) {
+	s, err := Parse(map[string]string{"cluster.inClusterEnabled": "False", "application.sync.impersonation.enabled": "True"})
+	if err != nil || s.InCluster || !s.Impersonate || !s.RequireAccount {
+		t.Errorf("settings %+v, error %v", s, err)
 	}
 }
 

@@ -4,14 +4,20 @@ package tracking
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/apply"
 )
+
+// Manager is the field manager of syncs. It is Argo CD's, so that objects can move between the two.
+const Manager = "argocd-controller"
 
 // Method is where the mark goes.
 type Method string
@@ -70,7 +76,7 @@ func (s Scheme) Stamp(obj *unstructured.Unstructured, instance, namespace string
 // children: an id that names some other object, or a label on an object with an owner, is such a copy.
 func (s Scheme) Owner(obj *unstructured.Unstructured) string {
 	if s.Method == Label {
-		if len(obj.GetOwnerReferences()) > 0 {
+		if len(obj.GetOwnerReferences()) > 0 || followsService(obj) {
 			return ""
 		}
 		return apply.Label(obj, s.Label)
@@ -88,6 +94,12 @@ func (s Scheme) Owner(obj *unstructured.Unstructured) string {
 		return ""
 	}
 	return parts[0]
+}
+
+// followsService reports Endpoints that no sync wrote. They have their Service's labels, and no owner.
+func followsService(obj *unstructured.Unstructured) bool {
+	return obj.GetKind() == "Endpoints" && obj.GetAPIVersion() == "v1" && apply.Annotation(obj, corev1.LastAppliedConfigAnnotation) == "" &&
+		!slices.ContainsFunc(obj.GetManagedFields(), func(e metav1.ManagedFieldsEntry) bool { return e.Manager == Manager })
 }
 
 // Outdated reports whether live was marked as instance's by label, before the method became annotation.

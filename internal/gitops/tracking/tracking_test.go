@@ -45,3 +45,17 @@ func TestLongNames(t *testing.T) {
 		t.Errorf("labels %v, error %v", obj.GetLabels(), err)
 	}
 }
+
+func TestEndpointsThatInheritTheLabelAreNotOurs(t *testing.T) {
+	for _, c := range []struct{ manager, lastApplied, owner string }{
+		{"kube-controller-manager", "", ""}, {Manager, "", "web"}, {"kubectl", "{}", "web"},
+	} {
+		obj := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Endpoints"}}
+		obj.SetLabels(map[string]string{"instance": "web"})
+		obj.SetAnnotations(map[string]string{"kubectl.kubernetes.io/last-applied-configuration": c.lastApplied})
+		obj.SetManagedFields([]metav1.ManagedFieldsEntry{{Manager: c.manager}})
+		if got := (Scheme{Method: Label, Label: "instance"}).Owner(obj); got != c.owner {
+			t.Errorf("%+v: owner %q", c, got)
+		}
+	}
+}

@@ -76,8 +76,8 @@ func Refused(err error) bool {
 	return errors.As(err, &status) && !Stale(err) && !Passing(err)
 }
 
-// Passing reports an answer that tells of the server's own trouble. A 500 can also be a verdict: a failing
-// webhook, a field that the schema lacks, and an object too large for etcd all get one.
+// Passing reports an answer that tells of the server's own trouble, or of a token that has expired. A 500 can also
+// be a verdict: a failing webhook, a field that the schema lacks, and an object too large for etcd all get one.
 func Passing(err error) bool {
 	var status apierrors.APIStatus
 	if !errors.As(err, &status) {
@@ -88,7 +88,13 @@ func Passing(err error) bool {
 	if answer.Code == http.StatusInternalServerError && !apierrors.IsServerTimeout(err) {
 		return (answer.Reason == metav1.StatusReasonInternalError || says("etcdserver:")) && !says("webhook") && !says("too large")
 	}
-	return answer.Code == http.StatusTooManyRequests || answer.Code >= http.StatusInternalServerError
+	return answer.Code == http.StatusTooManyRequests || answer.Code == http.StatusUnauthorized || ServerError(err)
+}
+
+// ServerError reports any 5xx answer. It does not prove that a write was not stored.
+func ServerError(err error) bool {
+	var status apierrors.APIStatus
+	return errors.As(err, &status) && status.Status().Code >= http.StatusInternalServerError
 }
 
 // Stale reports whether a write failed because the object was not as it had been read.
@@ -151,12 +157,27 @@ func (a *Actor) delete(ctx context.Context, task *plan.Task, policy metav1.Delet
 	if a.DryRun {
 		return a.writer.DryRun().Delete(ctx, task.Live, policy)
 	}
-	err := a.writer.Delete(ctx, task.Live, policy)
-	if task.Live == nil || (err != nil && !apierrors.IsConflict(err)) {
-		return err
+	if task.Live == nil {
+		return nil
 	}
-	// After a conflict the name belongs to a new object, which the next reconcile must judge afresh.
-	return errors.Join(err, reread(ctx, a.session, task))
+	remove, uid := a.writer.Delete, task.Live.GetUID()
+	if a.subject.Owns(task.Live) {
+		// Another Application may have adopted it since it was read.
+		remove = a.writer.DeleteUnchanged
+	}
+	for try := 1; ; try++ {
+		err := remove(ctx, task.Live, policy)
+		if err != nil && !apierrors.IsConflict(err) {
+			return err
+		}
+		if readErr := reread(ctx, a.session, task); readErr != nil || err == nil {
+			return errors.Join(err, readErr)
+		}
+		// A new object, or one with a new owner, is for the next reconcile to judge.
+		if try == conflictTries || task.Live == nil || task.Live.GetUID() != uid || !a.subject.Owns(task.Live) {
+			return err
+		}
+	}
 }
 
 func reread(ctx context.Context, session *live.Session, task *plan.Task) error {

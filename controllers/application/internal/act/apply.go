@@ -41,6 +41,10 @@ func (a *Actor) apply(ctx context.Context, task *plan.Task) error {
 	case meta.IsNoMatchError(err):
 		return refusal{err}
 	case err != nil:
+		if task.Hook != "" && !a.DryRun && task.Made() {
+			// The answer to its creation was lost, and no watch covers it yet.
+			a.label(ctx, task)
+		}
 		return err
 	}
 	a.session.Wrote(task.Live)
@@ -97,6 +101,10 @@ func (a *Actor) writeFresh(ctx context.Context, task *plan.Task) (verb string, e
 		if written, verb, err = a.write(ctx, task); err == nil {
 			task.Live = written
 			return verb, nil
+		}
+		if task.Hook != "" && !a.DryRun && ServerError(err) && (reread(ctx, a.session, task) != nil || task.Made()) {
+			// The hook may be running in spite of the answer.
+			return "", fmt.Errorf("%w for a fresh look at it", ErrLater)
 		}
 		stale := Stale(err) || (apierrors.IsNotFound(err) && task.Live != nil)
 		if !stale || try == conflictTries {

@@ -20,9 +20,22 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
 )
 
+// ErrDiscovery marks a failure to read what a cluster serves.
+var ErrDiscovery = errors.New("reading the APIs")
+
+// gapEcho is how long a render that began before a gap closed may take to be acted on.
+const gapEcho = time.Minute
+
+// A gap names the APIs whose kinds this replica has never been able to read.
+type gap struct {
+	apis   string
+	closed time.Time
+}
+
 // catalog is what a cluster serves. It is read when a render or a search for orphans first needs it.
 type catalog struct {
 	stale atomic.Bool
+	gap   atomic.Pointer[gap]
 
 	mu        sync.Mutex
 	readAt    time.Time
@@ -42,7 +55,7 @@ func (c *cluster) readCatalog(ctx context.Context, since time.Time, use func(*ca
 	if cat.stale.Swap(false) || cat.resources == nil || cat.readAt.Before(since) {
 		if err := c.discover(ctx, cat); err != nil {
 			cat.expire()
-			return fmt.Errorf("reading the APIs of cluster %s: %w", c.Server, err)
+			return fmt.Errorf("%w of cluster %s: %w", ErrDiscovery, c.Server, err)
 		}
 	}
 	use(cat)
@@ -57,11 +70,15 @@ func (c *cluster) discover(ctx context.Context, cat *catalog) error {
 	}
 	_, lists, err := c.discovery.ServerGroupsAndResourcesWithContext(ctx)
 	resources := map[string][]metav1.APIResource{}
+	var unknown []string
 	var partial *discovery.ErrGroupDiscoveryFailed
 	if errors.As(err, &partial) {
 		// An API that is down has not gone: a chart must not drop its objects, and other charts must not fail.
 		for version := range partial.Groups {
-			resources[version.String()] = cat.resources[version.String()]
+			name := version.String()
+			if resources[name] = cat.resources[name]; resources[name] == nil {
+				unknown = append(unknown, name)
+			}
 		}
 	} else if err != nil {
 		return err
@@ -77,6 +94,12 @@ func (c *cluster) discover(ctx context.Context, cat *catalog) error {
 		}
 	}
 	slices.Sort(apis)
+	slices.Sort(unknown)
+	if old := cat.gap.Load(); len(unknown) > 0 {
+		cat.gap.Store(&gap{apis: strings.Join(unknown, ", ")})
+	} else if old != nil && old.closed.IsZero() {
+		cat.gap.Store(&gap{apis: old.apis, closed: time.Now()})
+	}
 	cat.readAt, cat.version, cat.resources, cat.apis = began, plainVersion(info.GitVersion), resources, apis
 	return nil
 }
@@ -88,6 +111,14 @@ func (s *Session) Capabilities(since time.Time) func(context.Context) (string, [
 		err = s.cluster.readCatalog(ctx, since, func(cat *catalog) { version, apis = cat.version, cat.apis })
 		return version, apis, err
 	}
+}
+
+// Undiscovered names the APIs whose kinds a recent render may have missed in Capabilities, or is "".
+func (s *Session) Undiscovered() string {
+	if g := s.cluster.catalog.gap.Load(); g != nil && (g.closed.IsZero() || time.Since(g.closed) < gapEcho) {
+		return g.apis
+	}
+	return ""
 }
 
 // Orphans lists the objects of the destination namespace that nothing owns and no Application tracks. The

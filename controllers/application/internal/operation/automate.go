@@ -1,6 +1,7 @@
 package operation
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,6 +21,9 @@ const (
 	healLongest = 5 * time.Minute
 	healCalm    = healLongest + 30*time.Second
 )
+
+// retries is the default for automated syncs, and the most for a self-heal, which a new commit must wait for.
+const retries = 5
 
 // A Decision is the automated sync policy's verdict. At most one field is set.
 type Decision struct {
@@ -53,12 +57,32 @@ func Automate(app *v1alpha1.Application, current Target, items []compare.Item, n
 			return Decision{Wait: wait}
 		}
 		op.Sync.SelfHealAttemptsCount, op.Sync.Resources = count+1, drifted
+		if op.Retry.Limit < 0 || op.Retry.Limit > retries {
+			op.Retry.Limit = retries
+		}
 	}
-	wanted := slices.ContainsFunc(items, func(item compare.Item) bool { return !item.Hook && !item.Surplus() })
-	if policy.Prune && !policy.AllowEmpty && !wanted && len(drifted) > 0 {
-		return Decision{Refusal: fmt.Sprintf("Skipping sync attempt to [%s]: auto-sync will wipe out all resources", revisions)}
+	if err := CheckEmpty(app, op, items); err != nil {
+		return Decision{Refusal: fmt.Sprintf("Skipping sync attempt to [%s]: %v", revisions, err)}
 	}
 	return Decision{Start: op}
+}
+
+// PrunesUnasked reports whether op is automated, and would prune one of items.
+func PrunesUnasked(op *v1alpha1.Operation, items []compare.Item) bool {
+	return op.InitiatedBy.Automated && op.Sync.Prune && slices.ContainsFunc(items, func(item compare.Item) bool {
+		return item.Surplus() && !directive.Options(op.Sync.SyncOptions).For(item.Live).Off("Prune") && item.Live.GetDeletionTimestamp() == nil
+	})
+}
+
+// CheckEmpty refuses an automated op that would prune everything, unless app allows that.
+func CheckEmpty(app *v1alpha1.Application, op *v1alpha1.Operation, items []compare.Item) error {
+	policy := app.Spec.SyncPolicy
+	allowed := policy != nil && policy.Automated != nil && policy.Automated.AllowEmpty
+	wanted := slices.ContainsFunc(items, func(item compare.Item) bool { return !item.Hook && !item.Surplus() })
+	if allowed || wanted || !PrunesUnasked(op, items) {
+		return nil
+	}
+	return errors.New("auto-sync will wipe out all resources")
 }
 
 // fixable returns the drift that an automated sync would do something about.
@@ -78,7 +102,7 @@ func automated(app *v1alpha1.Application, current Target) *v1alpha1.Operation {
 	op := &v1alpha1.Operation{
 		Sync:        &v1alpha1.SyncOperation{Prune: policy.Automated.Prune, SyncOptions: policy.SyncOptions},
 		InitiatedBy: v1alpha1.OperationInitiator{Automated: true},
-		Retry:       ptr.Deref(policy.Retry, v1alpha1.RetryStrategy{Limit: 5}),
+		Retry:       ptr.Deref(policy.Retry, v1alpha1.RetryStrategy{Limit: retries}),
 	}
 	if current.Multi {
 		op.Sync.Sources, op.Sync.Revisions = current.Sources, current.Revisions

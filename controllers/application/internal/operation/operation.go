@@ -64,7 +64,9 @@ func TargetOf(app *v1alpha1.Application) Target {
 		return target(&r.Source, r.Sources, r.Revision, r.Revisions)
 	}
 	request := ptr.Deref(state.Operation.Sync, v1alpha1.SyncOperation{})
-	if state.RetryCount > 0 && state.Operation.Retry.Refresh && !state.Phase.Completed() {
+	// A self-heal runs no hooks, so it must never be the one to bring in a new revision.
+	healing := state.Operation.InitiatedBy.Automated && len(request.Resources) > 0
+	if state.RetryCount > 0 && state.Operation.Retry.Refresh && !state.Phase.Completed() && !healing {
 		if state.Operation.InitiatedBy.Automated {
 			return Latest(app)
 		}

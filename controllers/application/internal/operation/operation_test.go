@@ -100,3 +100,21 @@ func TestARequestWrittenOverTheRunningOneIsKept(t *testing.T) {
 		t.Errorf("request %v, history %v", app.Operation, app.Status.History)
 	}
 }
+
+func TestASelfHealKeepsItsRevisionAndGivesUp(t *testing.T) {
+	app := application(t, `spec: {syncPolicy: {automated: {selfHeal: true}, retry: {limit: -1, refresh: true}}},
+  status: {operationState: {phase: Succeeded, operation: {sync: {}}, syncResult: {revision: old, source: {repoURL: r}}}}`)
+	ref := compare.Ref{Key: apply.Key{Kind: "Pod", Name: "a"}, Version: "v1"}
+	drifted := []compare.Item{{Ref: ref, Desired: ref.Stub(), Diff: diff.Result{Modified: true}}}
+	app.Operation = Automate(app, TargetOf(app), drifted, noon).Start
+	Begin(app, noon)
+	for range 6 {
+		if got := TargetOf(app).Revisions; got[0] != "old" {
+			t.Fatalf("retry %d syncs %q", app.Status.OperationState.RetryCount, got)
+		}
+		End(app, v1alpha1.OperationFailed, "no", noon)
+	}
+	if Running(app) {
+		t.Error("it is still retried")
+	}
+}

@@ -38,6 +38,7 @@ func NewSync(app *v1alpha1.Application, items []compare.Item, extra ...*Task) *S
 	for _, item := range items {
 		s.Tasks = append(s.Tasks, b.tasks(item)...)
 	}
+	keepNames(s.Tasks, state.SyncResult.Resources, items)
 	s.Tasks = filter(s.Tasks, func(task *Task) bool {
 		key := task.resultKey()
 		task.Result = recorded[key]

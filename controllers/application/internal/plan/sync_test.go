@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -78,7 +79,7 @@ func (w *world) observe() *Sync {
 		delete(rest, item.Key)
 	}
 	for _, obj := range rest {
-		items = append(items, compare.Item{Ref: compare.RefOf(obj), Live: obj})
+		items = append(items, compare.Item{Ref: compare.RefOf(obj), Live: obj, Hook: directive.IsHook(obj)})
 	}
 	s := NewSync(w.app.DeepCopy(), items)
 	for _, task := range s.Tasks {
@@ -240,4 +241,31 @@ func TestCrashesChangeNothing(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAHookThatEachRenderNamesAnewRunsOnce(t *testing.T) {
+	for crashAt := range 20 {
+		w, writes := newWorld(v1alpha1.SyncOperation{}, nil, nil), -1
+		w.crash = func() bool { writes++; return writes == crashAt }
+		var step Step
+		for render := 0; render < 20 && !step.Phase.Completed(); render++ {
+			w.desired = nil
+			for _, shape := range []string{"Job b-%d hook=PreSync", "Job c-%d hook=PreSync", "Job a-%d hook=PreSync sync-wave=1", "Job d-%d hook=PostSync"} {
+				w.desired = append(w.desired, object(fmt.Sprintf(shape, render)))
+			}
+			step = w.reconcile()
+			w.passTime()
+		}
+		log := strings.Join(w.log, "")
+		if got := strings.NewReplacer("|", "", "-", "").Replace(log); step.Phase != v1alpha1.OperationSucceeded || strings.Map(dropDigit, got) != "+b+c+a+d" {
+			t.Errorf("a crash at write %d: %s, %s", crashAt, log, step.Phase)
+		}
+	}
+}
+
+func dropDigit(r rune) rune {
+	if unicode.IsDigit(r) {
+		return -1
+	}
+	return r
 }
