@@ -42,7 +42,7 @@ func ExampleGate() {
 	defer server.Close()
 	gated, err := election.Gate(&rest.Config{Host: server.URL})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	err = kubernetes.NewForConfigOrDie(gated).CoreV1().Pods("shop").Delete(context.Background(), "cart", metav1.DeleteOptions{})
 	fmt.Println(errors.Is(err, election.ErrGateClosed))

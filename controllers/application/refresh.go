@@ -225,7 +225,7 @@ func (f *refresh) decide(ctx context.Context, c report.Comparison) {
 	if f.app.DeletionTimestamp == nil {
 		keepFinalizers(f.app, plan.Finalizers(c.Items))
 	}
-	conditions := append(c.Warnings, f.orphans(ctx)...)
+	conditions := slices.Concat(c.Warnings, f.orphans(ctx))
 	decision := operation.Automate(f.app, c.Target, c.Items, f.now)
 	if decision.Start != nil {
 		if err := f.doubtPrunes(decision.Start, c); err != nil {

@@ -145,7 +145,7 @@ func (p *proxy) RoundTrip(r *http.Request) (*http.Response, error) {
 		return refusal(http.StatusTooManyRequests, "TooManyRequests"), nil
 	case w == failing:
 		if r.Method != http.MethodGet && rand.IntN(2) == 0 {
-			_, _ = p.write(r, fair) //nolint:bodyclose // It is read and closed already.
+			_, _ = p.write(r, fair)
 		}
 		return refusal(http.StatusInternalServerError, "InternalError"), nil
 	case r.Method == http.MethodGet:

@@ -125,7 +125,8 @@ func (k *kubelet) exec(ctx context.Context, pod *corev1.Pod, c corev1.Container,
 		}
 		cmd.Args = append(cmd.Args, unescape(arg))
 	}
-	cmd.Env = append(env, "PATH="+os.Getenv("PATH"))
+	env = append(env, "PATH="+os.Getenv("PATH"))
+	cmd.Env = env
 	for _, v := range c.Env {
 		cmd.Env = append(cmd.Env, v.Name+"="+unescape(v.Value))
 	}

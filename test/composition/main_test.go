@@ -196,7 +196,7 @@ func (s scene) holds(name, want string) func() error {
 func (s scene) absent(obj client.Object) func() error {
 	return func() error {
 		if err := bed.Client.Get(s.Context(), client.ObjectKeyFromObject(obj), obj); !apierrors.IsNotFound(err) {
-			return fmt.Errorf("%s is still there (%v): %s", obj.GetName(), err, s.json(obj))
+			return fmt.Errorf("%s is still there (%w): %s", obj.GetName(), err, s.json(obj))
 		}
 		return nil
 	}

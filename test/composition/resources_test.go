@@ -15,7 +15,7 @@ import (
 func (s scene) noSlices() error {
 	var slices enov1.ResourceSliceList
 	if err := bed.Client.List(s.Context(), &slices, client.InNamespace(s.ns)); err != nil || len(slices.Items) > 0 {
-		return fmt.Errorf("%d slices are left (%v)", len(slices.Items), err)
+		return fmt.Errorf("%d slices are left (%w)", len(slices.Items), err)
 	}
 	return nil
 }

@@ -44,7 +44,7 @@ func (s scene) noLeftovers() error {
 	for _, kind := range []string{"PodList", "SecretList"} {
 		list := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: kind}}
 		if err := bed.Client.List(s.Context(), list, client.InNamespace(synthesisNamespace), labels); err != nil || len(list.Items) > 0 {
-			return fmt.Errorf("the %s has %d items (%v)", kind, len(list.Items), err)
+			return fmt.Errorf("the %s has %d items (%w)", kind, len(list.Items), err)
 		}
 	}
 	return nil

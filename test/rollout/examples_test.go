@@ -92,9 +92,10 @@ func (e examples) apply(a *app, name string) (applied []*unstructured.Unstructur
 				continue
 			}
 			object.SetNamespace(a.ns)
-			if gvk.Kind == "Secret" {
+			switch gvk.Kind {
+			case "Secret":
 				object.Object["data"], object.Object["stringData"] = nil, map[string]any{"secretUrl": e.provider}
-			} else if gvk.Kind == "Rollout" || gvk.Kind == "Experiment" {
+			case "Rollout", "Experiment":
 				object.SetLabels(map[string]string{v1alpha1.LabelInstanceID: examplesInstance})
 			}
 			testbed.Must(a.t, client.IgnoreAlreadyExists(bed.Client.Create(a.t.Context(), object, client.FieldValidation("Strict"))))

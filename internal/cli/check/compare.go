@@ -140,7 +140,7 @@ func prunes(subject *compare.Subject, c *compare.Comparison) (found []string) {
 		case automated != nil && automated.Prune:
 			when = "automatically"
 		}
-		found = append(found, item.Key.String()+", "+when)
+		found = append(found, item.String()+", "+when)
 	}
 	return found
 }

@@ -61,7 +61,7 @@ func (f family) replicaSetNode(rs *appsv1.ReplicaSet, now time.Time) node {
 	switch wanted := ptr.Deref(rs.Spec.Replicas, 1); {
 	case wanted == 0 && rs.Status.Replicas == 0:
 		n.status = "ScaledDown"
-	case wanted == rs.Status.AvailableReplicas && wanted == rs.Status.Replicas:
+	case rs.Status.AvailableReplicas == wanted && rs.Status.Replicas == wanted:
 		n.status = "Healthy"
 	}
 	for _, pod := range childrenOf(rs, f.pods) {

@@ -2,6 +2,7 @@ package repository
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -12,7 +13,7 @@ func FuzzURL(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if u, err := parseURL(text); err == nil && !strings.Contains(" http https ssh oci ", " "+u.Scheme+" ") {
+		if u, err := parseURL(text); err == nil && !slices.Contains([]string{"http", "https", "ssh", "oci"}, u.Scheme) {
 			t.Errorf("the scheme %q passes", u.Scheme)
 		}
 		Normalize(text)

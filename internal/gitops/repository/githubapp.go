@@ -69,7 +69,7 @@ func (r *remote) askGitHub(ctx context.Context, method, path string) (answer git
 	if err != nil {
 		return answer, err
 	}
-	defer response.Body.Close() //nolint:errcheck // only read
+	defer response.Body.Close()
 	err = json.NewDecoder(io.LimitReader(response.Body, maxFileBytes)).Decode(&answer)
 	return answer, err
 }

@@ -98,7 +98,7 @@ func (r *remote) listRefs(ctx context.Context) (refs *advertisement, err error) 
 	if err != nil {
 		return nil, err
 	}
-	defer response.Body.Close() //nolint:errcheck // only read
+	defer response.Body.Close()
 	if !strings.HasPrefix(response.Header.Get("Content-Type"), "application/x-git-upload-pack-advertisement") {
 		return nil, errors.New("the server does not answer as a Git repository; for a chart repository, set chart")
 	}
@@ -129,7 +129,7 @@ func (r *remote) fetchPack(ctx context.Context, refs *advertisement, wanted pack
 	if err != nil {
 		return err
 	}
-	defer response.Body.Close() //nolint:errcheck // only read
+	defer response.Body.Close()
 	return r.receivePack(response.Body)
 }
 

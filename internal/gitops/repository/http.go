@@ -118,6 +118,6 @@ func (r *remote) getFrom(ctx context.Context, address string, limit int64, trust
 	if err != nil {
 		return nil, err
 	}
-	defer response.Body.Close() //nolint:errcheck // only read
+	defer response.Body.Close()
 	return readAll(response.Body, limit)
 }

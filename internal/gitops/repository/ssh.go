@@ -125,7 +125,7 @@ func parseKnownHosts(text string) (*knownhosts.HostKeyDB, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer os.Remove(file.Name()) //nolint:errcheck // holds only public keys
+	defer os.Remove(file.Name())
 	_, err = file.Write(manifest.Text([]byte(text)))
 	if err := cmp.Or(err, file.Close()); err != nil {
 		return nil, err

@@ -4,7 +4,7 @@ import "testing"
 
 func TestFormsOfOneRepository(t *testing.T) {
 	for url, normal := range map[string]string{
-		" https://GitHub.com/Org/Repo.git ":         "https://github.com/org/repo",
+		" https://GitHub.com/Org/Repo.git ":         "https://github.com/org/repo", //nolint:gocritic // The spaces are the case.
 		"https://github.com/org/repo/":              "https://github.com/org/repo",
 		"git@github.com:org/repo.git":               "git@github.com/org/repo",
 		"ssh://git@github.com/org/repo":             "git@github.com/org/repo",

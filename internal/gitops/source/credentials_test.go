@@ -41,7 +41,7 @@ func TestCredentialsAndTheirCachesStayWithTheirProject(t *testing.T) {
 
 	other := f.request("path: ., targetRevision: " + commit)
 	other.Project = "other"
-	if err := f.expectError(other, "401", "credentials"); errors.Is(err, source.ErrUnreachable) {
+	if err := f.errorOf(other, "401", "credentials"); errors.Is(err, source.ErrUnreachable) {
 		t.Errorf("%v would be tolerated as a passing fault", err)
 	}
 

@@ -83,7 +83,7 @@ func TestWhatIsUnsupportedIsRefusedByName(t *testing.T) {
 		"path: ., repoURL: 'file://" + f.Dir + "'":                    "only http, https, ssh and oci",
 		"path: ., repoURL: " + f.Dir:                                  "only http, https, ssh and oci",
 	} {
-		if err := f.expectError(f.request(at), want); !errors.Is(err, source.ErrInvalid) {
+		if err := f.errorOf(f.request(at), want); !errors.Is(err, source.ErrInvalid) {
 			t.Errorf("%v is not ErrInvalid", err)
 		}
 	}

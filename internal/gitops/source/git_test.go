@@ -123,7 +123,7 @@ func TestAnInterruptedFetchIsAnErrorAndIsNotCached(t *testing.T) {
 			git.ServeHTTP(answer, r)
 			_, _ = w.Write(answer.Body.Bytes()[:int(part*float64(answer.Body.Len()))])
 		})
-		if err := f.expectError(f.request("path: ."), "fetching"); !errors.Is(err, source.ErrUnreachable) {
+		if err := f.errorOf(f.request("path: ."), "fetching"); !errors.Is(err, source.ErrUnreachable) {
 			t.Errorf("%v is not ErrUnreachable", err)
 		}
 	}
@@ -155,7 +155,7 @@ func TestASlowRepositoryHoldsNoCaller(t *testing.T) {
 func TestASilentServerTimesOut(t *testing.T) {
 	f := setUpWith(t, source.Options{SourceTimeout: 100 * time.Millisecond}, nil)
 	f.Intercept(func(_ http.ResponseWriter, r *http.Request, _ http.Handler) { <-r.Context().Done() })
-	if err := f.expectError(f.request("path: ."), "no complete answer within 100ms"); !errors.Is(err, source.ErrUnreachable) {
+	if err := f.errorOf(f.request("path: ."), "no complete answer within 100ms"); !errors.Is(err, source.ErrUnreachable) {
 		t.Errorf("%v is not ErrUnreachable", err)
 	}
 }

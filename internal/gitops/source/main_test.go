@@ -97,7 +97,13 @@ func (f *fixture) expect(request source.Request, want string) source.Result {
 }
 
 // expectError also checks that no object comes with the error, and no secret in it.
-func (f *fixture) expectError(request source.Request, want ...string) error {
+func (f *fixture) expectError(request source.Request, want ...string) {
+	f.t.Helper()
+	_ = f.errorOf(request, want...)
+}
+
+// errorOf is expectError for those who look further at the error.
+func (f *fixture) errorOf(request source.Request, want ...string) error {
 	f.t.Helper()
 	result, err := f.renderer.Render(f.t.Context(), request)
 	for _, part := range want {

@@ -26,7 +26,7 @@ func Validate(sources []v1alpha1.ApplicationSource) error {
 		switch {
 		case err != nil:
 		case len(sources) == 1 && lendsOnly(source):
-			err = errors.New("path or chart is required; the repository's root is the path .")
+			err = errors.New("path or chart is required; the path . is the repository's root")
 		case refs[source.Ref]:
 			err = fmt.Errorf("ref %q is used twice", source.Ref)
 		}

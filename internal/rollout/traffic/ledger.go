@@ -105,11 +105,12 @@ func writeAnnotation[T any](obj metav1.Object, key string, members map[string]T)
 
 // withValue sets a key, or removes it if the value is empty. A map with nothing in it becomes nil.
 func withValue(m map[string]string, key, value string) map[string]string {
-	if value == "" {
+	switch {
+	case value == "":
 		delete(m, key)
-	} else if m == nil {
+	case m == nil:
 		m = map[string]string{key: value}
-	} else {
+	default:
 		m[key] = value
 	}
 	if len(m) == 0 {

@@ -57,8 +57,7 @@ func New(t testing.TB, cluster *testbed.Cluster, namespace string) *Installation
 	t.Helper()
 	Need(t)
 	testbed.Must(t, testbed.LoopbackOnly())
-	// A socket's path must be short, which that of t.TempDir is not.
-	home, err := os.MkdirTemp(cluster.Dir, "argocd")
+	home, err := os.MkdirTemp(cluster.Dir, "argocd") //nolint:usetesting // A socket's path must be short, which that of t.TempDir is not.
 	testbed.Must(t, err)
 	// The repo-server asks this script about each commit's signature. No output means that there is none.
 	testbed.Must(t, os.WriteFile(filepath.Join(home, "git-verify-wrapper.sh"), []byte("#!/bin/sh\n"), 0o700))

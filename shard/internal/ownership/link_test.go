@@ -17,7 +17,7 @@ import (
 type weather int32
 
 const (
-	clear weather = iota
+	fair weather = iota
 	// slow delays everything by up to two seconds.
 	slow
 	// lossy loses a third of requests and a third of replies, and lets watches expire.
@@ -58,7 +58,10 @@ func (l *link) latency() time.Duration {
 
 func (l *link) waitWhile(ctx context.Context, bad ...weather) {
 	for _, w := range bad {
-		for l.weather() == w && sleep(ctx, 500*time.Millisecond) {
+		for l.weather() == w {
+			if !sleep(ctx, 500*time.Millisecond) {
+				return
+			}
 		}
 	}
 }

@@ -72,7 +72,7 @@ func TestWorkThatWasOnlyCutOffIsNotQuarantined(t *testing.T) {
 			s.wait(nominal + 5*time.Second)
 			done["innocent"]()
 			s.wait(s.between(0, nominal))
-			holder.current.Store(int32(clear))
+			holder.current.Store(int32(fair))
 		}
 		s.wait(probation + nominal)
 		if strikes := s.assignment().Strikes; len(strikes) > 0 {

@@ -44,7 +44,7 @@ func (s *simulation) runSchedule(seed uint64) {
 		s.wait(s.between(0, []time.Duration{50 * time.Millisecond, time.Second, nominal * 3 / 2}[s.intN(3)]))
 	}
 	for _, p := range s.live() {
-		p.current.Store(int32(clear))
+		p.current.Store(int32(fair))
 	}
 	if len(s.live()) == 0 {
 		s.startDrifting("last")
@@ -85,7 +85,7 @@ func (s *simulation) fault(size int) {
 			p.current.Store(int32(w))
 		}
 	case 3:
-		p.current.Store(int32(clear))
+		p.current.Store(int32(fair))
 	case 4, 5:
 		s.tamper()
 	default:
@@ -137,7 +137,7 @@ func TestAnOutageMovesNoSlot(t *testing.T) {
 			}
 			s.wait(s.between(time.Second, 6*nominal))
 			for _, p := range fleet {
-				p.current.Store(int32(clear))
+				p.current.Store(int32(fair))
 				s.wait(s.between(0, time.Second))
 			}
 			s.settle(nominal)

@@ -162,14 +162,14 @@ func TestTTL(t *testing.T) {
 	const all = "secondsAfterCompletion: 30, secondsAfterSuccess: 10, secondsAfterFailure: 20"
 	for _, c := range []struct {
 		ttl, answer string
-		want        time.Duration
+		want        int
 	}{{all, "S", 11}, {all, "F", 21}, {all, "I", 31}, {"secondsAfterCompletion: 0", "S", 1}, {"secondsAfterFailure: 5", "S", 0}} {
 		w := newWorld(t, `ttlStrategy: {`+c.ttl+`}, metrics: [{name: m, WEB}]`)
 		w.play(c.answer)
 		w.reconcile()
 		early, wait := w.plan.Delete, time.Duration(w.plan.Again)
 		w.now = w.now.Add(wait)
-		if w.reconcile(); early || wait != c.want*time.Second || w.plan.Delete != (c.want > 0) {
+		if w.reconcile(); early || wait != time.Duration(c.want)*time.Second || w.plan.Delete != (c.want > 0) {
 			t.Errorf("%+v: waits %s, then deletes: %t", c, wait, w.plan.Delete)
 		}
 	}

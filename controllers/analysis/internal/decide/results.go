@@ -116,7 +116,7 @@ func (p *pass) trim(m analysisrun.Metric) {
 		return
 	}
 	room, all := maxHistory/len(p.metrics), result.Measurements
-	for kept := range len(all) {
+	for kept := range all {
 		measurement := &all[len(all)-1-kept]
 		data, _ := json.Marshal(measurement) // API types always encode
 		switch room -= len(data); {

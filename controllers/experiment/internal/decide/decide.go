@@ -187,9 +187,10 @@ func (p *pass) setPhase(phase v1alpha1.AnalysisPhase, message string) {
 	}
 	p.Events = append(p.Events, trial.Event("Experiment", phase, transition("Experiment", before, phase, message)))
 	state, reason := corev1.ConditionFalse, "ExperimentCompleted"
-	if phase == v1alpha1.AnalysisPhasePending {
+	switch phase {
+	case v1alpha1.AnalysisPhasePending:
 		state, reason = corev1.ConditionTrue, v1alpha1.ReasonReplicaSetUpdated
-	} else if phase == v1alpha1.AnalysisPhaseRunning {
+	case v1alpha1.AnalysisPhaseRunning:
 		state, reason = corev1.ConditionTrue, v1alpha1.ReasonNewReplicaSetAvailable
 	}
 	p.setCondition(v1alpha1.ExperimentProgressing, state, reason, fmt.Sprintf("The phase of Experiment %q is %s.", p.Experiment.Name, phase))

@@ -90,9 +90,10 @@ func (w *world) happen(event string) {
 		run.Status = v1alpha1.AnalysisRunStatus{Phase: v1alpha1.AnalysisPhase(phase), MetricResults: []v1alpha1.MetricResult{{Name: "m", Successful: 1}}}
 	}
 	for _, rs := range w.ReplicaSets {
-		if event == "up" {
+		switch event {
+		case "up":
 			rs.Status = appsv1.ReplicaSetStatus{Replicas: size(rs), ReadyReplicas: size(rs), AvailableReplicas: size(rs)}
-		} else if event == "down" {
+		case "down":
 			rs.Status = appsv1.ReplicaSetStatus{Replicas: size(rs)}
 		}
 	}
@@ -144,10 +145,10 @@ func TestPodsAndServicesOutliveTheDelay(t *testing.T) {
 	for _, step := range []struct {
 		event string
 		left  int
-		again time.Duration
+		again int
 	}{{"", 1, 601}, {"up", 1, 60}, {"60s", 1, 30}, {"29s", 1, 1}, {"1s", 0, 0}} {
 		w.happen(step.event)
-		if w.settle(); int(size(w.ReplicaSets[0])) != step.left || len(w.Services) != step.left || time.Duration(w.plan.Again) != step.again*time.Second {
+		if w.settle(); int(size(w.ReplicaSets[0])) != step.left || len(w.Services) != step.left || time.Duration(w.plan.Again) != time.Duration(step.again)*time.Second {
 			t.Fatalf("%+v: %d pods, %d Services, again in %s", step, size(w.ReplicaSets[0]), len(w.Services), time.Duration(w.plan.Again))
 		}
 		if step.left > 0 && w.Services[0].Spec.Ports[1].Name != "tcp-81" {
