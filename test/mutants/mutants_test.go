@@ -42,7 +42,7 @@ var mutants = []mutant{
 	{"G4 unlabelled children unseen", "shard/children.go", "append(cached, k.strays.Lookup(p.String())...)", "cached", onAPI, "TestExistingChildren"},
 	{"G4 absence unconfirmed", "shard/kind.go", "cfg.KeepDeparted = SlotLabel, true", "cfg.KeepDeparted = SlotLabel, false", onAPI, "TestLosingALabel"},
 	{"G4 a mislabelled child is absent", "shard/verify.go", "for _, item := range live {", "for _, item := range live[:0] {", onAPI, "TestAChildInTheWrongSlot"},
-	{"G5 no filter on the server", "shard/internal/informer/stream.go", `cfg.SlotLabel == ""`, "true", onAPI, "TestG5"},
+	{"G5 no filter on the server", "shard/internal/informer/stream.go", `cfg.SlotLabel != ""`, "false", onAPI, "TestG5"},
 	{"G6 every reconcile reads", "shard/label.go", "!k.uncertain(cached, k.strays.Get(key))", "false", onAPI, "TestG6"},
 	{"G7 a panic is fatal", "shard/runner.go", "cause := recover()", "cause := error(nil)", onAPI, "TestG7"},
 	{"G7 first come, first served", "shard/internal/queue/order.go", "l.turns.MoveToBack(waiting.turn)", "", onAPI, "TestG7AFlood"},
