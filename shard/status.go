@@ -76,6 +76,8 @@ func statusOf(view election.View) Status {
 	if status.Orders, err = ownership.DecodeOrders(view.Orders); err != nil {
 		status.Problem = err.Error()
 	}
+	// A new member says what it serves a moment after it has joined.
+	var known []MemberStatus
 	for _, peer := range view.Members {
 		note, grant := ownership.NoteOf(peer), a.Grants[peer.Term]
 		status.Members = append(status.Members, MemberStatus{
@@ -83,12 +85,15 @@ func statusOf(view election.View) Status {
 			Slots: slices.AppendSeq([]int{}, grant.Slots.All()), Leaving: slices.AppendSeq([]int{}, grant.Leaving.All()),
 			Controllers: note.Controllers, Namespaces: note.Namespaces, Objects: note.Objects, Held: note.Held,
 		})
+		if peer.Note != "" {
+			known = append(known, status.Members[len(status.Members)-1])
+		}
 		if !peer.Expired() {
 			status.Unowned -= grant.Slots.Len() + grant.Leaving.Len()
 			status.Moving += grant.Leaving.Len()
 		}
 	}
-	status.Unserved = unserved(status.Members)
+	status.Unserved = unserved(known)
 	return status
 }
 
