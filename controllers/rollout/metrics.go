@@ -1,12 +1,14 @@
 package rollout
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -20,6 +22,7 @@ import (
 type metrics struct {
 	perObject bool
 	each      func(func(*v1alpha1.Rollout))
+	phases    []*dto.LabelPair
 
 	info, phase, available, unavailable, desired, updated *prometheus.Desc
 	eventCount, reconcileTime, reconcileErrors            *prometheus.Desc
@@ -51,8 +54,12 @@ func newMetrics(perObject bool) *metrics {
 	release := func(name, help string, buckets ...float64) *prometheus.HistogramVec {
 		return prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets}, []string{"status"})
 	}
+	var phases []*dto.LabelPair
+	for _, phase := range []string{"Abort", "Completed", "Error", "Paused", "Progressing", "Timeout"} {
+		phases = append(phases, label("phase", phase))
+	}
 	return &metrics{
-		perObject: perObject, tallies: map[client.ObjectKey]*tally{},
+		perObject: perObject, phases: phases, tallies: map[client.ObjectKey]*tally{},
 		info:            object("rollout_info", "A Rollout's strategy, router and phase.", "strategy", "traffic_router", "phase"),
 		phase:           object("rollout_phase", "1 for the phase that a Rollout is in.", "strategy", "phase"),
 		available:       object("rollout_info_replicas_available", "Pods that are available."),
@@ -140,31 +147,36 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	m.total.Collect(out)
 	m.progressing.Collect(out)
 	m.paused.Collect(out)
-	if m.perObject {
-		m.each(func(ro *v1alpha1.Rollout) {
-			m.collectState(out, ro)
-			m.collectTally(out, client.ObjectKeyFromObject(ro))
-		})
+	if !m.perObject {
+		return
+	}
+	var all []*v1alpha1.Rollout
+	m.each(func(ro *v1alpha1.Rollout) { all = append(all, ro) })
+	// The registry sorts every series by its labels, which is quick if they come in that order.
+	slices.SortFunc(all, func(a, b *v1alpha1.Rollout) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Namespace, b.Namespace))
+	})
+	for _, ro := range all {
+		m.collectState(out, ro)
+		m.collectTally(out, client.ObjectKeyFromObject(ro))
 	}
 }
 
 func (m *metrics) collectState(out chan<- prometheus.Metric, ro *v1alpha1.Rollout) {
-	gauge := func(desc *prometheus.Desc, value int32, labels ...string) {
-		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(value), slices.Concat([]string{ro.Namespace, ro.Name}, labels)...)
-	}
-	strategy, router := strategyLabels(ro.Spec.Strategy)
+	kind, router := strategyLabels(ro.Spec.Strategy)
+	name, namespace, strategy := label("name", ro.Name), label("namespace", ro.Namespace), label("strategy", kind)
 	phase := phaseLabel(&ro.Status)
-	gauge(m.info, 1, strategy, router, phase)
-	gauge(m.available, ro.Status.AvailableReplicas)
-	gauge(m.unavailable, ro.Status.Replicas-ro.Status.AvailableReplicas)
-	gauge(m.desired, ptr.Deref(ro.Spec.Replicas, 1))
-	gauge(m.updated, ro.Status.UpdatedReplicas)
-	for _, candidate := range []string{"Completed", "Progressing", "Paused", "Timeout", "Error", "Abort"} {
+	out <- newSample(m.info, 1, name, namespace, label("phase", phase), strategy, label("traffic_router", router))
+	out <- newSample(m.available, ro.Status.AvailableReplicas, name, namespace)
+	out <- newSample(m.unavailable, ro.Status.Replicas-ro.Status.AvailableReplicas, name, namespace)
+	out <- newSample(m.desired, ptr.Deref(ro.Spec.Replicas, 1), name, namespace)
+	out <- newSample(m.updated, ro.Status.UpdatedReplicas, name, namespace)
+	for _, candidate := range m.phases {
 		var value int32
-		if candidate == phase {
+		if candidate.GetValue() == phase {
 			value = 1
 		}
-		gauge(m.phase, value, strategy, candidate)
+		out <- newSample(m.phase, value, name, namespace, candidate, strategy)
 	}
 }
 

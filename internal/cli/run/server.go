@@ -1,12 +1,15 @@
 package run
 
 import (
+	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/http/pprof"
+	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -18,7 +21,9 @@ import (
 
 func routes(fleet *shard.Fleet, gatherer prometheus.Gatherer, profiling bool) *http.ServeMux {
 	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", promhttp.HandlerFor(gatherer, promhttp.HandlerOpts{MaxRequestsInFlight: 8, ErrorHandling: promhttp.ContinueOnError}))
+	mux.Handle("GET /metrics", lightlyCompressed(promhttp.HandlerFor(gatherer, promhttp.HandlerOpts{
+		MaxRequestsInFlight: 8, ErrorHandling: promhttp.ContinueOnError, DisableCompression: true,
+	})))
 	// A restart cures no outage of the API server and would lose the caches, so liveness does not depend on the Lease.
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
@@ -35,6 +40,27 @@ func routes(fleet *shard.Fleet, gatherer prometheus.Gatherer, profiling bool) *h
 	}
 	return mux
 }
+
+// lightlyCompressed stands in for promhttp's gzip, whose level is fixed and slow for megabytes of series.
+func lightlyCompressed(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if !strings.Contains(request.Header.Get("Accept-Encoding"), "gzip") {
+			next.ServeHTTP(w, request)
+			return
+		}
+		w.Header().Set("Content-Encoding", "gzip")
+		zipped, _ := gzip.NewWriterLevel(w, gzip.BestSpeed) // The level is valid.
+		defer zipped.Close()
+		next.ServeHTTP(redirected{w, zipped}, request)
+	})
+}
+
+type redirected struct {
+	http.ResponseWriter
+	body io.Writer
+}
+
+func (r redirected) Write(data []byte) (int, error) { return r.body.Write(data) }
 
 func listen(ctx context.Context, address string, handler http.Handler, log *zap.Logger) (stop func(), err error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
