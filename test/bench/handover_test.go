@@ -78,19 +78,32 @@ func (h handover) release(b *testing.B) {
 	b.ReportMetric(float64(most), "most-writers/Rollout")
 }
 
+// join first rehearses, to learn which Rollouts move. Probing many would swamp a small API server.
 func (h handover) join(b *testing.B) {
 	before := h.settled(b)
-	var after shard.Status
-	var joined *testbed.Replica
+	joined, after := h.add(b)
+	joined.Terminate()
+	h.settled(b)
+	moves := func(name string) bool {
+		return testbed.OwnerOf(before, "default", name) != testbed.OwnerOf(after, "default", name)
+	}
+	staying := slices.DeleteFunc(slices.Clone(h.load.Names), moves)
+	moving := slices.DeleteFunc(slices.Clone(h.load.Names), func(name string) bool { return !moves(name) })
+	probes := slices.Concat(moving[:5], staying[:3])
+
 	start := time.Now()
-	probes := h.load.Names[:20]
-	delays := h.probe(b, probes, func() { joined, after = h.add(b) })
+	delays := h.probe(b, probes, func() {
+		var err error
+		joined, err = h.fleet.Start(joined.Name)
+		testbed.Must(b, err)
+		after = h.settled(b)
+	})
 	var moved, stayed time.Duration
 	for name, delay := range delays {
-		if testbed.OwnerOf(before, "default", name) == testbed.OwnerOf(after, "default", name) {
-			stayed = max(stayed, delay)
-		} else {
+		if moves(name) {
 			moved = max(moved, delay)
+		} else {
+			stayed = max(stayed, delay)
 		}
 	}
 	unprovoked := slices.DeleteFunc(h.writes(b, start), func(r testbed.Request) bool { return slices.Contains(probes, canaries.RootOf(r)) })
