@@ -7,7 +7,9 @@ BENCH ?= Canaries|Sync|Commit|Helm|ScaleOut|CacheShare|Capped|Settled$$|Unrelate
 OUT ?= bin/bench
 
 export PATH := $(PATH):$(CURDIR)/bin/tools/bin
+# The settings of a release, so that every target shares one compilation of Kubernetes.
 export CGO_ENABLED := 0
+export GOFLAGS += -trimpath
 export RAPID_SEED ?= 1
 
 .PHONY: help build test test-unit test-integration test-node bench chaos mutants lint generate demo sandbox image dist
