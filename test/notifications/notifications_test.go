@@ -39,6 +39,7 @@ metadata: {name: argo-rollouts-notification-configmap}
 data:
   service.webhook.quick: "url: URL/quick/$path"
   service.webhook.slow: "url: URL/slow/$path"
+  service.webhook.busy: "url: URL/busy/$path"
   service.webhook.broken: "url: URL/broken/$path"
   subscriptions: "[{recipients: [quick], triggers: [on-rollout-completed], selector: watched}]"
   trigger.on-rollout-completed: "[{send: [completed]}]"
@@ -50,6 +51,7 @@ data:
 `
 
 // A team has a fleet of its own with its configuration, a Rollout named web, and a receiver whose path /slow hangs until it is opened.
+// So does /busy, which then turns its first request away.
 type team struct {
 	t         *testing.T
 	ns, url   string
@@ -68,10 +70,14 @@ func newTeam(t *testing.T) *team {
 		service, _ := strings.CutSuffix(r.URL.Path[1:], "/s3cr3t")
 		a.mu.Lock()
 		a.delivered[service] = append(a.delivered[service], string(body))
+		first := len(a.delivered[service]) == 1
 		a.mu.Unlock()
-		if service == "slow" {
-			<-opened
-		} else if service != "quick" {
+		switch service {
+		case "slow", "busy":
+			if <-opened; service == "busy" && first {
+				w.WriteHeader(http.StatusServiceUnavailable)
+			}
+		case "broken":
 			http.NotFound(w, r)
 		}
 	}))
@@ -194,6 +200,21 @@ func TestEachEventIsSentOnceThroughASlowReceiverAndAHandover(t *testing.T) {
 	}
 }
 
+func TestAReplicaThatIsStoppedFinishesItsSends(t *testing.T) {
+	a := newTeam(t)
+	a.configure()
+	a.release("1", "", "Healthy", "on-rollout-completed.busy")
+	a.expect("busy", "completed web:1")
+
+	status, err := a.fleet.Status(t.Context())
+	testbed.Must(t, err)
+	owner := a.fleet.Replica(testbed.OwnerOf(status, a.ns, "web"))
+	owner.Terminate()
+	a.open()
+	testbed.Must(t, owner.Wait(t.Context()))
+	testbed.Must(t, a.received("busy", "completed web:1; completed web:1"))
+}
+
 func TestFailuresAreToldWithoutSecrets(t *testing.T) {
 	a := newTeam(t)
 	subscriptions := []string{"on-analysis-run-failed.quick", "on-rollout-aborted.quick", "on-rollout-updated.quick", "on-rollout-aborted.broken"}
@@ -205,7 +226,7 @@ func TestFailuresAreToldWithoutSecrets(t *testing.T) {
 	a.events("is invalid")
 
 	a.configure()
-	a.logs(`"services": ?3, ?"secrets": ?1`)
+	a.logs(`"services": ?4, ?"secrets": ?1`)
 	bed.Apply(t, a.ns, `{apiVersion: argoproj.io/v1alpha1, kind: AnalysisTemplate, metadata: {name: check},
 		spec: {metrics: [{name: up, successCondition: "false", provider: {web: {url: "http://`+a.fleet.Live()[0].Address+`/healthz"}}}]}}`)
 	a.release("3", `{analysis: {templates: [{templateName: check}]}}`, "Degraded", subscriptions...)

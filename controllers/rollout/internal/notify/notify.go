@@ -11,15 +11,21 @@ import (
 	"errors"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/argoproj/notifications-engine/pkg/services"
+	"go.uber.org/zap"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/events"
 	"github.com/flotilla-dev/flotilla/shard"
 )
+
+// farewell is how long a replica's exit waits for its sends. A pod has 30 s.
+const farewell = 10 * time.Second
 
 // Reconcile is that of the Rollout controller. It must leave the Rollout as the API server has it.
 type Reconcile = func(context.Context, *v1alpha1.Rollout) (time.Duration, error)
@@ -34,6 +40,8 @@ type Notifier struct {
 	source     *source
 	metrics    *metrics
 	unreadable sync.Once
+	// underWay counts the sends of all Rollouts.
+	underWay atomic.Int64
 
 	mu    sync.Mutex
 	desks map[client.ObjectKey]*desk
@@ -45,11 +53,21 @@ func New(fleet *shard.Fleet, namespace string, objectMetrics bool) (*Notifier, e
 		events: events.NewRecorder(fleet.Client(), "rollout"),
 		source: newSource(fleet, cmp.Or(namespace, fleet.Namespace())), desks: map[client.ObjectKey]*desk{},
 	}
+	fleet.Go(n.linger)
 	if !objectMetrics {
 		return n, nil
 	}
 	n.metrics = newMetrics()
 	return n, n.metrics.register(fleet.Registerer())
+}
+
+// linger keeps a replica that has handed its slots over until its sends have ended: no new owner will make them.
+func (n *Notifier) linger(ctx context.Context) {
+	<-ctx.Done()
+	ended := func(context.Context) (bool, error) { return n.underWay.Load() == 0, nil }
+	if wait.PollUntilContextTimeout(context.WithoutCancel(ctx), 20*time.Millisecond, farewell, true, ended) != nil {
+		n.source.log.Warn("exiting with notifications unanswered", zap.Int64("count", n.underWay.Load()))
+	}
 }
 
 func (n *Notifier) deskOf(key client.ObjectKey) *desk {

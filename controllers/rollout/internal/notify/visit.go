@@ -88,7 +88,11 @@ func (v *visit) dispatch(ctx context.Context, r *round, queue []*message) error 
 	v.desk.occasions, v.desk.waiting = nil, rest
 	key := client.ObjectKeyFromObject(v.ro)
 	for _, m := range ready {
-		v.desk.send(r.config, m, func() { v.Wake(key) })
+		v.underWay.Add(1)
+		v.desk.send(r.config, m, func() {
+			v.underWay.Add(-1)
+			v.Wake(key)
+		})
 	}
 	for _, m := range dropped {
 		v.report(ctx, outcome{message: m, err: fmt.Errorf("more than %d are waiting", maxWaiting)})
