@@ -19,8 +19,9 @@ func (s scene) run(command, want string) {
 }
 
 func TestFreezeStopsEveryWriteUntilThaw(t *testing.T) {
-	s := newScene(t, 2, 10)
+	s := newScene(t, 2, 30)
 	s.load.Release("web:2")
+	asked := time.Now()
 	s.run("freeze", "frozen\n")
 	start := time.Now()
 	s.run("status", "Frozen:  all controllers")
@@ -36,9 +37,35 @@ func TestFreezeStopsEveryWriteUntilThaw(t *testing.T) {
 		}
 		return nil
 	})
+	s.logFreeze(asked, start)
 	s.run("thaw --controller rollout", "thawed\n")
 	s.load.WaitHealthy("web:3")
 	s.run("freeze --controller rollouts", `no controller "rollouts"`)
+}
+
+// logFreeze says how long after the order the last write was answered.
+func (s scene) logFreeze(asked, confirmed time.Time) {
+	s.t.Helper()
+	orders, err := bed.Audit(func(r testbed.Request) bool {
+		return r.Wrote() && r.Namespace == s.Namespace && strings.HasSuffix(r.Name, ".orders") && r.Received.After(asked)
+	})
+	if err != nil || len(orders) != 1 {
+		s.t.Fatalf("the orders were written %d times: %v", len(orders), err)
+	}
+	ordered := orders[0].Received
+	writes, err := s.Writes(ordered.Add(-time.Second))
+	testbed.Must(s.t, err)
+	before, last := 0, ordered
+	for _, write := range writes {
+		if write.Received.Before(ordered) {
+			before++
+		}
+		if write.Answered.After(last) {
+			last = write.Answered
+		}
+	}
+	s.t.Logf("%d writes in the second before the order, and %d after it; the last was answered after %s, and the command returned after %s",
+		before, len(writes)-before, last.Sub(ordered).Round(time.Millisecond), confirmed.Sub(ordered).Round(time.Millisecond))
 }
 
 func TestDrainMovesAReplicasSlotsAway(t *testing.T) {
