@@ -67,6 +67,7 @@ func (i *Inspector) rules() []rule {
 		{isv1.GroupVersion.WithKind("ImageStream"), typed(alone(func(s *isv1.ImageStream) []string { return said(imagetag.Unsupported(s)) }))},
 		{enov1.GroupVersion.WithKind("Composition"), typed(alone(func(c *enov1.Composition) []string { return said(synthesis.Unsupported(c)) }))},
 		{enov1.GroupVersion.WithKind("Synthesizer"), typed(alone(func(*enov1.Synthesizer) []string { return nil }))},
+		{enov1.GroupVersion.WithKind("ResourceSlice"), resourceSlice},
 		{enov1.GroupVersion.WithKind("Symphony"), func(context.Context, *unstructured.Unstructured) ([]string, error) {
 			return said("the kind Symphony is not supported; write a Composition for each variation"), nil
 		}},
@@ -79,6 +80,11 @@ func (i *Inspector) Kinds() (kinds []schema.GroupVersionKind) {
 		kinds = append(kinds, r.kind)
 	}
 	return kinds
+}
+
+// Owns reports whether a kind is one of those, however it is spelt.
+func (i *Inspector) Owns(kind schema.GroupKind) bool {
+	return slices.ContainsFunc(i.rules(), func(r rule) bool { return standsFor(kind, r.kind.GroupKind()) })
 }
 
 // Knows reports whether Problems has anything to say about objects like this one.
@@ -95,8 +101,7 @@ func (i *Inspector) ruleFor(obj *unstructured.Unstructured) (rule, bool) {
 			return messages(err)
 		}))}, true
 	}
-	// OpenShift's kinds were once in the core group.
-	at := slices.IndexFunc(rules, func(r rule) bool { return r.kind.Kind == kind.Kind && (r.kind.Group == kind.Group || kind.Group == "") })
+	at := slices.IndexFunc(rules, func(r rule) bool { return standsFor(kind.GroupKind(), r.kind.GroupKind()) })
 	if at < 0 {
 		return rule{}, false
 	}
@@ -113,6 +118,8 @@ func (i *Inspector) Problems(ctx context.Context, obj *unstructured.Unstructured
 	switch r, ok := i.ruleFor(obj); {
 	case !ok:
 		return nil, nil
+	case r.kind.Kind != obj.GetKind():
+		return said(fmt.Sprintf("the kind %s is not served; did you mean %s of %s?", obj.GetKind(), r.kind.Kind, r.kind.GroupVersion())), nil
 	case r.kind != obj.GroupVersionKind():
 		return said(fmt.Sprintf("apiVersion %s is not served; use %s", obj.GetAPIVersion(), r.kind.GroupVersion())), nil
 	default:

@@ -2,7 +2,10 @@
 package synthesis
 
 import (
+	"errors"
 	"fmt"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
 )
@@ -21,6 +24,18 @@ func Unsupported(comp *enov1.Composition) string {
 		return "spec.synthesizer.labelSelector is not supported; give only a name"
 	}
 	return ""
+}
+
+// CheckOutput says which of Eno's features keeps an object of a synthesizer's output from being applied.
+func CheckOutput(obj *unstructured.Unstructured) error {
+	const overrides = enov1.Prefix + "overrides"
+	if obj.GroupVersionKind().GroupKind() == enov1.GroupVersion.WithKind("Patch").GroupKind() {
+		return errors.New("the kind Patch is not supported")
+	}
+	if _, found, _ := unstructured.NestedFieldNoCopy(obj.Object, "metadata", "annotations", overrides); found {
+		return errors.New("the annotation " + overrides + " is not supported")
+	}
+	return nil
 }
 
 // Running reports whether an in-flight record, which may be nil, has not ended.

@@ -40,6 +40,10 @@ func argo(kind, spec string) string {
 	return "apiVersion: argoproj.io/v1alpha1\nkind: " + kind + "\nmetadata: {name: web}\nspec: {" + spec + "}\n"
 }
 
+func slice(manifest string) string {
+	return "{apiVersion: eno.azure.io/v1, kind: ResourceSlice, metadata: {name: a}, spec: {resources: [{manifest: '" + manifest + "'}]}}"
+}
+
 const (
 	pods        = "selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c, image: i}]}}, "
 	workload    = "workloadRef: {apiVersion: apps/v1, kind: Deployment, name: elsewhere}, "
@@ -72,6 +76,10 @@ func TestFiles(t *testing.T) {
 		{"{apiVersion: image.openshift.io/v1, kind: ImageStream, metadata: {name: a}, spec: {lookupPolicy: {local: true}}}", "lookupPolicy.local"},
 		{"{apiVersion: eno.azure.io/v1, kind: Composition, metadata: {name: a}, spec: {synthesizer: {labelSelector: {}}}}", "labelSelector"},
 		{"{apiVersion: eno.azure.io/v1, kind: Symphony, metadata: {name: a}}", "Symphony is not supported"},
+		{slice(`{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}}`), ""},
+		{slice(`{"apiVersion": "eno.azure.io/v1", "kind": "Patch", "metadata": {"name": "a"}}`), "Patch a: the kind Patch is not supported"},
+		{slice(`{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a", "annotations": {"eno.azure.io/overrides": "[]"}}}`), "overrides is not supported"},
+		{slice(`{`), "spec.resources[0]: not a Kubernetes object"},
 		{"{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: a}}", ""},
 		{certificate, "Certificate.cert-manager.io\n    Argo CD may have a rule"},
 		{certificate + "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm}, data: {resource.customizations.health.cert-manager.io_Certificate: x}}", ""},
@@ -83,6 +91,29 @@ func TestFiles(t *testing.T) {
 		saved := "\ufeff# saved on Windows\r\n---\r\n---\r\n" + strings.ReplaceAll(c.file, "\n", "\r\n") + "\r\n---\r\n"
 		if again, _ := run(t, saved, "-f", "-"); again != output {
 			t.Errorf("as saved:\n%s\nclean:\n%s", again, output)
+		}
+	}
+}
+
+func TestMisspeltKinds(t *testing.T) {
+	for head, want := range map[string]string{
+		"argoproj.io/v1alpha1, kind: Rolout":                "did you mean Rollout of argoproj.io/v1alpha1?",
+		"argoproj.io/v1alpha1, kind: rollouts":              "did you mean Rollout of",
+		"argoproj.io/v1alpha1, kind: AnalysisTempalte":      "did you mean AnalysisTemplate of",
+		"apps.openshift.io/v1, kind: Deploymentconfig":      "did you mean DeploymentConfig of",
+		"eno.azure.io/v1, kind: Synthesiser":                "did you mean Synthesizer of",
+		"argoproj.com/v1alpha1, kind: Application":          "use argoproj.io/v1alpha1",
+		"apps/v1, kind: Rollout":                            "use argoproj.io/v1alpha1",
+		"argoproj.io/v1alpha1, kind: ApplicationSet":        "",
+		"argoproj.io/v1alpha1, kind: Workflow":              "",
+		"image.openshift.io/v1, kind: ImageStreamTag":       "",
+		"rollouts.kruise.io/v1beta1, kind: Rollout":         "",
+		"resource.k8s.io/v1, kind: ResourceSlice":           "",
+		"apiextensions.crossplane.io/v1, kind: Composition": "",
+	} {
+		output, _ := run(t, "{apiVersion: "+head+", metadata: {name: a}}", "-")
+		if refused := strings.Contains(output, "Unsupported"); refused != (want != "") || !strings.Contains(output, want) || refused && strings.Contains(output, "health") {
+			t.Errorf("%s: want %q, got:\n%s", head, want, output)
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -100,8 +99,7 @@ func (c *checker) checkHealthRules() error {
 
 // foreign reports a kind that is neither Kubernetes' own nor ours. For those, we have every rule that Argo CD has.
 func (c *checker) foreign(kind schema.GroupKind) bool {
-	return !clientgoscheme.Scheme.IsGroupRegistered(kind.Group) &&
-		!slices.ContainsFunc(c.inspector.Kinds(), func(own schema.GroupVersionKind) bool { return own.GroupKind() == kind })
+	return !clientgoscheme.Scheme.IsGroupRegistered(kind.Group) && !c.inspector.Owns(kind)
 }
 
 // asApplication returns nil for another kind.

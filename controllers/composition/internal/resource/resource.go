@@ -2,6 +2,7 @@
 package resource
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -16,6 +17,7 @@ import (
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
 	"github.com/flotilla-dev/flotilla/internal/apply"
+	"github.com/flotilla-dev/flotilla/internal/synthesis"
 )
 
 // Kinds that others build on come first and go last, unless their annotations say otherwise.
@@ -45,6 +47,7 @@ func parse(manifest string) (Resource, error) {
 	if err := r.identify(); err != nil {
 		return r, err
 	}
+	unsupported := synthesis.CheckOutput(r.Object)
 	var err error
 	if r.annotations, err = r.strip("annotations"); err != nil {
 		return r, err
@@ -53,7 +56,7 @@ func parse(manifest string) (Resource, error) {
 		return r, err
 	}
 	delete(r.Object.Object, "status")
-	return r, r.readAnnotations()
+	return r, cmp.Or(unsupported, r.readAnnotations())
 }
 
 func (r *Resource) identify() error {
@@ -66,8 +69,6 @@ func (r *Resource) identify() error {
 		return errors.New("metadata.name is missing")
 	case len(content.IsPathSegmentName(r.Key.Name))+len(content.IsPathSegmentName(r.Key.Namespace)) > 0:
 		return errors.New("metadata.name or metadata.namespace is not a valid name")
-	case r.Key.Group == enov1.GroupVersion.Group && r.Key.Kind == "Patch":
-		return errors.New("the kind Patch is not supported")
 	}
 	return nil
 }
@@ -99,8 +100,6 @@ func (r *Resource) readAnnotations() error {
 	for _, name := range slices.Sorted(maps.Keys(r.annotations)) {
 		var err error
 		switch value := r.annotations[name]; {
-		case name == "overrides":
-			return fmt.Errorf("the annotation %soverrides is not supported", enov1.Prefix)
 		case name == "fail-open":
 			r.FailOpen, err = strconv.ParseBool(value)
 		case name == "deletion-group":
