@@ -85,6 +85,21 @@ func TestCheckAgreesWithTheController(t *testing.T) {
 	}
 }
 
+func TestCheckKnowsWhichRoutesAreShared(t *testing.T) {
+	t.Parallel()
+	ns := bed.Namespace(t)
+	for _, name := range []string{"stable", "canary"} {
+		bed.Apply(t, ns, "{apiVersion: v1, kind: Service, metadata: {name: "+name+"}, spec: {selector: {app: web}, ports: [{port: 80}]}}")
+	}
+	bed.Apply(t, ns, rollout("web", "web:1", "", "stableService: stable, canaryService: canary, trafficRouting: {istio: {virtualService: {name: web.edge}}}"))
+	const refusal = `the routes of namespace "edge" are not shared`
+	expect(t, bed.Flotilla(t, "check", "-n", ns), 2, refusal)
+	if result := bed.Flotilla(t, "check", "-n", ns, "--shared-route-namespaces=other,edge"); !strings.Contains(result.Stdout, "Objects checked: 1.") ||
+		strings.Contains(result.Stdout, refusal) {
+		t.Error(result)
+	}
+}
+
 func TestCheckNamesWhatItMayNotRead(t *testing.T) {
 	t.Parallel()
 	ns := bed.Namespace(t)

@@ -74,7 +74,7 @@ func TestEverythingMovesBesideTheOriginalsAndBack(t *testing.T) {
 
 	e.expectTurns(fleet)
 	e.expectNothingTwice()
-	expectNoMarks(t, e.Bed, "rollouts,experiments,analysisruns,replicasets,applications", "-A")
+	expectNoMarks(t, e.Bed, "rollouts,experiments,analysisruns,replicasets,jobs,applications", "-A")
 	// All the while, a fleet with no instance id has stood by.
 	expect(t, e.Flotilla(t, "status", "-n", "plain"), 0, "rollout waits: Argo Rollouts is running", "application waits: Argo CD's application controller is running")
 	writes, err := plain.Writes(time.Time{})
@@ -298,15 +298,16 @@ var rootName = regexp.MustCompile(`^(web\d+|parent)`)
 
 // rootOf names the Rollout or Application on whose behalf a controller writes, or returns "".
 func rootOf(r testbed.Request) string {
+	// On both sides, only an Application's writes to what it deploys name a field manager.
+	deployed := strings.Contains(r.URI, "fieldManager=")
 	switch name := rootName.FindString(r.Name); {
 	case name == "":
-	case r.Resource == "applications" && strings.Contains(r.URI, "fieldManager=flotilla"):
-		// The parent's label, on an object that it has deployed.
+	case r.Resource == "applications" && deployed:
 		return "Application parent"
-	case r.Resource == "rollouts" && r.Subresource == "status", slices.Contains([]string{"replicasets", "analysisruns", "experiments"}, r.Resource):
-		return "Rollout " + name
-	case r.Resource == "applications", r.Resource == "jobs":
+	case r.Resource == "applications", r.Resource == "jobs", r.Resource == "rollouts" && deployed:
 		return "Application " + name
+	case slices.Contains([]string{"rollouts", "replicasets", "analysisruns", "experiments"}, r.Resource):
+		return "Rollout " + name
 	}
 	return ""
 }
