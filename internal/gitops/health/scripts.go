@@ -11,10 +11,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/gobwas/glob"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
+	"github.com/flotilla-dev/flotilla/internal/gitops/wildcard"
 	"github.com/flotilla-dev/flotilla/internal/manifest"
 )
 
@@ -77,7 +77,7 @@ func (t table) match(key string) func() ([]byte, error) {
 		return read
 	}
 	for _, pattern := range slices.SortedFunc(maps.Keys(t), longestFirst) {
-		if matcher, err := glob.Compile(pattern); err == nil && matcher.Match(key) {
+		if wildcard.Match(pattern, key) {
 			return t[pattern]
 		}
 	}

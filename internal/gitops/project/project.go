@@ -81,7 +81,14 @@ func (p *Project) inherit(from v1alpha1.AppProjectSpec) {
 func extend[T any](list *[]T, more []T) { *list = append(slices.Clip(*list), more...) }
 
 func (p *Project) check() error {
-	patterns := slices.Clone(p.spec.SourceRepos)
+	var patterns []string
+	for _, pattern := range p.spec.SourceRepos {
+		patterns = append(patterns, source.NormalizeURL(strings.TrimPrefix(pattern, "!")))
+	}
+	// An entry that was passed over would leave its destinations to a later one's account.
+	for _, a := range p.spec.DestinationServiceAccounts {
+		patterns = append(patterns, a.Server, a.Namespace)
+	}
 	for _, d := range p.spec.Destinations {
 		patterns = append(patterns, d.Server, d.Name, d.Namespace)
 	}

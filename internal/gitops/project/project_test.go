@@ -147,6 +147,9 @@ func TestAVetoStandsWhateverElseIsListed(t *testing.T) {
 func TestWhatCannotBeEnforcedIsRefused(t *testing.T) {
 	for spec, want := range map[string]string{
 		"namespaceResourceBlacklist: [{group: '', kind: '[Secret'}]":                                 "malformed pattern",
+		"sourceRepos: ['!https://example.com/[Z-a]*']":                                               "malformed pattern",
+		"destinations: [{server: '*', namespace: '!}kube-{*'}]":                                      "malformed pattern",
+		"destinationServiceAccounts: [{server: '*', namespace: '{shop', defaultServiceAccount: a}]":  "malformed pattern",
 		"signatureKeys: [{keyID: A}]":                                                                "signatureKeys",
 		"syncWindows: [{kind: deny, schedule: daily, duration: 1h, applications: [web]}]":            "schedule",
 		"syncWindows: [{kind: Deny, schedule: '* * * * *', duration: 1h, applications: [web]}]":      "neither allow nor deny",

@@ -11,9 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gobwas/glob"
-
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/gitops/wildcard"
 	"github.com/flotilla-dev/flotilla/internal/manifest"
 )
 
@@ -37,10 +36,10 @@ func Directory(job Job, ask Ask, jsonnet func(file string) ([]byte, error)) ([][
 	d := directory{job: job, files: Files{Ask: ask}, jsonnet: jsonnet}
 	d.options = *cmp.Or(job.Source.Directory, &v1alpha1.ApplicationSourceDirectory{})
 	var err error
-	if d.include, err = glob.Compile(cmp.Or(d.options.Include, "*")); err != nil {
+	if d.include, err = wildcard.Compile(cmp.Or(d.options.Include, "*")); err != nil {
 		return nil, fmt.Errorf("directory.include: %w", err)
 	}
-	if d.exclude, err = glob.Compile(d.options.Exclude); err != nil {
+	if d.exclude, err = wildcard.Compile(d.options.Exclude); err != nil {
 		return nil, fmt.Errorf("directory.exclude: %w", err)
 	}
 	err = d.walk(".")
@@ -52,7 +51,7 @@ type directory struct {
 	options          v1alpha1.ApplicationSourceDirectory
 	files            Files
 	jsonnet          func(file string) ([]byte, error)
-	include, exclude glob.Glob
+	include, exclude *regexp.Regexp
 	read             int
 	output           Output
 }
@@ -76,7 +75,7 @@ func (d *directory) walk(folder string) error {
 
 func (d *directory) selects(name string) bool {
 	return (d.options.DisableExtensionFilter || slices.Contains(extensions, path.Ext(name))) &&
-		d.include.Match(name) && !d.exclude.Match(name) && !strings.HasPrefix(path.Base(name), ".argocd-source")
+		d.include.MatchString(name) && !d.exclude.MatchString(name) && !strings.HasPrefix(path.Base(name), ".argocd-source")
 }
 
 func (d *directory) file(name string, isLink bool) error {

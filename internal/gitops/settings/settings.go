@@ -76,8 +76,8 @@ func Parse(data map[string]string) (*Settings, error) {
 		boolean(data, "application.sync.impersonation.enforced", &s.RequireAccount),
 		duration(data, "timeout.reconciliation", &s.Interval),
 		duration(data, "timeout.reconciliation.jitter", &s.Jitter),
-		decode(data, "resource.exclusions", &s.exclusions),
-		decode(data, "resource.inclusions", &s.inclusions),
+		filters(data, "resource.exclusions", &s.exclusions),
+		filters(data, "resource.inclusions", &s.inclusions),
 		decode(data, "resource.compareoptions", &s.Compare),
 		decode(data, "globalProjects", &s.GlobalProjects),
 		s.readIgnoreRules(data),
@@ -163,6 +163,19 @@ type kindFilter struct {
 	APIGroups []string `json:"apiGroups"`
 	Kinds     []string `json:"kinds"`
 	Clusters  []string `json:"clusters"`
+}
+
+// filters refuses a malformed pattern, which would show Applications what was meant to be hidden.
+func filters(data map[string]string, key string, into *[]kindFilter) error {
+	if err := decode(data, key, into); err != nil {
+		return err
+	}
+	for _, f := range *into {
+		if err := wildcard.Check(slices.Concat(f.APIGroups, f.Kinds, f.Clusters)...); err != nil {
+			return fmt.Errorf("%s: %w", key, err)
+		}
+	}
+	return nil
 }
 
 func matches(patterns []string, text string) bool {

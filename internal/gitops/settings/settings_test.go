@@ -60,3 +60,10 @@ func TestExcluded(t *testing.T) {
 		}
 	}
 }
+
+func TestAMalformedExclusionIsRefused(t *testing.T) {
+	_, err := Parse(map[string]string{"resource.exclusions": "[{kinds: ['{Secret']}]"})
+	if err == nil || !strings.Contains(err.Error(), "resource.exclusions: malformed pattern") {
+		t.Errorf("got %v", err)
+	}
+}

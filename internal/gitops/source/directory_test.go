@@ -88,6 +88,7 @@ func TestWhatIsUnsupportedIsRefusedByName(t *testing.T) {
 		}
 	}
 	f.expectError(f.request("path: charts"), "helmCharts is not supported")
+	f.expectError(f.request("path: ., directory: {exclude: '*a{'}"), "directory.exclude: malformed pattern")
 
 	listing := f.Git("ls-tree", "main") + "\n160000 commit " + strings.Repeat("1", 40) + "\tvendor\n"
 	f.Git("branch", "with-submodule", f.Git("commit-tree", "-m", "Add", f.GitWithInput(listing, "mktree")))

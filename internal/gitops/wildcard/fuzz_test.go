@@ -1,26 +1,27 @@
 package wildcard
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/flotilla-dev/flotilla/internal/testbed/bounded"
 )
 
-// FuzzMatch checks that a pattern that Check refuses matches nothing.
+// FuzzMatch checks that a pattern that Check refuses matches nothing, and that a rule that denies
+// cannot pass Check and then fail to compile.
 func FuzzMatch(f *testing.F) {
 	f.Add("https://*.example.com/{a,b}/[!x]?", "https://git.example.com/a/yz")
 	f.Add("/^a+$/", "aa")
 	f.Add("{a,}{", "a")
-	f.Add("*a{", "a")
+	f.Add("}*a{b", "a")
 	f.Add("*a{}", "a")
 	f.Fuzz(func(t *testing.T, pattern, text string) {
 		bounded.Run(t, func() {
-			if len(pattern) > 100 || strings.Count(pattern, "*") > 8 {
-				t.Skip("only administrators write patterns")
-			}
-			if matches := Match(pattern, text, '/'); matches && Check(pattern) != nil {
+			refusal := Check(pattern)
+			if Match(pattern, text, '/') && refusal != nil {
 				t.Error("a malformed pattern matches")
+			}
+			if _, err := Compile(pattern, '/'); err != nil && refusal == nil && !isLiteral(pattern) {
+				t.Errorf("Check passes it: %v", err)
 			}
 			AnyNamespace([]string{pattern}, text)
 		})

@@ -1,19 +1,10 @@
-// Package wildcard matches the patterns of projects and settings. A malformed pattern matches nothing.
+// Package wildcard matches the patterns of projects, settings and sources. A malformed pattern matches nothing.
 package wildcard
 
 import (
-	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/gobwas/glob"
-)
-
-var (
-	literal     = regexp.MustCompile(`\\.|\[[^]]*]`)
-	emptyBraces = regexp.MustCompile(`{,*(}|$)`)
 )
 
 // Match reports whether the glob matches all of text. A "*" stops at the separators, unless it stands alone.
@@ -21,21 +12,14 @@ func Match(pattern, text string, separators ...rune) bool {
 	if pattern == "*" {
 		return true
 	}
-	if !strings.ContainsAny(pattern, `*?[{\`) {
+	if isLiteral(pattern) {
 		return pattern == text
 	}
-	g, err := compile(pattern, separators...)
-	return err == nil && g.Match(text)
+	compiled, err := Compile(pattern, separators...)
+	return err == nil && compiled.MatchString(text)
 }
 
-// compile also refuses braces that are left open or hold nothing, on which the library's matcher can panic.
-func compile(pattern string, separators ...rune) (glob.Glob, error) {
-	syntax := literal.ReplaceAllString(pattern, "x")
-	if strings.Count(syntax, "{") > strings.Count(syntax, "}") || emptyBraces.MatchString(syntax) {
-		return nil, errors.New("a brace is not closed, or holds nothing")
-	}
-	return glob.Compile(pattern, separators...)
-}
+func isLiteral(pattern string) bool { return !strings.ContainsAny(pattern, `*?[{\`) }
 
 // Any reports whether one of the globs matches text.
 func Any(patterns []string, text string) bool {
@@ -56,11 +40,11 @@ func AnyNamespace(patterns []string, namespace string) bool {
 // Check names the first malformed glob. It matters most for rules that deny, which would otherwise fail open.
 func Check(patterns ...string) error {
 	for _, pattern := range patterns {
-		if !strings.ContainsAny(pattern, `[{\`) {
+		if pattern == "*" || isLiteral(pattern) {
 			continue
 		}
-		if _, err := compile(pattern); err != nil {
-			return fmt.Errorf("malformed pattern %q: %w", pattern, err)
+		if _, err := Compile(pattern); err != nil {
+			return err
 		}
 	}
 	return nil
