@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/testbed/bounded"
 )
 
 func parse[T any](t *testing.T, text string) (value T) {
@@ -170,4 +171,13 @@ func TestRolloutArgs(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", from, got, want)
 		}
 	}
+}
+
+func TestTooManyMetricsAreRefusedWithinBounds(t *testing.T) {
+	bounded.Run(t, func() {
+		_, err := Metrics(&v1alpha1.AnalysisRunSpec{Metrics: make([]v1alpha1.Metric, maxMetrics+1)})
+		if !IsInvalid(err) || !strings.Contains(err.Error(), "limit of 100") {
+			t.Errorf("got %v", err)
+		}
+	})
 }

@@ -3,12 +3,14 @@ package check
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
+	"github.com/flotilla-dev/flotilla/internal/testbed/bounded"
 )
 
 func run(t *testing.T, stdin string, args ...string) (output string, code int) {
@@ -158,5 +160,13 @@ func TestTheExamplesPass(t *testing.T) {
 	examples, _ := filepath.Glob("../../../examples/*.yaml")
 	if output, _ := run(t, "", examples...); len(examples) == 0 || !strings.Contains(output, "Objects checked") || strings.Contains(output, "Unsupported") {
 		t.Error(output)
+	}
+}
+
+func TestEndlessInputIsRefusedWithinBounds(t *testing.T) {
+	var c checker
+	bounded.Run(t, func() { c.checkFile(t.Context(), "-", bounded.Endless("# more\n"), true) })
+	if got := fmt.Sprint(c.Unchecked); !strings.Contains(got, "larger than 256 MiB") {
+		t.Errorf("got %s", got)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/flotilla-dev/flotilla/internal/manifest"
+	"github.com/flotilla-dev/flotilla/internal/testbed/bounded"
 )
 
 func run(input string, args ...string) (stdout, stderr string, err error) {
@@ -114,4 +115,12 @@ func TestValuesOfAParamFile(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", text, got, want)
 		}
 	}
+}
+
+func TestEndlessInputIsRefusedWithinBounds(t *testing.T) {
+	bounded.Run(t, func() {
+		if _, err := read("-", bounded.Endless("# more\n")); err == nil || !strings.Contains(err.Error(), "larger than 64 MiB") {
+			t.Errorf("got %v", err)
+		}
+	})
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/apply"
 	"github.com/flotilla-dev/flotilla/internal/gitops/settings"
 	"github.com/flotilla-dev/flotilla/internal/manifest"
+	"github.com/flotilla-dev/flotilla/internal/testbed/bounded"
 )
 
 const (
@@ -145,9 +146,11 @@ func TestBadRulesAreRefused(t *testing.T) {
 		}
 	}
 	endless := rules(t, v1alpha1.ResourceIgnoreDifferences{Group: "*", Kind: "*", JQPathExpressions: []string{"until(false; .)"}})
-	if _, err := endless.ThreeWay(parse(t, custom, "spec: {a: 1}"), parse(t, custom, "spec: {a: 2}")); err == nil {
-		t.Error("an endless expression gave a verdict")
-	}
+	bounded.Run(t, func() {
+		if _, err := endless.ThreeWay(parse(t, custom, "spec: {a: 1}"), parse(t, custom, "spec: {a: 2}")); err == nil {
+			t.Error("an endless expression gave a verdict")
+		}
+	})
 }
 
 func pods(kind string) *rapid.Generator[*unstructured.Unstructured] {

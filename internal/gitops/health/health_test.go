@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/flotilla-dev/flotilla/internal/manifest"
+	"github.com/flotilla-dev/flotilla/internal/testbed/bounded"
 )
 
 // object takes "apiVersion Kind" and the rest of a flow mapping.
@@ -114,6 +115,7 @@ func TestScriptsAreConfinedAndBounded(t *testing.T) {
 		`local s = "x" while true do s = s .. s end`:                                    "more than 16 MiB",
 		`local s, t = ("x"):rep(1e6), {} for i = 1, 1e5 do t[i] = s .. i end`:           "more than 16 MiB",
 		`local s, t = ("x"):rep(1e6), {} for i = 1, 99 do t[i] = s end table.concat(t)`: "more than 16 MiB",
+		`local s = ("x"):rep(15e6) return s` + strings.Repeat(" .. s", 150):             "more than 16 MiB",
 		`return ("x"):rep(1e12)`:                           "more than 16 MiB",
 		`local function f() return 1 + f() end return f()`: "overflow",
 		`return os.getenv("HOME")`:                         "non-function",
@@ -124,9 +126,11 @@ func TestScriptsAreConfinedAndBounded(t *testing.T) {
 		`return 7`:                                         "number instead of a table",
 		`return {`:                                         "syntax error",
 	} {
-		got, _ := NewRules(map[string]string{perKindKey + "Secret": script}, "").Assess(object(t, "v1 Secret", ""))
-		if got.Status != Unknown || !strings.Contains(got.Message, want) {
-			t.Errorf("%s: got %v, want %q", script, got, want)
-		}
+		bounded.Run(t, func() {
+			got, _ := NewRules(map[string]string{perKindKey + "Secret": script}, "").Assess(object(t, "v1 Secret", ""))
+			if got.Status != Unknown || !strings.Contains(got.Message, want) {
+				t.Errorf("%s: got %v, want %q", script, got, want)
+			}
+		})
 	}
 }

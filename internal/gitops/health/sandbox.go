@@ -85,10 +85,16 @@ func (m *meter) Done() <-chan struct{} {
 	if m.steps++; m.steps > maxSteps {
 		m.cancel(fmt.Errorf("it took more than %d steps", maxSteps))
 	}
+	held := 0
 	for i := m.state.GetTop(); i > 0; i-- {
 		if text, ok := m.state.Get(i).(lua.LString); ok && len(text) > smallString {
 			m.count(string(text))
+			held += len(text)
 		}
+	}
+	// One step can join all that the registers hold, where a string may stand hundreds of times.
+	if held > 4*maxStringBytes {
+		m.cancel(fmt.Errorf("it would build more than %d MiB of strings", maxStringBytes>>20))
 	}
 	return m.Context.Done()
 }

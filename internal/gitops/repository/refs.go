@@ -27,7 +27,11 @@ type advertisement struct {
 
 func readAdvertisement(r io.Reader) (*advertisement, error) {
 	decoded := packp.NewAdvRefs()
-	err := decoded.Decode(io.LimitReader(r, maxListingBytes))
+	limited := &io.LimitedReader{R: r, N: maxListingBytes + 1}
+	err := decoded.Decode(limited)
+	if limited.N == 0 {
+		return nil, fmt.Errorf("the list of refs is larger than %d MiB", maxListingBytes>>20)
+	}
 	if _, malformed := errors.AsType[*packp.ErrUnexpectedData](err); malformed {
 		return nil, errors.New("the server's list of refs is malformed") // the parser's message would quote it
 	}

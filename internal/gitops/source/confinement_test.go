@@ -11,6 +11,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/internal/gitops/gittest"
 	"github.com/flotilla-dev/flotilla/internal/gitops/source"
+	"github.com/flotilla-dev/flotilla/internal/testbed/bounded"
 )
 
 func TestARepositoryCannotReadTheReplicasFiles(t *testing.T) {
@@ -83,7 +84,7 @@ const endless = "{{ range until 100000 }}{{ range until 100000 }}{{ end }}{{ end
 func TestAnEndlessTemplateIsEndedAndNotRunAgain(t *testing.T) {
 	f := setUpWith(t, source.Options{Timeout: 300 * time.Millisecond}, files{"app/Chart.yaml": chartFile, "app/templates/a.yaml": endless})
 	for range 2 {
-		f.expectError(f.request("path: app"), "Helm in app", "took more than 300ms")
+		bounded.Run(t, func() { f.expectError(f.request("path: app"), "Helm in app", "took more than 300ms") })
 	}
 	if f.renders() != 1 {
 		t.Errorf("%d renders", f.renders())
@@ -95,7 +96,7 @@ func TestAGreedyTemplateFailsOnlyItsOwnSource(t *testing.T) {
 		"greedy/Chart.yaml": chartFile, "greedy/templates/a.yaml": `{{ range until 500 }}{{ repeat 1000000 "x" }}{{ end }}`,
 		"modest/Chart.yaml": chartFile, "modest/templates/a.yaml": configMap("a"),
 	})
-	f.expectError(f.request("path: greedy"), "more than 128 MiB of memory")
+	bounded.Run(t, func() { f.expectError(f.request("path: greedy"), "more than 128 MiB of memory") })
 	f.expect(f.request("path: modest"), "a")
 }
 

@@ -6,11 +6,13 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/testbed/bounded"
 )
 
 const (
@@ -63,6 +65,23 @@ func TestHandler(t *testing.T) {
 			t.Errorf("%s: got %d %s, want %d\n%s", name, response.Code, response.Body, c.status, diff)
 		}
 	}
+}
+
+func TestEndlessBodiesAreRefusedWithinBounds(t *testing.T) {
+	routes := Handler{Secret: func(context.Context, string) (string, error) { return "s", nil }}.Routes()
+	bounded.Run(t, func() {
+		var senders sync.WaitGroup
+		for range 3 * maxReading {
+			senders.Go(func() {
+				request, response := httptest.NewRequestWithContext(t.Context(), http.MethodPost, Path, bounded.Endless("[")), httptest.NewRecorder()
+				request.Header.Set("X-GitHub-Event", "push")
+				if routes.ServeHTTP(response, request); response.Code != http.StatusRequestEntityTooLarge {
+					t.Errorf("got %d %s", response.Code, response.Body)
+				}
+			})
+		}
+		senders.Wait()
+	})
 }
 
 func TestConcerns(t *testing.T) {

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/flotilla-dev/flotilla/internal/testbed/bounded"
 )
 
 func TestRun(t *testing.T) {
@@ -34,7 +36,9 @@ func TestRun(t *testing.T) {
 			t.Setenv("IN", job.InputDir)
 			t.Setenv("OUT", job.OutputDir)
 			input, err := Pack([]byte("the input\n"))
-			if err := errors.Join(err, os.WriteFile(filepath.Join(job.InputDir, InputKey), input, 0o600), job.Run(t.Context())); err != nil {
+			err = errors.Join(err, os.WriteFile(filepath.Join(job.InputDir, InputKey), input, 0o600))
+			bounded.Run(t, func() { err = errors.Join(err, job.Run(t.Context())) })
+			if err != nil {
 				t.Fatal(err)
 			}
 			key, outcome := readOutcome(job.OutputDir)
@@ -51,14 +55,21 @@ func TestRun(t *testing.T) {
 	}
 }
 
-func TestUnpackStopsAtTheLimit(t *testing.T) {
+func TestPackAndUnpackStopAtTheLimit(t *testing.T) {
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
 	_, err := w.Write(make([]byte, maxStream+1))
 	if err := errors.Join(err, w.Close()); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := Unpack(packed.Bytes()); !errors.Is(err, errTooLarge) {
-		t.Fatalf("got %v, want %v", err, errTooLarge)
-	}
+	bounded.Run(t, func() {
+		for _, streams := range []int{1, 200} { // gzip reads them as one
+			if _, err := Unpack(bytes.Repeat(packed.Bytes(), streams)); !errors.Is(err, errTooLarge) {
+				t.Errorf("Unpack: got %v, want %v", err, errTooLarge)
+			}
+		}
+		if _, err := Pack(make([]byte, maxStream+1)); !errors.Is(err, errTooLarge) {
+			t.Errorf("Pack: got %v, want %v", err, errTooLarge)
+		}
+	})
 }

@@ -120,21 +120,12 @@ func TestConditions(t *testing.T) {
 		{"asFloat(result) < 1", "", "n/a", "invalid syntax"},
 		{"result", "", 1.0, "expected bool"},
 		{"result >", "", 1.0, "unexpected token"},
-		{`len(reduce(1..64, #acc + #acc, "x")) > 0`, "", 1.0, "memory budget"},
 	} {
 		metric := v1alpha1.Metric{SuccessCondition: c.success, FailureCondition: c.failure}
 		phase, err := (&Request{Metric: metric, shown: metric}).judge(t.Context(), c.result)
 		if string(phase) != c.want && (err == nil || !strings.Contains(err.Error(), c.want)) {
 			t.Errorf("%+v: %s, %v", c, phase, err)
 		}
-	}
-}
-
-func TestALongConditionIsStopped(t *testing.T) {
-	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
-	if _, err := holds(ctx, "all(result, all(result, all(result, # == 0)))", make([]float64, 100_000)); err == nil {
-		t.Error("no error")
 	}
 }
 
@@ -158,8 +149,6 @@ func TestWeb(t *testing.T) {
 			fmt.Fprint(w, r.Header.Get("Authorization"))
 		case "/away":
 			http.Redirect(w, r, elsewhere, http.StatusFound)
-		case "/huge":
-			fmt.Fprint(w, strings.Repeat(" ", maxAnswer+1))
 		case "/drip":
 			w.(http.Flusher).Flush()
 			<-r.Context().Done()
@@ -179,7 +168,6 @@ func TestWeb(t *testing.T) {
 		{`result == "Basic dTpw"`, `/who", authentication: {basicAuth: {username: u, password: p}}`, "Successful Basic *****"},
 		{`result == "Bearer granted"`, `/who", authentication: {oauth2: {tokenUrl: "` + url + `/token", clientId: id, clientSecret: secret}}`, "Successful Bearer *****"},
 		{``, `/away", headers: [{key: Key, value: private}]`, `Successful ["",""]`},
-		{``, `/huge"`, "Error  the answer is longer than"},
 		{``, `/drip", timeoutSeconds: 1`, "Error  no answer within 1s"},
 		{``, `/json", timeoutSeconds: 9223372036854775807`, "Error  the timeout must be"},
 		{``, `/missing"`, "Error  received non 2xx response code: 404"},

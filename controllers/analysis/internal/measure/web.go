@@ -8,8 +8,6 @@ import (
 	"errors"
 	"fmt"
 
-	"k8s.io/client-go/util/jsonpath"
-
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 )
 
@@ -22,8 +20,8 @@ func (m *Measurer) web(ctx context.Context, req *Request) (reading, error) {
 	case method == v1alpha1.WebMetricMethodGet && (web.Body != "" || web.JSONBody != nil):
 		return reading{}, errors.New("body and jsonBody need the method POST or PUT")
 	}
-	path := jsonpath.New("jsonPath")
-	if err := path.Parse(cmp.Or(web.JSONPath, "{$}")); err != nil {
+	path, err := parsePath(cmp.Or(web.JSONPath, "{$}"))
+	if err != nil {
 		return reading{}, fmt.Errorf("jsonPath: %w", err)
 	}
 	s, err := m.site(web.URL, web.Insecure)

@@ -22,6 +22,7 @@ import (
 	openshift "github.com/openshift/api/image/v1"
 
 	"github.com/flotilla-dev/flotilla/controllers/imagestream/internal/decide"
+	"github.com/flotilla-dev/flotilla/internal/egress"
 	"github.com/flotilla-dev/flotilla/internal/imagetag"
 )
 
@@ -40,6 +41,7 @@ type Client struct{ secure, insecure http.RoundTripper }
 // NewClient returns a client that trusts the system's certificate authorities.
 func NewClient() *Client {
 	secure := http.DefaultTransport.(*http.Transport).Clone()
+	secure.DialContext = egress.Dial
 	insecure := secure.Clone()
 	insecure.TLSClientConfig = &tls.Config{InsecureSkipVerify: true} //nolint:gosec // only for tags that ask for it
 	return &Client{secure: httpsOnly{secure}, insecure: insecure}
@@ -84,9 +86,9 @@ func (c *Client) Fetch(ctx context.Context, want decide.Remote, keys Keyring) de
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	roundTripper := c.secure
+	roundTripper := &allowance{next: c.secure}
 	if want.Insecure {
-		roundTripper = c.insecure
+		roundTripper.next = c.insecure
 	}
 	var failure *decide.Failure
 	for _, auth := range keys.candidates(ref.Context()) {
@@ -175,6 +177,8 @@ func explain(source string, err error, keys Keyring) *decide.Failure {
 		reason, message = reasonNotFound, "not found in the registry"
 	case replied:
 		message = fmt.Sprintf("the registry answered %d %s", reply.StatusCode, http.StatusText(reply.StatusCode))
+	case errors.Is(err, errTooLarge):
+		message = errTooLarge.Error()
 	case untrusted:
 		message = certificate.Error()
 	case errors.Is(err, context.DeadlineExceeded) || failed && request.Timeout():

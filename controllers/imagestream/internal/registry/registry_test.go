@@ -21,6 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/flotilla-dev/flotilla/controllers/imagestream/internal/decide"
+	"github.com/flotilla-dev/flotilla/internal/testbed/bounded"
 )
 
 func must[T any](value T, err error) T {
@@ -142,5 +143,26 @@ func TestHangingRegistryDelaysNoOther(t *testing.T) {
 	}
 	if results, missing := importer.Collect(fast, one); results[one[0]].Failure == nil || len(missing) > 0 {
 		t.Errorf("results %v, missing %v", results, missing)
+	}
+}
+
+func TestEndlessRepliesAreRefusedWithinBounds(t *testing.T) {
+	host := serve(t, httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case r.URL.Path == "/v2/" || r.Method == http.MethodHead:
+		case strings.Contains(r.URL.Path, "/paged/"):
+			w.Header().Set("Link", `</v2/paged/tags/list>; rel="next"`)
+			fmt.Fprintf(w, `{"tags": [%q]}`, strings.Repeat("x", 1<<20))
+		default:
+			_, _ = io.Copy(w, io.MultiReader(strings.NewReader(`{"tags": [`), bounded.Endless(`"tag",`)))
+		}
+	})))
+	for _, want := range []decide.Remote{{Name: host + "/app:1"}, {Name: host + "/app", List: true}, {Name: host + "/paged", List: true}} {
+		want.Insecure = true
+		bounded.Run(t, func() {
+			if got := NewClient().Fetch(t.Context(), want, Keyring{}); got.Failure == nil || !strings.Contains(got.Failure.Message, "larger than 16 MiB") {
+				t.Errorf("%s: got %+v", want.Name, got.Failure)
+			}
+		})
 	}
 }
