@@ -125,6 +125,8 @@ func TestCheck(t *testing.T) {
 		"one pod short":         {log: []line{at(0, ""), set("node", 1, 4, 4), set("r-a", 1, 3, 4)}},
 		"two short":             {[]line{at(0, ""), set("node", 1, 4, 4), set("r-a", 2, 2, 0), set("r-a", 1, 2, 4)}, Available},
 		"a serving set deleted": {[]line{at(0, ""), set("node", 1, 4, 4), {user: "r-a", verb: "delete", resource: "replicasets", name: "web-h1"}}, Available},
+		"a set whose label has been patched": {log: []line{at(0, ""), set("node", 1, 2, 2), set("node", 2, 2, 2),
+			set("user", 2, 2, 2).with(func(l *line) { l.body = "kind: PartialObjectMetadata" }), set("r-a", 1, 1, 2)}},
 		"pods that fail are not the fleet's fault": {log: []line{at(0, ""), set("node", 1, 4, 4), set("node", 1, 4, 0)}},
 	}
 	for name, test := range tests {

@@ -14,6 +14,7 @@ const (
 
 // An object holds the fields, of any kind, that the checks read.
 type object struct {
+	Kind     string
 	Metadata struct {
 		Namespace, Name, UID, ResourceVersion string
 		Labels, Annotations                   map[string]string
@@ -64,6 +65,16 @@ func decodeObject(data []byte) (*object, error) {
 	}
 	o.release = max(content.Spec, content.Data)
 	return &o, json.Unmarshal(data, &o)
+}
+
+// over fills in a reply that holds only metadata, as to a patch of a label, from the version before it.
+func (o *object) over(before *object) *object {
+	if o == nil || before == nil || o.Kind != "PartialObjectMetadata" {
+		return o
+	}
+	whole := *before
+	whole.Metadata = o.Metadata
+	return &whole
 }
 
 func (o *object) version() uint64 { return parseVersion(o.Metadata.ResourceVersion) }

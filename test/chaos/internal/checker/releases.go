@@ -71,6 +71,7 @@ func (h *history) judge(rule Rule, holds bool, r *request, format string, args .
 
 func (h *history) apply(r *request) {
 	key := [2]string{r.resource, r.name}
+	r.result = r.result.over(h.objects[key])
 	before, after, serving := h.objects[key], r.result, h.serving("")
 	if r.verb == "delete" {
 		delete(h.objects, key)
