@@ -2,6 +2,8 @@ package rollout
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,31 +15,43 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/rollout/traffic"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
 // releaseOrphans has the objects of a kind that select a revision released once their Rollout is gone, so that they
 // lead to whatever takes its place. A finalizer could do that too, but would keep a Rollout from being deleted without us.
 func (r *reconciler) releaseOrphans(kind schema.GroupVersionKind, release func(ctx context.Context, key client.ObjectKey, holder string) error) {
-	holder := func(object metav1.Object) string { return object.GetAnnotations()[v1alpha1.AnnotationManagedBy] }
-	held := func(object metav1.Object) bool {
-		return holder(object) != "" && len(validation.IsDNS1123Subdomain(holder(object))) == 0
-	}
+	held := func(object metav1.Object) bool { return len(holders(object)) > 0 }
 	shard.Scan(r.fleet, kind, held, shard.ControllerOptions[*metav1.PartialObjectMetadata]{
 		Name: "rollout-" + strings.ToLower(kind.Kind), Workers: 4, Precondition: r.rolloutsServed,
 		Reconcile: func(ctx context.Context, object *metav1.PartialObjectMetadata) (time.Duration, error) {
-			ro, key := &metav1.PartialObjectMetadata{}, client.ObjectKey{Namespace: object.Namespace, Name: holder(object)}
-			ro.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("Rollout"))
-			if err := r.fleet.Track(ctx, key, ro); !apierrors.IsNotFound(err) {
-				return 0, err
+			var errs []error
+			for _, holder := range holders(object) {
+				gone, err := r.isGone(ctx, client.ObjectKey{Namespace: object.Namespace, Name: holder})
+				if gone {
+					err = release(ctx, client.ObjectKeyFromObject(object), holder)
+				}
+				errs = append(errs, err)
 			}
-			// The remembered absence may be older than the annotation.
-			if err := r.client.Get(ctx, key, ro); !apierrors.IsNotFound(err) {
-				return 0, err
-			}
-			return 0, release(ctx, client.ObjectKeyFromObject(object), key.Name)
+			return 0, errors.Join(errs...)
 		},
 	})
+}
+
+func holders(object metav1.Object) []string {
+	return slices.DeleteFunc(traffic.Holders(object), func(name string) bool { return len(validation.IsDNS1123Subdomain(name)) > 0 })
+}
+
+func (r *reconciler) isGone(ctx context.Context, key client.ObjectKey) (bool, error) {
+	ro := &metav1.PartialObjectMetadata{}
+	ro.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("Rollout"))
+	err := r.fleet.Track(ctx, key, ro)
+	if apierrors.IsNotFound(err) {
+		// The remembered absence may be older than the annotation.
+		err = r.client.Get(ctx, key, ro)
+	}
+	return apierrors.IsNotFound(err), client.IgnoreNotFound(err)
 }
 
 func (r *reconciler) rolloutsServed(context.Context) error {

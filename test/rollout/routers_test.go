@@ -3,6 +3,7 @@ package rollout
 import (
 	"encoding/json"
 	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -185,6 +186,43 @@ func TestRolloutsOfTwoReplicasShareARoute(t *testing.T) {
 			b.await("Healthy")
 			b.expectSelects(b.name+"-stable", "2")
 			b.expectJSON(r.ref, whole, before)
+		})
+	}
+}
+
+func TestDeletingARolloutSparesItsNeighboursSubsets(t *testing.T) {
+	routercrds.Need(t)
+	t.Parallel()
+	for name, deleted := range map[string]int{"the first": 0, "the second": 1} {
+		t.Run(name, func(t *testing.T) {
+			const rule = "networking.istio.io/v1 DestinationRule route"
+			a := newApp(t)
+			apps := []*app{a, a.neighbour()}
+			both := func(part string) string { return apps[0].fill(part) + ", " + apps[1].fill(part) }
+			bed.Apply(t, a.ns, `{apiVersion: networking.istio.io/v1, kind: VirtualService, metadata: {name: route}, spec: {hosts: [web], http: [`+
+				both(`{name: APP, route: [{destination: {host: web, subset: APP-old}, weight: 100}, {destination: {host: web, subset: APP-new}}]}`)+`]}}`)
+			bed.Apply(t, a.ns, `{apiVersion: networking.istio.io/v1, kind: DestinationRule, metadata: {name: route}, spec: {host: web, subsets: [`+
+				both(`{name: APP-old, labels: {app: APP}}, {name: APP-new, labels: {app: APP}}`)+`]}}`)
+			expect := func(app *app, hash string) {
+				t.Helper()
+				app.expectJSON(rule, app.fill(`[.spec.subsets[] | select(.labels.app == "APP") | .labels["`+v1alpha1.LabelPodTemplateHash+`"]] | unique`), "["+hash+"]")
+			}
+			for _, app := range apps {
+				app.deploy(app.fill(`strategy: {canary: {trafficRouting: {istio: {virtualService: {name: route, routes: [APP]},
+					destinationRule: {name: route, stableSubsetName: APP-old, canarySubsetName: APP-new}}}}}`))
+				expect(app, app.get().Status.StableRS)
+			}
+			gone, stays := apps[deleted], apps[1-deleted]
+			generation, err := strconv.Atoi(a.query(rule, ".metadata.generation"))
+			testbed.Must(t, err)
+
+			testbed.Must(t, bed.Client.Delete(t.Context(), gone.get()))
+			stays.expectJSON(rule, `.metadata.annotations | [.["`+v1alpha1.AnnotationManagedBy+`"], (.["flotilla.dev/added-by-rollouts"] | fromjson | keys[])]`,
+				stays.fill("[APP,"+a.ns+"/APP]"))
+			expect(stays, stays.get().Status.StableRS)
+			stays.expectJSON(rule, gone.fill(`[.spec.subsets[].labels | select(.app == "APP")] | unique`), gone.fill("[{app:APP}]"))
+			// Subsets that were stripped and then repaired would have taken a second change.
+			stays.expectJSON(rule, ".metadata.generation", strconv.Itoa(generation+1))
 		})
 	}
 }

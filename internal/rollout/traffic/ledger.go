@@ -19,6 +19,7 @@ type entry string
 
 func serviceEntry(name string) entry       { return entry("service:" + name) }
 func routeEntry(name string) entry         { return entry("route:" + name) }
+func subsetEntry(name string) entry        { return entry("subset:" + name) }
 func labelEntry(key string) entry          { return entry("label:" + key) }
 func headerEntry(name, value string) entry { return entry("header:" + name + "=" + value) }
 
@@ -31,13 +32,21 @@ type ledger struct {
 	after  []entry
 }
 
-func openLedger(obj metav1.Object, ro *v1alpha1.Rollout) (*ledger, error) {
-	l := &ledger{object: obj, owner: client.ObjectKeyFromObject(ro).String(), others: map[string][]entry{}}
+func readLedger(obj metav1.Object, owner client.ObjectKey) (*ledger, error) {
+	l := &ledger{object: obj, owner: owner.String(), others: map[string][]entry{}}
 	if err := readAnnotation(obj, ledgerAnnotation, l.others); err != nil {
 		return nil, err
 	}
 	l.before = l.others[l.owner]
 	delete(l.others, l.owner)
+	return l, nil
+}
+
+func openLedger(obj metav1.Object, ro *v1alpha1.Rollout) (*ledger, error) {
+	l, err := readLedger(obj, client.ObjectKeyFromObject(ro))
+	if err != nil {
+		return nil, err
+	}
 	// Argo Rollouts keeps no ledger. After a takeover, the spec and status tell what it added.
 	if weights := ro.Status.Canary.Weights; weights != nil {
 		for _, experiment := range weights.Additional {
@@ -53,6 +62,11 @@ func openLedger(obj metav1.Object, ro *v1alpha1.Rollout) (*ledger, error) {
 // ours reports an addition of this Rollout, from before or from this edit.
 func (l *ledger) ours(e entry) bool {
 	return slices.Contains(l.before, e) || slices.Contains(l.after, e)
+}
+
+// dropped reports an addition from before that this edit has not noted again.
+func (l *ledger) dropped(e entry) bool {
+	return slices.Contains(l.before, e) && !slices.Contains(l.after, e)
 }
 
 // namesService reports a list item that is named after a Service which this Rollout added.
@@ -71,6 +85,14 @@ func (l *ledger) theirs(e entry) bool {
 func (l *ledger) note(e entry) {
 	if !slices.Contains(l.after, e) {
 		l.after = append(l.after, e)
+	}
+}
+
+// strike takes an addition away from another Rollout.
+func (l *ledger) strike(owner string, e entry) {
+	l.others[owner] = slices.DeleteFunc(l.others[owner], func(other entry) bool { return other == e })
+	if len(l.others[owner]) == 0 {
+		delete(l.others, owner)
 	}
 }
 
