@@ -31,6 +31,8 @@ func TestARealPrometheus(t *testing.T) {
 		{`all(result, # >= 0.95)`, `sort(success_ratio)`, "run Failed", "[0.5,0.99]"},
 		{`result == 2`, `scalar(count(success_ratio))`, "run Successful", "2"},
 		{`result[0] >= 0.95`, `vector(0) / 0`, "run Failed", "[NaN]"},
+		{``, `vector(0) / 0`, "run Inconclusive", "[NaN]"},
+		{``, `absent_metric`, "run Inconclusive", "[]"},
 		{`len(result) == 2`, `min(success_ratio), rangeQuery: {start: 'now() - duration("1500ms")', end: now(), step: 1s}`, "run Successful", "[0.5,0.5]"},
 		{`result[0] >= 0.95`, `absent_metric`, "the provider returned no data", "[]"},
 		{`result[0] >= 0.95`, `"sum("`, "parse error", ""},

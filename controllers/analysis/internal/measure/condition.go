@@ -33,8 +33,11 @@ func (r *Request) judge(ctx context.Context, result any) (v1alpha1.AnalysisPhase
 		return "", explain(err, "failureCondition", failure, r.shown.FailureCondition, result)
 	case failed:
 		return v1alpha1.AnalysisPhaseFailed, nil
-	case success == "" && failure != "" && hasNaN(result) && !strings.Contains(failure, "isNaN"):
+	case success == "" && hasNaN(result) && !strings.Contains(failure, "isNaN"):
 		// NaN is neither above nor below any limit, so it is no evidence that the limit was kept.
+		return v1alpha1.AnalysisPhaseInconclusive, nil
+	case success == "" && failure == "" && isEmpty(result) && r.Metric.Provider.Web == nil:
+		// A web metric is spared, as its status code is an answer too.
 		return v1alpha1.AnalysisPhaseInconclusive, nil
 	case succeeded || success == "":
 		return v1alpha1.AnalysisPhaseSuccessful, nil
@@ -50,8 +53,13 @@ func hasNaN(result any) bool {
 	return math.IsNaN(number) || slices.ContainsFunc(numbers, math.IsNaN)
 }
 
+func isEmpty(result any) bool {
+	numbers, ok := result.([]float64)
+	return result == nil || ok && len(numbers) == 0
+}
+
 func explain(err error, field, condition, shown string, result any) error {
-	if numbers, ok := result.([]float64); result == nil || ok && len(numbers) == 0 {
+	if isEmpty(result) {
 		err = errors.New("the provider returned no data")
 	} else if condition != shown {
 		// The error could quote a part of the Secret, which no mask would match.
