@@ -78,6 +78,22 @@ func (s *Shared[T]) List(ctx context.Context, namespace string) ([]T, error) {
 	return copies[T](cache.Lookup(namespace))
 }
 
+// Each visits the objects whose names hash to this replica's slots, for metrics that the fleet should
+// export once. The objects are the cache's own, and must not be changed.
+func (s *Shared[T]) Each(ctx context.Context, visit func(T)) error {
+	cache, err := s.synced(ctx, "")
+	if err != nil || !s.fleet.holder.Fresh() {
+		return err
+	}
+	held := s.fleet.holder.Held()
+	for _, entry := range cache.All() {
+		if object, ok := entry.Object.(T); ok && held.Has(Slot(object)) {
+			visit(object)
+		}
+	}
+	return nil
+}
+
 func (s *Shared[T]) synced(ctx context.Context, namespace string) (*informer.Cache, error) {
 	cache, err := s.start()
 	if err == nil {

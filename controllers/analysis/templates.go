@@ -13,7 +13,7 @@ import (
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
-// templateMetrics exports Argo Rollouts' series for templates. No replica holds those, so each exports them all.
+// templateMetrics exports Argo Rollouts' series for templates. Every replica caches them all, and exports its slots' share.
 type templateMetrics struct {
 	namespaced *shard.Shared[*v1alpha1.AnalysisTemplate]
 	// cluster is nil in a fleet that is confined to namespaces, and so may lack the right to list them.
@@ -58,14 +58,8 @@ func (m *templateMetrics) Collect(out chan<- prometheus.Metric) {
 			out <- trial.Gauge(m.metric, template, 1, provider, name)
 		}
 	}
-	namespaced, _ := m.namespaced.List(ctx, "")
-	for _, template := range namespaced {
-		collect(template, template.Spec.Metrics)
-	}
+	_ = m.namespaced.Each(ctx, func(t *v1alpha1.AnalysisTemplate) { collect(t, t.Spec.Metrics) })
 	if m.cluster != nil {
-		cluster, _ := m.cluster.List(ctx, "")
-		for _, template := range cluster {
-			collect(template, template.Spec.Metrics)
-		}
+		_ = m.cluster.Each(ctx, func(t *v1alpha1.ClusterAnalysisTemplate) { collect(t, t.Spec.Metrics) })
 	}
 }

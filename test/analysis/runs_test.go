@@ -41,8 +41,8 @@ func TestCountsDryRunAndRetention(t *testing.T) {
 	}
 
 	l.apply("AnalysisTemplate", "check", `metrics: [{name: up, `+l.web("good")+`}]`)
-	expect(l, "series of the template", 2, func() float64 {
-		metrics, err := bed.Fleet.Live()[0].Metrics(t.Context())
+	expect(l, "series of the template in the fleet", 2, func() float64 {
+		metrics, err := bed.Fleet.Metrics(t.Context())
 		testbed.Must(t, err)
 		return metrics.Sum("analysis_template_info", "namespace", l.ns) + metrics.Sum("analysis_template_metric_info", "namespace", l.ns, "type", "Web")
 	})
