@@ -198,3 +198,20 @@ func TestADeposedReplicaStopsWorkingAndExporting(t *testing.T) {
 	grant(`"*"`)
 	s.settled()
 }
+
+func TestFleetsOfTwoInstancesShareANamespace(t *testing.T) {
+	s := newScene(t, 1, 4)
+	second := bed.NewFleet(t, testbed.FleetOptions{Namespace: s.Namespace, Args: s.Args})
+	other, err := second.Start(s.Namespace+"-other", "--instance-id", "other")
+	testbed.Must(t, err)
+	// Each holds all slots, as neither competes for the other's Leases.
+	testbed.Must(t, second.WaitBalanced(t.Context()))
+	testbed.Must(t, s.Balanced(t.Context()))
+
+	s.load.Release("web:2")
+	s.load.WaitHealthy("web:2")
+	s.expectRevisions(2)
+	if ours, theirs := s.exported(s.Live()[0]), s.exported(other); ours != len(s.load.Names) || theirs > 0 {
+		t.Errorf("the Rollouts' own fleet serves %d of them, and the other %d", ours, theirs)
+	}
+}

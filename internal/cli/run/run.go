@@ -71,7 +71,7 @@ func serve(ctx context.Context, opts *options, log *zap.Logger) error {
 	if err != nil {
 		return err
 	}
-	opts.common.Routes = routes(fleet, registry, opts.profiling)
+	opts.common.Routes = routes(fleet.Ready, registry, opts.profiling)
 	for _, controller := range opts.chosen() {
 		if err := controller.Register(fleet, opts.common); err != nil {
 			return fmt.Errorf("controller %s: %w", controller.Name, err)

@@ -15,11 +15,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"go.uber.org/zap"
-
-	"github.com/flotilla-dev/flotilla/shard"
 )
 
-func routes(fleet *shard.Fleet, gatherer prometheus.Gatherer, profiling bool) *http.ServeMux {
+func routes(ready func() bool, gatherer prometheus.Gatherer, profiling bool) *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", lightlyCompressed(promhttp.HandlerFor(gatherer, promhttp.HandlerOpts{
 		MaxRequestsInFlight: 8, ErrorHandling: promhttp.ContinueOnError, DisableCompression: true,
@@ -27,7 +25,7 @@ func routes(fleet *shard.Fleet, gatherer prometheus.Gatherer, profiling bool) *h
 	// A restart cures no outage of the API server and would lose the caches, so liveness does not depend on the Lease.
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		if !fleet.Ready() {
+		if !ready() {
 			http.Error(w, "this replica holds no fresh Lease", http.StatusServiceUnavailable)
 			return
 		}

@@ -1,0 +1,36 @@
+package run
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"sync"
+	"testing"
+
+	"github.com/prometheus/client_golang/prometheus"
+)
+
+// A replica with many objects takes long to render their series, and must not be restarted for that.
+func TestProbesAnswerWhileAScrapeIsStuck(t *testing.T) {
+	begun, finish := make(chan struct{}), make(chan struct{})
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "stuck"}, func() float64 {
+		close(begun)
+		<-finish
+		return 0
+	}))
+	mux := routes(func() bool { return true }, registry, false)
+	get := func(path string) {
+		answer := httptest.NewRecorder()
+		mux.ServeHTTP(answer, httptest.NewRequestWithContext(t.Context(), http.MethodGet, path, http.NoBody))
+		if answer.Code != http.StatusOK {
+			t.Errorf("%s: %d %s", path, answer.Code, answer.Body)
+		}
+	}
+	var scrape sync.WaitGroup
+	scrape.Go(func() { get("/metrics") })
+	<-begun
+	get("/readyz")
+	get("/healthz")
+	close(finish)
+	scrape.Wait()
+}
