@@ -13,9 +13,9 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/act"
+	"github.com/flotilla-dev/flotilla/controllers/application/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/operation"
-	"github.com/flotilla-dev/flotilla/controllers/application/internal/plan"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
 	"github.com/flotilla-dev/flotilla/internal/events"
 )
@@ -149,7 +149,7 @@ func (v *visit) attempt(ctx context.Context, now time.Time) (time.Duration, erro
 		v.memory.view.Expire()
 		return soon, v.save(ctx)
 	}
-	if attempt := plan.Attempt(v.app); v.memory.operation.attempt != attempt {
+	if attempt := decide.Attempt(v.app); v.memory.operation.attempt != attempt {
 		v.memory.operation = operationMemory{attempt: attempt, seenAt: now}
 	}
 	again, err := v.sync(ctx)
@@ -186,7 +186,7 @@ func setMessage(app *v1alpha1.Application, message string) {
 // results must not be lost to that: after a conflict, change is made again to a live read.
 func (v *visit) record(ctx context.Context, change func(*v1alpha1.Application)) error {
 	const tries = 5
-	attempt := plan.Attempt(v.app)
+	attempt := decide.Attempt(v.app)
 	for try := 1; ; try++ {
 		change(v.app)
 		err := v.save(ctx)
@@ -198,7 +198,7 @@ func (v *visit) record(ctx context.Context, change func(*v1alpha1.Application)) 
 			return err
 		}
 		pinned := v.stored.Status.OperationState.SyncResult != nil
-		if !v.opts.serves(fresh) || !operation.Running(fresh) || plan.Attempt(fresh) != attempt || (fresh.Status.OperationState.SyncResult != nil) != pinned {
+		if !v.opts.serves(fresh) || !operation.Running(fresh) || decide.Attempt(fresh) != attempt || (fresh.Status.OperationState.SyncResult != nil) != pinned {
 			return errSuperseded
 		}
 		v.adopt(fresh)
@@ -302,9 +302,9 @@ func (v *visit) stopHooks(ctx context.Context, results []v1alpha1.ResourceResult
 	if err != nil {
 		return nil, err
 	}
-	results, todo := plan.Abandon(results, owned.Items, v.health.Assess)
+	results, todo := decide.Abandon(results, owned.Items, v.health.Assess)
 	for _, action := range todo {
-		err = errors.Join(err, actor.Do(ctx, []plan.Action{action}))
+		err = errors.Join(err, actor.Do(ctx, []decide.Action{action}))
 	}
 	return results, err
 }

@@ -13,9 +13,9 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/act"
+	"github.com/flotilla-dev/flotilla/controllers/application/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/operation"
-	"github.com/flotilla-dev/flotilla/controllers/application/internal/plan"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
 	"github.com/flotilla-dev/flotilla/internal/apply"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
@@ -205,10 +205,10 @@ func (f *refresh) tend(ctx context.Context, c report.Comparison) {
 		return
 	}
 	for _, item := range c.Items {
-		if !item.Hook || !plan.Held(item.Live) || !f.subject.Owns(item.Live) || !f.idle(ctx) {
+		if !item.Hook || !decide.Held(item.Live) || !f.subject.Owns(item.Live) || !f.idle(ctx) {
 			continue
 		}
-		if act.Dismiss(ctx, f.session, &plan.Task{Ref: item.Ref, Live: item.Live}, plan.Late(f.app, item.Live)) != nil {
+		if act.Dismiss(ctx, f.session, &decide.Task{Ref: item.Ref, Live: item.Live}, decide.Late(f.app, item.Live)) != nil {
 			f.within(recheck)
 		}
 	}
@@ -223,7 +223,7 @@ func (f *refresh) idle(ctx context.Context) bool {
 func (f *refresh) decide(ctx context.Context, c report.Comparison) {
 	report.Compared(f.app, c, f.now)
 	if f.app.DeletionTimestamp == nil {
-		keepFinalizers(f.app, plan.Finalizers(c.Items))
+		keepFinalizers(f.app, decide.Finalizers(c.Items))
 	}
 	conditions := slices.Concat(c.Warnings, f.orphans(ctx))
 	decision := operation.Automate(f.app, c.Target, c.Items, f.now)
@@ -246,7 +246,7 @@ func (f *refresh) decide(ctx context.Context, c report.Comparison) {
 
 // keepFinalizers gives app exactly the delete-hook finalizers that are wanted.
 func keepFinalizers(app *v1alpha1.Application, wanted []string) {
-	app.Finalizers = without(app.Finalizers, func(name string) bool { return plan.IsHookFinalizer(name) && !slices.Contains(wanted, name) })
+	app.Finalizers = without(app.Finalizers, func(name string) bool { return decide.IsHookFinalizer(name) && !slices.Contains(wanted, name) })
 	for _, name := range wanted {
 		if !slices.Contains(app.Finalizers, name) {
 			app.Finalizers = append(app.Finalizers, name)

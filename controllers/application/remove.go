@@ -12,16 +12,16 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/act"
+	"github.com/flotilla-dev/flotilla/controllers/application/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/operation"
-	"github.com/flotilla-dev/flotilla/controllers/application/internal/plan"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
 	"github.com/flotilla-dev/flotilla/internal/gitops/source"
 )
 
 func deletionFinalizer(name string) bool {
-	return plan.IsCascadeFinalizer(name) || plan.IsHookFinalizer(name)
+	return decide.IsCascadeFinalizer(name) || decide.IsHookFinalizer(name)
 }
 
 // remove takes the next step in deleting an Application, and shows what stands in the way as a DeletionError.
@@ -50,14 +50,14 @@ func (v *visit) remove(ctx context.Context) (time.Duration, error) {
 	return again, client.IgnoreNotFound(v.save(ctx))
 }
 
-func (v *visit) removalStep(ctx context.Context) (step plan.RemovalStep, err error) {
+func (v *visit) removalStep(ctx context.Context) (step decide.RemovalStep, err error) {
 	if v.invalid != nil {
 		return step, v.invalid
 	}
 	subject, err := v.Locate(v.app)
 	if errors.Is(err, compare.ErrNoDestination) {
 		v.events.Warning(ctx, v.app, "ResourceDeleted", "Deleted without its objects: "+err.Error())
-		return plan.RemovalStep{Drop: without(v.app.Finalizers, func(name string) bool { return !deletionFinalizer(name) })}, nil
+		return decide.RemovalStep{Drop: without(v.app.Finalizers, func(name string) bool { return !deletionFinalizer(name) })}, nil
 	}
 	if err == nil {
 		err = v.open(subject, live.Operations)
@@ -89,9 +89,9 @@ func (v *visit) removalStep(ctx context.Context) (step plan.RemovalStep, err err
 }
 
 // observeRemoval renders only for delete hooks, so that a cascade needs no repository.
-func (v *visit) observeRemoval(ctx context.Context) (*plan.Removal, error) {
+func (v *visit) observeRemoval(ctx context.Context) (*decide.Removal, error) {
 	var rendered source.Result
-	if slices.ContainsFunc(v.app.Finalizers, plan.IsHookFinalizer) {
+	if slices.ContainsFunc(v.app.Finalizers, decide.IsHookFinalizer) {
 		target := operation.Latest(v.app)
 		if report.Current(v.app) {
 			target.Revisions = report.Revisions(v.app)
@@ -108,6 +108,6 @@ func (v *visit) observeRemoval(ctx context.Context) (*plan.Removal, error) {
 	if err != nil {
 		return nil, err
 	}
-	removal := plan.NewRemoval(v.subject, c.Items)
+	removal := decide.NewRemoval(v.subject, c.Items)
 	return removal, v.readHooks(ctx, removal.Hooks)
 }

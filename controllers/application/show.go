@@ -9,7 +9,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/ui"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
-	"github.com/flotilla-dev/flotilla/internal/gitops/mask"
+	"github.com/flotilla-dev/flotilla/internal/gitops/hide"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -46,7 +46,7 @@ func (f *refresh) show(ctx context.Context, items []compare.Item, rendered bool)
 	}
 	key, snapshot := client.ObjectKeyFromObject(f.app), &ui.Snapshot{
 		Subject: f.subject, Items: items, Unrendered: !rendered, Orphans: f.orphaned,
-		Cluster: f.session.Reader(), Assess: f.health.Assess, Mask: mask.NewRules(f.sources.Config),
+		Cluster: f.session.Reader(), Assess: f.health.Assess, Mask: hide.NewRules(f.sources.Config),
 	}
 	startsSync := f.stored.Operation == nil && f.app.Operation != nil
 	if f.demand.requested && !startsSync {

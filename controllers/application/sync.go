@@ -12,9 +12,9 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/act"
+	"github.com/flotilla-dev/flotilla/controllers/application/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/operation"
-	"github.com/flotilla-dev/flotilla/controllers/application/internal/plan"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
 	"github.com/flotilla-dev/flotilla/internal/gitops/directive"
@@ -47,7 +47,7 @@ func final(err error) bool {
 // sync observes the running attempt, and takes its next steps.
 func (v *visit) sync(ctx context.Context) (time.Duration, error) {
 	state := v.app.Status.OperationState
-	if err := plan.CheckRequest(state.Operation.Sync); err != nil {
+	if err := decide.CheckRequest(state.Operation.Sync); err != nil {
 		return 0, invalidError{err}
 	}
 	subject, err := v.admit(v.app)
@@ -90,7 +90,7 @@ func (v *visit) stopping() bool {
 }
 
 // observeSync renders what the attempt syncs, pins that if it is the first to, and lays the tasks out.
-func (v *visit) observeSync(ctx context.Context) (*plan.Sync, error) {
+func (v *visit) observeSync(ctx context.Context) (*decide.Sync, error) {
 	target, d := operation.TargetOf(v.app), demand{}
 	if err := v.subject.Project.AdmitSources(target.Sources); err != nil {
 		return nil, invalidError{err}
@@ -127,7 +127,7 @@ func (v *visit) observeSync(ctx context.Context) (*plan.Sync, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := plan.NewSync(v.app, c.Items, extra...)
+	s := decide.NewSync(v.app, c.Items, extra...)
 	return s, v.readHooks(ctx, s.Tasks)
 }
 
@@ -139,8 +139,8 @@ func (v *visit) doubtPrunes(op *v1alpha1.Operation, c report.Comparison) error {
 	return nil
 }
 
-func (v *visit) namespaceTask(ctx context.Context, items []compare.Item) ([]*plan.Task, error) {
-	ref, wanted := plan.NamespaceRef(v.app, items)
+func (v *visit) namespaceTask(ctx context.Context, items []compare.Item) ([]*decide.Task, error) {
+	ref, wanted := decide.NamespaceRef(v.app, items)
 	if !wanted {
 		return nil, nil
 	}
@@ -148,17 +148,17 @@ func (v *visit) namespaceTask(ctx context.Context, items []compare.Item) ([]*pla
 	if err != nil {
 		return nil, err
 	}
-	task := plan.NamespaceTask(ref, namespace, v.app.Status.OperationState.SyncResult.ManagedNamespaceMetadata)
+	task := decide.NamespaceTask(ref, namespace, v.app.Status.OperationState.SyncResult.ManagedNamespaceMetadata)
 	if task == nil {
 		return nil, nil
 	}
 	task.Refusal = v.subject.Project.Permit(ref.Key, v.subject.Cluster)
-	return []*plan.Task{task}, nil
+	return []*decide.Task{task}, nil
 }
 
 // readHooks fills in the live objects of hooks. If one is wrongly taken for absent, creating it fails and has
 // it read again, so no hook runs twice for that.
-func (v *visit) readHooks(ctx context.Context, tasks []*plan.Task) error {
+func (v *visit) readHooks(ctx context.Context, tasks []*decide.Task) error {
 	var refs []compare.Ref
 	for _, task := range tasks {
 		if task.Hook != "" && task.Refusal == nil {
@@ -177,7 +177,7 @@ func (v *visit) readHooks(ctx context.Context, tasks []*plan.Task) error {
 	return err
 }
 
-func (v *visit) actorFor(s *plan.Sync) (*act.Actor, error) {
+func (v *visit) actorFor(s *decide.Sync) (*act.Actor, error) {
 	actor, err := act.New(v.subject, v.session)
 	if err != nil {
 		return nil, err
@@ -200,7 +200,7 @@ func (v *visit) actorFor(s *plan.Sync) (*act.Actor, error) {
 }
 
 // steps decides and acts in turn, until the sync ends, must wait, or has had its share of time.
-func (v *visit) steps(ctx context.Context, s *plan.Sync, actor *act.Actor, began time.Time) (time.Duration, error) {
+func (v *visit) steps(ctx context.Context, s *decide.Sync, actor *act.Actor, began time.Time) (time.Duration, error) {
 	m := &v.memory.operation
 	progress := func(message string) error {
 		return v.record(ctx, func(app *v1alpha1.Application) {
@@ -219,7 +219,7 @@ func (v *visit) steps(ctx context.Context, s *plan.Sync, actor *act.Actor, began
 		case len(step.Actions) > 0:
 			err := actor.Do(ctx, step.Actions)
 			s.Share(step.Actions)
-			if step.Actions[0].Verb == plan.Apply {
+			if step.Actions[0].Verb == decide.Apply {
 				m.appliedAt = time.Now()
 			}
 			if err != nil {

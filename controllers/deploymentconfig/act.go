@@ -16,10 +16,10 @@ import (
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
 	"github.com/flotilla-dev/flotilla/controllers/deploymentconfig/internal/decide"
-	"github.com/flotilla-dev/flotilla/internal/dcversion"
-	"github.com/flotilla-dev/flotilla/internal/imagetag"
 	"github.com/flotilla-dev/flotilla/internal/instance"
 	"github.com/flotilla-dev/flotilla/internal/jsonpatch"
+	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 	"github.com/flotilla-dev/flotilla/internal/status"
 	"github.com/flotilla-dev/flotilla/shard"
 )

@@ -14,7 +14,7 @@ import (
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
 	"github.com/flotilla-dev/flotilla/controllers/deploymentconfig/internal/decide"
-	"github.com/flotilla-dev/flotilla/internal/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 

@@ -15,9 +15,9 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/experiment/internal/decide"
-	"github.com/flotilla-dev/flotilla/internal/analysisrun"
+	"github.com/flotilla-dev/flotilla/internal/rollout/analysisrun"
+	"github.com/flotilla-dev/flotilla/internal/rollout/trial"
 	"github.com/flotilla-dev/flotilla/internal/status"
-	"github.com/flotilla-dev/flotilla/internal/trial"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 

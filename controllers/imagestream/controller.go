@@ -17,8 +17,8 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/imagestream/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/imagestream/internal/registry"
 	"github.com/flotilla-dev/flotilla/internal/events"
-	"github.com/flotilla-dev/flotilla/internal/imagetag"
 	"github.com/flotilla-dev/flotilla/internal/instance"
+	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 	"github.com/flotilla-dev/flotilla/internal/status"
 	"github.com/flotilla-dev/flotilla/shard"
 )

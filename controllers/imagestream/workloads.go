@@ -19,8 +19,8 @@ import (
 
 	"github.com/flotilla-dev/flotilla/controllers/imagestream/internal/trigger"
 	"github.com/flotilla-dev/flotilla/internal/events"
-	"github.com/flotilla-dev/flotilla/internal/imagetag"
 	"github.com/flotilla-dev/flotilla/internal/instance"
+	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 

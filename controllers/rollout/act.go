@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/plan"
+	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/decide"
 	"github.com/flotilla-dev/flotilla/internal/events"
 	"github.com/flotilla-dev/flotilla/internal/rollout/traffic"
 	"github.com/flotilla-dev/flotilla/internal/status"
@@ -23,7 +23,7 @@ type actor struct {
 	*reconciler
 	// stored follows the API server. resolved is what the plan was made from.
 	stored, resolved *v1alpha1.Rollout
-	plan             plan.Plan
+	plan             decide.Plan
 	done             []bool
 }
 
@@ -54,35 +54,35 @@ func (a *actor) run(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
-func (a *actor) do(ctx context.Context, action plan.Action) error {
+func (a *actor) do(ctx context.Context, action decide.Action) error {
 	switch action := action.(type) {
 	case nil:
 		return nil
-	case plan.CreateReplicaSet:
+	case decide.CreateReplicaSet:
 		return a.createReplicaSet(ctx, action.ReplicaSet)
-	case plan.UpdateReplicaSet:
+	case decide.UpdateReplicaSet:
 		return a.updateReplicaSet(ctx, *action.From, *action.To)
-	case plan.Annotate:
+	case decide.Annotate:
 		return a.annotate(ctx, action.Annotations)
-	case plan.SwitchService:
+	case decide.SwitchService:
 		return a.switchService(ctx, a.stored, action.Service, action.Hash)
-	case plan.ReleaseService:
+	case decide.ReleaseService:
 		return a.releaseService(ctx, client.ObjectKey{Namespace: a.stored.Namespace, Name: action.Name}, a.stored.Name)
-	case plan.Route:
+	case decide.Route:
 		return a.warnOf(ctx, v1alpha1.ReasonTrafficRoutingError, a.route(ctx, action))
-	case plan.RelabelPods:
+	case decide.RelabelPods:
 		return a.relabelPods(ctx, action)
-	case plan.Evict:
+	case decide.Evict:
 		return a.evict(ctx, action.Pod)
-	case plan.CreateRun:
+	case decide.CreateRun:
 		return a.warnOf(ctx, "AnalysisRunCreateError", a.createRun(ctx, action))
-	case plan.CreateExperiment:
+	case decide.CreateExperiment:
 		return a.warnOf(ctx, "ExperimentCreateError", a.createExperiment(ctx, action))
-	case plan.Terminate:
+	case decide.Terminate:
 		return client.IgnoreNotFound(a.client.Patch(ctx, action.Object, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"terminate":true}}`))))
-	case plan.Delete:
+	case decide.Delete:
 		return client.IgnoreNotFound(a.client.Delete(ctx, action.Object, client.Preconditions{UID: ptr.To(action.Object.GetUID())}))
-	case plan.ScaleWorkload:
+	case decide.ScaleWorkload:
 		scaled := action.Deployment.DeepCopy()
 		scaled.Spec.Replicas = &action.Replicas
 		return a.client.Patch(ctx, scaled, unlessChanged(action.Deployment))
@@ -104,7 +104,7 @@ func (a *actor) annotate(ctx context.Context, changes map[string]string) error {
 	return nil
 }
 
-func (a *actor) route(ctx context.Context, route plan.Route) error {
+func (a *actor) route(ctx context.Context, route decide.Route) error {
 	_, err := a.routers.Apply(ctx, a.resolved, traffic.Split{
 		Weight: route.Weights.Canary.Weight, Experiments: route.Weights.Additional, Steps: route.Reached, StablePingPong: route.StablePingPong,
 		CanaryHash: route.Weights.Canary.PodTemplateHash, StableHash: route.Weights.Stable.PodTemplateHash,

@@ -8,8 +8,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/plan"
-	"github.com/flotilla-dev/flotilla/internal/analysisrun"
+	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/decide"
+	"github.com/flotilla-dev/flotilla/internal/rollout/analysisrun"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -20,14 +20,14 @@ func (a *actor) decided() *v1alpha1.Rollout {
 	return &ro
 }
 
-func (a *actor) createRun(ctx context.Context, create plan.CreateRun) (err error) {
+func (a *actor) createRun(ctx context.Context, create decide.CreateRun) (err error) {
 	if create.Run.Spec, err = a.resolver.RunSpec(ctx, a.decided(), create.Analysis); err != nil {
 		return err
 	}
 	return a.createOnce(ctx, create.Run)
 }
 
-func (a *actor) createExperiment(ctx context.Context, create plan.CreateExperiment) error {
+func (a *actor) createExperiment(ctx context.Context, create decide.CreateExperiment) error {
 	for _, ref := range create.Step.Analyses {
 		args, err := analysisrun.RolloutArgs(a.decided(), ref.Args, a.plan.Status.StableRS, a.plan.Status.CurrentPodHash)
 		if err != nil {

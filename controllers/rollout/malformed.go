@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/plan"
+	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/decide"
 	"github.com/flotilla-dev/flotilla/internal/rollout/tolerant"
 	"github.com/flotilla-dev/flotilla/internal/status"
 )
@@ -23,7 +23,7 @@ func (r *reconciler) refuseMalformed(ctx context.Context, root *metav1.PartialOb
 	if err != nil || len(faults) == 0 { // it has been mended meanwhile
 		return err
 	}
-	halted := plan.Refuse(ro, faults.ToAggregate(), time.Now())
+	halted := decide.Refuse(ro, faults.ToAggregate(), time.Now())
 	if err := status.Patch(ctx, r.client, object, ro.Status, halted); err != nil || halted.Message == ro.Status.Message {
 		return err
 	}

@@ -11,23 +11,23 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/plan"
+	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/revision"
-	"github.com/flotilla-dev/flotilla/internal/rollout/validate"
+	"github.com/flotilla-dev/flotilla/internal/rollout/rolloutspec"
 )
 
 // observe gathers what a decision needs. For a settled Rollout all of it comes from caches.
-func (r *reconciler) observe(ctx context.Context, stored *v1alpha1.Rollout, now time.Time) (o plan.Observed, err error) {
+func (r *reconciler) observe(ctx context.Context, stored *v1alpha1.Rollout, now time.Time) (o decide.Observed, err error) {
 	resolved := *stored // a write replaces stored's contents and never edits them, so the two can share
 	ro := &resolved
 	o.Rollout = ro
 	found, err := r.resolver.Resolve(ctx, ro)
-	if fault, ok := errors.AsType[validate.Fault](err); ok {
+	if fault, ok := errors.AsType[rolloutspec.Fault](err); ok {
 		return o, invalidSpec{fault}
 	} else if err != nil {
 		return o, err
 	}
-	o.Workload, o.Services = (*plan.Workload)(found.Workload), found.Services
+	o.Workload, o.Services = (*decide.Workload)(found.Workload), found.Services
 
 	if o.ReplicaSets, err = r.ownReplicaSets(ctx, ro); err != nil {
 		return o, err
@@ -47,7 +47,7 @@ func (r *reconciler) observe(ctx context.Context, stored *v1alpha1.Rollout, now 
 	if o.Experiments, err = r.experiments.Of(ro); err != nil {
 		return o, err
 	}
-	if plan.RestartDue(ro, now) {
+	if decide.RestartDue(ro, now) {
 		var pods corev1.PodList
 		err = r.listSelected(ctx, &pods, ro.Namespace, ro.Spec.Selector)
 		o.Pods = pods.Items

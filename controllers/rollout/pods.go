@@ -10,13 +10,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/plan"
+	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/revision"
 )
 
 const concurrentPodPatches = 10
 
-func (r *reconciler) relabelPods(ctx context.Context, relabel plan.RelabelPods) error {
+func (r *reconciler) relabelPods(ctx context.Context, relabel decide.RelabelPods) error {
 	var pods corev1.PodList
 	if err := r.listSelected(ctx, &pods, relabel.ReplicaSet.Namespace, relabel.ReplicaSet.Spec.Selector); err != nil {
 		return err

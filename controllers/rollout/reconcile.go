@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/plan"
+	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/decide"
 	"github.com/flotilla-dev/flotilla/internal/events"
 	"github.com/flotilla-dev/flotilla/internal/status"
 )
@@ -39,12 +39,12 @@ func (r *reconciler) reconcile(ctx context.Context, ro *v1alpha1.Rollout) (time.
 	start, key := time.Now(), client.ObjectKeyFromObject(ro)
 	again, err := r.advance(ctx, ro, nil)
 	if invalid, ok := errors.AsType[invalidSpec](err); ok {
-		again, err = 0, r.halt(ctx, ro, plan.Refuse(ro, invalid, time.Now()))
+		again, err = 0, r.halt(ctx, ro, decide.Refuse(ro, invalid, time.Now()))
 		if canary := ro.Spec.Strategy.Canary; canary != nil && canary.TrafficRouting != nil {
 			again = routerRecheck
 		}
 	} else if refused, ok := errors.AsType[createRefused](err); ok {
-		err = errors.Join(err, r.halt(ctx, ro, plan.CreateFailed(ro, refused, time.Now())))
+		err = errors.Join(err, r.halt(ctx, ro, decide.CreateFailed(ro, refused, time.Now())))
 	} else if errors.Is(err, errRestart) {
 		err = nil
 	}
@@ -68,7 +68,7 @@ func (r *reconciler) advance(ctx context.Context, ro *v1alpha1.Rollout, taken []
 		return 0, err
 	}
 	observed.Taken = taken
-	p := plan.Decide(observed, now)
+	p := decide.Decide(observed, now)
 	err = (&actor{reconciler: r, stored: ro, resolved: observed.Rollout, plan: p}).run(ctx)
 	if name, ok := errors.AsType[nameTaken](err); ok {
 		return r.advance(ctx, ro, append(taken, string(name)))
@@ -95,7 +95,7 @@ func haltEvent(halted *v1alpha1.RolloutStatus) events.Event {
 }
 
 func (r *reconciler) record(ctx context.Context, ro *v1alpha1.Rollout, told ...events.Event) {
-	r.events.Record(ctx, ro, plan.Condense(told)...)
+	r.events.Record(ctx, ro, decide.Condense(told)...)
 	r.metrics.told(client.ObjectKeyFromObject(ro), told)
 	r.notifier.Tell(ro, told)
 }

@@ -9,10 +9,10 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/notify"
-	"github.com/flotilla-dev/flotilla/internal/analysisrun"
 	"github.com/flotilla-dev/flotilla/internal/events"
+	"github.com/flotilla-dev/flotilla/internal/rollout/analysisrun"
+	"github.com/flotilla-dev/flotilla/internal/rollout/rolloutspec"
 	"github.com/flotilla-dev/flotilla/internal/rollout/traffic"
-	"github.com/flotilla-dev/flotilla/internal/rollout/validate"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -43,7 +43,7 @@ type reconciler struct {
 	replicaSets *shard.Children[*appsv1.ReplicaSet]
 	runs        *shard.Children[*v1alpha1.AnalysisRun]
 	experiments *shard.Children[*v1alpha1.Experiment]
-	resolver    validate.Resolver
+	resolver    rolloutspec.Resolver
 	routers     *traffic.Routers
 }
 
@@ -66,7 +66,7 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	}
 	r.routers.Shared = opts.SharedRouteNamespaces
 	// Templates are read whatever their instance id, so that a Rollout can change controllers without them.
-	r.resolver = validate.Resolver{Read: fleet.Track, Templates: analysisrun.ShareTemplates(fleet, ""), Routers: r.routers}
+	r.resolver = rolloutspec.Resolver{Read: fleet.Track, Templates: analysisrun.ShareTemplates(fleet, ""), Routers: r.routers}
 	controller := shard.NewController(fleet, shard.ControllerOptions[*v1alpha1.Rollout]{
 		Name: "rollout", Selector: instance, Reconcile: notifier.After(r.reconcile, r.client), Invalid: r.refuseMalformed,
 		Forget: func(key client.ObjectKey) {

@@ -22,12 +22,12 @@ import (
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
 	rollouts "github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/deploymentconfig/spec"
 	"github.com/flotilla-dev/flotilla/internal/gitops/preview"
 	"github.com/flotilla-dev/flotilla/internal/gitops/settings"
-	"github.com/flotilla-dev/flotilla/internal/imagetag"
+	"github.com/flotilla-dev/flotilla/internal/openshift/dcspec"
+	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 	"github.com/flotilla-dev/flotilla/internal/quantity"
-	"github.com/flotilla-dev/flotilla/internal/rollout/validate"
+	"github.com/flotilla-dev/flotilla/internal/rollout/rolloutspec"
 	"github.com/flotilla-dev/flotilla/internal/synthesis"
 )
 
@@ -63,7 +63,7 @@ func (i *Inspector) rules() []rule {
 		{argo("ClusterAnalysisTemplate"), typed(alone(func(t *rollouts.ClusterAnalysisTemplate) []string { return template(&t.Spec) }))},
 		{applications.GroupVersion.WithKind("Application"), typed(i.application)},
 		{applications.GroupVersion.WithKind("AppProject"), typed(alone(appProject))},
-		{dcv1.GroupVersion.WithKind("DeploymentConfig"), typed(alone(func(dc *dcv1.DeploymentConfig) []string { return said(spec.Problems(spec.Defaulted(dc))) }))},
+		{dcv1.GroupVersion.WithKind("DeploymentConfig"), typed(alone(func(dc *dcv1.DeploymentConfig) []string { return said(dcspec.Problems(dcspec.Defaulted(dc))) }))},
 		{isv1.GroupVersion.WithKind("ImageStream"), typed(alone(func(s *isv1.ImageStream) []string { return said(imagetag.Unsupported(s)) }))},
 		{enov1.GroupVersion.WithKind("Composition"), typed(alone(func(c *enov1.Composition) []string { return said(synthesis.Unsupported(c)) }))},
 		{enov1.GroupVersion.WithKind("Synthesizer"), typed(alone(func(*enov1.Synthesizer) []string { return nil }))},
@@ -138,7 +138,7 @@ func typed[T any](judge func(context.Context, *T) ([]string, error)) func(contex
 		value := new(T)
 		unknown, err := strictjson.UnmarshalStrict(data, value, strictjson.DisallowUnknownFields)
 		if err != nil {
-			if errs := validate.Quantities(obj.Object["spec"], field.NewPath("spec")); len(errs) > 0 {
+			if errs := rolloutspec.Quantities(obj.Object["spec"], field.NewPath("spec")); len(errs) > 0 {
 				err = errs.ToAggregate()
 			}
 			return messages(err), nil

@@ -9,14 +9,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/analysisrun"
-	"github.com/flotilla-dev/flotilla/internal/experimentspec"
+	"github.com/flotilla-dev/flotilla/internal/rollout/analysisrun"
+	"github.com/flotilla-dev/flotilla/internal/rollout/experimentspec"
+	"github.com/flotilla-dev/flotilla/internal/rollout/rolloutspec"
 	"github.com/flotilla-dev/flotilla/internal/rollout/traffic"
-	"github.com/flotilla-dev/flotilla/internal/rollout/validate"
 )
 
 func (i *Inspector) rollout(ctx context.Context, ro *v1alpha1.Rollout) ([]string, error) {
-	if err := validate.Alone(ctx, ro); err != nil || i.client == nil {
+	if err := rolloutspec.Alone(ctx, ro); err != nil || i.client == nil {
 		return messages(err), nil
 	}
 	read := func(ctx context.Context, key client.ObjectKey, into client.Object) error {
@@ -24,11 +24,11 @@ func (i *Inspector) rollout(ctx context.Context, ro *v1alpha1.Rollout) ([]string
 	}
 	routers := traffic.New(i.client, read)
 	routers.Shared = i.SharedRouteNamespaces
-	_, err := validate.Resolver{
+	_, err := rolloutspec.Resolver{
 		Read: read, Routers: routers,
 		Templates: analysisrun.Templates{Namespaced: getter[v1alpha1.AnalysisTemplate](i.client), Cluster: getter[v1alpha1.ClusterAnalysisTemplate](i.client)},
 	}.Resolve(ctx, ro)
-	if errors.As(err, &validate.Fault{}) {
+	if errors.As(err, &rolloutspec.Fault{}) {
 		return messages(err), nil
 	} else if err != nil {
 		return nil, err

@@ -9,8 +9,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/gitops/apptest"
 	"github.com/flotilla-dev/flotilla/internal/testbed"
+	"github.com/flotilla-dev/flotilla/internal/testbed/apptest"
 	"github.com/flotilla-dev/flotilla/internal/testbed/argocd"
 )
 

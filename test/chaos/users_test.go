@@ -21,8 +21,8 @@ import (
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
 	rolloutv1 "github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/dcversion"
-	"github.com/flotilla-dev/flotilla/internal/gitops/gittest"
+	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/testbed/gittest"
 )
 
 var breather = flag.Duration("rest", time.Second, "the mean time between one user's releases")

@@ -10,8 +10,8 @@ import (
 
 	applications "github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	rollouts "github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/gitops/apptest"
 	"github.com/flotilla-dev/flotilla/internal/testbed"
+	"github.com/flotilla-dev/flotilla/internal/testbed/apptest"
 )
 
 type finding struct{ Kind, Name, Message string }

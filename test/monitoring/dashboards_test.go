@@ -14,8 +14,8 @@ import (
 
 	prometheus "github.com/prometheus/client_golang/api/prometheus/v1"
 
-	"github.com/flotilla-dev/flotilla/internal/gitops/apptest"
 	"github.com/flotilla-dev/flotilla/internal/testbed"
+	"github.com/flotilla-dev/flotilla/internal/testbed/apptest"
 	"github.com/flotilla-dev/flotilla/metrics"
 )
 

@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-dev/flotilla/internal/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
 	"github.com/flotilla-dev/flotilla/internal/testbed"
 	"github.com/flotilla-dev/flotilla/internal/testbed/node"
 )

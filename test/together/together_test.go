@@ -16,9 +16,9 @@ import (
 
 	applications "github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	rollouts "github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/gitops/apptest"
-	"github.com/flotilla-dev/flotilla/internal/gitops/gittest"
 	"github.com/flotilla-dev/flotilla/internal/testbed"
+	"github.com/flotilla-dev/flotilla/internal/testbed/apptest"
+	"github.com/flotilla-dev/flotilla/internal/testbed/gittest"
 	"github.com/flotilla-dev/flotilla/internal/testbed/registrytest"
 )
 

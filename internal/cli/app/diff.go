@@ -15,7 +15,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
-	"github.com/flotilla-dev/flotilla/internal/gitops/mask"
+	"github.com/flotilla-dev/flotilla/internal/gitops/hide"
 	"github.com/flotilla-dev/flotilla/internal/gitops/preview"
 )
 
@@ -78,10 +78,10 @@ func (o *diffOptions) run(ctx context.Context, t target, _ []string) error {
 	if err != nil {
 		return err
 	}
-	return printDiffs(t.out, comparison.Items, mask.NewRules(control.Sources.Config))
+	return printDiffs(t.out, comparison.Items, hide.NewRules(control.Sources.Config))
 }
 
-func printDiffs(out io.Writer, items []compare.Item, secrets mask.Rules) error {
+func printDiffs(out io.Writer, items []compare.Item, secrets hide.Rules) error {
 	var refusals []error
 	differing := 0
 	for _, item := range items {

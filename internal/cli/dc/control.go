@@ -8,7 +8,7 @@ import (
 	openshift "github.com/openshift/api/apps/v1"
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
-	"github.com/flotilla-dev/flotilla/internal/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
 )
 
 func setPaused(paused bool) func(context.Context, target) error {

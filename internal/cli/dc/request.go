@@ -14,7 +14,7 @@ import (
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
-	"github.com/flotilla-dev/flotilla/internal/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
 )
 
 var errPaused = errors.New("the config is paused: resume it first")

@@ -13,7 +13,7 @@ import (
 
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
-	"github.com/flotilla-dev/flotilla/internal/imagetag"
+	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 )
 
 type tagger struct {

@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/flotilla-dev/flotilla/internal/gitops/gittest"
 	"github.com/flotilla-dev/flotilla/internal/gitops/source"
 	"github.com/flotilla-dev/flotilla/internal/testbed/bounded"
+	"github.com/flotilla-dev/flotilla/internal/testbed/gittest"
 )
 
 func TestARepositoryCannotReadTheReplicasFiles(t *testing.T) {

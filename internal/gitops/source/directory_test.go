@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flotilla-dev/flotilla/internal/gitops/gittest"
 	"github.com/flotilla-dev/flotilla/internal/gitops/source"
+	"github.com/flotilla-dev/flotilla/internal/testbed/gittest"
 )
 
 func TestDirectories(t *testing.T) {

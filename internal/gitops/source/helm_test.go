@@ -21,7 +21,7 @@ import (
 	"oras.land/oras-go/v2/registry/remote"
 	"oras.land/oras-go/v2/registry/remote/auth"
 
-	"github.com/flotilla-dev/flotilla/internal/gitops/gittest"
+	"github.com/flotilla-dev/flotilla/internal/testbed/gittest"
 )
 
 func TestHelmRendersAsTheRealOne(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"net/http/httptest"
 	"testing"
 
-	"github.com/flotilla-dev/flotilla/internal/gitops/gittest"
+	"github.com/flotilla-dev/flotilla/internal/testbed/gittest"
 )
 
 const deployment = `apiVersion: apps/v1

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flotilla-dev/flotilla/internal/gitops/gittest"
 	"github.com/flotilla-dev/flotilla/internal/testbed/bounded"
+	"github.com/flotilla-dev/flotilla/internal/testbed/gittest"
 )
 
 func TestInputPastALimitIsRefusedWithinBounds(t *testing.T) {

@@ -16,9 +16,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/gitops/gittest"
 	"github.com/flotilla-dev/flotilla/internal/gitops/source"
 	"github.com/flotilla-dev/flotilla/internal/gitops/worker"
+	"github.com/flotilla-dev/flotilla/internal/testbed/gittest"
 )
 
 func TestMain(m *testing.M) {

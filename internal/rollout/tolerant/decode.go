@@ -9,7 +9,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/quantity"
-	"github.com/flotilla-dev/flotilla/internal/rollout/validate"
+	"github.com/flotilla-dev/flotilla/internal/rollout/rolloutspec"
 )
 
 // Blank returns an empty Rollout that any stored one can be read into.
@@ -28,7 +28,7 @@ func Decode(object *unstructured.Unstructured, ro *v1alpha1.Rollout) (leftOut fi
 	if quantity.Defuse(object.Object); convert() == nil {
 		return nil, nil
 	}
-	leftOut = validate.StripQuantities(object.Object["spec"], field.NewPath("spec"))
+	leftOut = rolloutspec.StripQuantities(object.Object["spec"], field.NewPath("spec"))
 	err = convert()
 	for _, path := range [][]string{{"spec", "template"}, {"spec"}} {
 		if err != nil {

@@ -22,8 +22,8 @@ import (
 
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/flotilla-dev/flotilla/internal/gitops/apptest"
 	"github.com/flotilla-dev/flotilla/internal/testbed"
+	"github.com/flotilla-dev/flotilla/internal/testbed/apptest"
 )
 
 // Binary returns $FLOTILLA_ARGOCD: the one argocd program that is all of Argo CD's components.

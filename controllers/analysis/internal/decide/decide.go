@@ -10,9 +10,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/analysisrun"
 	"github.com/flotilla-dev/flotilla/internal/events"
-	"github.com/flotilla-dev/flotilla/internal/trial"
+	"github.com/flotilla-dev/flotilla/internal/rollout/analysisrun"
+	"github.com/flotilla-dev/flotilla/internal/rollout/trial"
 )
 
 const (

@@ -16,7 +16,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/analysisrun"
+	"github.com/flotilla-dev/flotilla/internal/rollout/analysisrun"
 )
 
 // AnnotationTTL holds a Job's ttlSecondsAfterFinished until its outcome is in the run's status.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/analysisrun"
+	"github.com/flotilla-dev/flotilla/internal/rollout/analysisrun"
 )
 
 const (

@@ -13,9 +13,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/analysisrun"
 	"github.com/flotilla-dev/flotilla/internal/mask"
-	"github.com/flotilla-dev/flotilla/internal/trial"
+	"github.com/flotilla-dev/flotilla/internal/rollout/analysisrun"
+	"github.com/flotilla-dev/flotilla/internal/rollout/trial"
 )
 
 // ErrUnreadable is wrapped by a failure to read a Secret that says nothing about the Secret, and so is no measurement.

@@ -14,8 +14,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/controllers/application/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
-	"github.com/flotilla-dev/flotilla/controllers/application/internal/plan"
 	"github.com/flotilla-dev/flotilla/internal/apply"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
 	"github.com/flotilla-dev/flotilla/internal/gitops/project"
@@ -102,7 +102,7 @@ func Stale(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlr
 
 // Do carries out the actions of one step, and brings each task's Live and Result up to date.
 // A refused Apply or Prune is that task's result, and no error.
-func (a *Actor) Do(ctx context.Context, actions []plan.Action) error {
+func (a *Actor) Do(ctx context.Context, actions []decide.Action) error {
 	if len(actions) == 1 {
 		return a.do(ctx, actions[0])
 	}
@@ -122,21 +122,21 @@ func (a *Actor) Do(ctx context.Context, actions []plan.Action) error {
 	return group.Wait()
 }
 
-func (a *Actor) do(ctx context.Context, action plan.Action) (err error) {
+func (a *Actor) do(ctx context.Context, action decide.Action) (err error) {
 	task := action.Task
 	switch action.Verb {
-	case plan.Apply:
+	case decide.Apply:
 		err = a.apply(ctx, task)
-	case plan.Prune:
+	case decide.Prune:
 		if err = a.delete(ctx, task, a.Propagation); err == nil {
 			task.Record(v1alpha1.ResultPruned, v1alpha1.OperationSucceeded, a.note("pruned"))
 		}
-	case plan.Delete:
+	case decide.Delete:
 		err = a.delete(ctx, task, a.Propagation)
-	case plan.Release:
+	case decide.Release:
 		err = Release(ctx, a.session, task)
 	}
-	if Refused(err) && (action.Verb == plan.Apply || action.Verb == plan.Prune) {
+	if Refused(err) && (action.Verb == decide.Apply || action.Verb == decide.Prune) {
 		task.Record(v1alpha1.ResultSyncFailed, v1alpha1.OperationFailed, err.Error())
 		return nil
 	}
@@ -153,7 +153,7 @@ func (a *Actor) note(message string) string {
 	return message
 }
 
-func (a *Actor) delete(ctx context.Context, task *plan.Task, policy metav1.DeletionPropagation) error {
+func (a *Actor) delete(ctx context.Context, task *decide.Task, policy metav1.DeletionPropagation) error {
 	if a.DryRun {
 		return a.writer.DryRun().Delete(ctx, task.Live, policy)
 	}
@@ -180,7 +180,7 @@ func (a *Actor) delete(ctx context.Context, task *plan.Task, policy metav1.Delet
 	}
 }
 
-func reread(ctx context.Context, session *live.Session, task *plan.Task) error {
+func reread(ctx context.Context, session *live.Session, task *decide.Task) error {
 	was := task.Live
 	if was == nil {
 		was = task.Stub()
@@ -193,8 +193,8 @@ func reread(ctx context.Context, session *live.Session, task *plan.Task) error {
 }
 
 // Release takes the hook finalizer off a task's live object. That is our bookkeeping, and is never impersonated.
-func Release(ctx context.Context, session *live.Session, task *plan.Task) (err error) {
-	for try := 0; plan.Held(task.Live); try++ {
+func Release(ctx context.Context, session *live.Session, task *decide.Task) (err error) {
+	for try := 0; decide.Held(task.Live); try++ {
 		if try == conflictTries {
 			return err
 		}
@@ -215,7 +215,7 @@ func Release(ctx context.Context, session *live.Session, task *plan.Task) (err e
 }
 
 // Dismiss releases a hook that no operation wants, and with stop deletes it first.
-func Dismiss(ctx context.Context, session *live.Session, task *plan.Task, stop bool) error {
+func Dismiss(ctx context.Context, session *live.Session, task *decide.Task, stop bool) error {
 	if stop {
 		if err := session.Applier().Delete(ctx, task.Live, metav1.DeletePropagationBackground); err != nil {
 			return err
@@ -225,6 +225,6 @@ func Dismiss(ctx context.Context, session *live.Session, task *plan.Task, stop b
 }
 
 // describe names an object as kubectl does.
-func describe(task *plan.Task) string {
+func describe(task *decide.Task) string {
 	return strings.ToLower(task.GroupKind().String()) + "/" + task.Name
 }

@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/controllers/application/internal/plan"
+	"github.com/flotilla-dev/flotilla/controllers/application/internal/decide"
 	"github.com/flotilla-dev/flotilla/internal/apply"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
 	"github.com/flotilla-dev/flotilla/internal/gitops/diff"
@@ -24,7 +24,7 @@ import (
 // objects too large for one, but without it no diff can tell that a field has left the manifest.
 const roomyRecord = 128 << 10
 
-func (a *Actor) apply(ctx context.Context, task *plan.Task) error {
+func (a *Actor) apply(ctx context.Context, task *decide.Task) error {
 	if task.Hook != "" {
 		// A generated name was not known when the manifest was marked.
 		if err := a.subject.Stamp(task.Desired); err != nil {
@@ -57,7 +57,7 @@ func (a *Actor) apply(ctx context.Context, task *plan.Task) error {
 }
 
 // label races with the controller of an object that was created a moment ago.
-func (a *Actor) label(ctx context.Context, task *plan.Task) {
+func (a *Actor) label(ctx context.Context, task *decide.Task) {
 	for live, try := task.Live, 0; live != nil && live.GetUID() == task.Live.GetUID() && try < conflictTries; try++ {
 		labelled, err := a.session.Label(ctx, live)
 		if err == nil {
@@ -71,7 +71,7 @@ func (a *Actor) label(ctx context.Context, task *plan.Task) {
 }
 
 // checkScope guards against a kind that came to be served after the project had judged the object as namespaced.
-func (a *Actor) checkScope(task *plan.Task) error {
+func (a *Actor) checkScope(task *decide.Task) error {
 	placed := task.Stub()
 	if err := a.writer.Place(placed, ""); err != nil {
 		return err
@@ -83,13 +83,13 @@ func (a *Actor) checkScope(task *plan.Task) error {
 }
 
 // excused reports whether a dry run failed only for want of what an earlier task would have done.
-func (a *Actor) excused(task *plan.Task, err error) bool {
+func (a *Actor) excused(task *decide.Task, err error) bool {
 	return meta.IsNoMatchError(err) || (apierrors.IsNotFound(err) && slices.Contains(a.Coming, task.Namespace)) ||
 		(task.Hook != "" && apierrors.IsAlreadyExists(err))
 }
 
 // writeFresh writes, and does so again over a live read for as long as the object turns out to have changed.
-func (a *Actor) writeFresh(ctx context.Context, task *plan.Task) (verb string, err error) {
+func (a *Actor) writeFresh(ctx context.Context, task *decide.Task) (verb string, err error) {
 	if err := a.checkScope(task); err != nil {
 		return "", err
 	}
@@ -124,7 +124,7 @@ func (a *Actor) writeFresh(ctx context.Context, task *plan.Task) (verb string, e
 }
 
 // write makes one attempt, in the way that the task's options ask for.
-func (a *Actor) write(ctx context.Context, task *plan.Task) (*unstructured.Unstructured, string, error) {
+func (a *Actor) write(ctx context.Context, task *decide.Task) (*unstructured.Unstructured, string, error) {
 	desired := task.Desired
 	if task.Hook == "" {
 		var err error
@@ -157,7 +157,7 @@ func (a *Actor) write(ctx context.Context, task *plan.Task) (*unstructured.Unstr
 
 type write struct {
 	*Actor
-	task    *plan.Task
+	task    *decide.Task
 	desired *unstructured.Unstructured
 	applier apply.Applier
 }
@@ -206,7 +206,7 @@ func (w write) body() (*unstructured.Unstructured, error) {
 		}
 		if w.Force || task.Options.On("Force") {
 			// So that a new owner does not delete and create it a second time.
-			apply.Annotate(body, plan.AttemptAnnotation, task.Attempt)
+			apply.Annotate(body, decide.AttemptAnnotation, task.Attempt)
 		}
 	}
 	// These two copy their template's labels only if they are created with none.

@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/controllers/application/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/operation"
-	"github.com/flotilla-dev/flotilla/controllers/application/internal/plan"
 	"github.com/flotilla-dev/flotilla/internal/apply"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
 )
@@ -22,7 +22,7 @@ type Comparison struct {
 	// Target has its revisions resolved, and Types says by position how each source was rendered.
 	Target operation.Target
 	Types  []string
-	Assess plan.Assess
+	Assess decide.Assess
 }
 
 // ComparedTo returns the part of app's spec that comparisons depend on.

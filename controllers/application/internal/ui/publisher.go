@@ -17,11 +17,11 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/flotilla-dev/flotilla/controllers/application/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
-	"github.com/flotilla-dev/flotilla/controllers/application/internal/plan"
 	"github.com/flotilla-dev/flotilla/internal/apply"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
-	"github.com/flotilla-dev/flotilla/internal/gitops/mask"
+	"github.com/flotilla-dev/flotilla/internal/gitops/hide"
 )
 
 const (
@@ -45,8 +45,8 @@ type Snapshot struct {
 	Orphans    []apply.Key
 	// Cluster finds the objects that Items own.
 	Cluster client.Reader
-	Assess  plan.Assess
-	Mask    mask.Rules
+	Assess  decide.Assess
+	Mask    hide.Rules
 }
 
 // Host is what a Publisher needs of its controller.

@@ -10,11 +10,11 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
-	"github.com/flotilla-dev/flotilla/internal/dcversion"
-	"github.com/flotilla-dev/flotilla/internal/deploymentconfig/spec"
 	"github.com/flotilla-dev/flotilla/internal/events"
-	"github.com/flotilla-dev/flotilla/internal/imagetag"
 	"github.com/flotilla-dev/flotilla/internal/jsonpatch"
+	"github.com/flotilla-dev/flotilla/internal/openshift/dcspec"
+	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 )
 
 // Observed is all that a decision depends on. Next changes none of it.
@@ -98,11 +98,11 @@ type pass struct {
 func Next(o Observed) Plan {
 	o.Versions = slices.Clone(o.Versions)
 	dcversion.Sort(o.Versions)
-	p := &pass{Observed: o, dc: spec.Defaulted(o.Config)}
+	p := &pass{Observed: o, dc: dcspec.Defaulted(o.Config)}
 	for _, rc := range o.Versions {
 		p.versions = append(p.versions, rc.DeepCopy())
 	}
-	p.invalid = spec.Problems(p.dc)
+	p.invalid = dcspec.Problems(p.dc)
 	p.catchUp()
 	for _, stage := range []func(){p.trigger, p.supersede, p.rollOut} {
 		if stage(); p.plan.Effect != nil {

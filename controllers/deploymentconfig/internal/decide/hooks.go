@@ -10,8 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/flotilla-dev/flotilla/internal/dcversion"
-	"github.com/flotilla-dev/flotilla/internal/deploymentconfig/spec"
+	"github.com/flotilla-dev/flotilla/internal/openshift/dcspec"
+	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
 )
 
 // retagDelay spaces the tries of a tagImages hook under the Retry policy.
@@ -19,7 +19,7 @@ const retagDelay = 5 * time.Second
 
 // hook returns the step of the named hook, if the config has one.
 func (r *rollout) hook(name string) []step {
-	hook := spec.Hooks(r.config.Spec.Strategy)[name]
+	hook := dcspec.Hooks(r.config.Spec.Strategy)[name]
 	if hook == nil {
 		return nil
 	}
@@ -85,8 +85,8 @@ func (r *rollout) retag(hook *openshift.LifecycleHook) (bool, error) {
 	case !r.Retagged:
 		var moves Retag
 		for _, tag := range hook.TagImages {
-			to, _ := spec.Destination(tag, r.config.Namespace) // the config is valid
-			moves = append(moves, Tagging{To: to, Image: spec.Container(r.config.Spec.Template, tag.ContainerName).Image})
+			to, _ := dcspec.Destination(tag, r.config.Namespace) // the config is valid
+			moves = append(moves, Tagging{To: to, Image: dcspec.Container(r.config.Spec.Template, tag.ContainerName).Image})
 		}
 		r.plan.Effect = moves
 		return false, nil

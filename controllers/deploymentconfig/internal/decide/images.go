@@ -10,9 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
-	"github.com/flotilla-dev/flotilla/internal/deploymentconfig/spec"
-	"github.com/flotilla-dev/flotilla/internal/imagetag"
 	"github.com/flotilla-dev/flotilla/internal/jsonpatch"
+	"github.com/flotilla-dev/flotilla/internal/openshift/dcspec"
+	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 )
 
 type imageTrigger = openshift.DeploymentTriggerImageChangeParams
@@ -20,7 +20,7 @@ type imageTrigger = openshift.DeploymentTriggerImageChangeParams
 // Tags returns the tags whose images Next needs for dc as it stands.
 func Tags(dc *dcv1.DeploymentConfig) []imagetag.Ref {
 	var refs []imagetag.Ref
-	for _, trigger := range spec.ImageTriggers(dc) {
+	for _, trigger := range dcspec.ImageTriggers(dc) {
 		if ref, err := imagetag.Parse(trigger.From, dc.Namespace); err == nil && (trigger.Automatic || dc.OpenRequest() != "") {
 			refs = append(refs, ref)
 		}
@@ -97,7 +97,7 @@ func (p *pass) standIn(trigger *imageTrigger, last *dcv1.DeploymentConfig) strin
 	if trigger.LastTriggeredImage != "" || last == nil {
 		return trigger.LastTriggeredImage
 	}
-	for _, earlier := range spec.ImageTriggers(last) {
+	for _, earlier := range dcspec.ImageTriggers(last) {
 		if earlier.From == trigger.From {
 			return earlier.LastTriggeredImage
 		}
@@ -111,7 +111,7 @@ func deployedImage(trigger *imageTrigger, last *dcv1.DeploymentConfig) string {
 	if last == nil {
 		return ""
 	}
-	for _, earlier := range spec.ImageTriggers(last) {
+	for _, earlier := range dcspec.ImageTriggers(last) {
 		if earlier.LastTriggeredImage == "" {
 			continue
 		}
@@ -138,7 +138,7 @@ func newImages(containers, earlier []corev1.Container) (images []string) {
 // hasPlaceholder reports whether a container that a trigger is to fill has an image that was never deployed.
 func hasPlaceholder(dc, last *dcv1.DeploymentConfig) bool {
 	triggered := slices.DeleteFunc(allContainers(dc), func(c corev1.Container) bool {
-		return !slices.ContainsFunc(spec.ImageTriggers(dc), func(t *imageTrigger) bool { return slices.Contains(t.ContainerNames, c.Name) })
+		return !slices.ContainsFunc(dcspec.ImageTriggers(dc), func(t *imageTrigger) bool { return slices.Contains(t.ContainerNames, c.Name) })
 	})
 	return len(newImages(triggered, allContainers(last))) > 0
 }

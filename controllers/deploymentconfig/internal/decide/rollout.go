@@ -12,8 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
-	"github.com/flotilla-dev/flotilla/internal/dcversion"
-	"github.com/flotilla-dev/flotilla/internal/deploymentconfig/spec"
+	"github.com/flotilla-dev/flotilla/internal/openshift/dcspec"
+	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
 )
 
 const (
@@ -116,8 +116,8 @@ func (r *rollout) load() error {
 		return err
 	}
 	snapshot.Namespace = r.rc.Namespace
-	r.config = spec.Defaulted(snapshot)
-	if problems := spec.Problems(r.config); problems != "" { // only an adopted or edited version has any
+	r.config = dcspec.Defaulted(snapshot)
+	if problems := dcspec.Problems(r.config); problems != "" { // only an adopted or edited version has any
 		return errors.New(problems)
 	}
 	r.desired = r.config.Spec.Replicas

@@ -14,8 +14,8 @@ import (
 	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
 
-	"github.com/flotilla-dev/flotilla/internal/dcversion"
-	"github.com/flotilla-dev/flotilla/internal/deploymentconfig/spec"
+	"github.com/flotilla-dev/flotilla/internal/openshift/dcspec"
+	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
 )
 
 func hook(policy, command string) string {
@@ -177,8 +177,8 @@ func checkInvariants(w *world, desired int32) {
 	if next == nil || dcversion.Ended(next) {
 		return
 	}
-	if params := spec.Defaulted(w.Config).Spec.Strategy.RollingParams; params != nil {
-		surge, unavailable := spec.Bounds(params, desired)
+	if params := dcspec.Defaulted(w.Config).Spec.Strategy.RollingParams; params != nil {
+		surge, unavailable := dcspec.Bounds(params, desired)
 		serving := min(old.Status.AvailableReplicas, size(old)) + min(next.Status.AvailableReplicas, size(next))
 		if max(size(old), old.Status.Replicas)+size(next) > desired+surge || serving < desired-unavailable {
 			w.t.Fatalf("out of bounds: old %d, new %d, serving %d", size(old), size(next), serving)

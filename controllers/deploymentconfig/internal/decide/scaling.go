@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/flotilla-dev/flotilla/internal/deploymentconfig/spec"
+	"github.com/flotilla-dev/flotilla/internal/openshift/dcspec"
 )
 
 // podPoll is how often Recreate looks for old pods. Their version's status stops counting them as soon as they terminate.
@@ -16,7 +16,7 @@ func (r *rollout) roll() (bool, error) {
 		return r.fill()
 	}
 	params := r.config.Spec.Strategy.RollingParams
-	surge, unavailable := spec.Bounds(params, r.desired)
+	surge, unavailable := dcspec.Bounds(params, r.desired)
 	needed := r.desired - unavailable
 	room := r.desired + surge - max(size(r.old), r.old.Status.Replicas)
 	grown := min(r.desired, max(size(r.rc), room))

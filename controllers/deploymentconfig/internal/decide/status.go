@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
-	"github.com/flotilla-dev/flotilla/internal/dcversion"
-	"github.com/flotilla-dev/flotilla/internal/deploymentconfig/spec"
+	"github.com/flotilla-dev/flotilla/internal/openshift/dcspec"
+	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
 )
 
 func (p *pass) report() {
@@ -52,7 +52,7 @@ func (p *pass) count() {
 func (p *pass) reportAvailable() {
 	needed := p.dc.Spec.Replicas
 	if params := p.dc.Spec.Strategy.RollingParams; params != nil && p.invalid == "" {
-		_, unavailable := spec.Bounds(params, needed)
+		_, unavailable := dcspec.Bounds(params, needed)
 		needed -= unavailable
 	}
 	if p.dc.Status.AvailableReplicas >= max(needed, 1) {

@@ -11,9 +11,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
-	"github.com/flotilla-dev/flotilla/internal/dcversion"
-	"github.com/flotilla-dev/flotilla/internal/deploymentconfig/spec"
-	"github.com/flotilla-dev/flotilla/internal/imagetag"
+	"github.com/flotilla-dev/flotilla/internal/openshift/dcspec"
+	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 )
 
 // trigger resolves images and starts a new version if there is cause for one.
@@ -102,7 +102,7 @@ func (p *pass) serveTriggers(last *dcv1.DeploymentConfig) {
 // cause returns why a new version is due, or nil. It compares with the latest version even if that failed, so that a
 // failure is not tried again unasked.
 func (p *pass) cause(last *dcv1.DeploymentConfig) *openshift.DeploymentDetails {
-	onImage := spec.ImageTriggers(p.dc)
+	onImage := dcspec.ImageTriggers(p.dc)
 	onConfig := slices.ContainsFunc(p.dc.Spec.Triggers, func(t openshift.DeploymentTriggerPolicy) bool {
 		return t.Type == openshift.DeploymentTriggerOnConfigChange
 	})

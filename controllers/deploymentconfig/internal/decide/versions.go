@@ -14,7 +14,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
-	"github.com/flotilla-dev/flotilla/internal/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
 )
 
 // annotationExternal leaves a rollout to a program outside, which scales the versions and sets the phase.

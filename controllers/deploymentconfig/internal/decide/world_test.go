@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
-	"github.com/flotilla-dev/flotilla/internal/dcversion"
-	"github.com/flotilla-dev/flotilla/internal/imagetag"
+	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 )
 
 type failer interface {

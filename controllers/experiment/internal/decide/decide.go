@@ -15,8 +15,8 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/events"
-	"github.com/flotilla-dev/flotilla/internal/experimentspec"
-	"github.com/flotilla-dev/flotilla/internal/trial"
+	"github.com/flotilla-dev/flotilla/internal/rollout/experimentspec"
+	"github.com/flotilla-dev/flotilla/internal/rollout/trial"
 )
 
 // Observed is all that a decision reads.

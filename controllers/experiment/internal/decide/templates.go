@@ -9,8 +9,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/experimentspec"
-	"github.com/flotilla-dev/flotilla/internal/trial"
+	"github.com/flotilla-dev/flotilla/internal/rollout/experimentspec"
+	"github.com/flotilla-dev/flotilla/internal/rollout/trial"
 )
 
 // templateStatus adds the entry if need be, so a pointer is good until the next call for another template.

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
-	"github.com/flotilla-dev/flotilla/internal/imagetag"
+	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 )
 
 // world has a registry in which each name stands for a digest.

@@ -11,7 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
-	"github.com/flotilla-dev/flotilla/internal/imagetag"
+	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 )
 
 // tag is a tag of the spec or of its repository, with its source understood.

@@ -23,7 +23,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/controllers/imagestream/internal/decide"
 	"github.com/flotilla-dev/flotilla/internal/egress"
-	"github.com/flotilla-dev/flotilla/internal/imagetag"
+	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 )
 
 const (

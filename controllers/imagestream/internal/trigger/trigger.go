@@ -13,8 +13,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/flotilla-dev/flotilla/internal/imagetag"
 	"github.com/flotilla-dev/flotilla/internal/jsonpatch"
+	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 )
 
 // Annotation holds a JSON list of triggers.

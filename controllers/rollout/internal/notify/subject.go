@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/trial"
+	"github.com/flotilla-dev/flotilla/internal/rollout/trial"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 

@@ -1,0 +1,193 @@
+package decide
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/apply"
+	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
+	"github.com/flotilla-dev/flotilla/internal/gitops/diff"
+	"github.com/flotilla-dev/flotilla/internal/gitops/directive"
+)
+
+// Attempt identifies the current attempt of an Application's operation.
+func Attempt(app *v1alpha1.Application) string {
+	state := app.Status.OperationState
+	return fmt.Sprintf("%s/%d/%d", app.UID, state.StartedAt.Unix(), state.RetryCount)
+}
+
+// NewSync lays out the running operation of app, whose revisions are pinned. extra may be a NamespaceTask.
+// The caller must then read the live object of every hook.
+func NewSync(app *v1alpha1.Application, items []compare.Item, extra ...*Task) *Sync {
+	state := app.Status.OperationState
+	s := &Sync{Request: state.Operation.Sync, Tasks: extra, Approved: approved(app, state.StartedAt.Time)}
+	recorded := make(map[resultKey]*v1alpha1.ResourceResult, len(state.SyncResult.Resources))
+	for i, result := range state.SyncResult.Resources {
+		recorded[keyOfResult(result)] = &state.SyncResult.Resources[i]
+	}
+	b := builder{app: app, request: s.Request, attempt: Attempt(app), defined: definedKinds(items), selected: selection(s.Request)}
+	for _, item := range items {
+		s.Tasks = append(s.Tasks, b.tasks(item)...)
+	}
+	keepNames(s.Tasks, state.SyncResult.Resources, items)
+	s.Tasks = filter(s.Tasks, func(task *Task) bool {
+		key := task.resultKey()
+		task.Result = recorded[key]
+		delete(recorded, key)
+		return task.Result != nil || task.isHook() || task.isPrune() || task.Modified || task.Refusal != nil || !task.Options.On("ApplyOutOfSyncOnly")
+	})
+	for _, result := range state.SyncResult.Resources {
+		if recorded[keyOfResult(result)] != nil {
+			s.finished = append(s.finished, result)
+		}
+	}
+	s.failureSaved = slices.ContainsFunc(s.Tasks, (*Task).failed)
+	order(s.Tasks)
+	return s
+}
+
+// resultKey tells steps apart. Only a hook can come in several phases.
+type resultKey struct {
+	apply.Key
+	hook v1alpha1.HookType
+}
+
+func keyOfResult(r v1alpha1.ResourceResult) resultKey {
+	return resultKey{compare.ResultRef(r).Key, r.HookType}
+}
+func (t *Task) resultKey() resultKey { return resultKey{t.Key, t.Hook} }
+
+type builder struct {
+	app     *v1alpha1.Application
+	request *v1alpha1.SyncOperation
+	attempt string
+	defined map[schema.GroupKind]bool
+	// selected is empty for a full sync.
+	selected map[apply.Key]bool
+}
+
+func definedKinds(items []compare.Item) map[schema.GroupKind]bool {
+	defined := map[schema.GroupKind]bool{}
+	for _, item := range items {
+		if kind, ok := apply.Defines(item.Object()); ok {
+			defined[kind] = true
+		}
+	}
+	return defined
+}
+
+func selection(request *v1alpha1.SyncOperation) map[apply.Key]bool {
+	selected := map[apply.Key]bool{}
+	for _, r := range request.Resources {
+		selected[apply.Key{Group: r.Group, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name}] = true
+	}
+	return selected
+}
+
+func (b builder) tasks(item compare.Item) []*Task {
+	if item.Hook {
+		return b.hooks(item)
+	}
+	anywhere := item.Key
+	anywhere.Namespace = ""
+	if len(b.selected) > 0 && !b.selected[item.Key] && !b.selected[anywhere] {
+		return nil
+	}
+	task := b.task(item, v1alpha1.SyncPhaseSync)
+	task.Live, task.Modified = item.Live, item.Diff.Modified
+	if item.SharedWith != "" && task.Options.On("FailOnSharedResource") {
+		task.Refusal = fmt.Errorf("shared resource found: it is also part of application %s", item.SharedWith)
+	}
+	return []*Task{task}
+}
+
+func (b builder) task(item compare.Item, phase v1alpha1.SyncPhase) *Task {
+	task := &Task{
+		Ref: item.Ref, Stage: Stage{phase, directive.Wave(item.Object())}, Desired: item.Desired, Refusal: item.Refusal,
+		Options: directive.Options(b.request.SyncOptions).For(item.Object()), Attempt: b.attempt + "/" + string(phase),
+	}
+	switch {
+	case task.Refusal != nil:
+	case item.Unserved && !b.defined[item.GroupKind()] && !task.Options.On("SkipDryRunOnMissingResource"):
+		task.Refusal = fmt.Errorf("the destination cluster does not serve %s: install its CRD, or set SkipDryRunOnMissingResource=true", item.GVK())
+	case item.Hook:
+		task.Refusal = diff.Check(item.Desired)
+	case item.Surplus() && b.request.Prune:
+		task.Refusal = task.Options.Check()
+	}
+	return task
+}
+
+func (b builder) hooks(item compare.Item) (tasks []*Task) {
+	if strategy := b.request.SyncStrategy; item.Desired == nil || len(b.selected) > 0 || (strategy != nil && strategy.Apply != nil) {
+		return nil
+	}
+	state := b.app.Status.OperationState
+	revision := state.SyncResult.Revision
+	if len(state.SyncResult.Revisions) > 0 {
+		revision = cmp.Or(revision, state.SyncResult.Revisions[0])
+	}
+	for _, hook := range directive.Hooks(item.Desired) {
+		if hook == v1alpha1.HookPreDelete || hook == v1alpha1.HookPostDelete {
+			continue
+		}
+		// An unknown type has been refused, and only needs some phase in which to fail.
+		task := b.task(item, v1alpha1.SyncPhase(hook))
+		task.asHook(hook, fmt.Sprintf("%.7s-%s-%d", revision, hook, state.StartedAt.Unix()))
+		tasks = append(tasks, task)
+	}
+	return tasks
+}
+
+// asHook gives the task a manifest of its own, with a name that every replica works out alike.
+func (t *Task) asHook(hook v1alpha1.HookType, suffix string) {
+	t.Hook, t.Desired = hook, t.Desired.DeepCopy()
+	if t.Name == "" {
+		// A revision may be a chart's version or a digest, and those hold characters that names cannot.
+		suffix = strings.NewReplacer(":", "-", "+", "-", ".-", "-").Replace(strings.ToLower(suffix))
+		t.Name = t.Desired.GetGenerateName() + suffix
+		t.Desired.SetName(t.Name)
+	}
+	apply.Annotate(t.Desired, AttemptAnnotation, t.Attempt)
+	if !Held(t.Desired) {
+		t.Desired.SetFinalizers(append(t.Desired.GetFinalizers(), v1alpha1.FinalizerHook))
+	}
+}
+
+// NamespaceRef returns the namespace that the running operation must see to, if any.
+func NamespaceRef(app *v1alpha1.Application, items []compare.Item) (compare.Ref, bool) {
+	ref := compare.Ref{Key: apply.Key{Kind: "Namespace", Name: app.Spec.Destination.Namespace}, Version: "v1"}
+	wanted := directive.Options(app.Status.OperationState.Operation.Sync.SyncOptions).On("CreateNamespace") && ref.Name != ""
+	return ref, wanted && !slices.ContainsFunc(items, func(item compare.Item) bool { return item.Key == ref.Key && item.Desired != nil })
+}
+
+// NamespaceTask creates the destination namespace, or keeps its managed metadata. It is nil if there is nothing to do.
+func NamespaceTask(ref compare.Ref, live *unstructured.Unstructured, metadata *v1alpha1.ManagedNamespaceMetadata) *Task {
+	if live != nil && metadata == nil {
+		return nil
+	}
+	task := &Task{Ref: ref, Stage: Stage{v1alpha1.SyncPhasePreSync, math.MinInt}, Desired: ref.Stub(), Live: live, Modified: true, Untracked: true}
+	if metadata != nil {
+		task.Options = directive.Options{"ServerSideApply=true", "ClientSideApplyMigration=false"}
+		task.Desired.SetLabels(maps.Clone(metadata.Labels))
+		task.Desired.SetAnnotations(maps.Clone(metadata.Annotations))
+	}
+	return task
+}
+
+// CheckRequest says why an operation cannot be carried out at all.
+func CheckRequest(request *v1alpha1.SyncOperation) error {
+	if request == nil {
+		return errors.New("the operation has no sync")
+	}
+	return directive.Options(request.SyncOptions).Check()
+}

@@ -1,0 +1,308 @@
+package decide
+
+// With a traffic router, weight goes only to pods that can carry it, and pods go only after their weight has.
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/utils/ptr"
+
+	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+)
+
+func (p *pass) router() *v1alpha1.RolloutTrafficRouting { return p.spec.Strategy.Canary.TrafficRouting }
+
+func (p *pass) fullWeight() int32 {
+	if p.router() == nil {
+		return 100
+	}
+	return ptr.Deref(p.router().MaxTrafficWeight, 100)
+}
+
+// weight is what the routers give the canary side.
+func (p *pass) weight() int32 {
+	if p.Status.Canary.Weights == nil {
+		return 0
+	}
+	return min(p.Status.Canary.Weights.Canary.Weight, p.fullWeight())
+}
+
+// carrier is the revision on the canary side. It is an earlier one than current until its traffic has left.
+func (p *pass) carrier() *set {
+	if p.weight() == 0 {
+		return p.current
+	}
+	return p.find(p.Status.Canary.Weights.Canary.PodTemplateHash)
+}
+
+// pingPong returns the Services in the stable and the canary role, if there are any.
+func (p *pass) pingPong() (stable, canary string) {
+	switch pair := p.spec.Strategy.Canary.PingPong; {
+	case pair == nil:
+		return "", ""
+	case p.Status.Canary.StablePingPong == v1alpha1.PPPing:
+		return pair.PingService, pair.PongService
+	default:
+		return pair.PongService, pair.PingService
+	}
+}
+
+// steer points the Services and sets the weights, in an order that never sends traffic where there are no pods.
+func (p *pass) steer() {
+	canary := p.spec.Strategy.Canary
+	stableRole, canaryRole := p.pingPong()
+	p.pointIfServing(canary.StableService, p.stable)
+	p.pointIfServing(stableRole, p.stable)
+	if p.router() == nil {
+		p.Status.Canary.Weights = nil
+	} else if !p.withdraw() {
+		return
+	}
+
+	if p.Status.Abort && p.weight() == 0 {
+		p.pointIfServing(canary.CanaryService, p.stable)
+	} else if !p.Status.Abort {
+		p.pointIfServing(canary.CanaryService, p.current)
+		if !p.promoted() {
+			p.point(canaryRole, p.current)
+		}
+	}
+	if p.router() != nil {
+		p.route(p.current, p.nextWeight())
+	}
+}
+
+// withdraw takes traffic off a canary that is aborted, superseded or just promoted. It reports whether the canary
+// Service may be pointed elsewhere.
+func (p *pass) withdraw() bool {
+	canary, carrier := p.spec.Strategy.Canary, p.carrier()
+	switch {
+	case p.weight() == 0 || carrier == nil:
+		// Routing comes first, as a pass that was cut short may have left a weight that the status lacks.
+		if carrier == nil || !p.selects(canary.CanaryService, p.current) && !p.superseding() {
+			p.route(p.current, 0)
+		}
+	case carrier == p.stable: // both sides lead to the same pods
+		p.point(canary.StableService, p.stable)
+		p.route(carrier, 0)
+	case carrier == p.current && !p.Status.Abort:
+		return true
+	case p.Status.PromoteFull && !p.held() && p.current.has(p.replicas):
+		// The stable pods may never be able to take the weight back, so it passes straight to the new ones.
+		p.pointCanarySide(p.current)
+		p.route(p.current, p.weight())
+		return false
+	default:
+		p.route(carrier, p.lowered(0))
+		if p.weight() > 0 && carrier != p.current {
+			p.pointCanarySide(carrier) // undoes a full promotion that was cut short
+		}
+	}
+	return p.weight() == 0 && !p.superseding()
+}
+
+func (p *pass) pointCanarySide(to *set) {
+	_, canaryRole := p.pingPong()
+	p.point(p.spec.Strategy.Canary.CanaryService, to)
+	p.point(canaryRole, to)
+}
+
+// superseding reports whether the stored status still gives weight to an earlier canary. Until it says otherwise,
+// a crash could bring that weight back, so the canary side stays where it is.
+func (p *pass) superseding() bool {
+	stored := p.was.Canary.Weights
+	return stored != nil && stored.Canary.Weight > 0 &&
+		stored.Canary.PodTemplateHash != p.current.hash && stored.Canary.PodTemplateHash != p.stable.hash
+}
+
+// lowered returns the weight nearest to want, and no higher than the present one, whose rest the stable pods can carry.
+// Too few stable pods are still better than a canary that has none.
+func (p *pass) lowered(want int32) int32 {
+	if p.carrier().serving() == 0 && p.stable.serving() > 0 {
+		return 0
+	}
+	if p.stable.fresh() && p.stable.serving() >= p.podsFor(p.fullWeight()-want) {
+		return want
+	}
+	return min(p.weight(), max(want, p.fullWeight()-p.capacity(p.stable)))
+}
+
+func (p *pass) nextWeight() int32 {
+	want, now := p.wantedWeight(), p.weight()
+	switch {
+	case p.promoted():
+		return 0
+	case p.current.serving() == 0 && p.replicas > 0:
+		return p.lowered(0)
+	case p.held() || !p.selects(p.spec.Strategy.Canary.CanaryService, p.current):
+		return now
+	case want <= now:
+		return p.lowered(want)
+	case p.enough(p.current, p.canaryPods()):
+		return want
+	case p.Status.PromoteFull && p.spec.Strategy.Canary.DynamicStableScale:
+		return max(now, p.capacity(p.current))
+	}
+	return now
+}
+
+// wantedWeight is the step's weight, unless setCanaryScale leaves no pod to give it to.
+func (p *pass) wantedWeight() int32 {
+	if pods, pinned := p.pinnedPods(); pinned && pods == 0 {
+		return 0
+	}
+	return p.stepWeight()
+}
+
+// stableHash is the revision that the stable side selects. An Istio subset that selects none yet may be serving pods
+// from elsewhere, and like a Service waits for all of the Rollout's own.
+func (p *pass) stableHash() string {
+	istio, weights := p.router().Istio, p.Status.Canary.Weights
+	unset := istio != nil && istio.DestinationRule != nil && (weights == nil || weights.Stable.PodTemplateHash == "")
+	if unset && p.replicas > 0 && p.stable.serving() < max(p.stable.size(), 1) {
+		return ""
+	}
+	return p.stable.hash
+}
+
+func (p *pass) route(carrier *set, weight int32) {
+	canary := p.spec.Strategy.Canary
+	route := Route{StablePingPong: p.Status.Canary.StablePingPong, Weights: v1alpha1.TrafficWeights{
+		Canary: v1alpha1.WeightDestination{Weight: weight, ServiceName: canary.CanaryService, PodTemplateHash: carrier.hash},
+		Stable: v1alpha1.WeightDestination{Weight: p.fullWeight() - weight, ServiceName: canary.StableService, PodTemplateHash: p.stableHash()},
+	}}
+	if carrier == p.current && !p.promoted() && !p.Status.Abort && !p.Status.PromoteFull {
+		route.Weights.Additional = p.experimentWeights()
+		if carrier.serving() > 0 && p.selects(canary.CanaryService, carrier) {
+			route.Reached = canary.Steps[:min(p.index()+1, len(canary.Steps))]
+		}
+	}
+	for _, side := range route.Weights.Additional {
+		route.Weights.Stable.Weight -= side.Weight
+	}
+	if p.routed != nil && len(p.routed.Reached) == len(route.Reached) && equality.Semantic.DeepEqual(p.routed.Weights, route.Weights) {
+		return
+	}
+
+	p.doQuietly(route)
+	before := p.Status.Canary.Weights
+	switch {
+	case before == nil:
+		p.tell(v1alpha1.ReasonTrafficWeightUpdated, "Traffic weight updated to %d", weight)
+	case before.Canary.Weight != weight:
+		p.tell(v1alpha1.ReasonTrafficWeightUpdated, "Traffic weight updated from %d to %d", before.Canary.Weight, weight)
+	case !slices.Equal(before.Additional, route.Weights.Additional):
+		p.tell(v1alpha1.ReasonTrafficWeightUpdated, "Traffic weight updated additional: %v", route.Weights.Additional)
+	}
+	p.routed, p.Status.Canary.Weights = &route, route.Weights.DeepCopy()
+}
+
+func (p *pass) atTraffic() bool {
+	pods := p.canaryPods()
+	return p.carrier() == p.current && p.current.size() == pods && p.enough(p.current, pods) &&
+		(p.weight() == p.wantedWeight() || p.replicas == 0)
+}
+
+// podsFor returns how many pods it takes to carry a weight.
+func (p *pass) podsFor(weight int32) int32 {
+	full := int64(p.fullWeight())
+	return int32((int64(p.replicas)*int64(weight) + full - 1) / full)
+}
+
+// capacity returns the weight that a ReplicaSet's available pods can carry.
+func (p *pass) capacity(s *set) int32 {
+	if s.serving() >= p.replicas {
+		return p.fullWeight()
+	}
+	return int32(int64(p.fullWeight()) * int64(s.serving()) / int64(p.replicas))
+}
+
+func (p *pass) sizeFor(weight int32) int32 {
+	if weight <= 0 {
+		return 0
+	}
+	return max(p.podsFor(weight), min(ptr.Deref(p.spec.Strategy.Canary.MinPodsPerReplicaSet, 0), p.replicas))
+}
+
+// pinnedPods returns the size that a setCanaryScale step has fixed, if one is in force.
+func (p *pass) pinnedPods() (int32, bool) {
+	if p.step() == nil || p.Status.Abort {
+		return 0, false
+	}
+	for i := p.index(); i >= 0; i-- {
+		switch scale := p.steps()[i].SetCanaryScale; {
+		case scale == nil:
+		case scale.MatchTrafficWeight:
+			return 0, false
+		case scale.Replicas != nil:
+			return *scale.Replicas, true
+		case scale.Weight != nil:
+			return p.sizeFor(*scale.Weight), true
+		}
+	}
+	return 0, false
+}
+
+func (p *pass) canaryPods() int32 {
+	pods, pinned := p.pinnedPods()
+	if !pinned {
+		pods = p.sizeFor(p.stepWeight())
+	}
+	if p.carrier() == p.current && (!pinned || pods == 0) {
+		return max(pods, p.sizeFor(p.weight()))
+	}
+	return pods
+}
+
+func (p *pass) stablePods() int32 {
+	if !p.spec.Strategy.Canary.DynamicStableScale || p.promoted() || p.carrier() != p.current {
+		return p.replicas
+	}
+	next := p.wantedWeight()
+	if p.Status.Abort {
+		// Going back through the steps' weights spares the cluster a full set of new pods at once.
+		for _, step := range p.steps() {
+			if step.SetWeight != nil && *step.SetWeight < p.weight() {
+				next = max(next, *step.SetWeight)
+			}
+		}
+	}
+	if p.current.serving() == 0 {
+		next = 0
+	}
+	return p.sizeFor(p.fullWeight() - min(next, p.weight()))
+}
+
+func (p *pass) sizeByTraffic() {
+	canary := p.spec.Strategy.Canary
+	if p.held() && !p.promoted() {
+		if p.rescaled() && p.current.size() > 0 {
+			p.current.resize(p.canaryPods())
+		}
+		p.stable.resize(p.stablePods())
+		return
+	}
+	p.stable.keep(p.stablePods())
+	switch {
+	case p.promoted():
+	case !p.Status.Abort:
+		p.current.keep(p.canaryPods())
+	case canary.DynamicStableScale && canary.AbortScaleDownDelaySeconds == nil:
+		p.current.keep(min(p.current.size(), p.canaryPods()))
+	case p.weight() == 0 || p.carrier() != p.current:
+		p.retireAborted(canary.AbortScaleDownDelaySeconds)
+	}
+
+	stableRole, _ := p.pingPong()
+	var delayed []*set
+	for _, s := range p.unused(canary.StableService, canary.CanaryService, stableRole) {
+		// A canary that was superseded is not worth keeping for a quick return.
+		if _, waiting := s.deadline(); !canary.DynamicStableScale && (waiting || p.promoted()) {
+			delayed = append(delayed, s)
+		} else {
+			s.keep(0)
+		}
+	}
+	p.retireOld(delayed, seconds(canary.ScaleDownDelaySeconds, defaultScaleDownDelay), canary.ScaleDownDelayRevisionLimit)
+}
