@@ -27,7 +27,7 @@ func controllers() []run.Controller {
 func rollouts() run.Controller {
 	var opts rollout.Options
 	return run.Controller{Name: "rollout", AddFlags: opts.AddFlags, Register: func(fleet *shard.Fleet, common run.Common) error {
-		opts.InstanceID, opts.ObjectMetrics, opts.Namespace = common.InstanceID, common.ObjectMetrics, common.RolloutsNamespace
+		opts.InstanceID, opts.ObjectMetrics, opts.ControlNamespace = common.InstanceID, common.ObjectMetrics, common.RolloutsNamespace
 		return rollout.Register(fleet, opts)
 	}}
 }
@@ -35,7 +35,7 @@ func rollouts() run.Controller {
 func analysisRuns() run.Controller {
 	var opts analysis.Options
 	return run.Controller{Name: "analysis", AddFlags: opts.AddFlags, Register: func(fleet *shard.Fleet, common run.Common) error {
-		opts.InstanceID, opts.ObjectMetrics, opts.Namespace = common.InstanceID, common.ObjectMetrics, common.RolloutsNamespace
+		opts.InstanceID, opts.ObjectMetrics, opts.ControlNamespace = common.InstanceID, common.ObjectMetrics, common.RolloutsNamespace
 		return analysis.Register(fleet, opts)
 	}}
 }
@@ -48,17 +48,18 @@ func experiments() run.Controller {
 
 func applications() run.Controller {
 	var opts application.Options
-	return besideArgoCD(&opts.ControlNamespace, run.Controller{Name: "application", AddFlags: opts.AddFlags, Register: func(f *shard.Fleet, c run.Common) error {
-		opts.InstanceID, opts.ObjectMetrics, opts.Routes = c.InstanceID, c.ObjectMetrics, c.Routes
-		return application.Register(f, opts)
-	}})
+	controller := run.Controller{Name: "application", AddFlags: opts.AddFlags, Register: func(fleet *shard.Fleet, common run.Common) error {
+		opts.InstanceID, opts.ObjectMetrics, opts.Routes = common.InstanceID, common.ObjectMetrics, common.Routes
+		return application.Register(fleet, opts)
+	}}
+	return besideArgoCD(&opts.ControlNamespace, controller)
 }
 
 func compositions() run.Controller {
 	var opts composition.Options
-	return run.Controller{Name: "composition", AddFlags: opts.AddFlags, Register: func(f *shard.Fleet, c run.Common) error {
-		opts.InstanceID = c.InstanceID
-		return composition.Register(f, opts)
+	return run.Controller{Name: "composition", AddFlags: opts.AddFlags, Register: func(fleet *shard.Fleet, common run.Common) error {
+		opts.InstanceID = common.InstanceID
+		return composition.Register(fleet, opts)
 	}}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/flotilla-dev/flotilla/controllers/application"
 	"github.com/flotilla-dev/flotilla/internal/cli"
 	"github.com/flotilla-dev/flotilla/internal/cli/app"
 	"github.com/flotilla-dev/flotilla/internal/cli/check"
@@ -20,11 +21,10 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/cli/run"
 	"github.com/flotilla-dev/flotilla/internal/cli/synthesizer"
 	"github.com/flotilla-dev/flotilla/internal/cli/version"
-	"github.com/flotilla-dev/flotilla/internal/gitops/worker"
 )
 
 func main() {
-	worker.RunIfAsked()
+	application.RunWorkerIfAsked()
 	os.Exit(cli.Main(commands))
 }
 

@@ -1,4 +1,4 @@
-// Package analysis is the controller of AnalysisRuns: it measures their metrics on schedule, and reaches their verdicts.
+// Package analysis serves Argo Rollouts' AnalysisRuns: it measures their metrics on schedule, and reaches their verdicts.
 package analysis
 
 import (
@@ -25,15 +25,15 @@ type Options struct {
 	InstanceID string
 	// ObjectMetrics exports series for each run and template.
 	ObjectMetrics bool
-	// Namespace holds the Secrets of Datadog and New Relic. The default is the fleet's.
-	Namespace string
+	// ControlNamespace holds the Secrets of Datadog and New Relic. The default is the fleet's.
+	ControlNamespace string
 	// PrometheusAddress serves the Prometheus metrics that name no address.
 	PrometheusAddress string
 }
 
-// AddFlags binds the options that concern this controller alone.
-func (o *Options) AddFlags(fs *pflag.FlagSet) {
-	fs.StringVar(&o.PrometheusAddress, "prometheus-address", "",
+// AddFlags binds the controller's own options to flags, and sets their defaults.
+func (o *Options) AddFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&o.PrometheusAddress, "prometheus-address", "",
 		"URL of the Prometheus for analyses that name none (default: $ARGO_ROLLOUTS_PROMETHEUS_ADDRESS)")
 }
 
@@ -53,7 +53,7 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	r := &reconciler{
 		client: fleet.Client(), events: events.NewRecorder(fleet.Client(), "analysis"), flights: &flights{runs: map[client.ObjectKey][]*flight{}},
 		measurer: measure.New(measure.Config{
-			Namespace:         cmp.Or(opts.Namespace, fleet.Namespace()),
+			Namespace:         cmp.Or(opts.ControlNamespace, fleet.Namespace()),
 			PrometheusAddress: cmp.Or(opts.PrometheusAddress, os.Getenv("ARGO_ROLLOUTS_PROMETHEUS_ADDRESS")),
 			Datadog:           measure.Account{Address: os.Getenv("DD_ADDRESS"), APIKey: os.Getenv("DD_API_KEY"), AppKey: os.Getenv("DD_APP_KEY")},
 		}),

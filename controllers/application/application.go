@@ -1,4 +1,4 @@
-// Package application serves Argo CD's Application and AppProject kinds.
+// Package application serves Argo CD's Applications and AppProjects.
 //
 // Two queues share each Application. The refresh queue compares it with its sources, writes its status and
 // starts automated syncs. The operation queue carries out syncs and deletions, a step at a time.
@@ -19,6 +19,7 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/events"
 	"github.com/flotilla-dev/flotilla/internal/gitops/source"
 	"github.com/flotilla-dev/flotilla/internal/gitops/wildcard"
+	"github.com/flotilla-dev/flotilla/internal/gitops/worker"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -50,7 +51,7 @@ type Options struct {
 	ui     ui.Options
 }
 
-// AddFlags binds the controller's own options to flags.
+// AddFlags binds the controller's own options to flags, and sets their defaults.
 func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.ControlNamespace, "argocd-namespace", "argocd", "namespace of argocd-cm, projects, and repository and cluster Secrets")
 	flags.StringSliceVar(&o.Namespaces, "application-namespaces", nil, "other namespaces whose Applications are served, as globs or /regular expressions/")
@@ -71,14 +72,18 @@ type reconciler struct {
 	renderer *source.Renderer
 	clusters *live.Clusters
 	memories memories
-	metrics  *collector
+	metrics  *metrics
 	// ui is nil without --argocd-redis.
 	ui *ui.Publisher
 
 	refreshes, operations *shard.Controller[*v1alpha1.Application]
 }
 
-// Register adds the controller to a fleet.
+// RunWorkerIfAsked must come first in main: the controller runs Helm, Kustomize and Jsonnet in copies of the program.
+// In such a copy it never returns, and otherwise it returns at once.
+func RunWorkerIfAsked() { worker.RunIfAsked() }
+
+// Register adds the controller to a fleet. The program must have called [RunWorkerIfAsked].
 func Register(fleet *shard.Fleet, opts Options) error {
 	if err := v1alpha1.AddToScheme(fleet.Scheme()); err != nil {
 		return err
@@ -91,7 +96,7 @@ func Register(fleet *shard.Fleet, opts Options) error {
 		opts: opts, client: fleet.Client(), events: events.NewRecorder(fleet.Client(), "application"),
 		control: newControl(fleet, opts), renderer: source.New(opts.source),
 	}
-	r.clusters, r.metrics = live.New(fleet, r.wake), newCollector(r)
+	r.clusters, r.metrics = live.New(fleet, r.wake), newMetrics(r)
 
 	queue := shard.ControllerOptions[*v1alpha1.Application]{Workers: workers, Forget: r.forget}
 	watched := fleet.WatchNamespaces()

@@ -57,8 +57,8 @@ func (c *counts) synced(state *v1alpha1.OperationState) {
 	c.syncTime += state.FinishedAt.Sub(state.StartedAt.Time)
 }
 
-// collector exports Argo CD's series, so that its dashboards and alerts keep working.
-type collector struct {
+// metrics exports Argo CD's series, so that its dashboards and alerts keep working.
+type metrics struct {
 	r          *reconciler
 	reconciles *prometheus.HistogramVec
 	// labelKeys are the Application labels to export, each under a name of its own.
@@ -70,96 +70,96 @@ type collector struct {
 
 var notInLabelName = regexp.MustCompile(`[^a-zA-Z0-9_]`)
 
-func newCollector(r *reconciler) *collector {
+func newMetrics(r *reconciler) *metrics {
 	app := func(name, help string, labels ...string) *prometheus.Desc {
 		return prometheus.NewDesc("argocd_app_"+name, help, append([]string{"namespace", "name", "project"}, labels...), nil)
 	}
 	cluster := func(name, help string, labels ...string) *prometheus.Desc {
 		return prometheus.NewDesc("argocd_cluster_"+name, help, append([]string{"server"}, labels...), nil)
 	}
-	c := &collector{r: r}
+	m := &metrics{r: r}
 	var labelNames []string
 	for _, key := range r.opts.MetricLabels {
 		if name := "label_" + notInLabelName.ReplaceAllString(key, "_"); !slices.Contains(labelNames, name) {
-			c.labelKeys, labelNames = append(c.labelKeys, key), append(labelNames, name)
+			m.labelKeys, labelNames = append(m.labelKeys, key), append(labelNames, name)
 		}
 	}
-	c.reconciles = prometheus.NewHistogramVec(prometheus.HistogramOpts{
+	m.reconciles = prometheus.NewHistogramVec(prometheus.HistogramOpts{
 		Name: "argocd_app_reconcile", Help: "Seconds that a comparison took.", Buckets: prometheus.ExponentialBuckets(0.25, 2, 7),
 	}, []string{"namespace", "dest_server"})
-	c.info = app("info", "The state of an Application.", "autosync_enabled", "repo", "dest_server", "dest_namespace", "sync_status", "health_status", "operation")
-	c.labels = app("labels", "The chosen labels of an Application.", labelNames...)
-	c.condition = app("condition", "An Application's conditions of the chosen types.", "condition")
-	c.orphans = app("orphaned_resources_count", "Objects in the destination namespace that belong to no Application.")
-	c.syncs = app("sync_total", "Operations that have ended.", "dest_server", "phase", "dry_run")
-	c.syncTime = app("sync_duration_seconds_total", "Seconds that the ended operations took.", "dest_server")
-	c.requests = app("k8s_request_total", "Requests to the destination.", "server", "response_code", "verb", "resource_kind", "resource_namespace", "dry_run")
-	c.clusterInfo = cluster("info", "A cluster that this replica uses.", "k8s_version", "name")
-	c.connected = cluster("connection_status", "Whether the cluster answers.", "k8s_version")
-	c.kinds = cluster("api_resources", "Kinds that this replica watches.")
-	c.objects = cluster("api_resource_objects", "Live objects that this replica caches.")
-	c.cacheAge = cluster("cache_age_seconds", "Age of this replica's oldest cache.")
-	c.changes = cluster("events_total", "Changes to cached objects.", "group", "kind")
-	c.staleness = prometheus.NewDesc("flotilla_application_oldest_reconcile_seconds", "Longest time that one of this replica's Applications has gone without a comparison.", nil, nil)
-	return c
+	m.info = app("info", "The state of an Application.", "autosync_enabled", "repo", "dest_server", "dest_namespace", "sync_status", "health_status", "operation")
+	m.labels = app("labels", "The chosen labels of an Application.", labelNames...)
+	m.condition = app("condition", "An Application's conditions of the chosen types.", "condition")
+	m.orphans = app("orphaned_resources_count", "Objects in the destination namespace that belong to no Application.")
+	m.syncs = app("sync_total", "Operations that have ended.", "dest_server", "phase", "dry_run")
+	m.syncTime = app("sync_duration_seconds_total", "Seconds that the ended operations took.", "dest_server")
+	m.requests = app("k8s_request_total", "Requests to the destination.", "server", "response_code", "verb", "resource_kind", "resource_namespace", "dry_run")
+	m.clusterInfo = cluster("info", "A cluster that this replica uses.", "k8s_version", "name")
+	m.connected = cluster("connection_status", "Whether the cluster answers.", "k8s_version")
+	m.kinds = cluster("api_resources", "Kinds that this replica watches.")
+	m.objects = cluster("api_resource_objects", "Live objects that this replica caches.")
+	m.cacheAge = cluster("cache_age_seconds", "Age of this replica's oldest cache.")
+	m.changes = cluster("events_total", "Changes to cached objects.", "group", "kind")
+	m.staleness = prometheus.NewDesc("flotilla_application_oldest_reconcile_seconds", "Longest time that one of this replica's Applications has gone without a comparison.", nil, nil)
+	return m
 }
 
-func (c *collector) reconciled(app *v1alpha1.Application, server string, took time.Duration) {
-	c.reconciles.WithLabelValues(app.Namespace, text(server)).Observe(took.Seconds())
+func (m *metrics) reconciled(app *v1alpha1.Application, server string, took time.Duration) {
+	m.reconciles.WithLabelValues(app.Namespace, text(server)).Observe(took.Seconds())
 }
 
-func (c *collector) Describe(out chan<- *prometheus.Desc) {
-	c.reconciles.Describe(out)
+func (m *metrics) Describe(out chan<- *prometheus.Desc) {
+	m.reconciles.Describe(out)
 	for _, desc := range []*prometheus.Desc{
-		c.info, c.labels, c.condition, c.orphans, c.syncs, c.syncTime, c.requests,
-		c.clusterInfo, c.connected, c.kinds, c.objects, c.cacheAge, c.changes, c.staleness,
+		m.info, m.labels, m.condition, m.orphans, m.syncs, m.syncTime, m.requests,
+		m.clusterInfo, m.connected, m.kinds, m.objects, m.cacheAge, m.changes, m.staleness,
 	} {
 		out <- desc
 	}
 }
 
-func (c *collector) Collect(out chan<- prometheus.Metric) {
-	c.reconciles.Collect(out)
-	for _, s := range c.r.clusters.Stats() {
-		c.collectCluster(series{out, []string{s.Server}}, s)
+func (m *metrics) Collect(out chan<- prometheus.Metric) {
+	m.reconciles.Collect(out)
+	for _, s := range m.r.clusters.Stats() {
+		m.collectCluster(series{out, []string{s.Server}}, s)
 	}
 	var oldest time.Duration
-	c.r.refreshes.Each(func(app *v1alpha1.Application) {
-		if !c.r.opts.serves(app) {
+	m.r.refreshes.Each(func(app *v1alpha1.Application) {
+		if !m.r.opts.serves(app) {
 			return
 		}
 		compared := cmp.Or(app.Status.ReconciledAt, &app.CreationTimestamp).Time
-		if m := c.r.memories.find(client.ObjectKeyFromObject(app)); m != nil {
-			compared = m.lastCompared()
+		if memory := m.r.memories.find(client.ObjectKeyFromObject(app)); memory != nil {
+			compared = memory.lastCompared()
 		}
 		oldest = max(oldest, time.Since(compared))
-		if c.r.opts.ObjectMetrics {
-			c.collectApplication(series{out, []string{app.Namespace, app.Name, app.Spec.ProjectName()}}, app)
+		if m.r.opts.ObjectMetrics {
+			m.collectApplication(series{out, []string{app.Namespace, app.Name, app.Spec.ProjectName()}}, app)
 		}
 	})
-	series{out: out}.gauge(c.staleness, oldest.Seconds())
+	series{out: out}.gauge(m.staleness, oldest.Seconds())
 }
 
-func (c *collector) collectCluster(of series, s live.Stats) {
+func (m *metrics) collectCluster(of series, s live.Stats) {
 	connected := 0.0
 	if s.Connected {
 		connected = 1
 	}
-	of.gauge(c.clusterInfo, 1, s.Version, s.Name)
-	of.gauge(c.connected, connected, s.Version)
-	of.gauge(c.kinds, float64(s.Kinds))
-	of.gauge(c.objects, float64(s.Objects))
-	of.gauge(c.cacheAge, s.Age.Seconds())
+	of.gauge(m.clusterInfo, 1, s.Version, s.Name)
+	of.gauge(m.connected, connected, s.Version)
+	of.gauge(m.kinds, float64(s.Kinds))
+	of.gauge(m.objects, float64(s.Objects))
+	of.gauge(m.cacheAge, s.Age.Seconds())
 	for kind, count := range s.Events {
-		of.counter(c.changes, float64(count), kind[0], kind[1])
+		of.counter(m.changes, float64(count), kind[0], kind[1])
 	}
 }
 
-func (c *collector) collectApplication(of series, app *v1alpha1.Application) {
+func (m *metrics) collectApplication(of series, app *v1alpha1.Application) {
 	server, repo, operation := app.Spec.Destination.Server, "", ""
-	if m := c.r.memories.find(client.ObjectKeyFromObject(app)); m != nil {
-		server = cmp.Or(m.counts.server(), server)
-		c.collectCounts(of, &m.counts, server)
+	if memory := m.r.memories.find(client.ObjectKeyFromObject(app)); memory != nil {
+		server = cmp.Or(memory.counts.server(), server)
+		m.collectCounts(of, &memory.counts, server)
 	}
 	if sources := app.Spec.AllSources(); len(sources) > 0 {
 		repo = source.NormalizeURL(project.WithoutUser(sources[0].RepoURL))
@@ -169,38 +169,38 @@ func (c *collector) collectApplication(of series, app *v1alpha1.Application) {
 	} else if app.Operation != nil {
 		operation = "sync"
 	}
-	of.gauge(c.info, 1, strconv.FormatBool(app.Spec.AutoSync() != nil), repo, server, app.Spec.Destination.Namespace,
+	of.gauge(m.info, 1, strconv.FormatBool(app.Spec.AutoSync() != nil), repo, server, app.Spec.Destination.Namespace,
 		string(cmp.Or(app.Status.Sync.Status, v1alpha1.SyncUnknown)), string(cmp.Or(app.Status.Health.Status, v1alpha1.HealthUnknown)), operation)
-	if len(c.labelKeys) > 0 {
-		values := make([]string, len(c.labelKeys))
-		for i, key := range c.labelKeys {
+	if len(m.labelKeys) > 0 {
+		values := make([]string, len(m.labelKeys))
+		for i, key := range m.labelKeys {
 			values[i] = app.Labels[key]
 		}
-		of.gauge(c.labels, 1, values...)
+		of.gauge(m.labels, 1, values...)
 	}
 	conditions := map[string]float64{}
 	for _, condition := range app.Status.Conditions {
-		if slices.Contains(c.r.opts.MetricConditions, string(condition.Type)) {
+		if slices.Contains(m.r.opts.MetricConditions, string(condition.Type)) {
 			conditions[string(condition.Type)]++
 		}
 	}
 	for kind, count := range conditions {
-		of.gauge(c.condition, count, kind)
+		of.gauge(m.condition, count, kind)
 	}
 }
 
-func (c *collector) collectCounts(of series, counts *counts, server string) {
-	of.gauge(c.orphans, float64(counts.orphans.Load()))
+func (m *metrics) collectCounts(of series, counts *counts, server string) {
+	of.gauge(m.orphans, float64(counts.orphans.Load()))
 	for r, count := range counts.requests.Counts() {
-		of.counter(c.requests, float64(count), server, r.Code, r.Verb, r.Resource, r.Namespace, strconv.FormatBool(r.DryRun))
+		of.counter(m.requests, float64(count), server, r.Code, r.Verb, r.Resource, r.Namespace, strconv.FormatBool(r.DryRun))
 	}
 	counts.mu.Lock()
 	defer counts.mu.Unlock()
 	for outcome, count := range counts.syncs {
-		of.counter(c.syncs, float64(count), server, string(outcome.phase), strconv.FormatBool(outcome.dryRun))
+		of.counter(m.syncs, float64(count), server, string(outcome.phase), strconv.FormatBool(outcome.dryRun))
 	}
 	if len(counts.syncs) > 0 {
-		of.counter(c.syncTime, counts.syncTime.Seconds(), server)
+		of.counter(m.syncTime, counts.syncTime.Seconds(), server)
 	}
 }
 

@@ -29,15 +29,15 @@ func markDependent(comp *enov1.Composition) {
 }
 
 // awaitedDependencies returns nil if a synthesis may start.
-func (p *pass) awaitedDependencies(ctx context.Context) (*enov1.DependencyStatus, error) {
+func (v *visit) awaitedDependencies(ctx context.Context) (*enov1.DependencyStatus, error) {
 	status := &enov1.DependencyStatus{Blocked: true, Reason: enov1.StatusWaitingOnDependencies}
 	searched := map[enov1.Dependency]bool{}
-	for _, dep := range p.Composition.Spec.DependsOn {
-		other, err := p.dependency(ctx, dep)
+	for _, dep := range v.Composition.Spec.DependsOn {
+		other, err := v.dependency(ctx, dep)
 		if err != nil {
 			return nil, err
 		}
-		circular, err := p.leadsBack(ctx, dep, searched)
+		circular, err := v.leadsBack(ctx, dep, searched)
 		if err != nil {
 			return nil, err
 		}
@@ -61,17 +61,17 @@ func (p *pass) awaitedDependencies(ctx context.Context) (*enov1.DependencyStatus
 }
 
 // leadsBack reports whether dep is this Composition, or depends on it by any path not searched before.
-func (p *pass) leadsBack(ctx context.Context, dep enov1.Dependency, searched map[enov1.Dependency]bool) (bool, error) {
-	if dep == p.asDependency() || searched[dep] {
+func (v *visit) leadsBack(ctx context.Context, dep enov1.Dependency, searched map[enov1.Dependency]bool) (bool, error) {
+	if dep == v.asDependency() || searched[dep] {
 		return !searched[dep], nil
 	}
 	searched[dep] = true
-	other, err := p.dependency(ctx, dep)
+	other, err := v.dependency(ctx, dep)
 	if err != nil || other == nil {
 		return false, err
 	}
 	for _, next := range other.Spec.DependsOn {
-		if back, err := p.leadsBack(ctx, next, searched); back || err != nil {
+		if back, err := v.leadsBack(ctx, next, searched); back || err != nil {
 			return back, err
 		}
 	}
@@ -79,12 +79,12 @@ func (p *pass) leadsBack(ctx context.Context, dep enov1.Dependency, searched map
 }
 
 // dependency follows a Composition of any shard, for as long as this one waits. It returns nil if there is none.
-func (p *pass) dependency(ctx context.Context, dep enov1.Dependency) (*enov1.Composition, error) {
+func (v *visit) dependency(ctx context.Context, dep enov1.Dependency) (*enov1.Composition, error) {
 	if dep.Namespace == "" || dep.Name == "" {
 		return nil, nil
 	}
 	other := &enov1.Composition{}
-	err := p.track(ctx, client.ObjectKey{Namespace: dep.Namespace, Name: dep.Name}, other)
+	err := v.track(ctx, client.ObjectKey{Namespace: dep.Namespace, Name: dep.Name}, other)
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	}
@@ -92,10 +92,10 @@ func (p *pass) dependency(ctx context.Context, dep enov1.Dependency) (*enov1.Com
 }
 
 // remainingDependents returns nil if no other Composition depends on this one.
-func (p *pass) remainingDependents(ctx context.Context) (*enov1.DependencyStatus, error) {
+func (v *visit) remainingDependents(ctx context.Context) (*enov1.DependencyStatus, error) {
 	var blockers []enov1.Blocker
-	for _, namespace := range p.namespaces {
-		found, err := p.dependentsIn(ctx, namespace)
+	for _, namespace := range v.namespaces {
+		found, err := v.dependentsIn(ctx, namespace)
 		if err != nil {
 			return nil, err
 		}
@@ -105,22 +105,22 @@ func (p *pass) remainingDependents(ctx context.Context) (*enov1.DependencyStatus
 		return nil, nil
 	}
 	// All have to go, so it is enough to be woken by one. If that one has just gone, nothing would.
-	first, err := p.dependency(ctx, enov1.Dependency{Namespace: blockers[0].Namespace, Name: blockers[0].Name})
-	if err == nil && (first == nil || !slices.Contains(first.Spec.DependsOn, p.asDependency())) {
-		p.again = time.Second
+	first, err := v.dependency(ctx, enov1.Dependency{Namespace: blockers[0].Namespace, Name: blockers[0].Name})
+	if err == nil && (first == nil || !slices.Contains(first.Spec.DependsOn, v.asDependency())) {
+		v.again = time.Second
 	}
 	return &enov1.DependencyStatus{Blocked: true, Reason: enov1.StatusWaitingOnDependents, BlockedBy: blockers[:min(len(blockers), maxBlockers)]}, err
 }
 
-func (p *pass) dependentsIn(ctx context.Context, namespace string) (blockers []enov1.Blocker, _ error) {
+func (v *visit) dependentsIn(ctx context.Context, namespace string) (blockers []enov1.Blocker, _ error) {
 	for next, more := "", true; more; more = next != "" && len(blockers) < maxBlockers {
 		var page enov1.CompositionList
-		err := p.client.List(ctx, &page, client.InNamespace(namespace), client.HasLabels{dependentLabel}, client.Limit(pageSize), client.Continue(next))
+		err := v.client.List(ctx, &page, client.InNamespace(namespace), client.HasLabels{dependentLabel}, client.Limit(pageSize), client.Continue(next))
 		if err != nil {
 			return nil, err
 		}
 		for _, other := range page.Items {
-			if other.UID != p.Composition.UID && slices.Contains(other.Spec.DependsOn, p.asDependency()) {
+			if other.UID != v.Composition.UID && slices.Contains(other.Spec.DependsOn, v.asDependency()) {
 				blockers = append(blockers, enov1.Blocker{Namespace: other.Namespace, Name: other.Name, Reason: "DependentNotDeleted"})
 			}
 		}
@@ -129,6 +129,6 @@ func (p *pass) dependentsIn(ctx context.Context, namespace string) (blockers []e
 	return blockers, nil
 }
 
-func (p *pass) asDependency() enov1.Dependency {
-	return enov1.Dependency{Namespace: p.Composition.Namespace, Name: p.Composition.Name}
+func (v *visit) asDependency() enov1.Dependency {
+	return enov1.Dependency{Namespace: v.Composition.Namespace, Name: v.Composition.Name}
 }

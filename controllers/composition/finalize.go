@@ -16,34 +16,34 @@ func tearingDown(comp *enov1.Composition) bool {
 }
 
 // finalize lets a deleted Composition go, once its dependents and then its resources have gone.
-func (p *pass) finalize(ctx context.Context, stored *enov1.Composition) (err error) {
-	status, progress := &p.Composition.Status, decide.Tally(p.inForce)
-	p.remark = progress.Error
-	if !tearingDown(p.Composition) {
+func (v *visit) finalize(ctx context.Context, stored *enov1.Composition) (err error) {
+	status, progress := &v.Composition.Status, decide.Tally(v.inForce)
+	v.remark = progress.Error
+	if !tearingDown(v.Composition) {
 		status.DependencyStatus = nil
 		// Without output there is nothing that a dependent could be using. This also unties a cycle.
 		if status.CurrentSynthesis != nil {
-			if status.DependencyStatus, err = p.remainingDependents(ctx); err != nil {
-				return p.report(ctx, stored, enov1.SimplifiedStatus{Status: enov1.StatusWaitingOnDependents}, err)
+			if status.DependencyStatus, err = v.remainingDependents(ctx); err != nil {
+				return v.report(ctx, stored, enov1.SimplifiedStatus{Status: enov1.StatusWaitingOnDependents}, err)
 			}
 		}
 	}
 	running := synthesis.Running(status.InFlightSynthesis)
 	if running {
-		p.supersede()
+		v.supersede()
 	}
 	if running || status.DependencyStatus != nil || !progress.Deleted {
-		return p.report(ctx, stored, p.Summary(), nil)
+		return v.report(ctx, stored, v.Summary(), nil)
 	}
 
-	all, err := slicesOf(p.slices, p.Composition)
+	all, err := slicesOf(v.slices, v.Composition)
 	if err != nil {
 		return err
 	}
 	for _, slice := range all {
-		if err := p.discard(ctx, slice); err != nil {
+		if err := v.discard(ctx, slice); err != nil {
 			return err
 		}
 	}
-	return p.unhold(ctx, p.Composition)
+	return v.unhold(ctx, v.Composition)
 }

@@ -19,19 +19,19 @@ import (
 
 // observeInputs follows the inputs' metadata, so their contents are never cached. If one cannot be read,
 // the revisions last seen stand: that must not look as if it had gone.
-func (p *pass) observeInputs(ctx context.Context) error {
-	if p.Synthesizer == nil {
+func (v *visit) observeInputs(ctx context.Context) error {
+	if v.Synthesizer == nil {
 		return nil
 	}
-	for _, ref := range p.Synthesizer.Spec.Refs {
+	for _, ref := range v.Synthesizer.Spec.Refs {
 		input := &metav1.PartialObjectMetadata{}
-		found, err := p.readInput(ctx, ref, input, p.track)
+		found, err := v.readInput(ctx, ref, input, v.track)
 		if err != nil {
-			p.Inputs = p.Composition.Status.InputRevisions
+			v.Inputs = v.Composition.Status.InputRevisions
 			return err
 		}
 		if found {
-			p.Inputs = append(p.Inputs, decide.RevisionOf(ref.Key, input))
+			v.Inputs = append(v.Inputs, decide.RevisionOf(ref.Key, input))
 		}
 	}
 	return nil
@@ -50,21 +50,21 @@ type functionConfig struct {
 }
 
 // readInputs reads the live inputs into one line of compact JSON, which some synthesizers search with sed.
-func (p *pass) readInputs(ctx context.Context) (stdin []byte, revisions []enov1.InputRevision, err error) {
+func (v *visit) readInputs(ctx context.Context) (stdin []byte, revisions []enov1.InputRevision, err error) {
 	list := resourceList{
 		TypeMeta:       metav1.TypeMeta{APIVersion: "config.kubernetes.io/v1", Kind: "ResourceList"},
 		Items:          []*unstructured.Unstructured{},
 		FunctionConfig: functionConfig{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"}},
 	}
 	live := func(ctx context.Context, key client.ObjectKey, into client.Object) error {
-		return p.client.Get(ctx, key, into)
+		return v.client.Get(ctx, key, into)
 	}
-	for _, ref := range p.Synthesizer.Spec.Refs {
+	for _, ref := range v.Synthesizer.Spec.Refs {
 		if ref.Optional {
 			list.FunctionConfig.OptionalRefs = append(list.FunctionConfig.OptionalRefs, ref.Key)
 		}
 		input := &unstructured.Unstructured{}
-		if found, err := p.readInput(ctx, ref, input, live); err != nil {
+		if found, err := v.readInput(ctx, ref, input, live); err != nil {
 			return nil, nil, err
 		} else if !found {
 			continue
@@ -81,13 +81,13 @@ func (p *pass) readInputs(ctx context.Context) (stdin []byte, revisions []enov1.
 
 type getter func(context.Context, client.ObjectKey, client.Object) error
 
-func (p *pass) readInput(ctx context.Context, ref enov1.Ref, into client.Object, get getter) (found bool, err error) {
-	key, _ := decide.Bound(p.Composition, ref)
+func (v *visit) readInput(ctx context.Context, ref enov1.Ref, into client.Object, get getter) (found bool, err error) {
+	key, _ := decide.Bound(v.Composition, ref)
 	if key.Name == "" {
 		return false, nil
 	}
-	versions := slices.DeleteFunc([]string{ref.Resource.Version}, func(v string) bool { return v == "" })
-	mapping, err := p.client.RESTMapper().RESTMapping(schema.GroupKind{Group: ref.Resource.Group, Kind: ref.Resource.Kind}, versions...)
+	versions := slices.DeleteFunc([]string{ref.Resource.Version}, func(version string) bool { return version == "" })
+	mapping, err := v.client.RESTMapper().RESTMapping(schema.GroupKind{Group: ref.Resource.Group, Kind: ref.Resource.Kind}, versions...)
 	if err != nil {
 		return false, fmt.Errorf("input %q: %w", ref.Key, err)
 	}

@@ -121,7 +121,7 @@ func (r *round) store(ctx context.Context, slice, stored *enov1.ResourceSlice) e
 	return client.IgnoreNotFound(r.client.Status().Patch(ctx, slice, unlessChanged(stored)))
 }
 
-// consider visits an entry if that is due.
+// consider takes an entry's next step if that is due.
 func (r *round) consider(ctx context.Context, e *resource.Entry) {
 	settings, err := e.Settings(r.annotations)
 	step := e.Next(settings, r.teardown)
@@ -140,7 +140,7 @@ func (r *round) consider(ctx context.Context, e *resource.Entry) {
 		due = now
 	default:
 		e.State.ReconciliationError = ""
-		if err := r.visit(ctx, e, step, settings); err != nil {
+		if err := r.take(ctx, e, step, settings); err != nil {
 			e.State.ReconciliationError = resource.Clip(fmt.Sprintf("%s: %v", e.Key, err))
 		}
 		due = r.book(e.Key, e.Next(settings, r.teardown), settings.Interval, e.State.ReconciliationError != "")

@@ -36,7 +36,7 @@ func attemptName(record *enov1.Synthesis) string {
 // attemptMeta is the metadata of the in-flight synthesis' pod and Secret.
 func (o Options) attemptMeta(comp *enov1.Composition, synth *enov1.Synthesizer) metav1.ObjectMeta {
 	record := comp.Status.InFlightSynthesis
-	return metav1.ObjectMeta{Namespace: o.Namespace, Name: attemptName(record), Labels: map[string]string{
+	return metav1.ObjectMeta{Namespace: o.SynthesisNamespace, Name: attemptName(record), Labels: map[string]string{
 		attemptLabel:                           record.UUID,
 		enov1.Prefix + "synthesis-uuid":        record.UUID,
 		enov1.Prefix + "composition-name":      labelValue(comp.Name),
@@ -56,7 +56,7 @@ func (o Options) pod(comp *enov1.Composition, synth *enov1.Synthesizer) *corev1.
 	overrides, name := synth.Spec.PodOverrides, attemptName(comp.Status.InFlightSynthesis)
 	install := o.ownContainer("install", "install", binDir+"/flotilla")
 	install.VolumeMounts = []corev1.VolumeMount{{Name: "bin", MountPath: binDir}}
-	deliver := o.ownContainer("deliver", "deliver", outputDir, o.Namespace, name)
+	deliver := o.ownContainer("deliver", "deliver", outputDir, o.SynthesisNamespace, name)
 	deliver.VolumeMounts = []corev1.VolumeMount{
 		{Name: "output", MountPath: outputDir, ReadOnly: true},
 		{Name: "token", MountPath: tokenDir, ReadOnly: true},

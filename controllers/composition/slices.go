@@ -44,23 +44,23 @@ func pick(all []*enov1.ResourceSlice, record *enov1.Synthesis) (found []*enov1.R
 }
 
 // observeSlices finds the slices in force, and deletes those that no record needs.
-func (p *pass) observeSlices(ctx context.Context) error {
-	all, err := slicesOf(p.slices, p.Composition)
+func (v *visit) observeSlices(ctx context.Context) error {
+	all, err := slicesOf(v.slices, v.Composition)
 	if err != nil {
 		return err
 	}
-	status := p.Composition.Status
+	status := v.Composition.Status
 	var missing []string
-	p.inForce, missing = pick(all, status.CurrentSynthesis)
+	v.inForce, missing = pick(all, status.CurrentSynthesis)
 	for _, name := range missing {
 		// To take a slice for lost is to forget its resources, so the cache's word is not enough.
 		live := &enov1.ResourceSlice{}
-		if err := p.client.Get(ctx, client.ObjectKey{Namespace: p.Composition.Namespace, Name: name}, live); apierrors.IsNotFound(err) {
-			p.SliceLost = true
+		if err := v.client.Get(ctx, client.ObjectKey{Namespace: v.Composition.Namespace, Name: name}, live); apierrors.IsNotFound(err) {
+			v.SliceLost = true
 		} else if err != nil {
 			return err
 		} else {
-			p.inForce = append(p.inForce, live)
+			v.inForce = append(v.inForce, live)
 		}
 	}
 
@@ -68,13 +68,13 @@ func (p *pass) observeSlices(ctx context.Context) error {
 	for _, slice := range all {
 		deleted := slice.DeletionTimestamp != nil
 		switch {
-		case slices.Contains(p.inForce, slice):
+		case slices.Contains(v.inForce, slice):
 			// Its finalizer keeps it until a new synthesis has taken over its inventory.
-			p.SliceLost = p.SliceLost || deleted
+			v.SliceLost = v.SliceLost || deleted
 		case slices.Contains(previous, slice) && !deleted:
 		case synthesis.Running(status.InFlightSynthesis) && slice.Spec.SynthesisUUID == status.InFlightSynthesis.UUID:
 		default:
-			if err := p.discard(ctx, slice); err != nil {
+			if err := v.discard(ctx, slice); err != nil {
 				return err
 			}
 		}
@@ -82,8 +82,8 @@ func (p *pass) observeSlices(ctx context.Context) error {
 	return nil
 }
 
-func (p *pass) createSlices(ctx context.Context, made []*enov1.ResourceSlice) (refs []enov1.ResourceSliceRef, err error) {
-	comp := p.Composition
+func (v *visit) createSlices(ctx context.Context, made []*enov1.ResourceSlice) (refs []enov1.ResourceSliceRef, err error) {
+	comp := v.Composition
 	for _, slice := range made {
 		slice.Namespace, slice.Finalizers = comp.Namespace, []string{enov1.CleanupFinalizer}
 		slice.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(comp, enov1.GroupVersion.WithKind("Composition"))}
@@ -91,7 +91,7 @@ func (p *pass) createSlices(ctx context.Context, made []*enov1.ResourceSlice) (r
 			metav1.SetMetaDataAnnotation(&slice.ObjectMeta, writeModeAnnotation, mode)
 		}
 		shard.Inherit(slice, comp)
-		if err := p.client.Create(ctx, slice); client.IgnoreAlreadyExists(err) != nil {
+		if err := v.client.Create(ctx, slice); client.IgnoreAlreadyExists(err) != nil {
 			return nil, err
 		}
 		refs = append(refs, enov1.ResourceSliceRef{Name: slice.Name})
@@ -99,18 +99,18 @@ func (p *pass) createSlices(ctx context.Context, made []*enov1.ResourceSlice) (r
 	return refs, nil
 }
 
-func (p *pass) discard(ctx context.Context, slice *enov1.ResourceSlice) error {
-	if err := p.unhold(ctx, slice); err != nil || slice.DeletionTimestamp != nil {
+func (v *visit) discard(ctx context.Context, slice *enov1.ResourceSlice) error {
+	if err := v.unhold(ctx, slice); err != nil || slice.DeletionTimestamp != nil {
 		return err
 	}
-	return client.IgnoreNotFound(p.client.Delete(ctx, slice))
+	return client.IgnoreNotFound(v.client.Delete(ctx, slice))
 }
 
 // unhold removes the finalizer.
-func (p *pass) unhold(ctx context.Context, obj client.Object) error {
+func (v *visit) unhold(ctx context.Context, obj client.Object) error {
 	stored, _ := obj.DeepCopyObject().(client.Object)
 	if !controllerutil.RemoveFinalizer(obj, enov1.CleanupFinalizer) {
 		return nil
 	}
-	return client.IgnoreNotFound(p.client.Patch(ctx, obj, unlessChanged(stored)))
+	return client.IgnoreNotFound(v.client.Patch(ctx, obj, unlessChanged(stored)))
 }

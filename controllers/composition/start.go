@@ -15,48 +15,48 @@ import (
 )
 
 // start takes a ticket and opens the in-flight record, or else leaves the Composition waiting.
-func (p *pass) start(ctx context.Context, cause decide.Cause) error {
-	if p.opts.ExecutorImage == "" {
+func (v *visit) start(ctx context.Context, cause decide.Cause) error {
+	if v.opts.ExecutorImage == "" {
 		return errors.New("no synthesis can run, as the fleet was started without --executor-image")
 	}
-	blocked, err := p.awaitedDependencies(ctx)
-	if p.Composition.Status.DependencyStatus = blocked; err != nil || blocked != nil {
+	blocked, err := v.awaitedDependencies(ctx)
+	if v.Composition.Status.DependencyStatus = blocked; err != nil || blocked != nil {
 		return err
 	}
 	at := place{rank: uint64(cause)}
 	if cause.Paced() {
-		at = place{rollout: p.Synthesizer.Name, rank: p.Rank()}
+		at = place{rollout: v.Synthesizer.Name, rank: v.Rank()}
 	}
-	if head := p.lines.join(client.ObjectKeyFromObject(p.Composition), at); !head {
-		p.inLine = true
+	if head := v.lines.join(client.ObjectKeyFromObject(v.Composition), at); !head {
+		v.inLine = true
 		return nil
 	}
 
-	record := p.Record(cause, string(uuid.NewUUID()))
-	taken, err := p.claim(ctx, p.Ticket(record, p.opts.timeout(p.Synthesizer)))
-	p.inLine = !taken && err == nil
+	record := v.Record(cause, string(uuid.NewUUID()))
+	taken, err := v.claim(ctx, v.Ticket(record, v.opts.timeout(v.Synthesizer)))
+	v.inLine = !taken && err == nil
 	if taken && err == nil {
-		p.Composition.Status.InFlightSynthesis = record
-		p.announce = p.metrics.started.WithLabelValues(cause.String()).Inc
+		v.Composition.Status.InFlightSynthesis = record
+		v.announce = v.metrics.started.WithLabelValues(cause.String()).Inc
 	}
 	return err
 }
 
 // claim tries to take a ticket for the head of a line, and sees to it that it is woken when that may succeed.
-func (p *pass) claim(ctx context.Context, ticket ledger.Ticket) (taken bool, err error) {
+func (v *visit) claim(ctx context.Context, ticket ledger.Ticket) (taken bool, err error) {
 	var free bool
 	ask := func(l *ledger.Ledger) {
 		var until time.Time
 		if free, until = l.Admits(ticket); !until.IsZero() {
-			p.wakeAt(until)
+			v.wakeAt(until)
 		}
 	}
-	if err := p.book.await(ctx, ask); err != nil {
+	if err := v.book.await(ctx, ask); err != nil {
 		return false, err
 	}
-	failedBefore := p.Composition.Status.InFlightSynthesis != nil
-	if delay := p.lines.hesitate(client.ObjectKeyFromObject(p.Composition), free, failedBefore, p.Now); delay > 0 {
-		p.wakeAt(p.Now.Add(delay))
+	failedBefore := v.Composition.Status.InFlightSynthesis != nil
+	if delay := v.lines.hesitate(client.ObjectKeyFromObject(v.Composition), free, failedBefore, v.Now); delay > 0 {
+		v.wakeAt(v.Now.Add(delay))
 		return false, nil
 	}
 	if !free {
@@ -65,11 +65,11 @@ func (p *pass) claim(ctx context.Context, ticket ledger.Ticket) (taken bool, err
 
 	// A cache that is behind would have a Composition go back to an older Synthesizer, or past a halt.
 	var live enov1.Synthesizer
-	if err := p.client.Get(ctx, client.ObjectKeyFromObject(p.Synthesizer), &live); err != nil || synthesis.Revision(&live) != ticket.Revision {
+	if err := v.client.Get(ctx, client.ObjectKeyFromObject(v.Synthesizer), &live); err != nil || synthesis.Revision(&live) != ticket.Revision {
 		return false, client.IgnoreNotFound(err)
 	}
-	err = p.book.await(ctx, func(l *ledger.Ledger) {
-		p.Settle(l, time.Time{}, 0) // the live ledger may hold a ticket of its own that the cached one lacked
+	err = v.book.await(ctx, func(l *ledger.Ledger) {
+		v.Settle(l, time.Time{}, 0) // the live ledger may hold a ticket of its own that the cached one lacked
 		if ask(l); free {
 			l.Take(ticket)
 		}
@@ -77,6 +77,6 @@ func (p *pass) claim(ctx context.Context, ticket ledger.Ticket) (taken bool, err
 	return free, err
 }
 
-func (p *pass) wakeAt(at time.Time) {
-	p.again = max(time.Until(at), time.Millisecond)
+func (v *visit) wakeAt(at time.Time) {
+	v.again = max(time.Until(at), time.Millisecond)
 }

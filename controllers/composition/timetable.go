@@ -65,7 +65,7 @@ func (t *timetable) due(key apply.Key, step resource.Step, interval time.Duratio
 	return t.slots[key].at
 }
 
-// book sets the time of the step that follows a visit.
+// book sets the time of the step that follows the one just taken.
 func (t *timetable) book(key apply.Key, next resource.Step, interval time.Duration, failed bool) time.Time {
 	now := time.Now()
 	switch next {

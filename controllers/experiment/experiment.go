@@ -1,4 +1,4 @@
-// Package experiment is the controller of Experiments: it runs their templates side by side, with their analyses, to a verdict.
+// Package experiment serves Argo Rollouts' Experiments: it runs their templates side by side, with their analyses, to a verdict.
 package experiment
 
 import (

@@ -1,4 +1,4 @@
-// Package rollout is the controller of Rollouts: canary and blue-green releases, with their analyses and traffic.
+// Package rollout serves Argo Rollouts' Rollouts: canary and blue-green releases, with their analyses and traffic.
 package rollout
 
 import (
@@ -22,13 +22,13 @@ type Options struct {
 	InstanceID string
 	// ObjectMetrics exports series for each Rollout.
 	ObjectMetrics bool
-	// Namespace holds the configuration of notifications. The default is the fleet's.
-	Namespace string
+	// ControlNamespace holds the configuration of notifications. The default is the fleet's.
+	ControlNamespace string
 	// SharedRouteNamespaces hold routes that Rollouts of other namespaces may edit. "*" stands for all.
 	SharedRouteNamespaces []string
 }
 
-// AddFlags binds the controller's own options to flags.
+// AddFlags binds the controller's own options to flags, and sets their defaults.
 func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&o.SharedRouteNamespaces, "shared-route-namespaces", nil, "namespaces whose routes a Rollout of any namespace may edit, or *")
 }
@@ -56,7 +56,7 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	if opts.InstanceID != "" {
 		instance = v1alpha1.LabelInstanceID + "=" + opts.InstanceID
 	}
-	notifier, err := notify.New(fleet, opts.Namespace, opts.ObjectMetrics)
+	notifier, err := notify.New(fleet, opts.ControlNamespace, opts.ObjectMetrics)
 	if err != nil {
 		return err
 	}

@@ -1,5 +1,4 @@
-// Package worker is the process that runs Helm, Kustomize and Jsonnet on untrusted repositories. Only main packages
-// import it.
+// Package worker is the process that runs Helm, Kustomize and Jsonnet on untrusted repositories.
 package worker
 
 import (

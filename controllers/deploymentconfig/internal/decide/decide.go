@@ -17,7 +17,7 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 )
 
-// Observed is all that a decision depends on. Next changes none of it.
+// Observed is all that a decision depends on. Decide changes none of it.
 type Observed struct {
 	Config   *dcv1.DeploymentConfig
 	Versions []*corev1.ReplicationController
@@ -39,7 +39,7 @@ type Observed struct {
 
 // Plan is either one effect, or the writes that end a reconcile.
 type Plan struct {
-	// Effect is to be carried out first. Its outcome goes into Observed, and Next is asked again.
+	// Effect is to be carried out first. Its outcome goes into Observed, and Decide is asked again.
 	Effect Effect
 
 	// Updates are to be written in order, and before any deletion: they record the outcome of the pods that go.
@@ -82,7 +82,7 @@ type Tagging struct {
 // Update changes a version's annotations or size.
 type Update struct{ From, To *corev1.ReplicationController }
 
-// pass is one run of Next.
+// pass is one run of Decide.
 type pass struct {
 	Observed
 	plan Plan
@@ -94,8 +94,8 @@ type pass struct {
 	stuck    string                          // what holds up the running rollout
 }
 
-// Next decides what to do about a config.
-func Next(o Observed) Plan {
+// Decide decides what to do about a config.
+func Decide(o Observed) Plan {
 	o.Versions = slices.Clone(o.Versions)
 	dcversion.Sort(o.Versions)
 	p := &pass{Observed: o, dc: dcspec.Defaulted(o.Config)}

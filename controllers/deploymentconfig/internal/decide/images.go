@@ -17,7 +17,7 @@ import (
 
 type imageTrigger = openshift.DeploymentTriggerImageChangeParams
 
-// Tags returns the tags whose images Next needs for dc as it stands.
+// Tags returns the tags whose images Decide needs for dc as it stands.
 func Tags(dc *dcv1.DeploymentConfig) []imagetag.Ref {
 	var refs []imagetag.Ref
 	for _, trigger := range dcspec.ImageTriggers(dc) {

@@ -86,7 +86,7 @@ func (w *world) write() bool {
 func (w *world) reconcile() Plan {
 	w.OldPods, w.Retagged = nil, false
 	for range 8 {
-		plan := Next(w.Observed)
+		plan := Decide(w.Observed)
 		if plan.Effect == nil {
 			w.act(plan)
 			return plan

@@ -82,8 +82,8 @@ func Wanted(o Observed) (fetches []Fetch, copies []Copy) {
 	return fetches, copies
 }
 
-// Next records what has been found.
-func Next(o Observed) Plan {
+// Decide records what has been found.
+func Decide(o Observed) Plan {
 	p := newPass(o)
 	p.Status.ObservedGeneration = o.Stream.Generation
 	invalid := problems(o.Stream)

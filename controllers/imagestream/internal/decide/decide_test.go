@@ -56,7 +56,7 @@ func (w *world) settle() Plan {
 		for _, c := range copies {
 			w.Copied[c] = c.From(w.Stream)
 		}
-		plan := Next(w.Observed)
+		plan := Decide(w.Observed)
 		if cmp.Equal(plan.Status, w.Stream.Status) {
 			return plan
 		}

@@ -1,76 +1,20 @@
-// Package imagestream serves OpenShift's ImageStreams on plain Kubernetes, and the annotation by which other workloads
-// follow their tags.
 package imagestream
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
-	"github.com/spf13/pflag"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
 	"github.com/flotilla-dev/flotilla/controllers/imagestream/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/imagestream/internal/registry"
-	"github.com/flotilla-dev/flotilla/internal/events"
-	"github.com/flotilla-dev/flotilla/internal/instance"
 	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 	"github.com/flotilla-dev/flotilla/internal/status"
-	"github.com/flotilla-dev/flotilla/shard"
 )
-
-const (
-	defaultInterval = 15 * time.Minute
-	defaultHistory  = 10
-)
-
-// Options configures the controller. A zero field takes its default.
-type Options struct {
-	// InstanceID picks the streams and workloads whose label flotilla.dev/instance-id has that value. Without it, those
-	// that lack the label are served.
-	InstanceID string
-	// ImportInterval is the time between the imports of a scheduled tag, and the longest between tries of a failed one.
-	ImportInterval time.Duration
-	// History is how many images a tag remembers.
-	History int
-}
-
-// AddFlags binds the options.
-func (o *Options) AddFlags(fs *pflag.FlagSet) {
-	fs.DurationVar(&o.ImportInterval, "image-import-interval", defaultInterval, "time between the imports of a scheduled image stream tag")
-	fs.IntVar(&o.History, "image-history", defaultHistory, "images that an image stream tag remembers")
-}
-
-type reconciler struct {
-	opts     Options
-	client   client.Client
-	events   *events.Recorder
-	tags     *imagetag.Lookup
-	importer *registry.Importer
-}
-
-// Register adds the controller to a fleet, and one for each kind of workload that can follow tags. They stay off on OpenShift.
-func Register(fleet *shard.Fleet, opts Options) error {
-	opts.ImportInterval, opts.History = cmp.Or(opts.ImportInterval, defaultInterval), cmp.Or(opts.History, defaultHistory)
-	if opts.ImportInterval < time.Second || opts.History < 1 {
-		return errors.New("--image-import-interval must be at least 1s, and --image-history at least 1")
-	}
-	if err := isv1.AddToScheme(fleet.Scheme()); err != nil {
-		return err
-	}
-	r := &reconciler{opts: opts, client: fleet.Client(), events: events.NewRecorder(fleet.Client(), "imagestream"), tags: imagetag.NewLookup(fleet)}
-	c := shard.NewController(fleet, shard.ControllerOptions[*isv1.ImageStream]{
-		Name: "imagestream", Selector: instance.Selector(opts.InstanceID), Reconcile: r.reconcile, Precondition: r.tags.Served,
-		Forget: func(key client.ObjectKey) { r.importer.Collect(key, nil) },
-	})
-	r.importer = registry.NewImporter(c.Enqueue)
-	r.registerWorkloads(fleet)
-	return fleet.Registerer().Register(countTags(c.Each))
-}
 
 func (r *reconciler) reconcile(ctx context.Context, stream *isv1.ImageStream) (time.Duration, error) {
 	if fresh := stream.DeepCopy(); imagetag.Refresh(fresh) {
@@ -84,7 +28,7 @@ func (r *reconciler) reconcile(ctx context.Context, stream *isv1.ImageStream) (t
 	var fetchErr, copyErr error
 	o.Fetched, fetchErr = r.fetch(ctx, stream, fetches)
 	o.Copied, copyErr = r.copy(ctx, copies)
-	plan := decide.Next(o)
+	plan := decide.Decide(o)
 	if err := status.Patch(ctx, r.client, stream, stream.Status, plan.Status); err != nil {
 		return 0, err
 	}

@@ -14,14 +14,14 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/apply"
 )
 
-// visitLimit ends a visit to a resource whose webhook or aggregated server does not answer.
-const visitLimit = 30 * time.Second
+// stepLimit ends a step on a resource whose webhook or aggregated server does not answer.
+const stepLimit = 30 * time.Second
 
 var errNoNamespace = errors.New("metadata.namespace is missing, and none is filled in")
 
-// visit takes a step, and records what came of it in the entry's state.
-func (r *round) visit(ctx context.Context, e *resource.Entry, step resource.Step, s resource.Settings) error {
-	ctx, cancel := context.WithTimeout(ctx, visitLimit)
+// take carries out a step, and records what came of it in the entry's state.
+func (r *round) take(ctx context.Context, e *resource.Entry, step resource.Step, s resource.Settings) error {
+	ctx, cancel := context.WithTimeout(ctx, stepLimit)
 	defer cancel()
 	now := time.Now()
 	if step == resource.Remove {
