@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/optimistic"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -40,7 +41,7 @@ func (p projects) reconcile(ctx context.Context, project *v1alpha1.AppProject) (
 			return retryPause, err
 		}
 	}
-	patch := client.MergeFromWithOptions(project.DeepCopy(), client.MergeFromWithOptimisticLock{})
+	patch := optimistic.MergeFrom(project.DeepCopy())
 	project.Finalizers = without(project.Finalizers, func(name string) bool { return name == v1alpha1.FinalizerResources })
 	return 0, client.IgnoreNotFound(p.client.Patch(ctx, project, patch))
 }

@@ -12,6 +12,7 @@ import (
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
 	"github.com/flotilla-dev/flotilla/controllers/composition/internal/resource"
 	"github.com/flotilla-dev/flotilla/internal/apply"
+	"github.com/flotilla-dev/flotilla/internal/status"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -118,7 +119,7 @@ func (r *round) store(ctx context.Context, slice, stored *enov1.ResourceSlice) e
 	if equality.Semantic.DeepEqual(slice.Status, stored.Status) {
 		return nil
 	}
-	return client.IgnoreNotFound(r.client.Status().Patch(ctx, slice, unlessChanged(stored)))
+	return client.IgnoreNotFound(status.Patch(ctx, r.client, slice, stored.Status, slice.Status))
 }
 
 // consider takes an entry's next step if that is due.

@@ -15,6 +15,8 @@ import (
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
 	"github.com/flotilla-dev/flotilla/controllers/composition/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/composition/internal/resource"
+	"github.com/flotilla-dev/flotilla/internal/optimistic"
+	"github.com/flotilla-dev/flotilla/internal/status"
 	"github.com/flotilla-dev/flotilla/internal/synthesis"
 )
 
@@ -75,7 +77,7 @@ func (v *visit) prepare(ctx context.Context) error {
 	if equality.Semantic.DeepEqual(stored.ObjectMeta, comp.ObjectMeta) {
 		return nil
 	}
-	return v.client.Patch(ctx, comp, unlessChanged(stored))
+	return v.client.Patch(ctx, comp, optimistic.MergeFrom(stored))
 }
 
 // observe reads the Synthesizer and the children, and clears away what the stored status no longer needs.
@@ -131,14 +133,9 @@ func (v *visit) report(ctx context.Context, stored *enov1.Composition, summary e
 	if equality.Semantic.DeepEqual(stored.Status, v.Composition.Status) {
 		return cause
 	}
-	err := v.client.Status().Patch(ctx, v.Composition, unlessChanged(stored))
+	err := status.Patch(ctx, v.client, v.Composition, stored.Status, v.Composition.Status)
 	if err == nil && v.announce != nil {
 		v.announce()
 	}
 	return errors.Join(cause, client.IgnoreNotFound(err))
-}
-
-// unlessChanged is a patch from stored that fails if the object has been written since.
-func unlessChanged(stored client.Object) client.Patch {
-	return client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{})
 }

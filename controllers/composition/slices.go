@@ -11,6 +11,7 @@ import (
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
 	"github.com/flotilla-dev/flotilla/controllers/composition/internal/resource"
+	"github.com/flotilla-dev/flotilla/internal/optimistic"
 	"github.com/flotilla-dev/flotilla/internal/synthesis"
 	"github.com/flotilla-dev/flotilla/shard"
 )
@@ -112,5 +113,5 @@ func (v *visit) unhold(ctx context.Context, obj client.Object) error {
 	if !controllerutil.RemoveFinalizer(obj, enov1.CleanupFinalizer) {
 		return nil
 	}
-	return client.IgnoreNotFound(v.client.Patch(ctx, obj, unlessChanged(stored)))
+	return client.IgnoreNotFound(v.client.Patch(ctx, obj, optimistic.MergeFrom(stored)))
 }

@@ -17,9 +17,9 @@ import (
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
 	"github.com/flotilla-dev/flotilla/controllers/deploymentconfig/internal/decide"
 	"github.com/flotilla-dev/flotilla/internal/instance"
-	"github.com/flotilla-dev/flotilla/internal/jsonpatch"
 	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
 	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
+	"github.com/flotilla-dev/flotilla/internal/optimistic"
 	"github.com/flotilla-dev/flotilla/internal/status"
 	"github.com/flotilla-dev/flotilla/shard"
 )
@@ -32,7 +32,7 @@ func (r *reconciler) carryOut(ctx context.Context, o *observation, effect decide
 			return r.confirmImages(ctx, o)
 		}
 		reverts := effect.Reverts(o.Config)
-		err := r.client.Patch(ctx, o.Config, jsonpatch.Set(effect))
+		err := r.client.Patch(ctx, o.Config, optimistic.Set(effect))
 		if err == nil && reverts {
 			r.events.Warning(ctx, o.Config, "ImageRestored", "An image trigger put the deployed image back: remove the trigger to set the image by hand")
 		}
@@ -148,7 +148,7 @@ func (r *reconciler) findOldPods(ctx context.Context, o *observation, except str
 
 func (r *reconciler) act(ctx context.Context, dc *dcv1.DeploymentConfig, plan decide.Plan) error {
 	for _, update := range plan.Updates {
-		if err := r.client.Patch(ctx, update.To, client.MergeFromWithOptions(update.From, client.MergeFromWithOptimisticLock{})); err != nil {
+		if err := r.client.Patch(ctx, update.To, optimistic.MergeFrom(update.From)); err != nil {
 			return err
 		}
 	}

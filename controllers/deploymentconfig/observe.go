@@ -15,6 +15,7 @@ import (
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
 	"github.com/flotilla-dev/flotilla/controllers/deploymentconfig/internal/decide"
 	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/optimistic"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -147,7 +148,7 @@ func (r *reconciler) adopt(ctx context.Context, dc *dcv1.DeploymentConfig, orpha
 		before := orphan.DeepCopyObject().(client.Object)
 		orphan.SetOwnerReferences(append(orphan.GetOwnerReferences(), decide.Owner(dc)))
 		shard.Inherit(orphan, dc)
-		if err := r.client.Patch(ctx, orphan, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
+		if err := r.client.Patch(ctx, orphan, optimistic.MergeFrom(before)); err != nil {
 			return err
 		}
 	}

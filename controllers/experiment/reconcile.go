@@ -15,6 +15,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/experiment/internal/decide"
+	"github.com/flotilla-dev/flotilla/internal/optimistic"
 	"github.com/flotilla-dev/flotilla/internal/rollout/analysisrun"
 	"github.com/flotilla-dev/flotilla/internal/rollout/trial"
 	"github.com/flotilla-dev/flotilla/internal/status"
@@ -136,7 +137,7 @@ func (v *visit) do(ctx context.Context, step decide.Step) (err error) {
 			err = v.claim(ctx, step.To)
 		}
 		if err == nil {
-			err = v.client.Patch(ctx, step.To, client.MergeFromWithOptions(step.From, client.MergeFromWithOptimisticLock{}))
+			err = v.client.Patch(ctx, step.To, optimistic.MergeFrom(step.From))
 		}
 	}
 	if err == nil && step.Event.Reason != "" {

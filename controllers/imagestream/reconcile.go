@@ -13,12 +13,13 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/imagestream/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/imagestream/internal/registry"
 	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
+	"github.com/flotilla-dev/flotilla/internal/optimistic"
 	"github.com/flotilla-dev/flotilla/internal/status"
 )
 
 func (r *reconciler) reconcile(ctx context.Context, stream *isv1.ImageStream) (time.Duration, error) {
 	if fresh := stream.DeepCopy(); imagetag.Refresh(fresh) {
-		if err := r.client.Patch(ctx, fresh, client.MergeFromWithOptions(stream, client.MergeFromWithOptimisticLock{})); err != nil {
+		if err := r.client.Patch(ctx, fresh, optimistic.MergeFrom(stream)); err != nil {
 			return 0, client.IgnoreNotFound(err)
 		}
 		stream = fresh

@@ -14,6 +14,7 @@ import (
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/decide"
 	"github.com/flotilla-dev/flotilla/internal/events"
+	"github.com/flotilla-dev/flotilla/internal/optimistic"
 	"github.com/flotilla-dev/flotilla/internal/rollout/traffic"
 	"github.com/flotilla-dev/flotilla/internal/status"
 )
@@ -85,7 +86,7 @@ func (a *actor) do(ctx context.Context, action decide.Action) error {
 	case decide.ScaleWorkload:
 		scaled := action.Deployment.DeepCopy()
 		scaled.Spec.Replicas = &action.Replicas
-		return a.client.Patch(ctx, scaled, unlessChanged(action.Deployment))
+		return a.client.Patch(ctx, scaled, optimistic.MergeFrom(action.Deployment))
 	}
 	return fmt.Errorf("no way to carry out a %T", action)
 }
@@ -97,7 +98,7 @@ func (a *actor) annotate(ctx context.Context, changes map[string]string) error {
 			delete(after.Annotations, key)
 		}
 	}
-	if err := a.client.Patch(ctx, after, unlessChanged(before)); err != nil {
+	if err := a.client.Patch(ctx, after, optimistic.MergeFrom(before)); err != nil {
 		return err
 	}
 	*a.stored = *after

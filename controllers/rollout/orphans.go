@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/optimistic"
 	"github.com/flotilla-dev/flotilla/internal/rollout/traffic"
 	"github.com/flotilla-dev/flotilla/shard"
 )
@@ -69,5 +70,5 @@ func (r *reconciler) releaseService(ctx context.Context, key client.ObjectKey, h
 	before := service.DeepCopy()
 	delete(service.Annotations, v1alpha1.AnnotationManagedBy)
 	delete(service.Spec.Selector, v1alpha1.LabelPodTemplateHash)
-	return client.IgnoreNotFound(r.client.Patch(ctx, service, unlessChanged(before)))
+	return client.IgnoreNotFound(r.client.Patch(ctx, service, optimistic.MergeFrom(before)))
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/decide"
 	"github.com/flotilla-dev/flotilla/internal/events"
+	"github.com/flotilla-dev/flotilla/internal/optimistic"
 	"github.com/flotilla-dev/flotilla/internal/status"
 )
 
@@ -58,7 +59,7 @@ func (r *reconciler) advance(ctx context.Context, ro *v1alpha1.Rollout, taken []
 		// The scale subresource, and so an autoscaler, needs the field to be there.
 		before := ro.DeepCopy()
 		ro.Spec.Replicas = ptr.To[int32](1)
-		if err := r.client.Patch(ctx, ro, unlessChanged(before)); err != nil {
+		if err := r.client.Patch(ctx, ro, optimistic.MergeFrom(before)); err != nil {
 			return 0, err
 		}
 	}
@@ -98,9 +99,4 @@ func (r *reconciler) record(ctx context.Context, ro *v1alpha1.Rollout, told ...e
 	r.events.Record(ctx, ro, decide.Condense(told)...)
 	r.metrics.told(client.ObjectKeyFromObject(ro), told)
 	r.notifier.Tell(ro, told)
-}
-
-// unlessChanged patches from before, on condition that it is still what the API server has.
-func unlessChanged(before client.Object) client.Patch {
-	return client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/revision"
+	"github.com/flotilla-dev/flotilla/internal/optimistic"
 	"github.com/flotilla-dev/flotilla/internal/status"
 	"github.com/flotilla-dev/flotilla/shard"
 )
@@ -64,7 +65,7 @@ func (r *reconciler) adopt(ctx context.Context, ro *v1alpha1.Rollout, sets []*ap
 		before := rs.DeepCopy()
 		rs.OwnerReferences = append(rs.OwnerReferences, revision.Child(ro, rs.Name, nil).OwnerReferences...)
 		shard.Inherit(rs, ro)
-		if err := r.client.Patch(ctx, rs, unlessChanged(before)); err != nil {
+		if err := r.client.Patch(ctx, rs, optimistic.MergeFrom(before)); err != nil {
 			return adopted, err
 		}
 		adopted = true
@@ -158,5 +159,5 @@ func (a *actor) updateReplicaSet(ctx context.Context, from, to appsv1.ReplicaSet
 	if reflect.DeepEqual(&from.Spec.Template, &to.Spec.Template) {
 		from.Spec.Template, to.Spec.Template = corev1.PodTemplateSpec{}, corev1.PodTemplateSpec{}
 	}
-	return a.client.Patch(ctx, &to, unlessChanged(&from))
+	return a.client.Patch(ctx, &to, optimistic.MergeFrom(&from))
 }

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/optimistic"
 )
 
 // switchService leaves the server's reply in service, as one plan may switch it twice.
@@ -15,5 +16,5 @@ func (r *reconciler) switchService(ctx context.Context, ro *v1alpha1.Rollout, se
 	before := service.DeepCopy()
 	service.Spec.Selector = labels.Merge(service.Spec.Selector, labels.Set{v1alpha1.LabelPodTemplateHash: hash})
 	metav1.SetMetaDataAnnotation(&service.ObjectMeta, v1alpha1.AnnotationManagedBy, ro.Name)
-	return r.client.Patch(ctx, service, unlessChanged(before))
+	return r.client.Patch(ctx, service, optimistic.MergeFrom(before))
 }

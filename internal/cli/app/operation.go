@@ -11,10 +11,10 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
+	"github.com/flotilla-dev/flotilla/internal/optimistic"
 )
 
 const operationExits = "Exit codes: 0 succeeded, 1 error, 2 the operation failed, 3 it is still under way. Ctrl-C does not stop it; `flotilla app terminate` does."
@@ -119,7 +119,7 @@ func (t target) change(ctx context.Context, edit func(*v1alpha1.Application) err
 		if err != nil {
 			return err
 		}
-		patch := client.MergeFromWithOptions(app.DeepCopy(), client.MergeFromWithOptimisticLock{})
+		patch := optimistic.MergeFrom(app.DeepCopy())
 		if err := edit(app); err != nil {
 			return err
 		}

@@ -11,10 +11,10 @@ import (
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
 	"github.com/flotilla-dev/flotilla/internal/events"
-	"github.com/flotilla-dev/flotilla/internal/jsonpatch"
 	"github.com/flotilla-dev/flotilla/internal/openshift/dcspec"
 	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
 	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
+	"github.com/flotilla-dev/flotilla/internal/optimistic"
 )
 
 // Observed is all that a decision depends on. Decide changes none of it.
@@ -56,7 +56,7 @@ type Effect interface{ effect() }
 
 type (
 	// SetImages writes what triggers resolved to into the config.
-	SetImages jsonpatch.Set
+	SetImages optimistic.Set
 	// Create makes a new version. Its name is what makes a version happen once.
 	Create struct{ Version *corev1.ReplicationController }
 	// Launch starts a hook or a custom deployer.

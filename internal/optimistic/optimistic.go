@@ -1,5 +1,5 @@
-// Package jsonpatch sets single fields inside lists, which a merge patch could only replace whole.
-package jsonpatch
+// Package optimistic makes patches that fail with a conflict unless the object is still as it was read.
+package optimistic
 
 import (
 	"encoding/json"
@@ -8,10 +8,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
+// MergeFrom returns a merge patch of what has changed since before.
+func MergeFrom(before client.Object) client.Patch {
+	return client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
+}
+
 // Field is a value for a JSON pointer.
 type Field struct{ Path, Value string }
 
-// Set is a patch that fails with a conflict unless the object is as it was read, since its paths hold indexes.
+// Set is a patch of single fields inside lists, which a merge patch could only replace whole.
 type Set []Field
 
 // Type implements client.Patch.
