@@ -17,6 +17,7 @@ import (
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/analysis/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/analysis/internal/measure"
+	"github.com/flotilla-dev/flotilla/internal/children"
 	"github.com/flotilla-dev/flotilla/internal/rollout/trial"
 	"github.com/flotilla-dev/flotilla/internal/status"
 	"github.com/flotilla-dev/flotilla/shard"
@@ -34,7 +35,7 @@ func (r *reconciler) reconcile(ctx context.Context, run *v1alpha1.AnalysisRun) (
 	}
 	plan := decide.Decide(observed, time.Now())
 	if plan.Delete {
-		return 0, r.delete(ctx, run)
+		return 0, children.DeleteWithPods(ctx, r.client, run)
 	}
 	if err := status.PatchInline(ctx, r.client, run, run.Status, plan.Status); err != nil {
 		return 0, client.IgnoreNotFound(err)
@@ -46,7 +47,7 @@ func (r *reconciler) reconcile(ctx context.Context, run *v1alpha1.AnalysisRun) (
 		errs = append(errs, r.begin(ctx, run, task))
 	}
 	for _, job := range plan.DeleteJobs {
-		errs = append(errs, r.delete(ctx, job))
+		errs = append(errs, children.DeleteWithPods(ctx, r.client, job))
 	}
 	for _, job := range plan.ExpireJobs {
 		errs = append(errs, r.expire(ctx, job))
@@ -108,7 +109,7 @@ func (r *reconciler) begin(ctx context.Context, run *v1alpha1.AnalysisRun, task 
 
 // createJob takes a Job of the run that already has the name for the same attempt. Its arrival in the cache wakes the run.
 func (r *reconciler) createJob(ctx context.Context, run *v1alpha1.AnalysisRun, job *batchv1.Job) error {
-	if err := trial.Current(ctx, r.client, run); err != nil {
+	if err := children.ParentUnchanged(ctx, r.client, run); err != nil {
 		return err
 	}
 	shard.Inherit(job, run)
@@ -121,12 +122,6 @@ func (r *reconciler) createJob(ctx context.Context, run *v1alpha1.AnalysisRun, j
 		return err
 	}
 	return fmt.Errorf("%w, and is not this run's", taken)
-}
-
-func (r *reconciler) delete(ctx context.Context, object client.Object) error {
-	// Unless told otherwise, deleting a Job leaves its pods running.
-	return client.IgnoreNotFound(r.client.Delete(ctx, object,
-		client.PropagationPolicy(metav1.DeletePropagationBackground), client.Preconditions{UID: new(object.GetUID())}))
 }
 
 func (r *reconciler) expire(ctx context.Context, job *batchv1.Job) error {

@@ -16,6 +16,7 @@ import (
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
 	"github.com/flotilla-dev/flotilla/controllers/deploymentconfig/internal/decide"
+	"github.com/flotilla-dev/flotilla/internal/children"
 	"github.com/flotilla-dev/flotilla/internal/instance"
 	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
 	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
@@ -154,10 +155,10 @@ func (r *reconciler) act(ctx context.Context, dc *dcv1.DeploymentConfig, plan de
 	}
 	var errs []error
 	for _, pod := range plan.DeletePods {
-		errs = append(errs, r.delete(ctx, pod))
+		errs = append(errs, children.DeleteWithPods(ctx, r.client, pod))
 	}
 	for _, rc := range plan.DeleteVersions {
-		errs = append(errs, r.delete(ctx, rc))
+		errs = append(errs, children.DeleteWithPods(ctx, r.client, rc))
 	}
 	var before any = dc.Status
 	if dc.Status.ObservedGeneration == 0 {
@@ -168,9 +169,4 @@ func (r *reconciler) act(ctx context.Context, dc *dcv1.DeploymentConfig, plan de
 	}
 	r.events.Record(ctx, dc, plan.Events...)
 	return errors.Join(errs...)
-}
-
-func (r *reconciler) delete(ctx context.Context, obj client.Object) error {
-	// A ReplicationController's default is to orphan its pods.
-	return client.IgnoreNotFound(r.client.Delete(ctx, obj, client.Preconditions{UID: new(obj.GetUID())}, client.PropagationPolicy(metav1.DeletePropagationBackground)))
 }

@@ -7,16 +7,14 @@ import (
 
 	openshift "github.com/openshift/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
 	"github.com/flotilla-dev/flotilla/controllers/deploymentconfig/internal/decide"
+	"github.com/flotilla-dev/flotilla/internal/children"
 	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
-	"github.com/flotilla-dev/flotilla/internal/optimistic"
-	"github.com/flotilla-dev/flotilla/shard"
 )
 
 // errGone ends the reconcile of a config that the cache still shows, though it is being deleted.
@@ -145,10 +143,7 @@ func (r *reconciler) adopt(ctx context.Context, dc *dcv1.DeploymentConfig, orpha
 		return err
 	}
 	for _, orphan := range orphans {
-		before := orphan.DeepCopyObject().(client.Object)
-		orphan.SetOwnerReferences(append(orphan.GetOwnerReferences(), decide.Owner(dc)))
-		shard.Inherit(orphan, dc)
-		if err := r.client.Patch(ctx, orphan, optimistic.MergeFrom(before)); err != nil {
+		if err := children.Adopt(ctx, r.client, orphan, dc); err != nil {
 			return err
 		}
 	}
@@ -157,9 +152,8 @@ func (r *reconciler) adopt(ctx context.Context, dc *dcv1.DeploymentConfig, orpha
 
 // confirmAlive is for when children are orphaned or missing, which the config's own deletion would explain.
 func (r *reconciler) confirmAlive(ctx context.Context, dc *dcv1.DeploymentConfig) error {
-	var live dcv1.DeploymentConfig
-	err := r.client.Get(ctx, client.ObjectKeyFromObject(dc), &live)
-	if apierrors.IsNotFound(err) || err == nil && (live.UID != dc.UID || live.DeletionTimestamp != nil) {
+	alive, err := children.ParentAlive(ctx, r.client, dc)
+	if err == nil && !alive {
 		return errGone
 	}
 	return err

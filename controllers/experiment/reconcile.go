@@ -15,6 +15,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/experiment/internal/decide"
+	"github.com/flotilla-dev/flotilla/internal/children"
 	"github.com/flotilla-dev/flotilla/internal/optimistic"
 	"github.com/flotilla-dev/flotilla/internal/rollout/analysisrun"
 	"github.com/flotilla-dev/flotilla/internal/rollout/trial"
@@ -129,7 +130,7 @@ func (v *visit) act(ctx context.Context, plan decide.Plan) error {
 func (v *visit) do(ctx context.Context, step decide.Step) (err error) {
 	switch {
 	case step.To == nil:
-		err = client.IgnoreNotFound(v.client.Delete(ctx, step.From, client.Preconditions{UID: new(step.From.GetUID())}))
+		err = children.Delete(ctx, v.client, step.From)
 	case step.From == nil:
 		err = v.create(ctx, step)
 	default:
@@ -149,7 +150,7 @@ func (v *visit) do(ctx context.Context, step decide.Step) (err error) {
 // claim readies an object to become a child, unless the Experiment is being deleted.
 func (v *visit) claim(ctx context.Context, child client.Object) error {
 	if !v.current {
-		if err := trial.Current(ctx, v.client, v.experiment); err != nil {
+		if err := children.ParentUnchanged(ctx, v.client, v.experiment); err != nil {
 			return err
 		}
 		v.current = true

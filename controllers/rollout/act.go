@@ -8,11 +8,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/decide"
+	"github.com/flotilla-dev/flotilla/internal/children"
 	"github.com/flotilla-dev/flotilla/internal/events"
 	"github.com/flotilla-dev/flotilla/internal/optimistic"
 	"github.com/flotilla-dev/flotilla/internal/rollout/traffic"
@@ -82,7 +82,7 @@ func (a *actor) do(ctx context.Context, action decide.Action) error {
 	case decide.Terminate:
 		return client.IgnoreNotFound(a.client.Patch(ctx, action.Object, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"terminate":true}}`))))
 	case decide.Delete:
-		return client.IgnoreNotFound(a.client.Delete(ctx, action.Object, client.Preconditions{UID: ptr.To(action.Object.GetUID())}))
+		return children.Delete(ctx, a.client, action.Object)
 	case decide.ScaleWorkload:
 		scaled := action.Deployment.DeepCopy()
 		scaled.Spec.Replicas = &action.Replicas

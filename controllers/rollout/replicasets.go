@@ -18,6 +18,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/revision"
+	"github.com/flotilla-dev/flotilla/internal/children"
 	"github.com/flotilla-dev/flotilla/internal/optimistic"
 	"github.com/flotilla-dev/flotilla/internal/status"
 	"github.com/flotilla-dev/flotilla/shard"
@@ -55,17 +56,10 @@ func (r *reconciler) adopt(ctx context.Context, ro *v1alpha1.Rollout, sets []*ap
 			continue
 		}
 		// The orphans may be this very Rollout's, which is being deleted. Adopting them would have them deleted too.
-		var live v1alpha1.Rollout
-		if err := r.client.Get(ctx, client.ObjectKeyFromObject(ro), &live); client.IgnoreNotFound(err) != nil {
-			return adopted, err
+		if alive, err := children.ParentAlive(ctx, r.client, ro); !alive {
+			return adopted, restart(err)
 		}
-		if live.UID != ro.UID || live.DeletionTimestamp != nil {
-			return adopted, errRestart
-		}
-		before := rs.DeepCopy()
-		rs.OwnerReferences = append(rs.OwnerReferences, revision.Child(ro, rs.Name, nil).OwnerReferences...)
-		shard.Inherit(rs, ro)
-		if err := r.client.Patch(ctx, rs, optimistic.MergeFrom(before)); err != nil {
+		if err := children.Adopt(ctx, r.client, rs, ro); err != nil {
 			return adopted, err
 		}
 		adopted = true

@@ -3,14 +3,12 @@ package trial
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
@@ -64,24 +62,6 @@ func (a *Alarm) Set(at, now time.Time) (due bool) {
 // Refused reports an answer of the API server that asking again would not change. Other errors never become verdicts.
 func Refused(err error) bool {
 	return apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err)
-}
-
-// Current returns a conflict if an object has changed or gone since it was cached. It comes before creating a child:
-// news of a child's deletion can overtake that of its parent's.
-func Current(ctx context.Context, c client.Client, object client.Object) error {
-	gvk, err := c.GroupVersionKindFor(object)
-	if err != nil {
-		return err
-	}
-	var live metav1.PartialObjectMetadata
-	live.SetGroupVersionKind(gvk)
-	if err := c.Get(ctx, client.ObjectKeyFromObject(object), &live); client.IgnoreNotFound(err) != nil {
-		return err
-	}
-	if live.ResourceVersion != object.GetResourceVersion() {
-		return apierrors.NewConflict(schema.GroupResource{Group: gvk.Group, Resource: gvk.Kind}, object.GetName(), errors.New("it has changed"))
-	}
-	return nil
 }
 
 // RefuseUndecodable returns the handler that ends an object of a kind in Error, for a value that its CRD lets through and its type does not.

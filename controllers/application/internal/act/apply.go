@@ -16,6 +16,7 @@ import (
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/decide"
 	"github.com/flotilla-dev/flotilla/internal/apply"
+	"github.com/flotilla-dev/flotilla/internal/children"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
 	"github.com/flotilla-dev/flotilla/internal/gitops/diff"
 )
@@ -206,7 +207,7 @@ func (w write) body() (*unstructured.Unstructured, error) {
 		}
 		if w.Force || task.Options.On("Force") {
 			// So that a new owner does not delete and create it a second time.
-			apply.Annotate(body, decide.AttemptAnnotation, task.Attempt)
+			apply.Annotate(body, children.AttemptAnnotation, task.Attempt)
 		}
 	}
 	// These two copy their template's labels only if they are created with none.

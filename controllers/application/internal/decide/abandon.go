@@ -8,6 +8,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/apply"
+	"github.com/flotilla-dev/flotilla/internal/children"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
 )
 
@@ -44,5 +45,5 @@ func Abandon(results []v1alpha1.ResourceResult, live []compare.Item, assess Asse
 // it knew of, so this one was sent by a replica that had lost the Application, and must not run.
 func Late(app *v1alpha1.Application, hook *unstructured.Unstructured) bool {
 	state := app.Status.OperationState
-	return state != nil && state.Phase.Completed() && strings.HasPrefix(apply.Annotation(hook, AttemptAnnotation), Attempt(app)+"/")
+	return state != nil && state.Phase.Completed() && strings.HasPrefix(apply.Annotation(hook, children.AttemptAnnotation), Attempt(app)+"/")
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/apply"
+	"github.com/flotilla-dev/flotilla/internal/children"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
 	"github.com/flotilla-dev/flotilla/internal/gitops/diff"
 	"github.com/flotilla-dev/flotilla/internal/gitops/directive"
@@ -157,7 +158,7 @@ func (t *Task) asHook(hook v1alpha1.HookType, suffix string) {
 		t.Name = t.Desired.GetGenerateName() + suffix
 		t.Desired.SetName(t.Name)
 	}
-	apply.Annotate(t.Desired, AttemptAnnotation, t.Attempt)
+	apply.Annotate(t.Desired, children.AttemptAnnotation, t.Attempt)
 	if !Held(t.Desired) {
 		t.Desired.SetFinalizers(append(t.Desired.GetFinalizers(), v1alpha1.FinalizerHook))
 	}

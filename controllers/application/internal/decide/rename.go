@@ -8,6 +8,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/apply"
+	"github.com/flotilla-dev/flotilla/internal/children"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
 	"github.com/flotilla-dev/flotilla/internal/gitops/directive"
 )
@@ -32,7 +33,7 @@ func keepNames(tasks []*Task, results []v1alpha1.ResourceResult, items []compare
 		}
 		strays[item.Key] = item.Live
 		// Its owner may have gone between creating it and recording that.
-		i := slices.IndexFunc(hooks, func(t *Task) bool { return t.Attempt == apply.Annotation(item.Live, AttemptAnnotation) })
+		i := slices.IndexFunc(hooks, func(t *Task) bool { return t.Attempt == apply.Annotation(item.Live, children.AttemptAnnotation) })
 		if i >= 0 && !slices.Contains(begun, resultKey{item.Key, hooks[i].Hook}) {
 			begun = append(begun, resultKey{item.Key, hooks[i].Hook})
 		}

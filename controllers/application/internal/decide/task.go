@@ -12,13 +12,11 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/apply"
+	"github.com/flotilla-dev/flotilla/internal/children"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
 	"github.com/flotilla-dev/flotilla/internal/gitops/directive"
 	"github.com/flotilla-dev/flotilla/internal/gitops/health"
 )
-
-// AttemptAnnotation says which attempt of which operation created a hook, or replaced an object.
-const AttemptAnnotation = "flotilla.dev/attempt"
 
 // Assess judges an object's health, and reports false if no rule applies.
 type Assess func(*unstructured.Unstructured) (health.Result, bool)
@@ -32,7 +30,7 @@ type Task struct {
 	// Desired is nil for a prune. Live is nil for an object that does not exist.
 	Desired, Live *unstructured.Unstructured
 	Options       directive.Options
-	// Attempt is the value of AttemptAnnotation for this task.
+	// Attempt names the operation and its try. It goes into the children.AttemptAnnotation of a hook or a replaced object.
 	Attempt string
 	// Modified says that Live differed from Desired when the step began.
 	Modified bool
@@ -110,12 +108,12 @@ func (t *Task) going() bool { return t.Live != nil && t.Live.GetDeletionTimestam
 
 // Made reports whether the live object is the one that this attempt of the task wrote.
 func (t *Task) Made() bool {
-	return t.Live != nil && apply.Annotation(t.Live, AttemptAnnotation) == t.Attempt
+	return t.Live != nil && apply.Annotation(t.Live, children.AttemptAnnotation) == t.Attempt
 }
 
 // ours also accepts a hook that Argo CD started before the operation was handed to us.
 func (t *Task) ours() bool {
-	return t.Made() || (t.Live != nil && !t.pending() && apply.Annotation(t.Live, AttemptAnnotation) == "")
+	return t.Made() || (t.Live != nil && !t.pending() && apply.Annotation(t.Live, children.AttemptAnnotation) == "")
 }
 
 // Held reports whether the hook finalizer is on obj, which may be nil.

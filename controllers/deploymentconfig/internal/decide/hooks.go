@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/flotilla-dev/flotilla/internal/children"
 	"github.com/flotilla-dev/flotilla/internal/openshift/dcspec"
 	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
 )
@@ -51,7 +52,7 @@ func (r *rollout) deploy() (bool, error) {
 func (r *rollout) runPod(want *corev1.Pod) (bool, error) {
 	i := slices.IndexFunc(r.Pods, func(pod *corev1.Pod) bool { return pod.Name == want.Name })
 	switch {
-	case i >= 0 && r.Pods[i].Annotations[annotationAttempt] == want.Annotations[annotationAttempt]:
+	case i >= 0 && r.Pods[i].Annotations[children.AttemptAnnotation] == want.Annotations[children.AttemptAnnotation]:
 		r.Acted = true
 		return outcome(r.Pods[i])
 	case r.Acted:
@@ -102,7 +103,7 @@ func (r *rollout) retag(hook *openshift.LifecycleHook) (bool, error) {
 func (p *pass) clearPods() {
 	for _, pod := range p.Pods {
 		i := slices.IndexFunc(p.versions, func(rc *corev1.ReplicationController) bool {
-			return attemptID(rc, progressOf(rc).Attempt) == pod.Annotations[annotationAttempt]
+			return attemptID(rc, progressOf(rc).Attempt) == pod.Annotations[children.AttemptAnnotation]
 		})
 		if pod.DeletionTimestamp == nil && (i < 0 || !keeps(p.versions[i], pod)) {
 			p.plan.DeletePods = append(p.plan.DeletePods, pod)

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/flotilla-dev/flotilla/internal/children"
 	"github.com/flotilla-dev/flotilla/internal/openshift/dcspec"
 )
 
@@ -17,9 +18,7 @@ const (
 	// DeployerAccount is the service account of custom deployers. Its rights also decide where tagImages may write.
 	DeployerAccount = "deployer"
 
-	// annotationAttempt tells a pod of this try of this version from an earlier one of the same name.
-	annotationAttempt = "flotilla.dev/attempt"
-	labelPodType      = "openshift.io/deployer-pod.type"
+	labelPodType = "openshift.io/deployer-pod.type"
 )
 
 func attemptID(rc *corev1.ReplicationController, attempt int) string {
@@ -77,9 +76,9 @@ func (r *rollout) newPod(suffix string, container corev1.Container) *corev1.Pod 
 			Annotations: labels.Merge(strategy.Annotations, labels.Set{
 				openshift.DeploymentAnnotation:       r.rc.Name,
 				openshift.DeploymentConfigAnnotation: r.dc.Name,
-				annotationAttempt:                    attemptID(r.rc, r.Attempt),
+				children.AttemptAnnotation:           attemptID(r.rc, r.Attempt),
 			}),
-			OwnerReferences: []metav1.OwnerReference{Owner(r.dc)},
+			OwnerReferences: []metav1.OwnerReference{owner(r.dc)},
 		},
 		Spec: corev1.PodSpec{
 			Containers:                    []corev1.Container{container},

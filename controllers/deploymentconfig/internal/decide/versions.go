@@ -20,8 +20,8 @@ import (
 // annotationExternal leaves a rollout to a program outside, which scales the versions and sets the phase.
 const annotationExternal = "deploy.openshift.io/deployer-pod.ignore"
 
-// Owner returns the reference that makes dc the controller of a child.
-func Owner(dc *dcv1.DeploymentConfig) metav1.OwnerReference {
+// owner returns the reference that makes dc the controller of a child.
+func owner(dc *dcv1.DeploymentConfig) metav1.OwnerReference {
 	return *metav1.NewControllerRef(dc, dcv1.GroupVersion.WithKind("DeploymentConfig"))
 }
 
@@ -56,7 +56,7 @@ func newVersion(dc *dcv1.DeploymentConfig) *corev1.ReplicationController {
 			Name:            name,
 			Labels:          labels.Merge(usersLabels(dc), labels.Set{dcversion.LabelConfig: dc.Name}),
 			Annotations:     annotations,
-			OwnerReferences: []metav1.OwnerReference{Owner(dc)},
+			OwnerReferences: []metav1.OwnerReference{owner(dc)},
 		},
 		Spec: corev1.ReplicationControllerSpec{
 			Replicas:        new(int32(0)),

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
+	"github.com/flotilla-dev/flotilla/internal/children"
 	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
 	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 )
@@ -116,7 +117,7 @@ func (w *world) carryOut(effect Effect) {
 		effect.Version.UID = types.UID(effect.Version.Name)
 		w.Versions = append(w.Versions, effect.Version)
 	case Launch:
-		w.launches[effect.Pod.Annotations[annotationAttempt]+" "+effect.Pod.Name]++
+		w.launches[effect.Pod.Annotations[children.AttemptAnnotation]+" "+effect.Pod.Name]++
 		w.Pods = append(w.Pods, effect.Pod)
 	case Retag:
 		w.Retagged, w.tagged = true, append(w.tagged, effect...)
