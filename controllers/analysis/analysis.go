@@ -14,6 +14,7 @@ import (
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/analysis/internal/measure"
 	"github.com/flotilla-dev/flotilla/internal/events"
+	"github.com/flotilla-dev/flotilla/internal/instance"
 	"github.com/flotilla-dev/flotilla/internal/rollout/trial"
 	"github.com/flotilla-dev/flotilla/shard"
 )
@@ -61,7 +62,7 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	series := trial.NewSeries("analysis_run", func(run *v1alpha1.AnalysisRun) v1alpha1.AnalysisPhase { return run.Status.Phase })
 	templates := newTemplateMetrics(fleet)
 	controller := shard.NewController(fleet, shard.ControllerOptions[*v1alpha1.AnalysisRun]{
-		Name: "analysis", Selector: trial.Selector(opts.InstanceID),
+		Name: "analysis", Selector: instance.Selector(v1alpha1.LabelInstanceID, opts.InstanceID),
 		Reconcile: series.Time(r.reconcile), Invalid: trial.RefuseUndecodable(r.client, "AnalysisRun"),
 		Precondition: templates.enable,
 		Forget: func(key client.ObjectKey) {

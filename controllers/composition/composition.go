@@ -157,7 +157,7 @@ func (o Options) validate() error {
 }
 
 func (o Options) selector() string {
-	return instance.Selector(o.InstanceID)
+	return instance.Selector(instance.Label, o.InstanceID)
 }
 
 // timeout limits one attempt with a Synthesizer, which may be nil.

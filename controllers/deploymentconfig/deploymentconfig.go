@@ -39,7 +39,7 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	}
 	r := &reconciler{client: fleet.Client(), events: events.NewRecorder(fleet.Client(), "deploymentconfig"), tags: imagetag.NewLookup(fleet)}
 	controller := shard.NewController(fleet, shard.ControllerOptions[*dcv1.DeploymentConfig]{
-		Name: "deploymentconfig", Selector: instance.Selector(opts.InstanceID), Reconcile: r.reconcile, Precondition: r.tags.Served,
+		Name: "deploymentconfig", Selector: instance.Selector(instance.Label, opts.InstanceID), Reconcile: r.reconcile, Precondition: r.tags.Served,
 	})
 	r.versions = shard.Owns[*corev1.ReplicationController](controller, shard.CacheOptions{Selector: dcversion.LabelConfig})
 	r.pods = shard.Owns[*corev1.Pod](controller, shard.CacheOptions{Selector: openshift.DeployerPodForDeploymentLabel, Trim: keepOutcome})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/events"
+	"github.com/flotilla-dev/flotilla/internal/instance"
 	"github.com/flotilla-dev/flotilla/internal/rollout/analysisrun"
 	"github.com/flotilla-dev/flotilla/internal/rollout/trial"
 	"github.com/flotilla-dev/flotilla/shard"
@@ -38,13 +39,13 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	r := &reconciler{
 		fleet: fleet, client: fleet.Client(), events: events.NewRecorder(fleet.Client(), "experiment"), templates: analysisrun.ShareTemplates(fleet, ""),
 	}
-	instance := trial.Selector(opts.InstanceID)
+	selector := instance.Selector(v1alpha1.LabelInstanceID, opts.InstanceID)
 	series := trial.NewSeries("experiment", func(e *v1alpha1.Experiment) v1alpha1.AnalysisPhase { return e.Status.Phase })
 	controller := shard.NewController(fleet, shard.ControllerOptions[*v1alpha1.Experiment]{
-		Name: "experiment", Selector: instance, Reconcile: series.Time(r.reconcile), Invalid: trial.RefuseUndecodable(r.client, "Experiment"), Forget: series.Forget,
+		Name: "experiment", Selector: selector, Reconcile: series.Time(r.reconcile), Invalid: trial.RefuseUndecodable(r.client, "Experiment"), Forget: series.Forget,
 	})
 	r.replicaSets = shard.Owns[*appsv1.ReplicaSet](controller, shard.CacheOptions{Selector: v1alpha1.LabelPodTemplateHash})
-	r.runs = shard.Owns[*v1alpha1.AnalysisRun](controller, shard.CacheOptions{Selector: instance})
+	r.runs = shard.Owns[*v1alpha1.AnalysisRun](controller, shard.CacheOptions{Selector: selector})
 	if !opts.ObjectMetrics {
 		return nil
 	}

@@ -59,7 +59,7 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	}
 	r := &reconciler{opts: opts, client: fleet.Client(), events: events.NewRecorder(fleet.Client(), "imagestream"), tags: imagetag.NewLookup(fleet)}
 	controller := shard.NewController(fleet, shard.ControllerOptions[*isv1.ImageStream]{
-		Name: "imagestream", Selector: instance.Selector(opts.InstanceID), Reconcile: r.reconcile, Precondition: r.tags.Served,
+		Name: "imagestream", Selector: instance.Selector(instance.Label, opts.InstanceID), Reconcile: r.reconcile, Precondition: r.tags.Served,
 		Forget: func(key client.ObjectKey) { r.importer.Collect(key, nil) },
 	})
 	r.importer = registry.NewImporter(controller.Enqueue)

@@ -56,7 +56,7 @@ func (r *reconciler) registerWorkloads(fleet *shard.Fleet) {
 		w.client, w.events, w.tags, w.checked = r.client, r.events, r.tags, map[client.ObjectKey]state{}
 		annotated := func(obj metav1.Object) bool { return obj.GetAnnotations()[trigger.Annotation] != "" }
 		shard.Scan(fleet, w.kind, annotated, shard.ControllerOptions[*metav1.PartialObjectMetadata]{
-			Name: "imagestream-trigger-" + strings.ToLower(w.kind.Kind), Selector: instance.Selector(r.opts.InstanceID),
+			Name: "imagestream-trigger-" + strings.ToLower(w.kind.Kind), Selector: instance.Selector(instance.Label, r.opts.InstanceID),
 			Reconcile: w.reconcile, Forget: w.forget, Precondition: r.tags.Served,
 		})
 	}

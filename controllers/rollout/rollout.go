@@ -10,6 +10,7 @@ import (
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/notify"
 	"github.com/flotilla-dev/flotilla/internal/events"
+	"github.com/flotilla-dev/flotilla/internal/instance"
 	"github.com/flotilla-dev/flotilla/internal/rollout/analysisrun"
 	"github.com/flotilla-dev/flotilla/internal/rollout/rolloutspec"
 	"github.com/flotilla-dev/flotilla/internal/rollout/traffic"
@@ -52,10 +53,7 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	if err := v1alpha1.AddToScheme(fleet.Scheme()); err != nil {
 		return err
 	}
-	instance := "!" + v1alpha1.LabelInstanceID
-	if opts.InstanceID != "" {
-		instance = v1alpha1.LabelInstanceID + "=" + opts.InstanceID
-	}
+	selector := instance.Selector(v1alpha1.LabelInstanceID, opts.InstanceID)
 	notifier, err := notify.New(fleet, opts.ControlNamespace, opts.ObjectMetrics)
 	if err != nil {
 		return err
@@ -68,15 +66,15 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	// Templates are read whatever their instance id, so that a Rollout can change controllers without them.
 	r.resolver = rolloutspec.Resolver{Read: fleet.Track, Templates: analysisrun.ShareTemplates(fleet, ""), Routers: r.routers}
 	controller := shard.NewController(fleet, shard.ControllerOptions[*v1alpha1.Rollout]{
-		Name: "rollout", Selector: instance, Reconcile: notifier.After(r.reconcile, r.client), Invalid: r.refuseMalformed,
+		Name: "rollout", Selector: selector, Reconcile: notifier.After(r.reconcile, r.client), Invalid: r.refuseMalformed,
 		Forget: func(key client.ObjectKey) {
 			r.metrics.forget(key)
 			notifier.Forget(key)
 		},
 	})
 	r.replicaSets = shard.Owns[*appsv1.ReplicaSet](controller, shard.CacheOptions{Selector: v1alpha1.LabelPodTemplateHash})
-	r.runs = shard.Owns[*v1alpha1.AnalysisRun](controller, shard.CacheOptions{Selector: instance})
-	r.experiments = shard.Owns[*v1alpha1.Experiment](controller, shard.CacheOptions{Selector: instance})
+	r.runs = shard.Owns[*v1alpha1.AnalysisRun](controller, shard.CacheOptions{Selector: selector})
+	r.experiments = shard.Owns[*v1alpha1.Experiment](controller, shard.CacheOptions{Selector: selector})
 	r.metrics.each = controller.Each
 	notifier.Children, notifier.Wake = notify.Children{ReplicaSets: r.replicaSets, Runs: r.runs, Experiments: r.experiments}, controller.Enqueue
 	r.releaseOrphans(corev1.SchemeGroupVersion.WithKind("Service"), r.releaseService)

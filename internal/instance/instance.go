@@ -4,10 +4,11 @@ package instance
 // Label gives an object to the fleet that has its value as --instance-id.
 const Label = "flotilla.dev/instance-id"
 
-// Selector picks the objects of one fleet. The fleet without an id serves those without the label.
-func Selector(id string) string {
+// Selector picks the objects of one fleet by a label: Label, or the one that an original has for the purpose.
+// The fleet without an id serves those without the label.
+func Selector(label, id string) string {
 	if id == "" {
-		return "!" + Label
+		return "!" + label
 	}
-	return Label + "=" + id
+	return label + "=" + id
 }

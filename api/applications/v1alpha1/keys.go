@@ -1,5 +1,7 @@
 package v1alpha1
 
+import "github.com/flotilla-dev/flotilla/internal/instance"
+
 // Annotations that users and tools put on an Application.
 const (
 	// AnnotationRefresh asks for a comparison: RefreshNormal or RefreshHard. It is removed when that is done.
@@ -40,8 +42,8 @@ const (
 	LabelSecretType = "argocd.argoproj.io/secret-type"
 	// LabelAppSlot is the slot of the Application that deployed an object. It only routes watches.
 	LabelAppSlot = "flotilla.dev/app-slot"
-	// LabelInstanceID, together with AnnotationSkipReconcile, gives an Application to the fleet with that id.
-	LabelInstanceID = "flotilla.dev/instance-id"
+	// LabelInstanceID is flotilla.dev/instance-id. Together with AnnotationSkipReconcile, it gives an Application to the fleet with that id.
+	LabelInstanceID = instance.Label
 )
 
 // Finalizers.

@@ -16,14 +16,6 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/status"
 )
 
-// Selector is the label selector for the objects of a controller instance.
-func Selector(instanceID string) string {
-	if instanceID == "" {
-		return "!" + v1alpha1.LabelInstanceID
-	}
-	return v1alpha1.LabelInstanceID + "=" + instanceID
-}
-
 // phases go from best to worst.
 func phases() []v1alpha1.AnalysisPhase {
 	return []v1alpha1.AnalysisPhase{
