@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
+	"github.com/flotilla-dev/flotilla/internal/conditions"
 	"github.com/flotilla-dev/flotilla/internal/openshift/dcspec"
 	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
 )
@@ -23,11 +24,11 @@ func (p *pass) report() {
 	p.reportAvailable()
 	p.reportProgress(latest)
 	if p.waiting != "" {
-		p.condition(dcv1.ConditionImagesResolved, corev1.ConditionFalse, "WaitingForImage", p.waiting)
+		p.setCondition(dcv1.ConditionImagesResolved, corev1.ConditionFalse, "WaitingForImage", p.waiting)
 	}
 	if p.invalid == "" {
 		status.Selector = labels.Merge(p.dc.Spec.Selector, labels.Set{dcversion.LabelPodConfig: p.dc.Name}).String()
-	} else if p.condition(dcv1.ConditionInvalidSpec, corev1.ConditionTrue, "InvalidSpec", p.invalid) {
+	} else if p.setCondition(dcv1.ConditionInvalidSpec, corev1.ConditionTrue, "InvalidSpec", p.invalid) {
 		p.warn("InvalidSpec", "%s", p.invalid)
 	}
 	p.plan.Status = *status
@@ -56,19 +57,19 @@ func (p *pass) reportAvailable() {
 		needed -= unavailable
 	}
 	if p.dc.Status.AvailableReplicas >= max(needed, 1) {
-		p.condition(openshift.DeploymentAvailable, corev1.ConditionTrue, "", "Enough pods are available.")
+		p.setCondition(openshift.DeploymentAvailable, corev1.ConditionTrue, "", "Enough pods are available.")
 	} else {
-		p.condition(openshift.DeploymentAvailable, corev1.ConditionFalse, "", "Too few pods are available.")
+		p.setCondition(openshift.DeploymentAvailable, corev1.ConditionFalse, "", "Too few pods are available.")
 	}
 }
 
 func (p *pass) reportProgress(latest *corev1.ReplicationController) {
 	switch {
 	case p.invalid != "":
-		p.condition(openshift.DeploymentProgressing, corev1.ConditionFalse, "InvalidSpec", p.invalid)
+		p.setCondition(openshift.DeploymentProgressing, corev1.ConditionFalse, "InvalidSpec", p.invalid)
 	case p.CreateError != nil:
 		reason := string(openshift.ReplicationControllerCreateErrorReason)
-		if p.condition(openshift.DeploymentProgressing, corev1.ConditionFalse, reason, p.CreateError.Error()) {
+		if p.setCondition(openshift.DeploymentProgressing, corev1.ConditionFalse, reason, p.CreateError.Error()) {
 			p.warn("DeploymentCreationFailed", "%v", p.CreateError)
 		}
 	case latest != nil:
@@ -76,7 +77,7 @@ func (p *pass) reportProgress(latest *corev1.ReplicationController) {
 		if p.stuck != "" {
 			state = "is waiting: " + p.stuck
 		}
-		p.condition(openshift.DeploymentProgressing, status, string(reason), fmt.Sprintf("replication controller %q %s", latest.Name, state))
+		p.setCondition(openshift.DeploymentProgressing, status, string(reason), fmt.Sprintf("replication controller %q %s", latest.Name, state))
 	}
 }
 
@@ -101,17 +102,14 @@ func describe(rc *corev1.ReplicationController) (corev1.ConditionStatus, openshi
 	return corev1.ConditionTrue, openshift.ReplicationControllerUpdatedReason, "is progressing"
 }
 
-// condition adds a condition with the times that it has earned, and reports whether it says something new.
-func (p *pass) condition(kind openshift.DeploymentConditionType, status corev1.ConditionStatus, reason, message string) bool {
-	now := metav1.NewTime(p.Now).Rfc3339Copy()
-	next := openshift.DeploymentCondition{Type: kind, Status: status, Reason: reason, Message: message, LastUpdateTime: now, LastTransitionTime: now}
-	changed := true
-	if old := p.Config.Status.Condition(kind); old != nil && old.Status == status {
-		next.LastTransitionTime = old.LastTransitionTime
-		if changed = old.Reason != reason || old.Message != message; !changed {
-			next.LastUpdateTime = old.LastUpdateTime
-		}
+// setCondition adds a condition with the times that it has earned, and reports whether it says something new.
+func (p *pass) setCondition(kind openshift.DeploymentConditionType, status corev1.ConditionStatus, reason, message string) bool {
+	c := openshift.DeploymentCondition{Type: kind}
+	if old := p.Config.Status.Condition(kind); old != nil {
+		c = *old
 	}
-	p.dc.Status.Conditions = append(p.dc.Status.Conditions, next)
+	fields := conditions.Fields{Status: &c.Status, Reason: &c.Reason, Message: &c.Message, Updated: &c.LastUpdateTime, Transitioned: &c.LastTransitionTime}
+	changed := fields.Set(status, reason, message, metav1.NewTime(p.Now).Rfc3339Copy())
+	p.dc.Status.Conditions = append(p.dc.Status.Conditions, c)
 	return changed
 }

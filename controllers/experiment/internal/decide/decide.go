@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/conditions"
 	"github.com/flotilla-dev/flotilla/internal/events"
 	"github.com/flotilla-dev/flotilla/internal/rollout/experimentspec"
 	"github.com/flotilla-dev/flotilla/internal/rollout/trial"
@@ -201,19 +202,16 @@ func transition[Phase ~string](subject string, from, to Phase, message string) s
 }
 
 func (p *pass) setCondition(kind v1alpha1.ExperimentConditionType, state corev1.ConditionStatus, reason, message string) (changed bool) {
-	condition := v1alpha1.ExperimentCondition{
-		Type: kind, Status: state, Reason: reason, Message: message, LastUpdateTime: *p.stamp(), LastTransitionTime: *p.stamp(),
+	c := v1alpha1.ExperimentCondition{Type: kind}
+	if i := slices.IndexFunc(p.Status.Conditions, func(old v1alpha1.ExperimentCondition) bool { return old.Type == kind }); i >= 0 {
+		c = p.Status.Conditions[i]
 	}
-	for _, old := range p.Status.Conditions {
-		if old.Type == kind && old.Status == state {
-			if old.Reason == reason && old.Message == message {
-				return false
-			}
-			condition.LastTransitionTime = old.LastTransitionTime
-		}
+	fields := conditions.Fields{Status: &c.Status, Reason: &c.Reason, Message: &c.Message, Updated: &c.LastUpdateTime, Transitioned: &c.LastTransitionTime}
+	if !fields.Set(state, reason, message, *p.stamp()) {
+		return false
 	}
 	p.dropCondition(kind)
-	p.Status.Conditions = append(p.Status.Conditions, condition)
+	p.Status.Conditions = append(p.Status.Conditions, c)
 	return true
 }
 

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/conditions"
 )
 
 // conclude fills in the parts of the status that only report.
@@ -120,17 +121,13 @@ func halt(ro *v1alpha1.Rollout, now time.Time, condition v1alpha1.RolloutConditi
 
 // setCondition keeps the times of a condition that says the same as before.
 func (p *pass) setCondition(want v1alpha1.RolloutCondition) {
-	want.LastUpdateTime, want.LastTransitionTime = p.stamp(), p.stamp()
-	have := p.Status.Condition(want.Type)
-	switch {
-	case have == nil:
-		p.Status.Conditions = append(p.Status.Conditions, want)
-	case have.Status != want.Status:
-		*have = want
-	case have.Reason != want.Reason || have.Message != want.Message:
-		want.LastTransitionTime = have.LastTransitionTime
-		*have = want
+	c := p.Status.Condition(want.Type)
+	if c == nil {
+		p.Status.Conditions = append(p.Status.Conditions, v1alpha1.RolloutCondition{Type: want.Type})
+		c = p.Status.Condition(want.Type)
 	}
+	fields := conditions.Fields{Status: &c.Status, Reason: &c.Reason, Message: &c.Message, Updated: &c.LastUpdateTime, Transitioned: &c.LastTransitionTime}
+	fields.Set(want.Status, want.Reason, want.Message, p.stamp())
 }
 
 func (p *pass) dropCondition(t v1alpha1.RolloutConditionType) {
