@@ -13,8 +13,16 @@ import (
 	"github.com/flotilla-dev/flotilla/shard/internal/slots"
 )
 
-// Orders is what operators have asked of a fleet: Frozen controllers do no work, and Drained members get no slots.
-type Orders = ownership.Orders
+// Orders is what operators have asked of a fleet. It outlasts restarts.
+type Orders struct {
+	// Frozen names the controllers that must not work.
+	Frozen []string `json:"frozen,omitempty"`
+	// Drained names the members that get no slots while another can take them.
+	Drained []string `json:"drained,omitempty"`
+}
+
+// Freezes reports whether a controller must not work. Freezing "a" also freezes its part "a-b".
+func (o Orders) Freezes(controller string) bool { return ownership.Orders(o).Freezes(controller) }
 
 // AllControllers stands for every controller among the frozen.
 const AllControllers = ownership.AllControllers
@@ -23,7 +31,7 @@ const AllControllers = ownership.AllControllers
 func AmendOrders(ctx context.Context, leases election.Leases, fleet string, amend func(*Orders) error) error {
 	return election.AmendOrders(ctx, leases, fleet, func(stored string) (string, error) {
 		orders, _ := ownership.DecodeOrders(stored) // Damaged orders are replaced by what they were taken to mean.
-		err := amend(&orders)
+		err := amend((*Orders)(&orders))
 		return ownership.EncodeOrders(orders), err
 	})
 }
@@ -39,7 +47,7 @@ func (f *Fleet) Guard(name string, controllers []string, watch func(ctx context.
 	for _, r := range guarded {
 		r.brake.set(name, "the guard "+name+" has not answered yet")
 	}
-	f.guards = append(f.guards, func(ctx context.Context) {
+	f.Go(func(ctx context.Context) {
 		watch(ctx, func(reason string) {
 			for _, r := range guarded {
 				r.hold(name, reason)

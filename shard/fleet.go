@@ -66,7 +66,7 @@ type Fleet struct {
 	kinds   []*kind
 	// parents holds, for each child kind, the kinds that own it.
 	parents  map[schema.GroupKind][]schema.GroupKind
-	guards   []func(context.Context)
+	chores   []func(context.Context)
 	mistakes []error
 
 	background background
@@ -163,8 +163,8 @@ func (f *Fleet) Run(ctx context.Context) error {
 		return err
 	}
 	f.background.run(f.followOrders)
-	for _, guard := range f.guards {
-		f.background.run(guard)
+	for _, chore := range f.chores {
+		f.background.run(chore)
 	}
 	f.holder.Run(ctx)
 	return nil

@@ -13,7 +13,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-dev/flotilla/election"
 	"github.com/flotilla-dev/flotilla/shard/internal/informer"
 	"github.com/flotilla-dev/flotilla/shard/internal/ownership"
 	"github.com/flotilla-dev/flotilla/shard/internal/queue"
@@ -172,7 +171,7 @@ func (r *runner) serve(ctx context.Context, key client.ObjectKey, slot int) {
 	switch {
 	case err == nil:
 		r.queue.After(key, again)
-	case ctx.Err() != nil || errors.Is(err, election.ErrGateClosed) || errors.Is(err, informer.ErrNotHeld):
+	case ctx.Err() != nil || Interrupted(err):
 		result = "interrupted"
 		r.queue.After(key, r.fleet.opts.Timings.RenewPeriod/2)
 	case errors.Is(err, ownership.ErrQuarantined):

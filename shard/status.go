@@ -73,7 +73,8 @@ func statusOf(view election.View) Status {
 		status.Problem = "the assignment is new, and waits until any earlier holder's Lease has run out"
 	}
 	status.Quarantined = a.Quarantined()
-	if status.Orders, err = ownership.DecodeOrders(view.Orders); err != nil {
+	orders, err := ownership.DecodeOrders(view.Orders)
+	if status.Orders = Orders(orders); err != nil {
 		status.Problem = err.Error()
 	}
 	// A new member says what it serves a moment after it has joined.
