@@ -11,9 +11,7 @@ import (
 // files. It skips the test if there is none.
 func (b *Bed) Prometheus(t testing.TB, address, config string) (dir string) {
 	t.Helper()
-	if _, err := exec.LookPath("prometheus"); err != nil {
-		t.Skip("prometheus is not on PATH")
-	}
+	Need(t, "prometheus")
 	cmd := exec.Command("prometheus", "--config.file=prometheus.yaml", "--storage.tsdb.path=tsdb", "--web.listen-address", address)
 	cmd.Dir = t.TempDir()
 	Must(t, os.WriteFile(filepath.Join(cmd.Dir, "prometheus.yaml"), []byte(config), 0o600))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -147,9 +146,7 @@ func TestTheGuardCanBeTurnedOff(t *testing.T) {
 // The replica has the rights of a namespaced install of the chart, at first without those of the guard.
 func TestAGuardThatMayNotLookSaysWhatToGrant(t *testing.T) {
 	t.Parallel()
-	if _, err := exec.LookPath("helm"); err != nil {
-		t.Skip("helm is not on PATH")
-	}
+	testbed.Need(t, "helm")
 	home, ns := bed.Namespace(t), bed.Namespace(t)
 	install := func(template string) {
 		text := bed.Helm(t, "template", "flotilla", "../../charts/flotilla", "-n", home, "-s", "templates/"+template,

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
@@ -30,9 +29,7 @@ type dashboard struct {
 }
 
 func TestQueriesFindData(t *testing.T) {
-	if _, err := exec.LookPath("prometheus"); err != nil {
-		t.Skip("prometheus is not on PATH")
-	}
+	testbed.Need(t, "prometheus")
 	bed := testbed.New(t, apptest.With(testbed.Options{Level: testbed.SimulatedNodes, Replicas: 3}))
 	prom := startPrometheus(t, bed)
 	work(t, bed)

@@ -104,13 +104,6 @@ func parseName(arg, namespace string) (client.ObjectKey, error) {
 	return client.ObjectKey{Namespace: namespace, Name: parts[len(parts)-1]}, nil
 }
 
-func oneName(cmd *cobra.Command, args []string) error {
-	if len(args) != 1 {
-		return fmt.Errorf("give the name of one Application: %s", cmd.UseLine())
-	}
-	return nil
-}
-
 func (t target) get(ctx context.Context) (*v1alpha1.Application, error) {
 	app := &v1alpha1.Application{}
 	return app, t.client.Get(ctx, t.key, app)

@@ -48,7 +48,7 @@ Exit codes: 0 no difference, 1 differences, 2 error.`,
 		}
 		return &kube.ExitError{Code: exitTrouble, Err: err}
 	}
-	cmd.Args = func(cmd *cobra.Command, args []string) error { return trouble(oneName(cmd, args)) }
+	cmd.Args = func(cmd *cobra.Command, args []string) error { return trouble(kube.OneName("Application")(cmd, args)) }
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return trouble(connect(flags, o.run)(cmd, args)) }
 	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return trouble(err) })
 	addRevisionFlag(cmd, &o.revisions)

@@ -23,7 +23,7 @@ type getOptions struct {
 
 func getCommand(flags *kube.Flags) *cobra.Command {
 	var o getOptions
-	cmd := &cobra.Command{Use: "get NAME", Short: "Show an Application and its objects", Args: oneName, RunE: connect(flags, o.run)}
+	cmd := &cobra.Command{Use: "get NAME", Short: "Show an Application and its objects", Args: kube.OneName("Application"), RunE: connect(flags, o.run)}
 	cmd.Flags().BoolVar(&o.refresh, "refresh", false, "have the repository looked at first")
 	cmd.Flags().BoolVar(&o.hard, "hard-refresh", false, "have the sources rendered again first")
 	cmd.Flags().DurationVarP(&o.timeout, "timeout", "t", 2*time.Minute, "how long to wait for the refresh; 0 is forever")

@@ -17,7 +17,7 @@ import (
 
 func historyCommand(flags *kube.Flags) *cobra.Command {
 	var output kube.Output
-	cmd := &cobra.Command{Use: "history NAME", Short: "List an Application's past syncs", Args: oneName}
+	cmd := &cobra.Command{Use: "history NAME", Short: "List an Application's past syncs", Args: kube.OneName("Application")}
 	output.AddFlag(cmd)
 	cmd.RunE = connect(flags, func(ctx context.Context, t target, _ []string) error {
 		app, err := t.get(ctx)

@@ -77,7 +77,7 @@ func (o *operationOptions) run(ctx context.Context, t target, build func(*v1alph
 
 func terminateCommand(flags *kube.Flags) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "terminate NAME", Aliases: []string{"terminate-op"}, Args: oneName,
+		Use: "terminate NAME", Aliases: []string{"terminate-op"}, Args: kube.OneName("Application"),
 		Short: "Stop the operation under way; what it has applied stays",
 	}
 	timeout := cmd.Flags().DurationP("timeout", "t", 2*time.Minute, "how long to wait for it to end; 0 is forever")

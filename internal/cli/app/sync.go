@@ -25,7 +25,7 @@ func syncCommand(flags *kube.Flags) *cobra.Command {
 		Use:   "sync NAME",
 		Short: "Apply an Application's sources to its destination",
 		Long:  "Apply an Application's sources to its destination, and print each step.\n\n" + operationExits,
-		Args:  oneName,
+		Args:  kube.OneName("Application"),
 		RunE:  connect(flags, func(ctx context.Context, t target, _ []string) error { return o.run(ctx, t, o.request) }),
 	}
 	o.addFlags(cmd)

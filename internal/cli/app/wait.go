@@ -27,7 +27,7 @@ func waitCommand(flags *kube.Flags) *cobra.Command {
 and print each change.
 
 Exit codes: 0 reached, 1 error, 2 it is Degraded or invalid or its sync failed, 3 timed out.`,
-		Args: oneName,
+		Args: kube.OneName("Application"),
 		RunE: connect(flags, func(ctx context.Context, t target, _ []string) error { return g.await(ctx, t, timeout) }),
 	}
 	cmd.Flags().BoolVar(&g.sync, "sync", false, "wait until it is Synced")

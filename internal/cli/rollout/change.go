@@ -34,7 +34,7 @@ func changeCommand(flags *kube.Flags, cmd *cobra.Command, build func(args []stri
 	output.AddFlag(cmd)
 	timeout := cmd.Flags().Duration("timeout", 30*time.Second, "how long to wait for the controller to take in earlier changes; 0 is forever")
 	if cmd.Args == nil {
-		cmd.Args = oneName
+		cmd.Args = kube.OneName("Rollout")
 	}
 	cmd.RunE = connect(flags, func(ctx context.Context, t target, args []string) error {
 		c, err := build(args)

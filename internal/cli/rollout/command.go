@@ -89,14 +89,6 @@ func parseName(arg string) (string, error) {
 	return name, nil
 }
 
-// oneName checks that a command got the Rollout's name and nothing more.
-func oneName(cmd *cobra.Command, args []string) error {
-	if len(args) != 1 {
-		return fmt.Errorf("give the name of one Rollout: %s", cmd.UseLine())
-	}
-	return nil
-}
-
 func (t target) get(ctx context.Context) (*v1alpha1.Rollout, error) {
 	ro := &v1alpha1.Rollout{}
 	return ro, t.client.Get(ctx, t.key, ro)

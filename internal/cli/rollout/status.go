@@ -26,7 +26,7 @@ func statusCommand(flags *kube.Flags) *cobra.Command {
 		Long: `Wait until the Rollout is Healthy or Degraded, and print each change of its phase.
 
 Exit codes: 0 Healthy, 1 error, 2 Degraded, 3 still under way.`,
-		Args: oneName,
+		Args: kube.OneName("Rollout"),
 		RunE: connect(flags, o.run),
 	}
 	cmd.Flags().BoolVarP(&o.watch, "watch", "w", true, "wait; with --watch=false, report the present phase")
