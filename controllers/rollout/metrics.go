@@ -221,7 +221,7 @@ func strategyLabels(s v1alpha1.RolloutStrategy) (strategy, router string) {
 
 // phaseLabel is finer than status.phase, and is what existing alert rules match.
 func phaseLabel(status *v1alpha1.RolloutStatus) string {
-	if status.Condition(v1alpha1.InvalidSpec) != nil {
+	if status.Condition(v1alpha1.RolloutInvalidSpec) != nil {
 		return "InvalidSpec"
 	}
 	switch ptr.Deref(status.Condition(v1alpha1.RolloutProgressing), v1alpha1.RolloutCondition{}).Reason {

@@ -88,7 +88,7 @@ func (r *reconciler) halt(ctx context.Context, ro *v1alpha1.Rollout, halted v1al
 }
 
 func haltEvent(halted *v1alpha1.RolloutStatus) events.Event {
-	condition := halted.Condition(v1alpha1.InvalidSpec)
+	condition := halted.Condition(v1alpha1.RolloutInvalidSpec)
 	if condition == nil {
 		condition = halted.Condition(v1alpha1.RolloutProgressing)
 	}

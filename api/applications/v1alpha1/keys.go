@@ -10,8 +10,6 @@ const (
 	AnnotationRefreshTimestamp = "argocd.argoproj.io/refresh-timestamp"
 	// AnnotationSkipReconcile, when "true", tells controllers to leave the Application alone.
 	AnnotationSkipReconcile = "argocd.argoproj.io/skip-reconcile"
-	// AnnotationManifestGeneratePaths lists, separated by ";", the paths whose changes matter.
-	AnnotationManifestGeneratePaths = "argocd.argoproj.io/manifest-generate-paths"
 	// AnnotationDeletionApproved is the time at which a user confirmed pending prunes and deletions.
 	AnnotationDeletionApproved = "argocd.argoproj.io/deletion-approved"
 )

@@ -34,7 +34,6 @@ const (
 	SourceTypeDirectory SourceType = "Directory"
 	SourceTypeHelm      SourceType = "Helm"
 	SourceTypeKustomize SourceType = "Kustomize"
-	SourceTypePlugin    SourceType = "Plugin"
 )
 
 // ApplicationSourceDirectory reads plain YAML, JSON and Jsonnet files.

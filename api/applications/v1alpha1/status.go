@@ -94,7 +94,6 @@ const (
 	ConditionComparisonError         ConditionType = "ComparisonError"
 	ConditionSyncError               ConditionType = "SyncError"
 	ConditionDeletionError           ConditionType = "DeletionError"
-	ConditionUnknownError            ConditionType = "UnknownError"
 	ConditionSharedResourceWarning   ConditionType = "SharedResourceWarning"
 	ConditionRepeatedResourceWarning ConditionType = "RepeatedResourceWarning"
 	ConditionExcludedResourceWarning ConditionType = "ExcludedResourceWarning"

@@ -139,9 +139,6 @@ type ExperimentConditionType string
 
 // The conditions of an Experiment.
 const (
-	InvalidExperimentSpec    ExperimentConditionType = "InvalidSpec"
-	ExperimentCompleted      ExperimentConditionType = "Completed"
-	ExperimentProgressing    ExperimentConditionType = "Progressing"
-	ExperimentReplicaFailure ExperimentConditionType = "ReplicaFailure"
-	ExperimentRunning        ExperimentConditionType = "Running"
+	ExperimentInvalidSpec ExperimentConditionType = "InvalidSpec"
+	ExperimentProgressing ExperimentConditionType = "Progressing"
 )

@@ -82,7 +82,7 @@ type RolloutConditionType string
 
 // The conditions of a Rollout.
 const (
-	InvalidSpec           RolloutConditionType = "InvalidSpec"
+	RolloutInvalidSpec    RolloutConditionType = "InvalidSpec"
 	RolloutAvailable      RolloutConditionType = "Available"
 	RolloutCompleted      RolloutConditionType = "Completed"
 	RolloutHealthy        RolloutConditionType = "Healthy"

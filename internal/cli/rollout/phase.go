@@ -79,7 +79,9 @@ func unseenCommand(ctx context.Context, t target, ro *v1alpha1.Rollout) (string,
 	return "", nil
 }
 
-func invalid(ro *v1alpha1.Rollout) bool { return ro.Status.Condition(v1alpha1.InvalidSpec) != nil }
+func invalid(ro *v1alpha1.Rollout) bool {
+	return ro.Status.Condition(v1alpha1.RolloutInvalidSpec) != nil
+}
 
 func updating(ro *v1alpha1.Rollout) bool {
 	return ro.Status.CurrentPodHash != ro.Status.StableRS

@@ -91,12 +91,12 @@ func (s *Subject) SyncOptions() directive.Options {
 	return s.App.Spec.SyncPolicy.SyncOptions
 }
 
-// ConditionUnknownOptionWarning names sync options that mean nothing. Argo CD passes over them in silence, so
+// conditionUnknownOption names sync options that mean nothing. Argo CD passes over them in silence, so
 // Applications that work there carry them, and refusing those would stop their releases.
-const ConditionUnknownOptionWarning v1alpha1.ConditionType = "UnknownOptionWarning"
+const conditionUnknownOption v1alpha1.ConditionType = "UnknownOptionWarning"
 
 func (c *Comparison) warnOfUnknown(options directive.Options, where string) {
 	if unknown := options.Unknown(); len(unknown) > 0 {
-		c.warn(ConditionUnknownOptionWarning, "%s: unknown sync options have no effect: %s", where, strings.Join(unknown, ", "))
+		c.warn(conditionUnknownOption, "%s: unknown sync options have no effect: %s", where, strings.Join(unknown, ", "))
 	}
 }

@@ -61,7 +61,7 @@ func (s *Spool) unpackEntry(root *Node, header *tar.Header, content io.Reader) (
 
 func (n *Node) insert(name string, node *Node) error {
 	if !fs.ValidPath(name) || name == "." {
-		return ErrOutside
+		return errOutside
 	}
 	steps := strings.Split(name, "/")
 	for _, step := range steps[:len(steps)-1] {

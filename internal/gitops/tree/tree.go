@@ -15,8 +15,8 @@ import (
 const maxLinks = 10
 
 var (
-	// ErrOutside is the error for a path or link that leaves its tree.
-	ErrOutside   = errors.New("it is outside the repository")
+	// errOutside is the error for a path or link that leaves its tree.
+	errOutside   = errors.New("it is outside the repository")
 	errSubmodule = errors.New("it is a Git submodule, and submodules are not supported")
 )
 
@@ -44,7 +44,7 @@ func (n *Node) Find(name string) (*Node, string, error) {
 		case step == "" || step == ".":
 		case step == "..":
 			if len(names) == 0 {
-				return nil, "", ErrOutside
+				return nil, "", errOutside
 			}
 			nodes, names = nodes[:len(nodes)-1], names[:len(names)-1]
 		case child == nil:
@@ -73,7 +73,7 @@ func (n *Node) target() (string, error) {
 	}
 	target, err := n.Content.Bytes()
 	if err == nil && path.IsAbs(string(target)) {
-		err = ErrOutside
+		err = errOutside
 	}
 	return string(target), err
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/mask"
 )
 
 const (
@@ -22,7 +23,7 @@ const (
 
 // Metric is a valid metric with its arguments and defaults filled in.
 type Metric struct {
-	// Spec has Mask in place of Secrets. Source is the metric as stored, to be expanded with their values.
+	// Spec has mask.Text in place of Secrets. Source is the metric as stored, to be expanded with their values.
 	Spec, Source v1alpha1.Metric
 
 	Name     string
@@ -47,7 +48,7 @@ func Metrics(spec *v1alpha1.AnalysisRunSpec) ([]Metric, error) {
 	if len(spec.Metrics) > maxMetrics {
 		return nil, invalid("%d metrics are more than the limit of %d", len(spec.Metrics), maxMetrics)
 	}
-	values, err := ArgValues(spec.Args, func(v1alpha1.SecretKeyRef) (string, error) { return Mask, nil })
+	values, err := ArgValues(spec.Args, func(v1alpha1.SecretKeyRef) (string, error) { return mask.Text, nil })
 	if err != nil {
 		return nil, err
 	}

@@ -7,11 +7,7 @@ import (
 	"strings"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/mask"
 )
-
-// Mask stands in for a Secret's value wherever the value must not show.
-const Mask = mask.Text
 
 // maxInserted bounds the text that one substitution may add. No API object holds more.
 const maxInserted = 1 << 20

@@ -40,8 +40,8 @@ type AnalysisRef struct {
 	Path     *field.Path
 }
 
-// Analyses lists the analyses that the Rollout runs itself. An Experiment checks its own.
-func Analyses(ro *v1alpha1.Rollout) (refs []AnalysisRef) {
+// analyses lists the analyses that the Rollout runs itself. An Experiment checks its own.
+func analyses(ro *v1alpha1.Rollout) (refs []AnalysisRef) {
 	strategy := field.NewPath("spec", "strategy")
 	add := func(analysis *v1alpha1.RolloutAnalysis, path *field.Path) {
 		if analysis != nil && len(analysis.Templates) > 0 {

@@ -41,13 +41,13 @@ func (r Resolver) Resolve(ctx context.Context, ro *v1alpha1.Rollout) (found Reso
 	if found.Workload, err = r.workload(ctx, ro); err != nil {
 		return found, err
 	}
-	if errs := Rollout(ro); len(errs) > 0 {
+	if errs := checkRollout(ro); len(errs) > 0 {
 		return found, Fault{errs.ToAggregate()}
 	}
 	if found.Services, err = r.services(ctx, ro); err != nil {
 		return found, err
 	}
-	for _, ref := range Analyses(ro) {
+	for _, ref := range analyses(ro) {
 		if err := r.checkAnalysis(ctx, ro, ref); err != nil {
 			return found, err
 		}
@@ -70,7 +70,7 @@ func Alone(ctx context.Context, ro *v1alpha1.Rollout) error {
 		ro.Spec.Template.Labels = map[string]string{"workload": "unknown"}
 		ro.Spec.Selector = &metav1.LabelSelector{MatchLabels: ro.Spec.Template.Labels}
 	}
-	if errs := Rollout(ro); len(errs) > 0 {
+	if errs := checkRollout(ro); len(errs) > 0 {
 		return Fault{errs.ToAggregate()}
 	}
 	return nil
@@ -84,7 +84,7 @@ func (r Resolver) services(ctx context.Context, ro *v1alpha1.Rollout) (map[strin
 		if err := r.need(ctx, client.ObjectKey{Namespace: ro.Namespace, Name: ref.Name}, service, ref.Path); err != nil {
 			return nil, err
 		}
-		if err := Service(ro, ref, service); err != nil {
+		if err := checkService(ro, ref, service); err != nil {
 			return nil, Fault{err}
 		}
 		if holder := service.Annotations[v1alpha1.AnnotationManagedBy]; holder != "" && holder != ro.Name {

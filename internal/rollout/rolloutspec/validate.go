@@ -24,8 +24,8 @@ type checker struct {
 	errs field.ErrorList
 }
 
-// Rollout checks a Rollout whose workloadRef, if it has one, is resolved.
-func Rollout(ro *v1alpha1.Rollout) field.ErrorList {
+// checkRollout checks a Rollout whose workloadRef, if it has one, is resolved.
+func checkRollout(ro *v1alpha1.Rollout) field.ErrorList {
 	c, path := &checker{spec: &ro.Spec}, field.NewPath("spec")
 	c.natural(c.spec.Replicas, path.Child("replicas"))
 	c.natural(&c.spec.MinReadySeconds, path.Child("minReadySeconds"))
@@ -144,8 +144,8 @@ func (c *checker) distinctServices(ro *v1alpha1.Rollout) {
 	}
 }
 
-// Service checks that a Service can lead to the Rollout's pods.
-func Service(ro *v1alpha1.Rollout, ref ServiceRef, service *corev1.Service) *field.Error {
+// checkService checks that a Service can lead to the Rollout's pods.
+func checkService(ro *v1alpha1.Rollout, ref ServiceRef, service *corev1.Service) *field.Error {
 	for _, key := range slices.Sorted(maps.Keys(service.Spec.Selector)) {
 		if value, ok := ro.Spec.Template.Labels[key]; key != v1alpha1.LabelPodTemplateHash && (!ok || value != service.Spec.Selector[key]) {
 			return field.Invalid(ref.Path, ref.Name, "the Service selects by the label "+strconv.Quote(key)+", which the pod template does not match")

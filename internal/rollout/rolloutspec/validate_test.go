@@ -45,7 +45,7 @@ func TestEachFaultNamesItsField(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		errs, got := Rollout(&ro), ""
+		errs, got := checkRollout(&ro), ""
 		for _, err := range errs {
 			got += err.Field
 		}

@@ -134,7 +134,7 @@ func (a *Actor) do(ctx context.Context, action decide.Action) (err error) {
 	case decide.Delete:
 		err = a.delete(ctx, task, a.Propagation)
 	case decide.Release:
-		err = Release(ctx, a.session, task)
+		err = release(ctx, a.session, task)
 	}
 	if Refused(err) && (action.Verb == decide.Apply || action.Verb == decide.Prune) {
 		task.Record(v1alpha1.ResultSyncFailed, v1alpha1.OperationFailed, err.Error())
@@ -192,8 +192,8 @@ func reread(ctx context.Context, session *live.Session, task *decide.Task) error
 	return err
 }
 
-// Release takes the hook finalizer off a task's live object. That is our bookkeeping, and is never impersonated.
-func Release(ctx context.Context, session *live.Session, task *decide.Task) (err error) {
+// release takes the hook finalizer off a task's live object. That is our bookkeeping, and is never impersonated.
+func release(ctx context.Context, session *live.Session, task *decide.Task) (err error) {
 	for try := 0; decide.Held(task.Live); try++ {
 		if try == conflictTries {
 			return err
@@ -221,7 +221,7 @@ func Dismiss(ctx context.Context, session *live.Session, task *decide.Task, stop
 			return err
 		}
 	}
-	return Release(ctx, session, task)
+	return release(ctx, session, task)
 }
 
 // describe names an object as kubectl does.

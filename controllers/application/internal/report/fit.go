@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// Budget is the largest Application that is written. etcd takes 1.5 MiB, and users must have room to edit.
-	Budget = 1300 << 10
+	// budget is the largest Application that is written. etcd takes 1.5 MiB, and users must have room to edit.
+	budget = 1300 << 10
 
 	longMessage  = 4096
 	shortMessage = 120
@@ -37,12 +37,12 @@ func Fit(app *v1alpha1.Application) bool {
 		func() { dropResources(app, func(v1alpha1.ResourceStatus) bool { return true }) },
 	}
 	for _, cut := range cuts {
-		if size(app) <= Budget {
+		if size(app) <= budget {
 			return true
 		}
 		cut()
 	}
-	return size(app) <= Budget
+	return size(app) <= budget
 }
 
 func size(value any) int {
@@ -90,7 +90,7 @@ func dropRoutine(app *v1alpha1.Application) {
 
 // dropHistory keeps the newest entry, from which the next id follows.
 func dropHistory(app *v1alpha1.Application) {
-	for excess := size(app) - Budget; excess > 0 && len(app.Status.History) > 1; app.Status.History = app.Status.History[1:] {
+	for excess := size(app) - budget; excess > 0 && len(app.Status.History) > 1; app.Status.History = app.Status.History[1:] {
 		excess -= size(app.Status.History[0])
 	}
 }

@@ -25,8 +25,8 @@ type Comparison struct {
 	Assess decide.Assess
 }
 
-// ComparedTo returns the part of app's spec that comparisons depend on.
-func ComparedTo(app *v1alpha1.Application) v1alpha1.ComparedTo {
+// comparedTo returns the part of app's spec that comparisons depend on.
+func comparedTo(app *v1alpha1.Application) v1alpha1.ComparedTo {
 	to := v1alpha1.ComparedTo{Sources: app.Spec.Sources, Destination: app.Spec.Destination, IgnoreDifferences: app.Spec.IgnoreDifferences}
 	if !app.Spec.MultiSource() && app.Spec.Source != nil {
 		to.Source = *app.Spec.Source
@@ -36,7 +36,7 @@ func ComparedTo(app *v1alpha1.Application) v1alpha1.ComparedTo {
 
 // Current reports whether app's status is about its present spec.
 func Current(app *v1alpha1.Application) bool {
-	return equality.Semantic.DeepEqual(ComparedTo(app), app.Status.Sync.ComparedTo)
+	return equality.Semantic.DeepEqual(comparedTo(app), app.Status.Sync.ComparedTo)
 }
 
 // Revisions returns the revisions of app's last comparison, or nil.
@@ -50,7 +50,7 @@ func Revisions(app *v1alpha1.Application) []string {
 // Compared writes c into app's status, apart from the conditions.
 func Compared(app *v1alpha1.Application, c Comparison, now time.Time) {
 	status := &app.Status
-	status.Sync = v1alpha1.SyncStatus{Status: c.Status(), ComparedTo: ComparedTo(app)}
+	status.Sync = v1alpha1.SyncStatus{Status: c.Status(), ComparedTo: comparedTo(app)}
 	if operation.NamespaceOutdated(app) {
 		status.Sync.Status = v1alpha1.OutOfSync
 	}
@@ -81,7 +81,7 @@ func Failed(app *v1alpha1.Application, owned *Comparison, now time.Time) {
 	if !Current(app) {
 		status.Sync.Revision, status.Sync.Revisions = "", nil
 	}
-	status.Sync.Status, status.Sync.ComparedTo = v1alpha1.SyncUnknown, ComparedTo(app)
+	status.Sync.Status, status.Sync.ComparedTo = v1alpha1.SyncUnknown, comparedTo(app)
 	items := map[apply.Key]compare.Item{}
 	if owned != nil {
 		for _, item := range owned.Items {

@@ -75,7 +75,7 @@ func Decide(o Observed, now time.Time) Plan {
 	case invalid != nil:
 		p.refuse(invalid)
 	default:
-		p.dropCondition(v1alpha1.InvalidExperimentSpec)
+		p.dropCondition(v1alpha1.ExperimentInvalidSpec)
 		p.advance()
 	}
 	if p.Status.Phase.Completed() {
@@ -173,7 +173,7 @@ func (p *pass) gates() bool {
 // refuse leaves the children as they are, for the user to mend the spec. Nobody mends a Rollout's Experiment, so that one ends.
 func (p *pass) refuse(invalid error) {
 	message := v1alpha1.ReasonInvalidSpec + ": " + invalid.Error()
-	if p.setCondition(v1alpha1.InvalidExperimentSpec, corev1.ConditionTrue, v1alpha1.ReasonInvalidSpec, invalid.Error()) {
+	if p.setCondition(v1alpha1.ExperimentInvalidSpec, corev1.ConditionTrue, v1alpha1.ReasonInvalidSpec, invalid.Error()) {
 		p.Events = append(p.Events, events.Event{Warning: true, Reason: v1alpha1.ReasonInvalidSpec, Message: invalid.Error()})
 	}
 	if p.Status.Message = message; p.gates() || p.spec.Terminate {

@@ -96,7 +96,7 @@ func (p *pass) advanced() bool {
 		now.ReadyReplicas > was.ReadyReplicas || now.AvailableReplicas > was.AvailableReplicas ||
 		now.BlueGreen.ActiveSelector != was.BlueGreen.ActiveSelector ||
 		now.BlueGreen.ScaleUpPreviewCheckPoint != was.BlueGreen.ScaleUpPreviewCheckPoint ||
-		was.Condition(v1alpha1.InvalidSpec) != nil ||
+		was.Condition(v1alpha1.RolloutInvalidSpec) != nil ||
 		pausedBefore != nil && pausedBefore.Status == corev1.ConditionTrue && !p.paused()
 }
 
@@ -115,7 +115,7 @@ func (p *pass) overdue() bool {
 }
 
 func (p *pass) setConditions() {
-	p.dropCondition(v1alpha1.InvalidSpec)
+	p.dropCondition(v1alpha1.RolloutInvalidSpec)
 	set := func(t v1alpha1.RolloutConditionType, holds bool, reason, yes, no string) {
 		condition := v1alpha1.RolloutCondition{Type: t, Status: corev1.ConditionFalse, Reason: reason, Message: no}
 		if holds {

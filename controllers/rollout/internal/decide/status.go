@@ -95,7 +95,7 @@ func (p *pass) pending() string {
 // Refuse returns the status of a Rollout whose spec cannot be carried out. Its progress is kept as it is.
 func Refuse(ro *v1alpha1.Rollout, cause error, now time.Time) v1alpha1.RolloutStatus {
 	return halt(ro, now, v1alpha1.RolloutCondition{
-		Type: v1alpha1.InvalidSpec, Status: corev1.ConditionTrue, Reason: v1alpha1.ReasonInvalidSpec,
+		Type: v1alpha1.RolloutInvalidSpec, Status: corev1.ConditionTrue, Reason: v1alpha1.ReasonInvalidSpec,
 		Message: fmt.Sprintf("The Rollout %q is invalid: %v", ro.Name, cause),
 	})
 }
@@ -110,8 +110,8 @@ func CreateFailed(ro *v1alpha1.Rollout, cause error, now time.Time) v1alpha1.Rol
 
 func halt(ro *v1alpha1.Rollout, now time.Time, condition v1alpha1.RolloutCondition) v1alpha1.RolloutStatus {
 	p := &pass{now: now, Plan: Plan{Status: *ro.Status.DeepCopy()}}
-	if condition.Type != v1alpha1.InvalidSpec {
-		p.dropCondition(v1alpha1.InvalidSpec)
+	if condition.Type != v1alpha1.RolloutInvalidSpec {
+		p.dropCondition(v1alpha1.RolloutInvalidSpec)
 	}
 	p.setCondition(condition)
 	p.Status.ObservedGeneration = strconv.FormatInt(ro.Generation, 10)

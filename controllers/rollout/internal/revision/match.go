@@ -118,6 +118,6 @@ func labelled(sets []*appsv1.ReplicaSet, hash string) *appsv1.ReplicaSet {
 func Vouched(ro *v1alpha1.Rollout) bool {
 	progressing := ro.Status.Condition(v1alpha1.RolloutProgressing)
 	return ro.Status.ObservedGeneration == strconv.FormatInt(ro.Generation, 10) &&
-		ro.Status.Condition(v1alpha1.InvalidSpec) == nil &&
+		ro.Status.Condition(v1alpha1.RolloutInvalidSpec) == nil &&
 		(progressing == nil || progressing.Reason != v1alpha1.ReasonReplicaSetCreateError)
 }
