@@ -14,9 +14,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/testbed"
@@ -114,14 +112,12 @@ func (l *lab) list(into client.ObjectList) {
 
 func (l *lab) merge(text string) client.Patch {
 	l.t.Helper()
-	data, err := yaml.YAMLToJSON([]byte(text))
-	testbed.Must(l.t, err)
-	return client.RawPatch(types.MergePatchType, data)
+	return testbed.MergePatch(l.t, text)
 }
 
 func (l *lab) patch(object client.Object, text string) {
 	l.t.Helper()
-	testbed.Must(l.t, bed.Client.Patch(l.t.Context(), object, l.merge(text)))
+	bed.Patch(l.t, object, text)
 }
 
 // expect waits for a description of the cluster to read as wanted.
@@ -198,9 +194,7 @@ func (l *lab) endJob(play string) {
 
 // events returns all in the namespace, as "Reason: message" lines.
 func (l *lab) events() (text string) {
-	var list corev1.EventList
-	l.list(&list)
-	for _, event := range list.Items {
+	for _, event := range bed.Events(l.t, l.ns) {
 		text += event.Reason + ": " + event.Message + "\n"
 	}
 	return text

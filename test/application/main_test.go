@@ -210,9 +210,7 @@ func (a app) did(verb string) (names []string) {
 
 func (a app) equal(what string, got, want any) {
 	a.Helper()
-	if fmt.Sprint(got) != fmt.Sprint(want) {
-		a.Errorf("%s: got %v, want %v", what, got, want)
-	}
+	testbed.Equal(a, what, got, want)
 }
 
 // resources reads like "a Synced, b OutOfSync".

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
@@ -80,7 +79,7 @@ func (s *site) patch(name, patch string) {
 	s.t.Helper()
 	app := &v1alpha1.Application{}
 	app.Namespace, app.Name = s.control, name
-	testbed.Must(s.t, bed.Client.Patch(s.t.Context(), app, client.RawPatch(types.MergePatchType, []byte(patch))))
+	bed.Patch(s.t, app, patch)
 }
 
 func (s *site) await(name, what string, holds func(*v1alpha1.Application) bool) (app *v1alpha1.Application) {

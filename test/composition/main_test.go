@@ -16,7 +16,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
@@ -141,7 +140,7 @@ func (s scene) delete(obj client.Object) {
 
 func (s scene) patch(obj client.Object, format string, args ...any) {
 	s.Helper()
-	testbed.Must(s, bed.Client.Patch(s.Context(), obj, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, format, args...))))
+	bed.Patch(s, obj, fmt.Sprintf(format, args...))
 }
 
 func (s scene) setScript(script string) {

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -196,9 +195,7 @@ func TestSecretsStayOutOfStatusesAndLogs(t *testing.T) {
 	s := newScene(t, `printf '{"items":[{"apiVersion":"v1","kind":"Secret","metadata":{"name":"s","namespace":"%s"},"stringData":{"pin":%d}}]}' $COMPOSITION_NAMESPACE $((86753*100+9))`)
 	s.create(s.composition("app"))
 	comp := s.await("app", enov1.StatusReconciling, "Secret "+s.ns+"/s")
-	var events corev1.EventList
-	testbed.Must(t, bed.Client.List(t.Context(), &events, client.InNamespace(s.ns)))
-	text := s.json(comp.Status) + s.json(events)
+	text := s.json(comp.Status) + s.json(bed.Events(t, s.ns))
 	for _, replica := range bed.Fleet.All() {
 		text += replica.Log()
 	}

@@ -12,9 +12,7 @@ import (
 	openshift "github.com/openshift/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
@@ -121,11 +119,9 @@ func (p project) dc(name string) *dcv1.DeploymentConfig {
 
 func (p project) patch(obj client.Object, name, change string) {
 	p.Helper()
-	data, err := yaml.YAMLToJSON([]byte(change))
-	testbed.Must(p, err)
 	obj.SetNamespace(p.ns)
 	obj.SetName(name)
-	testbed.Must(p, bed.Client.Patch(p.Context(), obj, client.RawPatch(types.MergePatchType, data)))
+	bed.Patch(p, obj, change)
 }
 
 func (p project) edit(name, spec string) {
@@ -203,9 +199,7 @@ func byFleet(r testbed.Request) bool { return bed.Fleet.Replica(r.User) != nil }
 
 func (p project) equal(what string, got, want any) {
 	p.Helper()
-	if fmt.Sprint(got) != fmt.Sprint(want) {
-		p.Errorf("%s: got %v, want %v", what, got, want)
-	}
+	testbed.Equal(p, what, got, want)
 }
 
 func (p project) contains(text string, parts ...string) {

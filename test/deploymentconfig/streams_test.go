@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -118,10 +117,9 @@ func TestAnnotatedWorkloadsFollowATag(t *testing.T) {
 
 	p.patch(deployment, "web", "metadata: {annotations: {"+triggerAnnotation("spec")+"}}")
 	testbed.Eventually(t, "a warning", func() error {
-		var events corev1.EventList
-		testbed.Must(t, bed.Client.List(t.Context(), &events, client.InNamespace(p.ns), client.MatchingFields{"reason": "ImageTriggerFailed"}))
-		if len(events.Items) != 1 || !strings.Contains(events.Items[0].Message, "[0].fieldPath") {
-			return fmt.Errorf("%v", events.Items)
+		events := bed.Events(t, p.ns, client.MatchingFields{"reason": "ImageTriggerFailed"})
+		if len(events) != 1 || !strings.Contains(events[0].Message, "[0].fieldPath") {
+			return fmt.Errorf("%v", events)
 		}
 		return nil
 	})

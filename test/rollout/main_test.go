@@ -13,9 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/rollout/tolerant"
@@ -97,9 +95,7 @@ func (a *app) get() *v1alpha1.Rollout {
 
 func (a *app) merge(text string) client.Patch {
 	a.t.Helper()
-	data, err := yaml.YAMLToJSON([]byte(text))
-	testbed.Must(a.t, err)
-	return client.RawPatch(types.MergePatchType, data)
+	return testbed.MergePatch(a.t, text)
 }
 
 func (a *app) meta(name string) metav1.ObjectMeta {
@@ -219,10 +215,8 @@ func (a *app) podNames() (names []string) {
 
 // reasons lists those of the Rollout's Events, in order.
 func (a *app) reasons() string {
-	var list corev1.EventList
-	testbed.Must(a.t, bed.Client.List(a.t.Context(), &list, client.InNamespace(a.ns), client.MatchingFields{"involvedObject.kind": "Rollout"}))
 	var reasons []string
-	for _, event := range list.Items {
+	for _, event := range bed.Events(a.t, a.ns, client.MatchingFields{"involvedObject.kind": "Rollout"}) {
 		reasons = append(reasons, strings.TrimPrefix(event.Reason, "Rollout"))
 	}
 	return strings.Join(reasons, " ")

@@ -239,7 +239,7 @@ func (f *fleet) createMany(count, want int) (names []string) {
 
 func (f *fleet) patch(object client.Object, patch string) {
 	f.t.Helper()
-	testbed.Must(f.t, bed.Client.Patch(f.t.Context(), object, client.RawPatch(types.MergePatchType, []byte(patch))))
+	bed.Patch(f.t, object, patch)
 }
 
 func (f *fleet) get(name string) *Widget {

@@ -16,7 +16,6 @@ import (
 	"testing"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -108,9 +107,7 @@ func (a *App) Get() *v1alpha1.Application {
 // Patch sends a merge patch, written in YAML.
 func (a *App) Patch(patch string) {
 	a.T.Helper()
-	data, err := yaml.YAMLToJSON([]byte(patch))
-	testbed.Must(a.T, err)
-	testbed.Must(a.T, a.Bed.Client.Patch(a.T.Context(), a.Object(), client.RawPatch(types.MergePatchType, data)))
+	a.Bed.Patch(a.T, a.Object(), patch)
 }
 
 // Refresh asks for a refresh, and waits until it has been made.

@@ -1,0 +1,37 @@
+package testbed
+
+import (
+	"encoding/json"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+)
+
+// MergePatch reads a merge patch from YAML. JSON is sent to the letter.
+func MergePatch(t testing.TB, text string) client.Patch {
+	t.Helper()
+	data := []byte(text)
+	if !json.Valid(data) {
+		var err error
+		data, err = yaml.YAMLToJSON(data)
+		Must(t, err)
+	}
+	return client.RawPatch(types.MergePatchType, data)
+}
+
+// Patch sends a [MergePatch], and leaves the result in object.
+func (b *Bed) Patch(t testing.TB, object client.Object, text string) {
+	t.Helper()
+	Must(t, b.Client.Patch(t.Context(), object, MergePatch(t, text)))
+}
+
+// Events lists a namespace's Events. Those of one object are in order.
+func (b *Bed) Events(t testing.TB, namespace string, opts ...client.ListOption) []corev1.Event {
+	t.Helper()
+	var list corev1.EventList
+	Must(t, b.Client.List(t.Context(), &list, append(opts, client.InNamespace(namespace))...))
+	return list.Items
+}
