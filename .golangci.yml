@@ -33,31 +33,65 @@ linters:
               desc: it pulls in k8s.io/kubernetes
             - pkg: sigs.k8s.io/controller-runtime/pkg/manager
               desc: package shard runs the controllers
-        election:
-          files: ["${base-path}/election/**", "!$test"]
+        # Imports run one way: cmd, controllers, internal, shard, election. These rules go from the bottom up.
+        leaves:
+          files:
+            - ${base-path}/election/**
+            - ${base-path}/metrics/**
+            - ${base-path}/internal/instance/**
+            - ${base-path}/internal/quantity/**
+            - "!$test"
           deny:
-            - pkg: github.com/flotilla-dev/flotilla/shard
-              desc: election knows nothing of slots
-        library:
-          files: ["${base-path}/election/**", "${base-path}/shard/**", "!$test"]
-          deny:
-            - pkg: github.com/flotilla-dev/flotilla/controllers
-              desc: the library knows nothing of any controller
-            - pkg: github.com/flotilla-dev/flotilla/api
-              desc: the library knows nothing of any controller's kinds
+            - {pkg: github.com/flotilla-dev/flotilla/, desc: this package stands on nothing else of ours}
         api:
           files: ["${base-path}/api/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/flotilla-dev/flotilla/api/
+            - github.com/flotilla-dev/flotilla/internal/instance
+            - github.com/flotilla-dev/flotilla/internal/quantity
           deny:
-            - pkg: github.com/flotilla-dev/flotilla/controllers
-              desc: types depend on no behaviour
-            - pkg: github.com/flotilla-dev/flotilla/shard
-              desc: types depend on no behaviour
+            - {pkg: github.com/flotilla-dev/flotilla/, desc: types depend on no behaviour}
+        shard:
+          files: ["${base-path}/shard/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/flotilla-dev/flotilla/election
+            - github.com/flotilla-dev/flotilla/internal/quantity
+            - github.com/flotilla-dev/flotilla/shard/
+          deny:
+            - {pkg: github.com/flotilla-dev/flotilla/, desc: the library knows nothing of any controller or its kinds}
+        internal:
+          files: ["${base-path}/internal/**"]
+          deny:
+            - {pkg: github.com/flotilla-dev/flotilla/controllers, desc: only cmd/flotilla knows the controllers}
+        shared:
+          files: ["${base-path}/internal/**", "!${base-path}/internal/cli/**", "!${base-path}/internal/cmd/**", "!$test"]
+          deny:
+            - {pkg: github.com/flotilla-dev/flotilla/election, desc: only shard and the command line see Leases}
+            - {pkg: github.com/flotilla-dev/flotilla/internal/cli, desc: what controllers share does not depend on commands}
+        decisions:
+          files: ["${base-path}/controllers/*/internal/decide/**", "!$test"]
+          deny:
+            - {pkg: github.com/flotilla-dev/flotilla/internal/status, desc: a decision writes nothing}
+            - {pkg: github.com/flotilla-dev/flotilla/shard, desc: a decision reads only what it is given}
+        product:
+          files:
+            - $all
+            - "!$test"
+            - "!${base-path}/test/**"
+            - "!${base-path}/internal/testbed/**"
+            - "!${base-path}/internal/cmd/sandbox/**"
+          deny:
+            - {pkg: github.com/flotilla-dev/flotilla/internal/testbed, desc: it is for tests and the sandbox}
         controllers:
           files: ["${base-path}/controllers/**"]
           # A trailing $ matches the package alone, and not its internal ones.
           deny:
             - pkg: github.com/flotilla-dev/flotilla/election
               desc: a controller never sees a Lease
+            - pkg: github.com/flotilla-dev/flotilla/internal/cli
+              desc: a controller does not depend on commands
             - pkg: github.com/flotilla-dev/flotilla/controllers/analysis$
               desc: &apart controllers meet through API objects only
             - {pkg: github.com/flotilla-dev/flotilla/controllers/application$, desc: *apart}
