@@ -137,7 +137,11 @@ func toJSON(text []byte) ([]byte, error) {
 			}
 		}
 	}
-	return yaml.YAMLToJSON(text)
+	converted, err := yaml.YAMLToJSON(text)
+	if err != nil {
+		return nil, err
+	}
+	return converted, checkKeys(text, converted)
 }
 
 // explain parses the chunk again at its place in the file, so that the parser counts the file's lines.

@@ -14,7 +14,7 @@ import (
 func FuzzDocuments(f *testing.F) {
 	for _, seed := range []string{
 		"apiVersion: v1\nkind: A\nmetadata: {name: a}\n---\n# c\n...\nb: &x [1]\nc: *x\n", "\ufeff{\"kind\":\"List\",\"items\":[]} []",
-		"\xff\xfea\x00:\x00", "%YAML 1.1\n--- |\n a\n", "? [a]\n: b\n",
+		"\xff\xfea\x00:\x00", "%YAML 1.1\n--- |\n a\n", "? [a]\n: b\n", "0:\n0.: 1\n",
 	} {
 		f.Add([]byte(seed))
 	}

@@ -81,3 +81,13 @@ func TestErrorsNameTheLineAndQuoteNoValue(t *testing.T) {
 		}
 	}
 }
+
+func TestKeysThatBecomeOneAreRefused(t *testing.T) {
+	for text, refused := range map[string]bool{
+		"a: [{1: x, '1': z}]": true, "{on: x, 'true': z}": true, "{0: x, 0.: z}": true, "{1: x, '2': z, on: {a: b}}": false, "{1: x, 1: z}": false,
+	} {
+		if _, err := Documents([]byte(text)); (err != nil) != refused {
+			t.Errorf("%s: got %v", text, err)
+		}
+	}
+}
