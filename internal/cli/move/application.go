@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	applications "github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/optimistic"
 )
 
 const (
@@ -97,7 +98,7 @@ func askForRefresh(meta *metav1.ObjectMeta) {
 func (t *transfer) patch(ctx context.Context, change func(*metav1.ObjectMeta)) error {
 	changed := t.app.DeepCopy()
 	change(&changed.ObjectMeta)
-	err := t.client.Patch(ctx, changed, client.MergeFromWithOptions(t.app, client.MergeFromWithOptimisticLock{}))
+	err := t.client.Patch(ctx, changed, optimistic.MergeFrom(t.app))
 	if err == nil {
 		t.app = changed
 	}

@@ -13,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-dev/flotilla/internal/optimistic"
 )
 
 // maxSwaps bounds the attempts on a contended object within one reconcile.
@@ -53,7 +55,7 @@ func swap[T client.Object](ctx context.Context, e *editor, before T, change func
 	if err := change(after); err != nil || e.dryRun || equality.Semantic.DeepEqual(before, after) {
 		return err
 	}
-	if err := e.client.Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
+	if err := e.client.Patch(ctx, after, optimistic.MergeFrom(before)); err != nil {
 		return err
 	}
 	e.wrote(before)
