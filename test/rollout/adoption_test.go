@@ -1,0 +1,34 @@
+package rollout
+
+import (
+	"fmt"
+	"testing"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-dev/flotilla/internal/testbed"
+)
+
+func TestRolloutMadeAnewAdoptsOrphans(t *testing.T) {
+	const spec = `replicas: 2, strategy: {canary: {}}`
+	a := newApp(t)
+	a.deploy(spec)
+	before, first := a.sets()["1"], a.get()
+	testbed.Must(t, bed.Client.Delete(t.Context(), first, client.PropagationPolicy(metav1.DeletePropagationOrphan)))
+	testbed.Eventually(t, "the Rollout to go", func() error {
+		if err := bed.Client.Get(t.Context(), a.key(a.name), first); !apierrors.IsNotFound(err) {
+			return fmt.Errorf("finalizers %v (%w)", first.Finalizers, err)
+		}
+		return nil
+	})
+
+	a.deploy(spec)
+	a.expectSizes("v1=2")
+	after := a.sets()["1"]
+	testbed.Equal(t, "the ReplicaSet", after.UID, before.UID)
+	if !metav1.IsControlledBy(&after, a.get()) || after.OwnerReferences[0].Kind != "Rollout" {
+		t.Errorf("its owners are %v", after.OwnerReferences)
+	}
+}
