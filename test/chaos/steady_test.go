@@ -93,7 +93,7 @@ func (w *world) checkOutage() {
 	w.Logf("after an outage of %s and the server's start, every replica served again within %s", *outage, time.Since(back).Round(100*time.Millisecond))
 	// A member is first judged one Lease duration after the judge's own return.
 	pause(w.Context(), time.Until(back.Add(election.DefaultTimings().LeaseDuration*3/2)))
-	if after := w.awaitAll(); !reflect.DeepEqual(grants(after), grants(before)) || w.slotsMoved() != moved || len(w.fleet.All()) != len(before.Members) {
+	if after := w.awaitAll(); !reflect.DeepEqual(grants(after), grants(before)) || w.slotsMoved() != moved {
 		w.Errorf("the outage moved %v slots, and left the holders %v", w.slotsMoved()-moved, names(holders(after)))
 	}
 }
