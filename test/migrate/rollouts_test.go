@@ -12,6 +12,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	applications "github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	rollouts "github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/testbed"
 )
@@ -105,8 +106,13 @@ func TestARolloutMovesInTheMiddleOfItsRelease(t *testing.T) {
 	expectNoWrites(t, old, adopted, "rollouts", "experiments", "analysisruns", "replicasets")
 	expect(t, run("adopt", "ro/web"), 0, "is already adopted")
 
+	// Argo Rollouts gives an Experiment its Rollout's labels.
+	bed.Kubectl(t, "label", "rollouts,experiments", "--all", "-n", ns, applications.LabelAppSlot+"=1").OK(t)
 	expect(t, run("release", "namespace", ns), 0, "rollout "+ns+"/web released")
 	released := time.Now()
+	if got := bed.Kubectl(t, "get", "rollouts,experiments", "-n", ns, "-l", applications.LabelAppSlot, "-o", "name").OK(t); strings.TrimSpace(got) != "rollout.argoproj.io/web" {
+		t.Errorf("the Application's label is on %q", got)
+	}
 	family("")
 	measuredBy(old)
 	expectNoWrites(t, fleet, released, "rollouts", "experiments", "analysisruns", "replicasets")

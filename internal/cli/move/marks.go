@@ -23,9 +23,10 @@ const maxSwaps = 20
 func ours(key string) bool { return strings.HasPrefix(key, "flotilla.dev/") }
 
 // unmark removes what the fleet put on an object that it served. The app-slot label is not that: it belongs to the
-// Application that deployed the object, which may be staying.
+// Application that deployed the object, which may be staying. On a child it is only a copy that Argo Rollouts has made.
 func unmark(meta *metav1.ObjectMeta) {
-	maps.DeleteFunc(meta.Labels, func(key, _ string) bool { return ours(key) && key != applications.LabelAppSlot })
+	child := metav1.GetControllerOf(meta) != nil
+	maps.DeleteFunc(meta.Labels, func(key, _ string) bool { return ours(key) && (child || key != applications.LabelAppSlot) })
 	delete(meta.Annotations, shard.RootAnnotation)
 	meta.Finalizers = slices.DeleteFunc(meta.Finalizers, ours)
 }
