@@ -117,7 +117,8 @@ spec:
   template: {metadata: {name: "{{name}}"}, spec: %s}
 `, applications.LabelInstanceID, applications.AnnotationSkipReconcile, elements, e.spec("{{name}}")))
 
-	argorollouts.Start(t, b.Cluster, argorollouts.Options{})
+	// It exits when it cannot renew its Lease, and a hundred commands at once can starve a small machine for that long.
+	argorollouts.Start(t, b.Cluster, argorollouts.Options{Args: []string{"--leader-election-lease-duration=3m", "--leader-election-renew-deadline=2m"}})
 	e.argo.Env = []string{"ARGOCD_K8S_CLIENT_QPS=1000", "ARGOCD_K8S_CLIENT_BURST=1000"}
 	e.argo.Start(t, argocd.Controller)
 	e.argo.Start(t, argocd.ApplicationSets)
