@@ -35,6 +35,8 @@ const (
 	shop      = "shop"
 	control   = "argocd"
 	phaseTime = 5 * time.Minute
+	// commandsAtOnce leaves a small machine's API server time to answer.
+	commandsAtOnce = 24
 )
 
 // An estate is what a team runs on the real Argo Rollouts and Argo CD. Each of its names is that of an Application and of
@@ -117,7 +119,7 @@ spec:
   template: {metadata: {name: "{{name}}"}, spec: %s}
 `, applications.LabelInstanceID, applications.AnnotationSkipReconcile, elements, e.spec("{{name}}")))
 
-	// It exits when it cannot renew its Lease, and a hundred commands at once can starve a small machine for that long.
+	// It exits when it cannot renew its Lease, and this load can starve a small machine for that long.
 	argorollouts.Start(t, b.Cluster, argorollouts.Options{Args: []string{"--leader-election-lease-duration=3m", "--leader-election-renew-deadline=2m"}})
 	e.argo.Env = []string{"ARGOCD_K8S_CLIENT_QPS=1000", "ARGOCD_K8S_CLIENT_BURST=1000"}
 	e.argo.Start(t, argocd.Controller)
@@ -191,6 +193,7 @@ func (e *estate) moveEach(verb string, version int) {
 		return err
 	}
 	var group errgroup.Group
+	group.SetLimit(commandsAtOnce)
 	group.Go(func() error { return move("application", "parent") })
 	begun := map[string]bool{}
 	testbed.Within(e.t, phaseTime, "the releases to begin", func() error {
