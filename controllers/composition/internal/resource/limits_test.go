@@ -25,7 +25,7 @@ func TestOutputPastALimitIsRefusedWithinBounds(t *testing.T) {
 }
 
 func TestACostlyCheckIsNotReadyWithinBounds(t *testing.T) {
-	for size, want := range map[int]bool{3: true, 1000: false} {
+	for size, want := range map[int]bool{3: true, 1000: false, 200_000: false} {
 		live := &unstructured.Unstructured{Object: map[string]any{"l": make([]int64, size)}}
 		checks := []string{"self.l.all(a, self.l.all(b, self.l.all(c, self.l.all(d, d == 0))))"}
 		bounded.Run(t, func() {

@@ -18,7 +18,9 @@ import (
 
 const (
 	// costLimit is the API server's limit for one CEL rule: about a tenth of a second.
-	costLimit      = 1_000_000
+	costLimit = 1_000_000
+	// timeLimit is for loops over long lists, in which CEL spends more time on counting the cost than it counts.
+	timeLimit      = 2 * time.Second
 	cachedPrograms = 256
 )
 
@@ -73,6 +75,8 @@ func (c *Checker) Ready(ctx context.Context, checks []string, live *unstructured
 	if live == nil {
 		return since, false
 	}
+	ctx, cancel := context.WithTimeout(ctx, timeLimit)
+	defer cancel()
 	blank := map[string]any{"name": "", "namespace": "", "labels": map[string]string{}, "annotations": map[string]string{}}
 	variables := map[string]any{"self": live.Object, "composition": map[string]any{"metadata": blank}}
 	for _, check := range checks {
