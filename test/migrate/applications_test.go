@@ -62,25 +62,31 @@ func TestAnApplicationMovesBetweenOperations(t *testing.T) {
 	app.Create("operation: {sync: {}}")
 	expect(t, run("adopt", "app", app.Name, "--timeout=1s"), 1, "gave up after 1s of waiting for its operation to end")
 
-	ended := func(ago time.Duration) {
-		now := time.Now().Add(-time.Hour) // Argo CD's clock is off.
-		app.Patch(fmt.Sprintf(`{operation: null, metadata: {annotations: null}, status: {reconciledAt: %q,
-  operationState: {operation: {}, phase: Succeeded, startedAt: %[2]q, finishedAt: %[2]q}}}`, now.Format(time.RFC3339), now.Add(-ago).Format(time.RFC3339)))
+	operated := func(phase string, day int) {
+		app.Patch(fmt.Sprintf(`{operation: null, status: {operationState: {operation: {}, phase: %s, startedAt: %[2]q, finishedAt: %[2]q}}}`,
+			phase, time.Date(2020, 1, day, 0, 0, 0, 0, time.UTC).Format(time.RFC3339)))
 	}
-	adopt := func(ago time.Duration, timeout string) testbed.Result {
-		ended(ago)
+	adopt := func(meanwhile func(), args ...string) testbed.Result {
 		result := make(chan testbed.Result, 1)
-		go func() { result <- run("adopt", "app", app.Name, "--timeout", timeout) }()
-		app.Wait("a request to refresh", func(a *applications.Application) bool { return a.Annotations[applications.AnnotationRefresh] != "" })
-		if adopted(app.Get()) {
-			t.Error("it was adopted before Argo CD had answered")
-		}
-		ended(ago)
+		go func() { result <- run(append([]string{"adopt", "app", app.Name}, args...)...) }()
+		app.Wait("the id that nobody serves", func(a *applications.Application) bool {
+			return a.Labels[applications.LabelInstanceID] == "between.moving" && a.Annotations[applications.AnnotationSkipReconcile] == "true"
+		})
+		meanwhile()
 		return <-result
 	}
-	expect(t, adopt(0, "8s"), 1, "for Argo CD to let go of its last operation", "gave up")
+	operated("Succeeded", 1)
+	expect(t, adopt(func() {}, "--timeout=8s"), 1, "waiting 1m10s for Argo CD", "gave up")
+	if adopted(app.Get()) {
+		t.Error("it was not given back")
+	}
+	expect(t, adopt(func() { operated("Running", 2) }, "--argocd-settle=8s", "--timeout=12s"), 1, "gave up after 12s of waiting for its operation to end")
 	expectNoWrites(t, fleet, time.Time{}, "applications")
-	expect(t, adopt(time.Minute, "1m"), 0, app.Name+" adopted")
+
+	// This is what a command that was killed leaves behind.
+	operated("Succeeded", 3)
+	app.Patch(`{metadata: {labels: {` + applications.LabelInstanceID + `: between.moving}, annotations: {` + applications.AnnotationSkipReconcile + `: "true"}}}`)
+	expect(t, run("adopt", "app", app.Name, "--argocd-settle=1s"), 0, app.Name+" adopted")
 
 	app.Sync("")
 	app.WaitJob("hook-")

@@ -36,7 +36,7 @@ const (
 	control   = "argocd"
 	phaseTime = 5 * time.Minute
 	// commandsAtOnce leaves a small machine's API server time to answer.
-	commandsAtOnce = 24
+	commandsAtOnce = 64
 )
 
 // An estate is what a team runs on the real Argo Rollouts and Argo CD. Each of its names is that of an Application and of

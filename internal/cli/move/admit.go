@@ -146,7 +146,7 @@ func (m *mover) refuseUnkept(ctx context.Context, obj *object) error {
 	if obj.Kind != kindApplication {
 		return nil
 	}
-	if skipped(obj.Annotations) {
+	if skipped(obj.Annotations) && !m.isParked(obj) {
 		return fmt.Errorf("someone has suspended it with %s, and the fleet would take it up again; remove the annotation first", applications.AnnotationSkipReconcile)
 	}
 	set, err := m.generator(ctx, obj)

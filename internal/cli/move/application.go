@@ -16,10 +16,7 @@ import (
 )
 
 const (
-	pollPeriod = 250 * time.Millisecond
-	// revisit is a little over the 30 s after which Argo CD returns to an Application whose operation it has worked on.
-	// It does not look at skip-reconcile then, and would join in any operation of the fleet's.
-	revisit = 33 * time.Second
+	pollPeriod = time.Second
 	// claimPatience is how long the fleet gets to show that it serves an Application.
 	claimPatience = 30 * time.Second
 )
@@ -29,9 +26,9 @@ func skipped(annotations map[string]string) bool {
 	return skip
 }
 
-func operating(app *applications.Application) bool {
+func begun(app *applications.Application) bool {
 	state := app.Status.OperationState
-	return app.Operation != nil || state != nil && !state.Phase.Completed()
+	return state != nil && !state.Phase.Completed()
 }
 
 // A transfer is the move of one Application.
@@ -42,6 +39,9 @@ type transfer struct {
 	app *applications.Application
 	// awaited is what it last waited for.
 	awaited string
+	// due is when Argo CD will have done the work that it had queued, unless an operation ends later than ended.
+	due, ended time.Time
+	mustUnpark bool
 }
 
 func (m *mover) moveApplication(ctx context.Context, obj *object) error {
@@ -49,36 +49,42 @@ func (m *mover) moveApplication(ctx context.Context, obj *object) error {
 		return edit(ctx, m.client, obj, unmark)
 	}
 	t := &transfer{mover: m, obj: obj}
-	limited, cancel := context.WithTimeout(ctx, m.timeout)
-	defer cancel()
-	prepare, change := t.letFleetFinish, t.markReleased
-	if m.adopt {
-		prepare, change = t.letArgoCDFinish, t.markAdopted
+	if !m.adopt {
+		if err := t.once(ctx, t.letFleetFinish, t.markReleased); err != nil {
+			return client.IgnoreNotFound(err)
+		}
+		return t.unmarkDeployed(ctx)
 	}
+	err := t.once(ctx, t.letArgoCDFinish, markFor(t.instanceID))
+	if err == nil {
+		return t.confirmAdoption(ctx)
+	}
+	return errors.Join(err, t.unpark(context.WithoutCancel(ctx)))
+}
+
+// once makes a change when prepare has returned. The patch is conditional, so no operation can have begun since its last look.
+func (t *transfer) once(ctx context.Context, prepare func(context.Context) error, change func(*metav1.ObjectMeta)) error {
+	limited, cancel := context.WithTimeout(ctx, t.timeout)
+	defer cancel()
 	for {
 		err := prepare(limited)
 		if err == nil {
-			// The patch is conditional, so no operation can have begun since the last look.
 			err = t.patch(ctx, change)
 		}
 		switch {
-		case err == nil && m.adopt:
-			return t.confirmAdoption(ctx)
-		case err == nil:
-			return t.unmarkDeployed(ctx)
-		case apierrors.IsNotFound(err) && !m.adopt:
-			return nil
-		case errors.Is(limited.Err(), context.DeadlineExceeded):
-			return fmt.Errorf("gave up after %s of waiting for %s", m.timeout, t.awaited)
+		case err != nil && errors.Is(limited.Err(), context.DeadlineExceeded):
+			return fmt.Errorf("gave up after %s of waiting for %s", t.timeout, t.awaited)
 		case !apierrors.IsConflict(err):
 			return err
 		}
 	}
 }
 
-func (t *transfer) markAdopted(meta *metav1.ObjectMeta) {
-	metav1.SetMetaDataLabel(meta, applications.LabelInstanceID, t.instanceID)
-	metav1.SetMetaDataAnnotation(meta, applications.AnnotationSkipReconcile, "true")
+func markFor(instanceID string) func(*metav1.ObjectMeta) {
+	return func(meta *metav1.ObjectMeta) {
+		metav1.SetMetaDataLabel(meta, applications.LabelInstanceID, instanceID)
+		metav1.SetMetaDataAnnotation(meta, applications.AnnotationSkipReconcile, "true")
+	}
 }
 
 func (t *transfer) markReleased(meta *metav1.ObjectMeta) {
@@ -130,7 +136,7 @@ func (t *transfer) await(ctx context.Context, what string, reached func() bool) 
 func (t *transfer) awaitOperation(ctx context.Context, attended func() bool) error {
 	told := false
 	return t.await(ctx, "its operation to end", func() bool {
-		busy := (operating(t.app) || t.app.DeletionTimestamp != nil) && attended()
+		busy := (t.app.Operation != nil || begun(t.app) || t.app.DeletionTimestamp != nil) && attended()
 		if busy && !told {
 			told = true
 			t.note(t.obj, "waiting for its operation to end")
@@ -143,56 +149,15 @@ func (t *transfer) awaitOperation(ctx context.Context, attended func() bool) err
 func (t *transfer) letFleetFinish(ctx context.Context) error {
 	return t.awaitOperation(ctx, func() bool {
 		idle, err := t.idle(t.obj)
-		return idle == "" || err != nil
+		return !t.isParked(t.app) && (idle == "" || err != nil)
 	})
 }
 
-// letArgoCDFinish waits until Argo CD has nothing in hand for the Application. It reads skip-reconcile when it queues
-// work, not when it does it, and a comparison that is under way may yet start a sync. Since it makes one comparison at a
-// time, the answer to a refresh shows that earlier ones are over.
-func (t *transfer) letArgoCDFinish(ctx context.Context) error {
-	for {
-		if err := t.awaitOperation(ctx, func() bool { return true }); err != nil || !t.sides.argoCD() {
-			return err
-		}
-		ended, seen := finishedAt(t.app), time.Now()
-		if err := t.refresh(ctx, "Argo CD to answer a refresh"); err != nil {
-			return err
-		}
-		// Both times are from Argo CD's clock.
-		age := time.Since(seen)
-		if at := t.app.Status.ReconciledAt; at != nil {
-			age = max(age, at.Sub(ended))
-		}
-		if !ended.IsZero() && age < revisit-t.settle && !operating(t.app) {
-			t.note(t.obj, fmt.Sprintf("waiting %s for Argo CD to let go of its last operation", (revisit-age).Round(time.Second)))
-		}
-		t.awaited = fmt.Sprintf("%s without an operation", revisit)
-		wait := t.settle
-		if !ended.IsZero() {
-			wait = max(wait, revisit-age)
-		}
-		if err := errors.Join(pause(ctx, wait), t.reread(ctx)); err != nil {
-			return err
-		}
-		if !operating(t.app) && finishedAt(t.app).Equal(ended) && !metav1.HasAnnotation(t.app.ObjectMeta, applications.AnnotationRefresh) {
-			return nil
-		}
-	}
-}
-
-func finishedAt(app *applications.Application) time.Time {
-	if state := app.Status.OperationState; state != nil && state.FinishedAt != nil {
-		return state.FinishedAt.Time
-	}
-	return time.Time{}
-}
-
-func (t *transfer) refresh(ctx context.Context, what string) error {
+func (t *transfer) refresh(ctx context.Context) error {
 	if err := errors.Join(t.client.Get(ctx, client.ObjectKeyFromObject(t.obj), t.obj), edit(ctx, t.client, t.obj, askForRefresh)); err != nil {
 		return err
 	}
-	return t.await(ctx, what, func() bool { return !metav1.HasAnnotation(t.app.ObjectMeta, applications.AnnotationRefresh) })
+	return t.await(ctx, "a refresh", func() bool { return !metav1.HasAnnotation(t.app.ObjectMeta, applications.AnnotationRefresh) })
 }
 
 // confirmAdoption catches what cannot be told beforehand: a tool that takes the marks off again, and a namespace that
@@ -202,15 +167,14 @@ func (t *transfer) confirmAdoption(ctx context.Context) error {
 		return fmt.Errorf("it was handed over, but that could not be confirmed: %w", err)
 	}
 	if t.app.Labels[applications.LabelInstanceID] != t.instanceID || !skipped(t.app.Annotations) {
-		return fmt.Errorf("the tool that manages it has undone the move; make it keep the label %s and the annotation %s",
-			applications.LabelInstanceID, applications.AnnotationSkipReconcile)
+		return errUndone
 	}
 	if t.app.Namespace == t.argoCDNamespace {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, claimPatience)
 	defer cancel()
-	if err := t.refresh(ctx, "the fleet"); err != nil {
+	if err := t.refresh(ctx); err != nil {
 		return fmt.Errorf("it was handed over, but the fleet does not answer a refresh; add %s to its --application-namespaces, or release it: %w", t.app.Namespace, err)
 	}
 	return nil

@@ -23,7 +23,7 @@ type options struct {
 	instanceID, originalID                             string
 	fleetNamespace, argoCDNamespace, rolloutsNamespace string
 	all, dryRun, force                                 bool
-	settle, timeout                                    time.Duration
+	settle, argoCDSettle, timeout                      time.Duration
 	sharedRoutes                                       []string
 }
 
@@ -85,7 +85,8 @@ func (o *options) command(verb string) *cobra.Command {
 	fs.BoolVar(&o.all, "all", false, "every object, in all namespaces unless -n is given")
 	fs.BoolVar(&o.dryRun, "dry-run", false, "say what would move, and change nothing")
 	fs.DurationVar(&o.settle, "settle", 2*time.Second, "how long an object must lie still before the other controller gets it")
-	fs.DurationVar(&o.timeout, "timeout", 5*time.Minute, "how long to wait for an Application's operation")
+	fs.DurationVar(&o.argoCDSettle, "argocd-settle", argoCDSettle, "how long nobody serves an Application that is being adopted, while Argo CD does the work that it has queued")
+	fs.DurationVar(&o.timeout, "timeout", 5*time.Minute, "how long to wait for an Application's operation and for Argo CD")
 	return cmd
 }
 
@@ -99,8 +100,8 @@ func (o *options) validate() error {
 		return errors.New("--original-instance-id needs --instance-id")
 	case len(validation.IsValidLabelValue(o.originalID)) > 0:
 		return fmt.Errorf("--original-instance-id %q is not a label's value", o.originalID)
-	case o.settle < 0 || o.timeout <= 0:
-		return errors.New("--settle must not be negative, and --timeout must be positive")
+	case o.settle < 0 || o.argoCDSettle < 0 || o.timeout <= 0:
+		return errors.New("--settle and --argocd-settle must not be negative, and --timeout must be positive")
 	}
 	return run.CheckInstanceID(o.instanceID)
 }

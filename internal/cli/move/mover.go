@@ -30,8 +30,9 @@ const (
 	kindApplication = "Application"
 	kindProject     = "AppProject"
 
-	// atOnce is the most objects that are between two controllers at any time, of each of the two sorts.
-	atOnce = 25
+	// These bound the objects that are between two controllers at any time. Applications mostly wait, and for long.
+	familiesAtOnce     = 25
+	applicationsAtOnce = 200
 )
 
 // Moves go by metadata, so that an object whose spec does not decode can still be given back.
@@ -84,12 +85,12 @@ func (m *mover) run(ctx context.Context, subjects []subject) error {
 		}
 	}
 	for _, roots := range families {
-		for batch := range slices.Chunk(roots, atOnce) {
+		for batch := range slices.Chunk(roots, familiesAtOnce) {
 			m.tell(m.moveFamilies(ctx, batch), batch...)
 		}
 	}
 	var group errgroup.Group
-	group.SetLimit(atOnce)
+	group.SetLimit(applicationsAtOnce)
 	for _, app := range apps {
 		group.Go(func() error {
 			m.tell(m.moveApplication(ctx, app), app)
