@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"strings"
 	"time"
 
@@ -198,7 +199,7 @@ func (f *refresh) fail(ctx context.Context, err error) {
 
 // tend labels live objects that no watch covers, and releases hooks that no operation is left to release.
 func (f *refresh) tend(ctx context.Context, c report.Comparison) {
-	if f.session.Backfill(ctx, c.Items) {
+	if f.session.Backfill(ctx, c.Items, sync.OnceValue(func() bool { return f.stillServed(ctx) })) {
 		f.within(time.Second)
 	}
 	if f.app.Operation != nil || operation.Running(f.app) || f.app.DeletionTimestamp != nil {
@@ -212,6 +213,13 @@ func (f *refresh) tend(ctx context.Context, c report.Comparison) {
 			f.within(recheck)
 		}
 	}
+}
+
+// stillServed confirms that the Application has not been released. That takes the labels off its objects, and the news
+// of it may arrive later than theirs.
+func (f *refresh) stillServed(ctx context.Context) bool {
+	var now v1alpha1.Application
+	return f.client.Get(ctx, client.ObjectKeyFromObject(f.app), &now) == nil && f.opts.serves(&now)
 }
 
 // idle confirms that no operation has begun since this visit did: the hook in hand might be its own.

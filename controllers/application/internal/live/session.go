@@ -234,14 +234,17 @@ func (s *Session) Label(ctx context.Context, live *unstructured.Unstructured) (*
 }
 
 // Backfill labels the Application's objects that no watch covers, as after a takeover from Argo CD.
-// It reports whether some are left for another try.
-func (s *Session) Backfill(ctx context.Context, items []compare.Item) (again bool) {
+// It asks allowed before each write, and reports whether some are left for another try.
+func (s *Session) Backfill(ctx context.Context, items []compare.Item, allowed func() bool) (again bool) {
 	for _, item := range items {
 		if item.Live == nil || slotOf(item.Live) == s.Slot(item.Live) {
 			continue
 		}
 		if _, crd := apply.Defines(item.Live); (!crd && !s.subject.Owns(item.Live)) || !s.view.mayRelabel(item.Key) {
 			continue
+		}
+		if !allowed() {
+			return true
 		}
 		if _, err := s.Label(ctx, item.Live); err != nil {
 			again = true
