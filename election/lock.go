@@ -144,9 +144,7 @@ func (l *lock) reread(ctx context.Context) error {
 	live, err := l.cfg.Leases.Get(ctx, l.lease.Name, metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err):
-		if l.lease.ResourceVersion == "" {
-			return nil
-		}
+		// Even a create that seemed to fail may have landed, and its term been granted slots and revoked since.
 	case err != nil:
 		return fmt.Errorf("reading Lease %s: %w", l.lease.Name, err)
 	case live.ResourceVersion == l.lease.ResourceVersion:

@@ -53,6 +53,11 @@ type process struct {
 func simulate(t *testing.T, seed uint64, script func(*simulation)) {
 	ctx, cancel := context.WithCancel(t.Context())
 	s := &simulation{t: t, ctx: ctx, store: newStore(), random: rand.New(rand.NewPCG(seed, 0)), writing: map[int]write{}}
+	defer func() {
+		if t.Failed() {
+			t.Log("The Leases' history:\n" + s.store.story())
+		}
+	}()
 	defer s.running.Wait()
 	defer cancel()
 	script(s)

@@ -3,15 +3,20 @@ package ownership
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
+	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/utils/ptr"
 )
 
 type lease = coordinationv1.Lease
@@ -21,6 +26,8 @@ type store struct {
 	mu      sync.Mutex
 	leases  map[string]*lease
 	history []watch.Event
+	// times holds the time of each event.
+	times   []time.Time
 	changed chan struct{}
 }
 
@@ -64,7 +71,7 @@ func (s *store) write(kind watch.EventType, next *lease) (*lease, error) {
 	case watch.Deleted:
 		delete(s.leases, next.Name)
 	}
-	s.history = append(s.history, watch.Event{Type: kind, Object: next})
+	s.history, s.times = append(s.history, watch.Event{Type: kind, Object: next}), append(s.times, time.Now())
 	close(s.changed)
 	s.changed = make(chan struct{})
 	return next, nil
@@ -85,4 +92,16 @@ func (s *store) after(ctx context.Context, version int) (watch.Event, bool) {
 			return watch.Event{}, false
 		}
 	}
+}
+
+// story tells every write, to explain a failure.
+func (s *store) story() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var story strings.Builder
+	for i, event := range s.history {
+		l := event.Object.(*lease)
+		fmt.Fprintln(&story, clock(s.times[i]), event.Type, l.Name, ptr.Deref(l.Spec.HolderIdentity, "-"), l.Annotations)
+	}
+	return regexp.MustCompile(`((\d+,){3})[\d,]+`).ReplaceAllString(story.String(), "$1…")
 }
