@@ -119,10 +119,14 @@ func (c *Cache) SetSlots(want slots.Set) (dropped []types.NamespacedName) {
 			dropped = append(dropped, k)
 		}
 	}
+	lost := c.want.Minus(want)
 	c.want = want
 	for _, s := range c.streams {
-		// A list must have begun after the grant, and a slot may have left and come back.
-		s.stopList()
+		// A list must have begun after the grant, and a slot that leaves may come back. A gain stops
+		// no list: a share arrives in as many grants as it had holders, and the server would finish each.
+		if !lost.Empty() {
+			s.stopList()
+		}
 		if synced := s.synced.Intersect(want); synced != s.synced {
 			s.synced = synced
 			s.stopWatch()
