@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
+	"runtime/debug"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -17,6 +19,9 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/cli/version"
 	"github.com/flotilla-dev/flotilla/shard"
 )
+
+// gcPercent is below Go's 100 because most of the heap is caches, which need no room to double.
+const gcPercent = 65
 
 // A Controller is one that --controllers can name.
 type Controller struct {
@@ -56,6 +61,9 @@ func Command(cluster *kube.Flags, controllers []Controller) *cobra.Command {
 			log, err := opts.logging.start(cmd.ErrOrStderr())
 			if err != nil {
 				return err
+			}
+			if os.Getenv("GOGC") == "" {
+				debug.SetGCPercent(gcPercent)
 			}
 			return serve(cmd.Context(), opts, log)
 		},
