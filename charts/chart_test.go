@@ -18,9 +18,7 @@ import (
 
 func helm(t *testing.T, args ...string) testbed.Result {
 	t.Helper()
-	if _, err := exec.LookPath("helm"); err != nil {
-		t.Skip("helm is not on PATH")
-	}
+	testbed.Need(t, "helm")
 	result, err := testbed.Capture(exec.CommandContext(t.Context(), "helm", args...))
 	testbed.Must(t, err)
 	return result

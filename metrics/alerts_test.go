@@ -6,12 +6,12 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/flotilla-dev/flotilla/internal/testbed"
 )
 
 func TestAlertsWithPromtool(t *testing.T) {
-	if _, err := exec.LookPath("promtool"); err != nil {
-		t.Skip("promtool is not on PATH")
-	}
+	testbed.Need(t, "promtool")
 	dir := t.TempDir()
 	rules, err := Alerts()
 	if err == nil {

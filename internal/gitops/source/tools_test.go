@@ -11,15 +11,14 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/flotilla-dev/flotilla/internal/manifest"
+	"github.com/flotilla-dev/flotilla/internal/testbed"
 )
 
 // compareWithTool runs a shell script that ends in the real tool, in a copy of the files, and expects the same objects.
 func compareWithTool(t *testing.T, got []*unstructured.Unstructured, content files, tool, script string) {
 	t.Helper()
 	t.Run(tool, func(t *testing.T) {
-		if _, err := exec.LookPath(tool); err != nil {
-			t.Skipf("%s is not on PATH", tool)
-		}
+		testbed.Need(t, tool)
 		root := t.TempDir()
 		for name, text := range content {
 			if err := os.MkdirAll(filepath.Dir(filepath.Join(root, name)), 0o750); err != nil {
