@@ -44,8 +44,9 @@ chaos: ## Inject faults into a busy fleet and check the audit log; ARGS='-faults
 mutants: ## Take each protection out of a build, and see that a test catches it
 	FLOTILLA_MUTANTS=1 go test -vet=off -count=1 -timeout 0 -v ./test/mutants $(ARGS)
 
+# Cached findings carry absolute paths, so a cache that checkouts share reports one's files in another.
 lint: ## Run golangci-lint on PKGS
-	golangci-lint run $(PKGS)
+	GOLANGCI_LINT_CACHE='$(CURDIR)/bin/lint-cache' golangci-lint run $(PKGS)
 
 generate: ## Rewrite the generated files
 	go generate ./...
