@@ -1,7 +1,7 @@
 PKGS ?= ./...
 REPLICAS ?= 3
 VERSION ?= $(shell sed -n 's/^appVersion: //p' charts/flotilla/Chart.yaml)
-IMAGE ?= flotilla:$(VERSION)
+IMAGE ?= flotilla:$(VERSION:v%=%)
 RACE = $(shell command -v "$$(go env CC)" >/dev/null && echo -race)
 BENCH ?= Canaries|Sync|Commit|Helm|ScaleOut|CacheShare|Capped|Settled$$|Unrelated
 OUT ?= bin/bench

@@ -1,9 +1,13 @@
 # A canary that is tested by a Job before it gets more pods. It needs no metrics server.
 #
 #   kubectl apply -f examples/analysis.yaml
-#   flotilla rollout set-image checkout web=nginx:1.29-alpine   # passes
-#   flotilla rollout set-image checkout web=httpd:2.4-alpine    # serves another page, and is aborted
+#   flotilla rollout status checkout
+#   flotilla rollout set-image checkout web=nginx:1.29-alpine
+#   flotilla rollout status checkout
 #   flotilla rollout get checkout
+#
+# With web=httpd:2.4-alpine, which serves another page, the release is aborted. The sandbox runs no
+# command, so there the Job passes unless its own image is tagged :fail.
 apiVersion: argoproj.io/v1alpha1
 kind: AnalysisTemplate
 metadata:

@@ -1,7 +1,9 @@
 # The new version starts in full behind search-preview. Promotion switches search over to it.
 #
 #   kubectl apply -f examples/blue-green.yaml
+#   flotilla rollout status search
 #   flotilla rollout set-image search web=nginx:1.29-alpine
+#   flotilla rollout status search --until-paused
 #   flotilla rollout promote search
 apiVersion: v1
 kind: Service

@@ -1,7 +1,9 @@
 # A canary that takes a quarter of the pods, waits for you, and then goes on by itself.
 #
 #   kubectl apply -f examples/canary.yaml
+#   flotilla rollout status shop
 #   flotilla rollout set-image shop web=nginx:1.29-alpine
+#   flotilla rollout status shop --until-paused
 #   flotilla rollout get shop
 #   flotilla rollout promote shop     # or: abort
 apiVersion: argoproj.io/v1alpha1

@@ -1,24 +1,25 @@
 # A release that aborts itself when its pods are not ready in time. In the sandbox:
 #
 #   kubectl apply -f examples/deadline.yaml
-#   flotilla rollout set-image checkout web=nginx:unready
-#   flotilla rollout status checkout     # fails after 20 s; the old pods still serve
-#   flotilla rollout undo checkout
+#   flotilla rollout status cart
+#   flotilla rollout set-image cart web=nginx:unready
+#   flotilla rollout status cart     # fails after 20 s; the old pods still serve
+#   flotilla rollout undo cart
 apiVersion: argoproj.io/v1alpha1
 kind: Rollout
 metadata:
-  name: checkout
+  name: cart
 spec:
   replicas: 3
   progressDeadlineSeconds: 20
   progressDeadlineAbort: true
   selector:
     matchLabels:
-      app: checkout
+      app: cart
   template:
     metadata:
       labels:
-        app: checkout
+        app: cart
     spec:
       containers:
         - name: web

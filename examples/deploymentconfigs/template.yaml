@@ -1,5 +1,5 @@
 # A Template as OpenShift 3 wrote them, for trying `flotilla convert`:
-#   flotilla convert -f template.yaml -p NAME=web | kubectl apply -f -
+#   flotilla convert -f examples/deploymentconfigs/template.yaml -p NAME=web | kubectl apply -f -
 #   flotilla image tag docker.io/library/nginx:1.27 web:latest
 #   flotilla dc status web
 apiVersion: v1

@@ -15,6 +15,7 @@ import (
 
 	rollouts "github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/testbed"
+	"github.com/flotilla-dev/flotilla/internal/testbed/apptest"
 )
 
 func main() {
@@ -54,10 +55,10 @@ func run(ctx context.Context, replicas int, script func(context.Context, sandbox
 		return err
 	}
 	fmt.Println("Starting etcd, the API server, the controller manager, the scheduler and simulated nodes.")
-	cluster, err := testbed.Start(ctx, testbed.Options{
+	cluster, err := testbed.Start(ctx, apptest.With(testbed.Options{
 		Level:   testbed.SimulatedNodes,
 		Schemes: []func(*runtime.Scheme) error{rollouts.AddToScheme},
-	})
+	}))
 	if err != nil {
 		return err
 	}
@@ -94,7 +95,8 @@ The sandbox is up, with its logs in %s. In another terminal:
   flotilla rollout status shop
   flotilla status
 
-Pods are simulated. Any image runs, and one tagged :unready never gets ready.
+Pods are simulated: any image runs and any Job succeeds, but for the tags :unready and :fail.
+Applications go in the namespace argocd, which has a project named default.
 Ctrl-C stops everything and removes it.
 `, s.Dir, s.Kubeconfig, bin)
 	<-ctx.Done()
