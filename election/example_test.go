@@ -22,7 +22,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	member, err := election.NewMember(election.Config{
+	member, err := election.NewMember(election.Options{
 		Leases: kubernetes.NewForConfigOrDie(config).CoordinationV1().Leases("crew"),
 		Fleet:  "crew", Name: os.Getenv("HOSTNAME"), Timings: election.DefaultTimings(),
 	})

@@ -17,7 +17,7 @@ import (
 
 // renewedAgo returns a term with the default timings, as if its last renewal had been sent a while ago.
 func renewedAgo(t *testing.T, age time.Duration) *Term {
-	term := &Term{lock: newLock(t.Context(), Config{Timings: DefaultTimings()}, "a_10s_1", nil)}
+	term := &Term{lock: newLock(t.Context(), Options{Timings: DefaultTimings()}, "a_10s_1", nil)}
 	term.lock.renewed.Store(new(time.Now().Add(-age)))
 	t.Cleanup(term.lock.end)
 	return term

@@ -30,7 +30,7 @@ func (m *Member) govern(term *Term) {
 			_, _, _ = crown.Get(ctx)
 		case m.leaderless(view, term.ID()):
 			name := m.names.leader()
-			crown = newLock(ctx, m.cfg, term.ID(), m.names.successor(name, view.leases[name].lease))
+			crown = newLock(ctx, m.opts, term.ID(), m.names.successor(name, view.leases[name].lease))
 			holding.Go(crown.hold)
 		}
 	}
@@ -58,16 +58,16 @@ func (m *Member) sweep(ctx context.Context, view View, own TermID) {
 		switch term := holder(seen.lease); {
 		case !m.names.isMember(name) || term == own:
 		case term != "" && m.dead(view, seen):
-			if _, err = save(ctx, m.cfg, vacated(seen.lease)); err == nil {
-				m.cfg.Logger.Warn("revoked a member", zap.String("term", string(term)))
+			if _, err = save(ctx, m.opts, vacated(seen.lease)); err == nil {
+				m.opts.Logger.Warn("revoked a member", zap.String("term", string(term)))
 			}
-		case term == "" && view.taken.Sub(seen.at) > 3*m.cfg.Timings.LeaseDuration:
-			deleting, cancel := context.WithTimeout(ctx, m.cfg.Timings.requestTimeout())
-			err = m.cfg.Leases.Delete(deleting, name, *metav1.NewRVDeletionPrecondition(seen.lease.ResourceVersion))
+		case term == "" && view.taken.Sub(seen.at) > 3*m.opts.Timings.LeaseDuration:
+			deleting, cancel := context.WithTimeout(ctx, m.opts.Timings.requestTimeout())
+			err = m.opts.Leases.Delete(deleting, name, *metav1.NewRVDeletionPrecondition(seen.lease.ResourceVersion))
 			cancel()
 		}
 		if err != nil && !outdated(err) && ctx.Err() == nil {
-			m.cfg.Logger.Warn("cannot clear a Lease", zap.String("lease", name), zap.Error(err))
+			m.opts.Logger.Warn("cannot clear a Lease", zap.String("lease", name), zap.Error(err))
 		}
 	}
 }

@@ -25,8 +25,8 @@ var errLeaseLost = errors.New("the Lease was changed or deleted by someone else"
 // the stock lock would take a revoked Lease back; this one only ever writes over the
 // version that it was given or has written itself, and is lost for good otherwise.
 type lock struct {
-	cfg Config
-	id  TermID
+	opts Options
+	id   TermID
 
 	acquired chan struct{}
 	// alive ends when the lock is lost or released.
@@ -44,8 +44,8 @@ type lock struct {
 }
 
 // newLock prepares to take a Lease that the caller has judged to be free.
-func newLock(ctx context.Context, cfg Config, id TermID, free *coordinationv1.Lease) *lock {
-	l := &lock{cfg: cfg, id: id, lease: free, acquired: make(chan struct{}), turn: make(chan struct{}, 1)}
+func newLock(ctx context.Context, opts Options, id TermID, free *coordinationv1.Lease) *lock {
+	l := &lock{opts: opts, id: id, lease: free, acquired: make(chan struct{}), turn: make(chan struct{}, 1)}
 	l.alive, l.end = context.WithCancel(context.WithoutCancel(ctx))
 	return l
 }
@@ -63,9 +63,9 @@ func (l *lock) hold() {
 	for ctx.Err() == nil {
 		leaderelection.RunOrDie(ctx, leaderelection.LeaderElectionConfig{
 			Lock:          l,
-			LeaseDuration: l.cfg.Timings.LeaseDuration,
-			RenewDeadline: l.cfg.Timings.writable(),
-			RetryPeriod:   l.cfg.Timings.RenewPeriod,
+			LeaseDuration: l.opts.Timings.LeaseDuration,
+			RenewDeadline: l.opts.Timings.writable(),
+			RetryPeriod:   l.opts.Timings.RenewPeriod,
 			Callbacks: leaderelection.LeaderCallbacks{
 				OnStartedLeading: func(context.Context) {},
 				OnStoppedLeading: func() {},
@@ -104,14 +104,14 @@ func (l *lock) renew(ctx context.Context) error {
 	}
 	sent := time.Now()
 	stamp := metav1.NewMicroTime(sent.Truncate(time.Microsecond))
-	stored, err := save(ctx, l.cfg, l.renewal(stamp))
+	stored, err := save(ctx, l.opts, l.renewal(stamp))
 	if err != nil {
 		l.unanswered = append(l.unanswered, stamp)
 		if outdated(err) {
 			return errors.Join(err, l.reread(ctx))
 		}
 		if l.alive.Err() == nil {
-			l.cfg.Logger.Warn("cannot renew the Lease", zap.String("lease", l.lease.Name), zap.Error(err))
+			l.opts.Logger.Warn("cannot renew the Lease", zap.String("lease", l.lease.Name), zap.Error(err))
 		}
 		return err
 	}
@@ -129,7 +129,7 @@ func (l *lock) renewal(now metav1.MicroTime) *coordinationv1.Lease {
 		next.Spec.LeaseTransitions = new(ptr.Deref(next.Spec.LeaseTransitions, -1) + 1)
 	}
 	next.Spec.HolderIdentity = new(string(l.id))
-	next.Spec.LeaseDurationSeconds = new(int32(l.cfg.Timings.LeaseDuration / time.Second))
+	next.Spec.LeaseDurationSeconds = new(int32(l.opts.Timings.LeaseDuration / time.Second))
 	next.Spec.RenewTime = &now
 	if note := l.note.Load(); note != nil {
 		metav1.SetMetaDataAnnotation(&next.ObjectMeta, noteAnnotation, *note)
@@ -139,9 +139,9 @@ func (l *lock) renewal(now metav1.MicroTime) *coordinationv1.Lease {
 
 // reread tells a write of ours whose reply was lost from a foreign change, which ends the lock.
 func (l *lock) reread(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, l.cfg.Timings.requestTimeout())
+	ctx, cancel := context.WithTimeout(ctx, l.opts.Timings.requestTimeout())
 	defer cancel()
-	live, err := l.cfg.Leases.Get(ctx, l.lease.Name, metav1.GetOptions{})
+	live, err := l.opts.Leases.Get(ctx, l.lease.Name, metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err):
 		// Even a create that seemed to fail may have landed, and its term been granted slots and revoked since.
@@ -167,21 +167,21 @@ func (l *lock) release() {
 		if l.reread(ctx) != nil || holder(l.lease) != l.id {
 			return
 		}
-		if _, err := save(ctx, l.cfg, vacated(l.lease)); !outdated(err) || len(l.unanswered) == 0 {
+		if _, err := save(ctx, l.opts, vacated(l.lease)); !outdated(err) || len(l.unanswered) == 0 {
 			return
 		}
 	}
 }
 
 // save writes a Lease by compare-and-swap.
-func save(ctx context.Context, cfg Config, lease *coordinationv1.Lease) (*coordinationv1.Lease, error) {
-	ctx, cancel := context.WithTimeout(ctx, cfg.Timings.requestTimeout())
+func save(ctx context.Context, opts Options, lease *coordinationv1.Lease) (*coordinationv1.Lease, error) {
+	ctx, cancel := context.WithTimeout(ctx, opts.Timings.requestTimeout())
 	defer cancel()
 	if lease.ResourceVersion == "" {
-		return cfg.Leases.Create(ctx, lease, metav1.CreateOptions{})
+		return opts.Leases.Create(ctx, lease, metav1.CreateOptions{})
 	}
 	// An update can create a Lease, but not one that names the UID of a deleted one.
-	return cfg.Leases.Update(ctx, lease, metav1.UpdateOptions{})
+	return opts.Leases.Update(ctx, lease, metav1.UpdateOptions{})
 }
 
 // outdated reports a failed compare-and-swap.

@@ -23,8 +23,8 @@ func (vanishing) Get(_ context.Context, name string, _ metav1.GetOptions) (*coor
 }
 
 func TestALeaseIsCreatedOnceUnderOneIdentity(t *testing.T) {
-	cfg := Config{Leases: vanishing{}, Timings: DefaultTimings(), Logger: zap.NewNop()}
-	l := newLock(t.Context(), cfg, "a_10s_x", names("fleet").successor("fleet.member.a", nil))
+	opts := Options{Leases: vanishing{}, Timings: DefaultTimings(), Logger: zap.NewNop()}
+	l := newLock(t.Context(), opts, "a_10s_x", names("fleet").successor("fleet.member.a", nil))
 	if err := l.renew(t.Context()); !errors.Is(err, context.DeadlineExceeded) {
 		t.Fatal(err)
 	}

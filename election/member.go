@@ -12,21 +12,21 @@ import (
 
 // A Member is one process's place in a fleet.
 type Member struct {
-	cfg     Config
+	opts    Options
 	names   names
 	roster  *roster
 	kubelet *kubelet
 }
 
-// NewMember checks the configuration. It makes no request.
-func NewMember(cfg Config) (*Member, error) {
-	if err := cfg.validate(); err != nil {
+// NewMember checks the options. It makes no request.
+func NewMember(opts Options) (*Member, error) {
+	if err := opts.validate(); err != nil {
 		return nil, err
 	}
-	if cfg.Logger == nil {
-		cfg.Logger = zap.NewNop()
+	if opts.Logger == nil {
+		opts.Logger = zap.NewNop()
 	}
-	return &Member{cfg: cfg, names: names(cfg.Fleet), roster: newRoster(cfg), kubelet: newKubelet(cfg.Pod)}, nil
+	return &Member{opts: opts, names: names(opts.Fleet), roster: newRoster(opts), kubelet: newKubelet(opts.Pod)}, nil
 }
 
 // Run calls serve once for each term, until ctx ends. The context of serve ends with ctx
@@ -48,8 +48,8 @@ func (m *Member) Run(ctx context.Context, serve func(context.Context, *Term)) {
 			}
 		} else if !warned {
 			warned = true
-			m.cfg.Logger.Warn("waiting for the Lease of another process of this name to run out; if that process is alive, give one of the two another name",
-				zap.String("lease", m.names.member(m.cfg.Name)))
+			m.opts.Logger.Warn("waiting for the Lease of another process of this name to run out; if that process is alive, give one of the two another name",
+				zap.String("lease", m.names.member(m.opts.Name)))
 		}
 	}
 }
@@ -66,7 +66,7 @@ func (m *Member) Views(ctx context.Context) iter.Seq[View] { return m.roster.vie
 // vacancy returns the Lease to write for a new term, or nil while another process holds it.
 // Taking a Lease from its holder revokes that holder.
 func (m *Member) vacancy(view View, last TermID) *coordinationv1.Lease {
-	name := m.names.member(m.cfg.Name)
+	name := m.names.member(m.opts.Name)
 	seen := view.leases[name]
 	lease := m.names.successor(name, seen.lease)
 	switch current := holder(seen.lease); {
@@ -85,8 +85,8 @@ func (m *Member) vacancy(view View, last TermID) *coordinationv1.Lease {
 
 // runTerm returns the term that it ran, whose writes have all ended, or nothing if it lost the race for the Lease.
 func (m *Member) runTerm(ctx context.Context, free *coordinationv1.Lease, serve func(context.Context, *Term)) TermID {
-	id := newTermID(m.cfg.Name, m.cfg.Timings.LeaseDuration)
-	term := &Term{lock: newLock(ctx, m.cfg, id, free)}
+	id := newTermID(m.opts.Name, m.opts.Timings.LeaseDuration)
+	term := &Term{lock: newLock(ctx, m.opts, id, free)}
 	var group sync.WaitGroup
 	defer group.Wait()
 	group.Go(term.lock.hold)
@@ -100,11 +100,11 @@ func (m *Member) runTerm(ctx context.Context, free *coordinationv1.Lease, serve 
 	case <-serving.Done():
 		return ""
 	}
-	m.cfg.Logger.Info("term began", zap.String("term", string(id)))
+	m.opts.Logger.Info("term began", zap.String("term", string(id)))
 	group.Go(func() { m.govern(term) })
 	serve(serving, term)
 	if term.lock.alive.Err() != nil {
-		m.cfg.Logger.Warn("term ended: "+errLeaseLost.Error(), zap.String("term", string(id)))
+		m.opts.Logger.Warn("term ended: "+errLeaseLost.Error(), zap.String("term", string(id)))
 	}
 	term.writes.close()
 	return id

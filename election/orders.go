@@ -26,7 +26,7 @@ func AmendOrders(ctx context.Context, leases Leases, fleet string, amend func(cu
 		}
 		lease := n.successor(n.orders(), current)
 		metav1.SetMetaDataAnnotation(&lease.ObjectMeta, noteAnnotation, orders)
-		_, err = save(ctx, Config{Leases: leases, Timings: DefaultTimings()}, lease)
+		_, err = save(ctx, Options{Leases: leases, Timings: DefaultTimings()}, lease)
 		return err
 	})
 }

@@ -53,7 +53,7 @@ func (p *Permit) admit() (deadline time.Time, done func(answered bool), err erro
 		return time.Time{}, nil, fmt.Errorf("%w: the context carries no permit", ErrGateClosed)
 	}
 	deadline = time.Now().Add(p.term.remaining())
-	if time.Until(deadline) < p.term.lock.cfg.Timings.shortestWrite() {
+	if time.Until(deadline) < p.term.lock.opts.Timings.shortestWrite() {
 		return time.Time{}, nil, fmt.Errorf("%w: the Lease was not renewed in time", ErrGateClosed)
 	}
 	if !p.term.writes.begin() {

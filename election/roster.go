@@ -19,7 +19,7 @@ import (
 // A roster watches a fleet's Leases and times them on this process's monotonic clock.
 // A stock informer will not do: it applies a relist object by object, showing states that never were.
 type roster struct {
-	cfg   Config
+	opts  Options
 	names names
 
 	mu       sync.Mutex
@@ -31,9 +31,9 @@ type roster struct {
 	changed                chan struct{}
 }
 
-func newRoster(cfg Config) *roster {
+func newRoster(opts Options) *roster {
 	return &roster{
-		cfg: cfg, names: names(cfg.Fleet),
+		opts: opts, names: names(opts.Fleet),
 		leases: map[string]sighting{}, ends: map[TermID]ending{}, changed: make(chan struct{}),
 	}
 }
@@ -50,7 +50,7 @@ func (r *roster) view() (View, bool) {
 	maps.DeleteFunc(r.ends, func(term TermID, end ending) bool { return v.taken.Sub(end.at) > 2*term.duration() })
 	v.ends = maps.Clone(r.ends)
 	v.watched = v.taken.Sub(r.listedAt)
-	if v.taken.Sub(r.lastEcho) <= r.cfg.Timings.outage() {
+	if v.taken.Sub(r.lastEcho) <= r.opts.Timings.outage() {
 		v.contact = v.taken.Sub(r.contactSince)
 	}
 	return v, true
@@ -63,15 +63,15 @@ func (r *roster) run(ctx context.Context) {
 			version, err = r.watch(ctx, version)
 		}
 		if ctx.Err() == nil {
-			r.cfg.Logger.Warn("cannot follow the fleet's Leases", zap.Error(err))
+			r.opts.Logger.Warn("cannot follow the fleet's Leases", zap.Error(err))
 		}
-	}, r.cfg.Timings.RenewPeriod/4)
+	}, r.opts.Timings.RenewPeriod/4)
 }
 
 func (r *roster) list(ctx context.Context) (version string, err error) {
-	ctx, cancel := context.WithTimeout(ctx, r.cfg.Timings.LeaseDuration)
+	ctx, cancel := context.WithTimeout(ctx, r.opts.Timings.LeaseDuration)
 	defer cancel()
-	list, err := r.cfg.Leases.List(ctx, metav1.ListOptions{})
+	list, err := r.opts.Leases.List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return "", err
 	}
@@ -95,9 +95,9 @@ func (r *roster) watch(ctx context.Context, version string) (string, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	// Renewals keep a healthy stream busy, so a quiet one is cut and opened again.
-	idle := time.AfterFunc(r.cfg.Timings.LeaseDuration, cancel)
+	idle := time.AfterFunc(r.opts.Timings.LeaseDuration, cancel)
 	defer idle.Stop()
-	stream, err := r.cfg.Leases.Watch(ctx, metav1.ListOptions{ResourceVersion: version, AllowWatchBookmarks: true})
+	stream, err := r.opts.Leases.Watch(ctx, metav1.ListOptions{ResourceVersion: version, AllowWatchBookmarks: true})
 	if err != nil {
 		return "", err
 	}
@@ -110,7 +110,7 @@ func (r *roster) watch(ctx context.Context, version string) (string, error) {
 		} else if !ok {
 			return "", apierrors.FromObject(event.Object)
 		}
-		idle.Reset(r.cfg.Timings.LeaseDuration)
+		idle.Reset(r.opts.Timings.LeaseDuration)
 		version = lease.ResourceVersion
 		r.mu.Lock()
 		switch event.Type {
@@ -121,7 +121,7 @@ func (r *roster) watch(ctx context.Context, version string) (string, error) {
 		}
 		r.mu.Unlock()
 	}
-	if time.Since(opened) < r.cfg.Timings.tick() {
+	if time.Since(opened) < r.opts.Timings.tick() {
 		return "", errors.New("the watch ended at once")
 	}
 	return version, nil
@@ -130,7 +130,7 @@ func (r *roster) watch(ctx context.Context, version string) (string, error) {
 // observe records a Lease's new state; nil means deleted.
 func (r *roster) observe(name string, lease *coordinationv1.Lease) {
 	before := r.leases[name].lease
-	if !strings.HasPrefix(name, r.cfg.Fleet+".") || before != nil && lease != nil && before.ResourceVersion == lease.ResourceVersion {
+	if !strings.HasPrefix(name, r.opts.Fleet+".") || before != nil && lease != nil && before.ResourceVersion == lease.ResourceVersion {
 		return
 	}
 	now := time.Now()
@@ -146,8 +146,8 @@ func (r *roster) observe(name string, lease *coordinationv1.Lease) {
 	if ended := TermID(lease.Annotations[endedAnnotation]); r.names.isMember(name) && ended != "" {
 		r.ends[ended] = ending{now, r.ends[ended].note}
 	}
-	if name == r.names.member(r.cfg.Name) {
-		if now.Sub(r.lastEcho) > r.cfg.Timings.outage() {
+	if name == r.names.member(r.opts.Name) {
+		if now.Sub(r.lastEcho) > r.opts.Timings.outage() {
 			r.contactSince = now
 		}
 		r.lastEcho = now
@@ -164,7 +164,7 @@ func (r *roster) notify() {
 
 // await returns when the roster has changed since v, or enough time has passed to look at the clocks again.
 func (r *roster) await(ctx context.Context, v View) {
-	tick := time.NewTimer(r.cfg.Timings.tick())
+	tick := time.NewTimer(r.opts.Timings.tick())
 	defer tick.Stop()
 	select {
 	case <-v.changed:

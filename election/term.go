@@ -31,7 +31,7 @@ func (t *Term) Renew(ctx context.Context) error { return t.lock.renew(ctx) }
 func (t *Term) Age() time.Duration { return time.Since(*t.lock.renewed.Load()) }
 
 // Fresh reports whether the Lease was renewed recently enough to write.
-func (t *Term) Fresh() bool { return t.remaining() >= t.lock.cfg.Timings.shortestWrite() }
+func (t *Term) Fresh() bool { return t.remaining() >= t.lock.opts.Timings.shortestWrite() }
 
 // WriteRecord replaces the record that the view shows. It is for the leader, but two
 // members can briefly both believe that they lead; then only one of them succeeds.
@@ -39,7 +39,7 @@ func (t *Term) WriteRecord(ctx context.Context, view View, record string) error 
 	name := view.names.record()
 	lease := view.names.successor(name, view.leases[name].lease)
 	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, noteAnnotation, record)
-	_, err := save(ctx, t.lock.cfg, lease)
+	_, err := save(ctx, t.lock.opts, lease)
 	if outdated(err) {
 		return ErrOutdated
 	}
@@ -51,5 +51,5 @@ func (t *Term) remaining() time.Duration {
 	if t.lock.alive.Err() != nil {
 		return 0
 	}
-	return t.lock.cfg.Timings.writable() - t.Age()
+	return t.lock.opts.Timings.writable() - t.Age()
 }

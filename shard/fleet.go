@@ -41,8 +41,10 @@ type Options struct {
 	// Timings defaults to [election.DefaultTimings].
 	Timings election.Timings
 	// Pod lets the fleet replace a replica as soon as the kubelet reports its exit.
-	Pod        *election.Pod
-	Logger     *zap.Logger
+	Pod *election.Pod
+	// Logger defaults to one that logs nothing.
+	Logger *zap.Logger
+	// Registerer defaults to a registry that nobody reads.
 	Registerer prometheus.Registerer
 }
 
@@ -116,7 +118,7 @@ func (f *Fleet) join() error {
 	if err != nil {
 		return err
 	}
-	f.member, err = election.NewMember(election.Config{
+	f.member, err = election.NewMember(election.Options{
 		Leases: leases.Leases(f.opts.Namespace), Fleet: f.opts.Fleet, Name: f.opts.Name,
 		Timings: f.opts.Timings, Pod: f.opts.Pod, Logger: f.opts.Logger,
 	})

@@ -16,11 +16,13 @@ import (
 	"github.com/flotilla-dev/flotilla/shard/internal/slots"
 )
 
-// MirrorOptions describes a [Mirror]. Its functions must be quick, and must not call the Mirror.
+// MirrorOptions describes a [Mirror]. Config, Kind, Resource and Label are required.
+// Its functions must be quick, and must not call the Mirror.
 type MirrorOptions struct {
 	// Config is the cluster, as [Fleet.Gate] returned it.
-	Config   *rest.Config
-	Kind     schema.GroupVersionKind
+	Config *rest.Config
+	Kind   schema.GroupVersionKind
+	// Resource is the kind's plural, such as "deployments".
 	Resource string
 	// Namespaces is empty for all.
 	Namespaces []string

@@ -79,7 +79,7 @@ func (s *simulation) start(name string, lease time.Duration) *process {
 	p := &process{link: &link{sim: s, lease: lease}, name: name}
 	p.ctx, p.stop = context.WithCancel(s.ctx)
 	timings := election.Timings{LeaseDuration: lease, RenewPeriod: lease / 5}
-	member, err := election.NewMember(election.Config{Leases: p.link, Fleet: "sim", Name: name, Timings: timings})
+	member, err := election.NewMember(election.Options{Leases: p.link, Fleet: "sim", Name: name, Timings: timings})
 	if err != nil {
 		s.t.Fatal(err)
 	}

@@ -24,28 +24,30 @@ type Leases interface {
 	Delete(ctx context.Context, name string, opts metav1.DeleteOptions) error
 }
 
-// Config describes one member.
-type Config struct {
+// Options describes one member. Leases, Fleet, Name and Timings are required.
+type Options struct {
 	// Leases should have a client of its own, so that no backlog of work delays a renewal.
 	Leases Leases
 	// Fleet starts the name of every Lease. Fleets of different names can share a namespace.
 	Fleet string
 	// Name is stable across restarts. A second process of the same name waits for the first to end.
-	Name    string
+	Name string
+	// Timings is usually [DefaultTimings].
 	Timings Timings
 	// Pod is optional. With it, a member whose container has ended is revoked at once.
-	Pod    *Pod
+	Pod *Pod
+	// Logger defaults to one that logs nothing.
 	Logger *zap.Logger
 }
 
-func (c Config) validate() error {
-	if problems := validation.IsDNS1123Label(c.Fleet); len(problems) > 0 {
-		return fmt.Errorf("fleet name %q: %s", c.Fleet, strings.Join(problems, "; "))
+func (o Options) validate() error {
+	if problems := validation.IsDNS1123Label(o.Fleet); len(problems) > 0 {
+		return fmt.Errorf("fleet name %q: %s", o.Fleet, strings.Join(problems, "; "))
 	}
-	if problems := validation.IsDNS1123Subdomain(names(c.Fleet).member(c.Name)); len(problems) > 0 {
-		return fmt.Errorf("member name %q cannot be part of a Lease's name: %s", c.Name, strings.Join(problems, "; "))
+	if problems := validation.IsDNS1123Subdomain(names(o.Fleet).member(o.Name)); len(problems) > 0 {
+		return fmt.Errorf("member name %q cannot be part of a Lease's name: %s", o.Name, strings.Join(problems, "; "))
 	}
-	return c.Timings.Validate()
+	return o.Timings.Validate()
 }
 
 // Timings sets how fast a fleet notices a failure.
