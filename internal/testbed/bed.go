@@ -12,6 +12,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
 )
 
 // A Bed is a cluster and a fleet, with helpers that fail the test at an error.
@@ -50,7 +52,7 @@ func (b *Bed) Main(m *testing.M, opts Options) {
 		code = 1
 	}
 	if code != 0 && b.Fleet != nil {
-		b.Fleet.WriteLogs(os.Stderr, "")
+		b.Fleet.writeLogs(os.Stderr, "")
 	}
 	if b.Cluster != nil {
 		b.Stop()
@@ -118,7 +120,7 @@ func endFleet(t testing.TB, fleet *Fleet) {
 	}
 	fleet.Stop()
 	if t.Failed() {
-		fleet.WriteLogs(t.Output(), "")
+		fleet.writeLogs(t.Output(), "")
 	}
 }
 
@@ -134,7 +136,7 @@ func (b *Bed) Namespace(t testing.TB) string {
 	Must(t, b.Client.Create(t.Context(), ns))
 	t.Cleanup(func() {
 		if t.Failed() && b.Fleet != nil {
-			b.Fleet.WriteLogs(t.Output(), ns.Name)
+			b.Fleet.writeLogs(t.Output(), ns.Name)
 		}
 	})
 	return ns.Name
@@ -184,4 +186,15 @@ func (b *Bed) capture(t testing.TB, program string, args []string) Result {
 	result, err := Capture(b.Command(ctx, program, args...))
 	Must(t, err)
 	return result
+}
+
+// ConfigFor is [Cluster.KubeconfigFor] for a client in the test's own process, with no limit on its rate.
+func (b *Bed) ConfigFor(t testing.TB, user string, groups ...string) *rest.Config {
+	t.Helper()
+	kubeconfig, err := b.KubeconfigFor(user, groups...)
+	Must(t, err)
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	Must(t, err)
+	config.QPS = -1
+	return config
 }

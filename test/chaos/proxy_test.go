@@ -67,7 +67,7 @@ type proxy struct {
 }
 
 func newProxy(t *testing.T, bed *testbed.Bed, user string) *proxy {
-	config := configFor(t, bed, user, testbed.Admins)
+	config := bed.ConfigFor(t, user, testbed.Admins)
 	target, err := url.Parse(config.Host)
 	testbed.Must(t, err)
 	p := &proxy{
@@ -92,15 +92,6 @@ func newProxy(t *testing.T, bed *testbed.Bed, user string) *proxy {
 		Contexts: map[string]*clientcmdapi.Context{"proxy": {Cluster: "proxy"}}, CurrentContext: "proxy",
 	}, p.kubeconfig))
 	return p
-}
-
-func configFor(t *testing.T, bed *testbed.Bed, user string, groups ...string) *rest.Config {
-	kubeconfig, err := bed.KubeconfigFor(user, groups...)
-	testbed.Must(t, err)
-	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
-	testbed.Must(t, err)
-	config.QPS = -1
-	return config
 }
 
 func (p *proxy) set(w weather) {

@@ -163,7 +163,7 @@ func (w *world) restartControlPlane(pause time.Duration) {
 	time.Sleep(pause)
 	testbed.Must(w, w.bed.StartAPIServer(w.Context()))
 
-	witness, err := client.New(configFor(w.T, w.bed, checker.Witness, testbed.Admins), client.Options{Mapper: w.bed.Client.RESTMapper()})
+	witness, err := client.New(w.bed.ConfigFor(w.T, checker.Witness, testbed.Admins), client.Options{Mapper: w.bed.Client.RESTMapper()})
 	testbed.Must(w, err)
 	for _, kind := range append(slices.Clone(kinds), schema.GroupVersionKind{Group: "coordination.k8s.io", Version: "v1", Kind: "Lease"}) {
 		var list unstructured.UnstructuredList

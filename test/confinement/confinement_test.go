@@ -12,7 +12,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/internal/testbed"
@@ -149,11 +148,7 @@ func newEditor(t *testing.T, bed *testbed.Bed) client.Client {
 		bed.Apply(t, "own", fmt.Sprintf(`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: %q},
 			roleRef: {kind: ClusterRole, name: %[1]q}, subjects: [{kind: User, name: editor}]}`, name))
 	}
-	kubeconfig, err := bed.KubeconfigFor("editor")
-	testbed.Must(t, err)
-	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
-	testbed.Must(t, err)
-	editor, err := client.New(config, client.Options{Mapper: bed.Client.RESTMapper()})
+	editor, err := client.New(bed.ConfigFor(t, "editor"), client.Options{Mapper: bed.Client.RESTMapper()})
 	testbed.Must(t, err)
 	// The authorizer learns of bindings in order, and this one was the last.
 	testbed.Eventually(t, "the editor's rights", func() error {

@@ -22,7 +22,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	coordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/election"
@@ -102,14 +101,6 @@ func newFleet(t *testing.T, reconcile reconciler) *fleet {
 	return &fleet{t: t, namespace: bed.Namespace(t), reconcile: reconcile, prepare: func(*replica) {}}
 }
 
-func configFor(t *testing.T, user string, groups ...string) *rest.Config {
-	kubeconfig, err := bed.KubeconfigFor(user, groups...)
-	testbed.Must(t, err)
-	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
-	testbed.Must(t, err)
-	return config
-}
-
 func (f *fleet) newReplica(name string, config *rest.Config) *replica {
 	core, logs := observer.New(zap.InfoLevel)
 	r := &replica{name: name, registry: prometheus.NewRegistry(), logs: logs}
@@ -140,7 +131,7 @@ func (f *fleet) newReplica(name string, config *rest.Config) *replica {
 // add starts a replica, whose user has its name.
 func (f *fleet) add() *replica {
 	name := fmt.Sprintf("%s-%d", f.namespace, len(f.replicas))
-	r := f.newReplica(name, configFor(f.t, name, testbed.Admins))
+	r := f.newReplica(name, bed.ConfigFor(f.t, name, testbed.Admins))
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() {

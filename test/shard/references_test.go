@@ -216,7 +216,7 @@ func TestAControllerStartsWhenItsCRDArrives(t *testing.T) {
 
 func TestMissingPermissionsAreNamed(t *testing.T) {
 	f := newFleet(t, idle)
-	run := func() error { return f.newReplica("r", configFor(t, "nobody")).Run(t.Context()) }
+	run := func() error { return f.newReplica("r", bed.ConfigFor(t, "nobody")).Run(t.Context()) }
 	if err := run(); !errors.Is(err, shard.ErrMissingPermissions) || !strings.Contains(err.Error(), "update, delete on leases.coordination.k8s.io in namespace "+f.namespace) {
 		t.Fatal(err)
 	}
