@@ -16,13 +16,13 @@ var ErrLinkLocal = errors.New("link-local addresses are refused")
 // Dial checks an address once its name has been resolved, so neither DNS nor a redirect gets round the check.
 func Dial(ctx context.Context, network, address string) (net.Conn, error) {
 	dialer := net.Dialer{Timeout: 10 * time.Second, Control: func(_, address string, _ syscall.RawConn) error {
-		return Check(address)
+		return check(address)
 	}}
 	return dialer.DialContext(ctx, network, address)
 }
 
-// Check returns an error for an IP address and port that must not be dialled.
-func Check(address string) error {
+// check returns an error for an IP address and port that must not be dialled.
+func check(address string) error {
 	target, err := netip.ParseAddrPort(address)
 	if err != nil {
 		return err

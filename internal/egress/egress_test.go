@@ -7,7 +7,7 @@ func TestLinkLocalAddressesAreRefused(t *testing.T) {
 	for address, refused := range map[string]bool{
 		"169.254.1.1:80": true, "[::ffff:169.254.1.1]:80": true, "[fe80::1]:80": true, "192.0.2.1:443": false, "127.0.0.1:80": false,
 	} {
-		if got := Check(address) != nil; got != refused {
+		if got := check(address) != nil; got != refused {
 			t.Errorf("%s: refused is %v", address, got)
 		}
 	}

@@ -199,8 +199,8 @@ func (f *Fleet) Crashed() error {
 	return errors.Join(errs...)
 }
 
-// WriteLogs writes each replica's last lines that contain word.
-func (f *Fleet) WriteLogs(w io.Writer, word string) {
+// writeLogs writes each replica's last lines that contain word.
+func (f *Fleet) writeLogs(w io.Writer, word string) {
 	for _, r := range f.All() {
 		if lines := tail(r.Log(), word, 25); lines != "" {
 			fmt.Fprintf(w, "--- log of %s\n%s", r.Name, lines)

@@ -67,11 +67,6 @@ type ExperimentAnalysisTemplateRef struct {
 	RequiredForCompletion bool       `json:"requiredForCompletion,omitempty"`
 }
 
-// IsClusterScope reports whether the reference is to a ClusterAnalysisTemplate.
-func (r ExperimentAnalysisTemplateRef) IsClusterScope() bool {
-	return r.ClusterScope != nil && *r.ClusterScope
-}
-
 // ExperimentStatus is an Experiment's progress and verdict.
 type ExperimentStatus struct {
 	Phase            AnalysisPhase                 `json:"phase,omitempty"`

@@ -107,9 +107,6 @@ type AnalysisTemplateRef struct {
 	ClusterScope *bool  `json:"clusterScope,omitempty"`
 }
 
-// IsClusterScope reports whether the reference is to a ClusterAnalysisTemplate.
-func (r AnalysisTemplateRef) IsClusterScope() bool { return r.ClusterScope != nil && *r.ClusterScope }
-
 // AnalysisRunArgument is a value that a Rollout passes to an analysis.
 type AnalysisRunArgument struct {
 	Name      string             `json:"name"`

@@ -4,7 +4,6 @@ package source
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"time"
@@ -64,7 +63,6 @@ type Result struct {
 	Objects   []*unstructured.Unstructured // the caller's own copies
 	Revisions []string
 	Types     []string // "" for a source that only lends its files
-	Digest    string   // of Objects
 }
 
 // Renderer renders sources, and caches repositories and outputs. It is safe for concurrent use.
@@ -152,7 +150,7 @@ func (o outcome) result() (Result, error) {
 	if o.err != nil {
 		return Result{}, o.err
 	}
-	result, digest := Result{Revisions: append([]string(nil), o.revisions...)}, sha256.New()
+	result := Result{Revisions: append([]string(nil), o.revisions...)}
 	for _, rendered := range o.outputs {
 		result.Types = append(result.Types, string(rendered.tool))
 		for _, encoded := range rendered.objects {
@@ -161,9 +159,7 @@ func (o outcome) result() (Result, error) {
 				return Result{}, err
 			}
 			result.Objects = append(result.Objects, object)
-			digest.Write(encoded)
 		}
 	}
-	result.Digest = fmt.Sprintf("%x", digest.Sum(nil))
 	return result, nil
 }

@@ -26,10 +26,9 @@ type Metric struct {
 	// Spec has mask.Text in place of Secrets. Source is the metric as stored, to be expanded with their values.
 	Spec, Source v1alpha1.Metric
 
-	Name     string
-	Provider string // as the original's Prometheus series name it
-	DryRun   bool
-	Keep     int // how many measurements stay in the status
+	Name   string
+	DryRun bool
+	Keep   int // how many measurements stay in the status
 
 	InitialDelay, Interval time.Duration
 
@@ -100,7 +99,7 @@ func parseMetric(source v1alpha1.Metric, values Values) (Metric, error) {
 	}
 	var p parser
 	m := Metric{
-		Spec: spec, Source: source, Name: spec.Name, Provider: ProviderType(spec.Provider), Keep: defaultKeep,
+		Spec: spec, Source: source, Name: spec.Name, Keep: defaultKeep,
 		InitialDelay:            p.duration("initialDelay", spec.InitialDelay),
 		Interval:                p.duration("interval", spec.Interval),
 		Count:                   p.number("count", spec.Count, 0, 0),

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
@@ -106,7 +107,7 @@ type walk struct {
 func (w *walk) visit(ctx context.Context, refs []v1alpha1.AnalysisTemplateRef) error {
 	for _, ref := range refs {
 		key, kind := client.ObjectKey{Namespace: w.namespace, Name: ref.TemplateName}, "AnalysisTemplate"
-		if ref.IsClusterScope() {
+		if ptr.Deref(ref.ClusterScope, false) {
 			key.Namespace, kind = "", "ClusterAnalysisTemplate"
 		}
 		if w.seen[key] {

@@ -28,8 +28,8 @@ import (
 const (
 	// User is the controller's name in the audit log.
 	User = "argo-rollouts"
-	// Namespace holds its Lease and its settings.
-	Namespace = "argo-rollouts"
+	// namespace holds its Lease and its settings.
+	namespace = "argo-rollouts"
 )
 
 // Binary returns $FLOTILLA_ARGO_ROLLOUTS: the controller.
@@ -66,14 +66,14 @@ func Start(t testing.TB, cluster *testbed.Cluster, opts Options) *Controller {
 	if !node.Isolated() {
 		testbed.Must(t, testbed.LoopbackOnly())
 	}
-	testbed.Must(t, cluster.ApplyYAML(t.Context(), "", `{apiVersion: v1, kind: Namespace, metadata: {name: `+Namespace+`}}`))
+	testbed.Must(t, cluster.ApplyYAML(t.Context(), "", `{apiVersion: v1, kind: Namespace, metadata: {name: `+namespace+`}}`))
 	kubeconfig, err := cluster.KubeconfigFor(User, testbed.Admins)
 	testbed.Must(t, err)
 	metrics, health := freePort(t, cluster), freePort(t, cluster)
 	cmd := exec.Command(Binary(), slices.Concat([]string{
 		"--kubeconfig", kubeconfig, "--metricsPort", metrics, "--healthzPort", health, "--qps", "10000", "--burst", "10000",
 	}, opts.Args)...)
-	cmd.Env = slices.Concat(os.Environ(), []string{"POD_NAMESPACE=" + Namespace}, opts.Env)
+	cmd.Env = slices.Concat(os.Environ(), []string{"POD_NAMESPACE=" + namespace}, opts.Env)
 	process, err := cluster.Run(fmt.Sprint(User, ".", metrics), cmd)
 	testbed.Must(t, err)
 	t.Cleanup(process.Kill)

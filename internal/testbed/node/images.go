@@ -34,18 +34,6 @@ func WebServer(t testing.TB, body string) v1.Image {
 		"sh", "-c", "trap exit TERM; httpd -p 80 -h /www; httpd -f -p 8080 -h /www & wait")
 }
 
-// Program returns an image whose entrypoint is a Go package of the repository, such as "./examples/x".
-func Program(t testing.TB, pkg string) v1.Image {
-	t.Helper()
-	binary, err := testbed.Build(t.Context(), pkg)
-	testbed.Must(t, err)
-	data, err := os.ReadFile(binary)
-	testbed.Must(t, err)
-	img, err := image.New(runtime.GOARCH, v1.Config{Entrypoint: []string{"/program"}}, image.Files{"/program": {Data: data, Executable: true}})
-	testbed.Must(t, err)
-	return img
-}
-
 func busybox(files image.Files, command ...string) (v1.Image, error) {
 	path, err := exec.LookPath("busybox")
 	if err != nil {

@@ -19,8 +19,8 @@ import (
 type Hashes struct {
 	// Label names a new ReplicaSet, as Argo Rollouts 1.9 and later would.
 	Label string
-	// Legacy is the label that Argo Rollouts 1.8 gave the template.
-	Legacy string
+	// legacy is the label that Argo Rollouts 1.8 gave the template.
+	legacy string
 	// Fingerprint does not change with the collision count.
 	Fingerprint string
 }
@@ -32,7 +32,7 @@ func Hash(template *corev1.PodTemplateSpec, collisions *int32) Hashes {
 	if collisions != nil {
 		salt = binary.LittleEndian.AppendUint64(nil, uint64(uint32(*collisions)))
 	}
-	return Hashes{Label: digest(data, salt), Legacy: digest(withNullTimestamp(data), salt), Fingerprint: digest(data, nil)}
+	return Hashes{Label: digest(data, salt), legacy: digest(withNullTimestamp(data), salt), Fingerprint: digest(data, nil)}
 }
 
 // withNullTimestamp restores the field that Kubernetes' libraries wrote into empty metadata before 1.34.

@@ -22,8 +22,8 @@ func TestHashes(t *testing.T) {
 	template := parse[corev1.PodTemplateSpec](t,
 		`{metadata: {labels: {app: web}}, spec: {terminationGracePeriodSeconds: 0, containers: [{name: web, image: "web:1"}]}}`)
 	for collisions, want := range map[*int32]Hashes{
-		nil:           {Label: "7b5666598f", Legacy: "867ff4dc4f", Fingerprint: "7b5666598f"},
-		new(int32(1)): {Label: "55856b4cd4", Legacy: "77b7bf89b8", Fingerprint: "7b5666598f"},
+		nil:           {Label: "7b5666598f", legacy: "867ff4dc4f", Fingerprint: "7b5666598f"},
+		new(int32(1)): {Label: "55856b4cd4", legacy: "77b7bf89b8", Fingerprint: "7b5666598f"},
 	} {
 		if got := Hash(&template, collisions); got != want {
 			t.Errorf("got %+v, want %+v", got, want)

@@ -68,7 +68,7 @@ func (s Search) Among(sets []*appsv1.ReplicaSet) (*appsv1.ReplicaSet, error) {
 
 func (s Search) named(rs *appsv1.ReplicaSet) bool {
 	label := rs.Labels[v1alpha1.LabelPodTemplateHash]
-	return label == s.Hashes.Label || label == s.Hashes.Legacy || rs.Annotations[AnnotationFingerprint] == s.Hashes.Fingerprint
+	return label == s.Hashes.Label || label == s.Hashes.legacy || rs.Annotations[AnnotationFingerprint] == s.Hashes.Fingerprint
 }
 
 // resembles compares what releases usually change and defaulting never does, so that most cost no call to Admit.
