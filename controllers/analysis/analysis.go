@@ -19,10 +19,12 @@ import (
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
-// Options configures the controller. It also reads ARGO_ROLLOUTS_PROMETHEUS_ADDRESS, DD_API_KEY, DD_APP_KEY and DD_ADDRESS
-// from the environment.
+// Options configures the controller. The zero value works.
+//
+// The controller also reads ARGO_ROLLOUTS_PROMETHEUS_ADDRESS, DD_API_KEY, DD_APP_KEY and DD_ADDRESS from the environment.
 type Options struct {
-	// InstanceID selects the runs that carry it in their instance label. If empty, those without the label are served.
+	// InstanceID selects the runs whose label argo-rollouts.argoproj.io/controller-instance-id has that value.
+	// Without it, those that lack the label are served.
 	InstanceID string
 	// ObjectMetrics exports series for each run and template.
 	ObjectMetrics bool

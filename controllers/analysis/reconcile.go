@@ -53,7 +53,7 @@ func (r *reconciler) reconcile(ctx context.Context, run *v1alpha1.AnalysisRun) (
 		errs = append(errs, r.expire(ctx, job))
 	}
 	r.events.Record(ctx, run, plan.Events...)
-	return time.Duration(plan.Again), errors.Join(errs...)
+	return plan.Again, errors.Join(errs...)
 }
 
 func (r *reconciler) observe(ctx context.Context, run *v1alpha1.AnalysisRun) (o decide.Observed, err error) {

@@ -17,6 +17,7 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/ui"
 	"github.com/flotilla-dev/flotilla/internal/events"
+	"github.com/flotilla-dev/flotilla/internal/gitops/appstate"
 	"github.com/flotilla-dev/flotilla/internal/gitops/source"
 	"github.com/flotilla-dev/flotilla/internal/gitops/wildcard"
 	"github.com/flotilla-dev/flotilla/internal/gitops/worker"
@@ -26,13 +27,15 @@ import (
 // workers is per queue. A remote cluster gets a quarter of them at most.
 const workers = 32
 
-// Options configures the controller. The zero value works.
+// Options configures the controller. The zero value works. The limits of rendering, and publishing to
+// Argo CD's Redis, are set only through the flags of [Options.AddFlags].
 type Options struct {
 	// ControlNamespace holds the settings, projects and credentials. It defaults to "argocd".
 	ControlNamespace string
 	// Namespaces are globs or /regular expressions/ for the other namespaces in which Applications are served.
 	Namespaces []string
-	// InstanceID limits the fleet to the Applications that have been handed to it.
+	// InstanceID selects the Applications whose label flotilla.dev/instance-id has that value, and that Argo CD has
+	// been told to skip. Without it, those that Argo CD would reconcile are served.
 	InstanceID string
 	// ServerSideDiff is the default for Applications that do not choose.
 	ServerSideDiff bool
@@ -136,8 +139,7 @@ func (r *reconciler) wake(key client.ObjectKey) {
 // serves reports whether app is this fleet's. skip-reconcile is the only way to make Argo CD let go of an
 // Application, so a fleet with an instance id takes just those that carry it along with the fleet's label.
 func (o *Options) serves(app *v1alpha1.Application) bool {
-	skipped := slices.Contains([]string{"true", "True", "TRUE", "t", "T", "1"}, app.Annotations[v1alpha1.AnnotationSkipReconcile])
-	return skipped == (o.InstanceID != "") && o.servesNamespace(app.Namespace)
+	return appstate.Skipped(app) == (o.InstanceID != "") && o.servesNamespace(app.Namespace)
 }
 
 func (o *Options) servesNamespace(namespace string) bool {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/optimistic"
+	"github.com/flotilla-dev/flotilla/internal/pages"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -48,9 +49,8 @@ func (p projects) reconcile(ctx context.Context, project *v1alpha1.AppProject) (
 
 // used reads live, since the project's Applications are spread over all replicas.
 func (p projects) used(ctx context.Context, name, namespace string) (bool, error) {
-	for next := ""; ; {
-		var page v1alpha1.ApplicationList
-		if err := p.client.List(ctx, &page, client.InNamespace(namespace), client.Limit(200), client.Continue(next)); err != nil {
+	for page, err := range pages.Of(ctx, p.client, &v1alpha1.ApplicationList{}, client.InNamespace(namespace), client.Limit(200)) {
+		if err != nil {
 			return false, err
 		}
 		for _, app := range page.Items {
@@ -58,8 +58,6 @@ func (p projects) used(ctx context.Context, name, namespace string) (bool, error
 				return true, nil
 			}
 		}
-		if next = page.Continue; next == "" {
-			return false, nil
-		}
 	}
+	return false, nil
 }

@@ -6,18 +6,17 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/controllers/application/internal/act"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/operation"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
+	"github.com/flotilla-dev/flotilla/internal/alarm"
 	"github.com/flotilla-dev/flotilla/internal/apply"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
 	"github.com/flotilla-dev/flotilla/internal/gitops/source"
@@ -73,11 +72,7 @@ type refresh struct {
 	orphaned []apply.Key
 }
 
-func (f *refresh) within(d time.Duration) {
-	if d = max(d, time.Millisecond); f.again == 0 || d < f.again {
-		f.again = d
-	}
-}
+func (f *refresh) within(d time.Duration) { alarm.Within(&f.again, max(d, time.Millisecond)) }
 
 func (f *refresh) run(ctx context.Context) error {
 	f.app.Spec.Project = f.app.Spec.ProjectName()
@@ -197,37 +192,6 @@ func (f *refresh) fail(ctx context.Context, err error) {
 	report.Conditions(f.app, []v1alpha1.ApplicationCondition{condition}, f.now, v1alpha1.ConditionDeletionError, report.ConditionTruncated)
 }
 
-// tend labels live objects that no watch covers, and releases hooks that no operation is left to release.
-func (f *refresh) tend(ctx context.Context, c report.Comparison) {
-	if f.session.Backfill(ctx, c.Items, sync.OnceValue(func() bool { return f.stillServed(ctx) })) {
-		f.within(time.Second)
-	}
-	if f.app.Operation != nil || operation.Running(f.app) || f.app.DeletionTimestamp != nil {
-		return
-	}
-	for _, item := range c.Items {
-		if !item.Hook || !decide.Held(item.Live) || !f.subject.Owns(item.Live) || !f.idle(ctx) {
-			continue
-		}
-		if act.Dismiss(ctx, f.session, &decide.Task{Ref: item.Ref, Live: item.Live}, decide.Late(f.app, item.Live)) != nil {
-			f.within(recheck)
-		}
-	}
-}
-
-// stillServed confirms that the Application has not been released. That takes the labels off its objects, and the news
-// of it may arrive later than theirs.
-func (f *refresh) stillServed(ctx context.Context) bool {
-	var now v1alpha1.Application
-	return f.client.Get(ctx, client.ObjectKeyFromObject(f.app), &now) == nil && f.opts.serves(&now)
-}
-
-// idle confirms that no operation has begun since this visit did: the hook in hand might be its own.
-func (f *refresh) idle(ctx context.Context) bool {
-	var now v1alpha1.Application
-	return f.client.Get(ctx, client.ObjectKeyFromObject(f.app), &now) == nil && now.ResourceVersion == f.stored.ResourceVersion
-}
-
 func (f *refresh) decide(ctx context.Context, c report.Comparison) {
 	report.Compared(f.app, c, f.now)
 	if f.app.DeletionTimestamp == nil {
@@ -275,30 +239,6 @@ func (f *refresh) start(op *v1alpha1.Operation, target operation.Target) {
 	if !slices.Contains(target.Revisions, "") {
 		operation.Pin(f.app, target)
 	}
-}
-
-func (f *refresh) orphans(ctx context.Context) []v1alpha1.ApplicationCondition {
-	wanted := f.subject.Project.Orphans()
-	if wanted == nil || f.app.Spec.Destination.Namespace == "" {
-		f.memory.counts.orphans.Store(0)
-		return nil
-	}
-	keys, err := f.session.Orphans(ctx, f.demand.since)
-	for _, key := range keys {
-		if f.subject.Project.CountsAsOrphan(key, f.subject.Cluster) {
-			f.orphaned = append(f.orphaned, key)
-		}
-	}
-	count := len(f.orphaned)
-	f.memory.counts.orphans.Store(int64(count))
-	message := fmt.Sprintf("Application has %d orphaned resources", count)
-	if err != nil {
-		message += ", and some kinds cannot be listed"
-	}
-	if (count == 0 && err == nil) || wanted.Warn == nil || !*wanted.Warn {
-		return nil
-	}
-	return []v1alpha1.ApplicationCondition{{Type: v1alpha1.ConditionOrphanedResourceWarning, Message: message}}
 }
 
 func (f *refresh) commit(ctx context.Context) error {

@@ -15,6 +15,7 @@ import (
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
 	"github.com/flotilla-dev/flotilla/controllers/composition/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/composition/internal/resource"
+	"github.com/flotilla-dev/flotilla/internal/children"
 	"github.com/flotilla-dev/flotilla/internal/synthesis"
 	"github.com/flotilla-dev/flotilla/internal/synthesis/executor"
 	"github.com/flotilla-dev/flotilla/internal/synthesis/ledger"
@@ -60,7 +61,7 @@ func (v *visit) observeAttempts(ctx context.Context) error {
 		}
 	}
 	for _, obj := range stale {
-		if err := v.client.Delete(ctx, obj); client.IgnoreNotFound(err) != nil {
+		if err := children.Delete(ctx, v.client, obj); err != nil {
 			return err
 		}
 	}

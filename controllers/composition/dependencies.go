@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
+	"github.com/flotilla-dev/flotilla/internal/pages"
 )
 
 const (
@@ -113,9 +114,7 @@ func (v *visit) remainingDependents(ctx context.Context) (*enov1.DependencyStatu
 }
 
 func (v *visit) dependentsIn(ctx context.Context, namespace string) (blockers []enov1.Blocker, _ error) {
-	for next, more := "", true; more; more = next != "" && len(blockers) < maxBlockers {
-		var page enov1.CompositionList
-		err := v.client.List(ctx, &page, client.InNamespace(namespace), client.HasLabels{dependentLabel}, client.Limit(pageSize), client.Continue(next))
+	for page, err := range pages.Of(ctx, v.client, &enov1.CompositionList{}, client.InNamespace(namespace), client.HasLabels{dependentLabel}, client.Limit(pageSize)) {
 		if err != nil {
 			return nil, err
 		}
@@ -124,7 +123,9 @@ func (v *visit) dependentsIn(ctx context.Context, namespace string) (blockers []
 				blockers = append(blockers, enov1.Blocker{Namespace: other.Namespace, Name: other.Name, Reason: "DependentNotDeleted"})
 			}
 		}
-		next = page.Continue
+		if len(blockers) >= maxBlockers {
+			break
+		}
 	}
 	return blockers, nil
 }

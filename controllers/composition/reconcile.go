@@ -71,7 +71,7 @@ func (v *visit) prepare(ctx context.Context) error {
 	comp := v.Composition
 	stored := comp.DeepCopy()
 	if comp.DeletionTimestamp == nil {
-		controllerutil.AddFinalizer(comp, enov1.CleanupFinalizer)
+		controllerutil.AddFinalizer(comp, enov1.FinalizerCleanup)
 	}
 	markDependent(comp)
 	if equality.Semantic.DeepEqual(stored.ObjectMeta, comp.ObjectMeta) {

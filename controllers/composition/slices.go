@@ -11,6 +11,7 @@ import (
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
 	"github.com/flotilla-dev/flotilla/controllers/composition/internal/resource"
+	"github.com/flotilla-dev/flotilla/internal/children"
 	"github.com/flotilla-dev/flotilla/internal/optimistic"
 	"github.com/flotilla-dev/flotilla/internal/synthesis"
 	"github.com/flotilla-dev/flotilla/shard"
@@ -86,7 +87,7 @@ func (v *visit) observeSlices(ctx context.Context) error {
 func (v *visit) createSlices(ctx context.Context, made []*enov1.ResourceSlice) (refs []enov1.ResourceSliceRef, err error) {
 	comp := v.Composition
 	for _, slice := range made {
-		slice.Namespace, slice.Finalizers = comp.Namespace, []string{enov1.CleanupFinalizer}
+		slice.Namespace, slice.Finalizers = comp.Namespace, []string{enov1.FinalizerCleanup}
 		slice.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(comp, enov1.GroupVersion.WithKind("Composition"))}
 		if mode := resource.WriteMode(comp.Annotations); mode != "" {
 			metav1.SetMetaDataAnnotation(&slice.ObjectMeta, writeModeAnnotation, mode)
@@ -104,13 +105,13 @@ func (v *visit) discard(ctx context.Context, slice *enov1.ResourceSlice) error {
 	if err := v.unhold(ctx, slice); err != nil || slice.DeletionTimestamp != nil {
 		return err
 	}
-	return client.IgnoreNotFound(v.client.Delete(ctx, slice))
+	return children.Delete(ctx, v.client, slice)
 }
 
 // unhold removes the finalizer.
 func (v *visit) unhold(ctx context.Context, obj client.Object) error {
 	stored, _ := obj.DeepCopyObject().(client.Object)
-	if !controllerutil.RemoveFinalizer(obj, enov1.CleanupFinalizer) {
+	if !controllerutil.RemoveFinalizer(obj, enov1.FinalizerCleanup) {
 		return nil
 	}
 	return client.IgnoreNotFound(v.client.Patch(ctx, obj, optimistic.MergeFrom(stored)))

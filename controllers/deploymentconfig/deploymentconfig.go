@@ -17,7 +17,7 @@ import (
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
-// Options configures the controller.
+// Options configures the controller. The zero value works.
 type Options struct {
 	// InstanceID selects the configs whose label flotilla.dev/instance-id has that value. Without it, those that lack the
 	// label are served.

@@ -28,8 +28,7 @@ func (r *reconciler) reconcile(ctx context.Context, dc *dcv1.DeploymentConfig) (
 		return 0, ignoreGone(err)
 	}
 	for range maxEffects {
-		o.Now = time.Now()
-		plan := decide.Decide(o.Observed)
+		plan := decide.Decide(o.Observed, time.Now())
 		if plan.Effect == nil {
 			if err := r.act(ctx, o.Config, plan); err != nil {
 				return 0, err

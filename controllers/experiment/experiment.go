@@ -13,9 +13,10 @@ import (
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
-// Options configures the controller.
+// Options configures the controller. The zero value works.
 type Options struct {
-	// InstanceID selects the Experiments that carry it in their instance label. If empty, those without the label are served.
+	// InstanceID selects the Experiments whose label argo-rollouts.argoproj.io/controller-instance-id has that value.
+	// Without it, those that lack the label are served.
 	InstanceID string
 	// ObjectMetrics exports series for each Experiment.
 	ObjectMetrics bool

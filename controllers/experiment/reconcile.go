@@ -48,7 +48,7 @@ func (r *reconciler) reconcile(ctx context.Context, experiment *v1alpha1.Experim
 		}
 		plan := decide.Decide(observed, time.Now())
 		if err := v.act(ctx, plan); !errors.Is(err, errLearned) {
-			return time.Duration(plan.Again), err
+			return plan.Again, err
 		}
 	}
 }

@@ -23,7 +23,7 @@ const (
 	defaultHistory  = 10
 )
 
-// Options configures the controller. A zero field takes its default.
+// Options configures the controller. A zero field takes the default of its flag.
 type Options struct {
 	// InstanceID selects the streams and workloads whose label flotilla.dev/instance-id has that value. Without it, those
 	// that lack the label are served.

@@ -24,18 +24,17 @@ func (r *reconciler) reconcile(ctx context.Context, stream *isv1.ImageStream) (t
 		}
 		stream = fresh
 	}
-	o := decide.Observed{Stream: stream, Now: time.Now(), Interval: r.opts.ImportInterval, History: r.opts.History}
-	fetches, copies := decide.Wanted(o)
+	now := time.Now()
+	o := decide.Observed{Stream: stream, Interval: r.opts.ImportInterval, History: r.opts.History}
+	fetches, copies := decide.Wanted(o, now)
 	var fetchErr, copyErr error
 	o.Fetched, fetchErr = r.fetch(ctx, stream, fetches)
 	o.Copied, copyErr = r.copy(ctx, copies)
-	plan := decide.Decide(o)
+	plan := decide.Decide(o, now)
 	if err := status.Patch(ctx, r.client, stream, stream.Status, plan.Status); err != nil {
 		return 0, err
 	}
-	for _, warning := range plan.Warnings {
-		r.events.Warning(ctx, stream, "ImportFailed", warning)
-	}
+	r.events.Record(ctx, stream, plan.Events...)
 	return plan.Again, errors.Join(fetchErr, copyErr)
 }
 

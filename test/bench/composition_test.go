@@ -99,7 +99,7 @@ func createCompositions(b *testing.B, bed *testbed.Bed) {
 
 // storeSynthesized leaves out the simplified status, so that a Composition counts as ready only once the fleet has judged it.
 func storeSynthesized(ctx context.Context, bed *testbed.Bed, comp *enov1.Composition, input *corev1.ConfigMap) error {
-	comp.Finalizers, comp.Labels = []string{enov1.CleanupFinalizer}, map[string]string{shard.SlotLabel: fmt.Sprint(shard.Slot(comp))}
+	comp.Finalizers, comp.Labels = []string{enov1.FinalizerCleanup}, map[string]string{shard.SlotLabel: fmt.Sprint(shard.Slot(comp))}
 	if err := bed.Client.Create(ctx, comp); err != nil {
 		return err
 	}

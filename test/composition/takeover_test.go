@@ -17,7 +17,7 @@ func TestTakeoverSynthesizesNothingAndPrunesLater(t *testing.T) {
 	s.setInput("old", "1", "")
 	s.setInput("patched", "theirs", "")
 	comp := s.composition("app")
-	comp.Labels, comp.Finalizers = map[string]string{"flotilla.dev/instance-id": "eno"}, []string{enov1.CleanupFinalizer}
+	comp.Labels, comp.Finalizers = map[string]string{"flotilla.dev/instance-id": "eno"}, []string{enov1.FinalizerCleanup}
 	s.create(comp)
 
 	patch := fmt.Sprintf(`{"apiVersion":"eno.azure.io/v1","kind":"Patch","metadata":{"name":"patched","namespace":%q},

@@ -19,7 +19,7 @@ type ApplicationStatus struct {
 	ControllerNamespace string             `json:"controllerNamespace,omitempty"`
 	// ResourceHealthSource is empty when Resources carries each object's health.
 	ResourceHealthSource string `json:"resourceHealthSource,omitempty"`
-	// ObservedAt is no longer written.
+	// ObservedAt is deprecated, and never written.
 	ObservedAt     *metav1.Time          `json:"observedAt,omitempty"`
 	SourceHydrator *SourceHydratorStatus `json:"sourceHydrator,omitempty"`
 }

@@ -32,5 +32,5 @@ func AddToScheme(scheme *runtime.Scheme) error {
 // Prefix starts the name of every label, annotation and finalizer of this API.
 const Prefix = "eno.azure.io/"
 
-// CleanupFinalizer holds a Composition and its slices until its resources are deleted.
-const CleanupFinalizer = Prefix + "cleanup"
+// FinalizerCleanup holds a Composition and its slices until its resources are deleted.
+const FinalizerCleanup = Prefix + "cleanup"

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
@@ -76,11 +75,7 @@ func connect(flags *kube.Flags, run func(ctx context.Context, t target, args []s
 		if t.client, err = flags.Client(v1alpha1.AddToScheme, corev1.AddToScheme, authenticationv1.AddToScheme); err != nil {
 			return err
 		}
-		err = run(cmd.Context(), t, args)
-		if meta.IsNoMatchError(err) {
-			return fmt.Errorf("%w; install the CRDs with `flotilla crds | kubectl apply -f -`", err)
-		}
-		return err
+		return kube.WithRemedy(run(cmd.Context(), t, args))
 	}
 }
 

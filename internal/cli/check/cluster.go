@@ -17,6 +17,7 @@ import (
 	rollouts "github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/gitops/settings"
 	"github.com/flotilla-dev/flotilla/internal/inspect"
+	"github.com/flotilla-dev/flotilla/internal/pages"
 )
 
 const (
@@ -67,19 +68,17 @@ func (c *checker) checkCluster(ctx context.Context) error {
 
 // each is a page ahead at most. The objects stay unstructured, so that one that does not decode hides no other.
 func (c *checker) each(ctx context.Context, api client.Client, kind schema.GroupVersionKind, visit func(*unstructured.Unstructured)) error {
-	for token := ""; ; {
-		var page unstructured.UnstructuredList
-		page.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
-		if err := api.List(ctx, &page, client.InNamespace(c.namespace), client.Limit(pageSize), client.Continue(token)); err != nil {
+	empty := &unstructured.UnstructuredList{}
+	empty.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
+	for page, err := range pages.Of(ctx, api, empty, client.InNamespace(c.namespace), client.Limit(pageSize)) {
+		if err != nil {
 			return err
 		}
 		for i := range page.Items {
 			visit(&page.Items[i])
 		}
-		if token = page.GetContinue(); token == "" {
-			return nil
-		}
 	}
+	return nil
 }
 
 func (c *checker) checkSettings(ctx context.Context, api client.Client) {

@@ -16,6 +16,7 @@ import (
 
 	applications "github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/cli/fleet"
+	"github.com/flotilla-dev/flotilla/internal/gitops/appstate"
 	"github.com/flotilla-dev/flotilla/internal/gitops/directive"
 	"github.com/flotilla-dev/flotilla/internal/guard"
 	"github.com/flotilla-dev/flotilla/shard"
@@ -146,7 +147,7 @@ func (m *mover) refuseUnkept(ctx context.Context, obj *object) error {
 	if obj.Kind != kindApplication {
 		return nil
 	}
-	if skipped(obj.Annotations) && !m.isParked(obj) {
+	if appstate.Skipped(obj) && !m.isParked(obj) {
 		return fmt.Errorf("someone has suspended it with %s, and the fleet would take it up again; remove the annotation first", applications.AnnotationSkipReconcile)
 	}
 	set, err := m.generator(ctx, obj)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -12,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	applications "github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/gitops/appstate"
 	"github.com/flotilla-dev/flotilla/internal/optimistic"
 )
 
@@ -20,16 +20,6 @@ const (
 	// claimPatience is how long the fleet gets to show that it serves an Application.
 	claimPatience = 30 * time.Second
 )
-
-func skipped(annotations map[string]string) bool {
-	skip, _ := strconv.ParseBool(annotations[applications.AnnotationSkipReconcile]) // Argo CD takes anything else for false.
-	return skip
-}
-
-func begun(app *applications.Application) bool {
-	state := app.Status.OperationState
-	return state != nil && !state.Phase.Completed()
-}
 
 // A transfer is the move of one Application.
 type transfer struct {
@@ -136,7 +126,7 @@ func (t *transfer) await(ctx context.Context, what string, reached func() bool) 
 func (t *transfer) awaitOperation(ctx context.Context, attended func() bool) error {
 	told := false
 	return t.await(ctx, "its operation to end", func() bool {
-		busy := (t.app.Operation != nil || begun(t.app) || t.app.DeletionTimestamp != nil) && attended()
+		busy := appstate.Busy(t.app) && attended()
 		if busy && !told {
 			told = true
 			t.note(t.obj, "waiting for its operation to end")
@@ -166,7 +156,7 @@ func (t *transfer) confirmAdoption(ctx context.Context) error {
 	if err := errors.Join(pause(ctx, t.settle/2), t.reread(ctx)); err != nil {
 		return fmt.Errorf("it was handed over, but that could not be confirmed: %w", err)
 	}
-	if t.app.Labels[applications.LabelInstanceID] != t.instanceID || !skipped(t.app.Annotations) {
+	if t.app.Labels[applications.LabelInstanceID] != t.instanceID || !appstate.Skipped(t.app) {
 		return errUndone
 	}
 	if t.app.Namespace == t.argoCDNamespace {

@@ -20,6 +20,7 @@ import (
 
 	applications "github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	rollouts "github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/gitops/appstate"
 	"github.com/flotilla-dev/flotilla/internal/inspect"
 )
 
@@ -35,7 +36,7 @@ const (
 	applicationsAtOnce = 200
 )
 
-// Moves go by metadata, so that an object whose spec does not decode can still be given back.
+// An object is only metadata, so that one whose spec does not decode can still be given back.
 type object = metav1.PartialObjectMetadata
 
 func argo(kind string) schema.GroupVersionKind { return rollouts.GroupVersion.WithKind(kind) }
@@ -210,7 +211,7 @@ func (m *mover) placeOf(obj *object) (place, string) {
 	case m.instanceID == "" && holder == "" && !marked(obj) && obj.Kind != kindApplication:
 		// An Application may have lost its label to an ApplicationSet, and its objects still have theirs.
 		return atTarget, holder
-	case m.adopt && holder == m.instanceID && (obj.Kind != kindApplication || skipped(obj.Annotations)):
+	case m.adopt && holder == m.instanceID && (obj.Kind != kindApplication || appstate.Skipped(obj)):
 		return atTarget, holder
 	case holder == m.instanceID, holder == m.parked(), m.adopt && holder == original:
 		return atSource, holder

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
@@ -65,11 +64,7 @@ func connect(flags *kube.Flags, run func(ctx context.Context, t target, args []s
 			return err
 		}
 		t.client = tolerant.Client(t.client)
-		err = run(cmd.Context(), t, args)
-		if meta.IsNoMatchError(err) {
-			return fmt.Errorf("%w; install the CRDs with `flotilla crds | kubectl apply -f -`", err)
-		}
-		return err
+		return kube.WithRemedy(run(cmd.Context(), t, args))
 	}
 }
 

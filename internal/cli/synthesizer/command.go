@@ -13,6 +13,7 @@ import (
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
+	"github.com/flotilla-dev/flotilla/internal/pages"
 	"github.com/flotilla-dev/flotilla/internal/synthesis/ledger"
 )
 
@@ -73,9 +74,8 @@ func survey(ctx context.Context, c client.Client, names []string, namespace stri
 		byName[synth.Name] = newRollout(&synth)
 		rollouts = append(rollouts, byName[synth.Name])
 	}
-	for next, more := "", true; more; more = next != "" {
-		var page enov1.CompositionList
-		if err := c.List(ctx, &page, client.Limit(pageSize), client.Continue(next)); err != nil {
+	for page, err := range pages.Of(ctx, c, &enov1.CompositionList{}, client.Limit(pageSize)) {
+		if err != nil {
 			return nil, err
 		}
 		for _, comp := range page.Items {
@@ -83,7 +83,6 @@ func survey(ctx context.Context, c client.Client, names []string, namespace stri
 				r.count(&comp)
 			}
 		}
-		next = page.Continue
 	}
 	for _, r := range rollouts {
 		r.conclude(book, time.Now())

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/flotilla-dev/flotilla/internal/lanes"
 )
 
 // idleLife is how long a worker waits for another job before it gives its memory back.
@@ -21,35 +23,31 @@ type Limits struct {
 type Pool struct {
 	limits Limits
 	turns  chan struct{}
+	// repositories keeps each one's jobs to half of the workers, so that its endless templates hold up no other.
+	repositories *lanes.Lanes
 
 	mu     sync.Mutex
 	idle   []*process
-	groups map[string]*group
 	closed bool
-}
-
-// group keeps one repository's jobs to half of the workers, so that its endless templates hold up no other.
-type group struct {
-	turns chan struct{}
-	users int
 }
 
 // NewPool returns a Pool with no worker yet.
 func NewPool(limits Limits) *Pool {
-	return &Pool{limits: limits, turns: make(chan struct{}, limits.Workers), groups: map[string]*group{}}
+	return &Pool{limits: limits, turns: make(chan struct{}, limits.Workers), repositories: lanes.New(max(1, limits.Workers/2))}
 }
 
 // Run returns a job's objects as JSON.
 func (p *Pool) Run(ctx context.Context, job Job, ask Ask) ([][]byte, error) {
-	g, leave := p.join(job.Source.RepoURL)
+	leave, err := p.repositories.Enter(ctx, job.Source.RepoURL)
+	if err != nil {
+		return nil, err
+	}
 	defer leave()
-	for _, turns := range []chan struct{}{g.turns, p.turns} {
-		select {
-		case turns <- struct{}{}:
-			defer func() { <-turns }()
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
+	select {
+	case p.turns <- struct{}{}:
+		defer func() { <-p.turns }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	}
 	worker, err := p.take()
 	if err != nil {
@@ -68,24 +66,6 @@ func (p *Pool) Close() {
 		worker.stop()
 	}
 	p.idle, p.closed = nil, true
-}
-
-func (p *Pool) join(name string) (_ *group, leave func()) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	g := p.groups[name]
-	if g == nil {
-		g = &group{turns: make(chan struct{}, max(1, p.limits.Workers/2))}
-		p.groups[name] = g
-	}
-	g.users++
-	return g, func() {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		if g.users--; g.users == 0 {
-			delete(p.groups, name)
-		}
-	}
 }
 
 func (p *Pool) take() (*process, error) {

@@ -4,7 +4,6 @@ package trial
 import (
 	"context"
 	"slices"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -37,18 +36,6 @@ func Bad(phase v1alpha1.AnalysisPhase) bool {
 // Event says that a subject, such as "Metric", has reached a phase.
 func Event(subject string, phase v1alpha1.AnalysisPhase, message string) events.Event {
 	return events.Event{Warning: Bad(phase), Reason: subject + string(phase), Message: message}
-}
-
-// An Alarm is the soonest of the times at which a decision may change. Zero is never.
-type Alarm time.Duration
-
-// Set brings the alarm forward to a time that has yet to come, and reports whether it has come.
-func (a *Alarm) Set(at, now time.Time) (due bool) {
-	wait := Alarm(at.Sub(now))
-	if wait > 0 && (*a == 0 || wait < *a) {
-		*a = wait
-	}
-	return wait <= 0
 }
 
 // Refused reports an answer of the API server that asking again would not change. Other errors never become verdicts.

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/alarm"
 	"github.com/flotilla-dev/flotilla/internal/events"
 	"github.com/flotilla-dev/flotilla/internal/rollout/analysisrun"
 	"github.com/flotilla-dev/flotilla/internal/rollout/trial"
@@ -55,7 +56,7 @@ type Plan struct {
 	DeleteJobs, ExpireJobs []*batchv1.Job
 	// Delete is for a run whose own TTL is over.
 	Delete bool
-	Again  trial.Alarm
+	Again  time.Duration
 }
 
 type pass struct {
@@ -73,7 +74,7 @@ func Decide(o Observed, now time.Time) Plan {
 	}
 	p.sweepJobs()
 	if at, ok := expiry(o.Run.Spec.TTLStrategy, &o.Run.Status); ok {
-		p.Delete = p.Again.Set(at, now)
+		p.Delete = alarm.Reached(&p.Again, at, now)
 	}
 	return p.Plan
 }
@@ -143,7 +144,7 @@ func (p *pass) schedule(m analysisrun.Metric) {
 	default:
 		due = last.FinishedAt.Add(max(m.Interval, minInterval))
 	}
-	if p.Again.Set(due, p.now) {
+	if alarm.Reached(&p.Again, due, p.now) {
 		p.Tasks = append(p.Tasks, Task{Attempt: p.next(m), Metric: m, Job: p.nextJob(m)})
 	}
 }

@@ -83,7 +83,7 @@ func (w *world) play(letters string) (times []int) {
 			if w.plan.Again == 0 {
 				w.t.Fatalf("nothing more is measured after %v: %+v", times, w.Run.Status)
 			}
-			w.now = w.now.Add(time.Duration(w.plan.Again))
+			w.now = w.now.Add(w.plan.Again)
 		}
 		w.answer(w.plan.Tasks[0], letter)
 		times = append(times, int(w.now.Sub(w.start).Seconds()))
@@ -167,7 +167,7 @@ func TestTTL(t *testing.T) {
 		w := newWorld(t, `ttlStrategy: {`+c.ttl+`}, metrics: [{name: m, WEB}]`)
 		w.play(c.answer)
 		w.reconcile()
-		early, wait := w.plan.Delete, time.Duration(w.plan.Again)
+		early, wait := w.plan.Delete, w.plan.Again
 		w.now = w.now.Add(wait)
 		if w.reconcile(); early || wait != time.Duration(c.want)*time.Second || w.plan.Delete != (c.want > 0) {
 			t.Errorf("%+v: waits %s, then deletes: %t", c, wait, w.plan.Delete)

@@ -16,6 +16,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/alarm"
 	"github.com/flotilla-dev/flotilla/internal/rollout/analysisrun"
 )
 
@@ -108,7 +109,7 @@ func (p *pass) followJob(measurement *v1alpha1.Measurement) (v1alpha1.AnalysisPh
 	}
 	// A Job's status does not tell of an image that cannot be pulled, so its pods are looked at, less and less often.
 	if WaitsForPods(job) {
-		p.Again.Set(p.now.Add(min(max(p.now.Sub(job.CreationTimestamp.Time)/4, time.Second), 30*time.Second)), p.now)
+		alarm.Within(&p.Again, min(max(p.now.Sub(job.CreationTimestamp.Time)/4, time.Second), 30*time.Second))
 	}
 	return v1alpha1.AnalysisPhaseRunning, ""
 }

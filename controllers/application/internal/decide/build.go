@@ -30,7 +30,7 @@ func Attempt(app *v1alpha1.Application) string {
 // The caller must then read the live object of every hook.
 func NewSync(app *v1alpha1.Application, items []compare.Item, extra ...*Task) *Sync {
 	state := app.Status.OperationState
-	s := &Sync{Request: state.Operation.Sync, Tasks: extra, Approved: approved(app, state.StartedAt.Time)}
+	s := &Sync{Request: state.Operation.Sync, Tasks: extra, approved: approved(app, state.StartedAt.Time)}
 	recorded := make(map[resultKey]*v1alpha1.ResourceResult, len(state.SyncResult.Resources))
 	for i, result := range state.SyncResult.Resources {
 		recorded[keyOfResult(result)] = &state.SyncResult.Resources[i]

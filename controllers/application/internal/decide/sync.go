@@ -19,8 +19,8 @@ const batchSize = 128
 type Sync struct {
 	Request *v1alpha1.SyncOperation
 	Tasks   []*Task
-	// Approved says that a user has confirmed the prunes.
-	Approved bool
+	// approved says that a user has confirmed the prunes.
+	approved bool
 	// Settling says that objects were written a moment ago, and their controllers may not have noticed.
 	Settling bool
 
@@ -198,7 +198,7 @@ func (s *Sync) advance(tasks, gating []*Task) (Step, bool) {
 func (s *Sync) start(stage []*Task) Step {
 	if prunes := filter(stage, (*Task).isPrune); len(prunes) > 0 {
 		unconfirmed := filter(prunes, func(t *Task) bool { return t.Options.Value("Prune") == "confirm" })
-		if len(unconfirmed) > 0 && !s.Approved && !s.Request.DryRun {
+		if len(unconfirmed) > 0 && !s.approved && !s.Request.DryRun {
 			return wait("pruning confirmation of", unconfirmed)
 		}
 		return Step{Actions: actions(Prune, prunes[:min(len(prunes), batchSize)])}

@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/gitops/appstate"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
 	"github.com/flotilla-dev/flotilla/internal/gitops/directive"
 )
@@ -37,7 +38,7 @@ type Decision struct {
 // Automate decides whether to sync app, given its items when compared with current.
 func Automate(app *v1alpha1.Application, current Target, items []compare.Item, now time.Time) Decision {
 	policy := app.Spec.AutoSync()
-	if policy == nil || app.Operation != nil || Running(app) || app.DeletionTimestamp != nil {
+	if policy == nil || app.Operation != nil || appstate.Running(app) || app.DeletionTimestamp != nil {
 		return Decision{}
 	}
 	drifted := fixable(app, items)
@@ -116,7 +117,7 @@ func automated(app *v1alpha1.Application, current Target) *v1alpha1.Operation {
 // must not pass for one. Nor must a dry run or a partial sync by hand: then history decides.
 func attempted(app *v1alpha1.Application, current Target) bool {
 	last := app.Status.OperationState
-	if last == nil || last.Operation.Sync == nil || len(last.Operation.Sync.Manifests) > 0 || !TargetOf(app).Same(current) || NamespaceOutdated(app) {
+	if last == nil || last.Operation.Sync == nil || len(last.Operation.Sync.Manifests) > 0 || !TargetOf(app).same(current) || NamespaceOutdated(app) {
 		return false
 	}
 	if request := last.Operation.Sync; !request.DryRun && (len(request.Resources) == 0 || last.Operation.InitiatedBy.Automated) {
@@ -124,7 +125,7 @@ func attempted(app *v1alpha1.Application, current Target) bool {
 	}
 	if history := app.Status.History; len(history) > 0 {
 		h := history[len(history)-1]
-		return target(&h.Source, h.Sources, h.Revision, h.Revisions).Same(current)
+		return target(&h.Source, h.Sources, h.Revision, h.Revisions).same(current)
 	}
 	return false
 }

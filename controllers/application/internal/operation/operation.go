@@ -19,11 +19,6 @@ import (
 // FinalizerHooks keeps an Application while its operation holds hooks, which nobody would release otherwise.
 const FinalizerHooks = "flotilla.dev/hooks"
 
-// Running reports whether app has an operation that has begun and not ended.
-func Running(app *v1alpha1.Application) bool {
-	return app.Status.OperationState != nil && !app.Status.OperationState.Phase.Completed()
-}
-
 // Stamp is now as the API server will store it.
 func Stamp(now time.Time) *metav1.Time { return new(metav1.NewTime(now.Truncate(time.Second))) }
 
@@ -78,8 +73,8 @@ func TargetOf(app *v1alpha1.Application) Target {
 	return target(request.Source, request.Sources, request.Revision, request.Revisions)
 }
 
-// Same reports whether two targets are the same sources at the same revisions.
-func (t Target) Same(other Target) bool {
+// same reports whether two targets are the same sources at the same revisions.
+func (t Target) same(other Target) bool {
 	return slices.Equal(t.Revisions, other.Revisions) && equality.Semantic.DeepEqual(t.Sources, other.Sources)
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/apply"
+	"github.com/flotilla-dev/flotilla/internal/gitops/appstate"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
 	"github.com/flotilla-dev/flotilla/internal/gitops/diff"
 )
@@ -82,7 +83,7 @@ func TestRetriesBackOff(t *testing.T) {
 	app := application(t, "operation: {sync: {}, retry: {limit: 6}}")
 	Begin(app, noon)
 	var waits []time.Duration
-	for End(app, v1alpha1.OperationFailed, "no", noon); Running(app); End(app, v1alpha1.OperationFailed, "no", noon) {
+	for End(app, v1alpha1.OperationFailed, "no", noon); appstate.Running(app); End(app, v1alpha1.OperationFailed, "no", noon) {
 		at, _ := RetryAt(app.Status.OperationState)
 		waits = append(waits, at.Sub(noon))
 	}
@@ -114,7 +115,7 @@ func TestASelfHealKeepsItsRevisionAndGivesUp(t *testing.T) {
 		}
 		End(app, v1alpha1.OperationFailed, "no", noon)
 	}
-	if Running(app) {
+	if appstate.Running(app) {
 		t.Error("it is still retried")
 	}
 }

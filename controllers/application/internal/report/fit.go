@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/controllers/application/internal/operation"
 	"github.com/flotilla-dev/flotilla/internal/apply"
+	"github.com/flotilla-dev/flotilla/internal/gitops/appstate"
 )
 
 const (
@@ -96,7 +96,7 @@ func dropHistory(app *v1alpha1.Application) {
 }
 
 func dropResults(app *v1alpha1.Application, drop func(v1alpha1.ResourceResult) bool) {
-	if all := results(app); all != nil && (!operation.Running(app) || app.Status.OperationState.FinishedAt != nil) {
+	if all := results(app); all != nil && (!appstate.Running(app) || app.Status.OperationState.FinishedAt != nil) {
 		app.Status.OperationState.SyncResult.Resources = slices.DeleteFunc(all, drop)
 	}
 }

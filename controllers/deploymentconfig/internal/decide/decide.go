@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
+	"github.com/flotilla-dev/flotilla/internal/alarm"
 	"github.com/flotilla-dev/flotilla/internal/events"
 	"github.com/flotilla-dev/flotilla/internal/openshift/dcspec"
 	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
@@ -17,7 +18,7 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/optimistic"
 )
 
-// Observed is all that a decision depends on. Decide changes none of it.
+// Observed is all that a decision reads. Decide changes none of it.
 type Observed struct {
 	Config   *dcv1.DeploymentConfig
 	Versions []*corev1.ReplicationController
@@ -25,7 +26,6 @@ type Observed struct {
 	Images   map[imagetag.Ref]string // of the tags that the triggers name, where they have one
 	// ImagesError says why Images is not known. All else goes on without it.
 	ImagesError error
-	Now         time.Time
 
 	// The outcomes of earlier effects in this reconcile.
 	CreateError error
@@ -86,6 +86,7 @@ type Update struct{ From, To *corev1.ReplicationController }
 type pass struct {
 	Observed
 	plan Plan
+	now  time.Time
 
 	dc       *dcv1.DeploymentConfig          // a defaulted copy, whose status becomes the plan's
 	versions []*corev1.ReplicationController // copies to change, oldest first
@@ -95,10 +96,10 @@ type pass struct {
 }
 
 // Decide decides what to do about a config.
-func Decide(o Observed) Plan {
+func Decide(o Observed, now time.Time) Plan {
 	o.Versions = slices.Clone(o.Versions)
 	dcversion.Sort(o.Versions)
-	p := &pass{Observed: o, dc: dcspec.Defaulted(o.Config)}
+	p := &pass{Observed: o, now: now, dc: dcspec.Defaulted(o.Config)}
 	for _, rc := range o.Versions {
 		p.versions = append(p.versions, rc.DeepCopy())
 	}
@@ -131,12 +132,6 @@ func (p *pass) warn(reason, format string, args ...any) {
 }
 
 // reached reports whether t has come, and asks to be woken then if it has not.
-func (p *pass) reached(t time.Time) bool {
-	left := t.Sub(p.Now)
-	if left > 0 && (p.plan.Again == 0 || left < p.plan.Again) {
-		p.plan.Again = left
-	}
-	return left <= 0
-}
+func (p *pass) reached(t time.Time) bool { return alarm.Reached(&p.plan.Again, t, p.now) }
 
 func seconds(n *int64) time.Duration { return time.Duration(*n) * time.Second }

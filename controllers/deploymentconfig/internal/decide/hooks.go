@@ -61,7 +61,7 @@ func (r *rollout) runPod(want *corev1.Pod) (bool, error) {
 		return false, r.LaunchError
 	case r.LaunchError != nil:
 		r.stuck = r.LaunchError.Error()
-	case i < 0 && r.recorded && r.Now.Before(r.deadline()): // one of another attempt is on its way out
+	case i < 0 && r.recorded && r.now.Before(r.deadline()): // one of another attempt is on its way out
 		r.plan.Effect = Launch{want}
 	}
 	return false, nil
@@ -93,7 +93,7 @@ func (r *rollout) retag(hook *openshift.LifecycleHook) (bool, error) {
 		return false, nil
 	case r.RetagError != nil && hook.FailurePolicy == openshift.LifecycleHookFailurePolicyRetry:
 		r.stuck = r.RetagError.Error()
-		r.reached(r.Now.Add(retagDelay))
+		r.reached(r.now.Add(retagDelay))
 		return false, nil
 	}
 	return true, r.RetagError

@@ -83,7 +83,7 @@ func (r *rollout) newPod(suffix string, container corev1.Container) *corev1.Pod 
 		Spec: corev1.PodSpec{
 			Containers:                    []corev1.Container{container},
 			RestartPolicy:                 corev1.RestartPolicyNever,
-			ActiveDeadlineSeconds:         new(max(1, int64(r.deadline().Sub(r.Now)/time.Second))),
+			ActiveDeadlineSeconds:         new(max(1, int64(r.deadline().Sub(r.now)/time.Second))),
 			TerminationGracePeriodSeconds: new(int64(10)),
 			NodeSelector:                  template.Spec.NodeSelector,
 			ImagePullSecrets:              template.Spec.ImagePullSecrets,

@@ -139,13 +139,13 @@ func (r *rollout) start() bool {
 	}
 	r.rc.Annotations[openshift.DesiredReplicasAnnotation] = strconv.Itoa(int(r.desired))
 	setPhase(r.rc, openshift.DeploymentStatusRunning)
-	r.Attempt, r.Started = r.Attempt+1, r.Now.UTC()
+	r.Attempt, r.Started = r.Attempt+1, r.now.UTC()
 	r.enter(r.steps()[0])
 	return true
 }
 
 func (r *rollout) enter(s step) {
-	r.Step, r.Since, r.Acted, r.recorded = s.name, r.Now.UTC(), false, false
+	r.Step, r.Since, r.Acted, r.recorded = s.name, r.now.UTC(), false, false
 }
 
 func (r *rollout) steps() []step {

@@ -55,7 +55,7 @@ func TestSecondVersion(t *testing.T) {
 			w.setImage(test.image)
 			w.RetagError = test.retagError
 			w.run(15)
-			w.Now = w.Now.Add(700 * time.Second)
+			w.now = w.now.Add(700 * time.Second)
 			w.run(5)
 			w.expect(test.want...)
 			if got := w.Config.Status.Condition(openshift.DeploymentProgressing).Message; !strings.Contains(got, test.reason) {
@@ -155,7 +155,7 @@ func TestRolloutSurvivesCrashes(t *testing.T) {
 			} else if len(w.Pods) > 0 {
 				finish(w.Pods[len(w.Pods)-1])
 			}
-			w.Now = w.Now.Add(700 * time.Millisecond)
+			w.now = w.now.Add(700 * time.Millisecond)
 		}
 		w.writes = -1
 		w.run(60)

@@ -27,7 +27,7 @@ func (r *rollout) roll() (bool, error) {
 		}
 		resize(r.rc, grown)
 		resize(r.old, shrunk)
-		r.Since, r.Acted = r.Now.UTC(), true
+		r.Since, r.Acted = r.now.UTC(), true
 		return false, r.timedOut() // the old version is written last, and may not be
 	}
 	// Whatever the bounds allow, a version without one working pod must not become the last good one.
@@ -57,7 +57,7 @@ func (r *rollout) stop() (bool, error) {
 		r.plan.Effect = FindOldPods{Except: r.rc.Name}
 		return false, nil
 	case *r.OldPods:
-		r.reached(r.Now.Add(podPoll))
+		r.reached(r.now.Add(podPoll))
 		return false, nil
 	}
 	return true, nil

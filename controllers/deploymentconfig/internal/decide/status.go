@@ -109,7 +109,7 @@ func (p *pass) setCondition(kind openshift.DeploymentConditionType, status corev
 		c = *old
 	}
 	fields := conditions.Fields{Status: &c.Status, Reason: &c.Reason, Message: &c.Message, Updated: &c.LastUpdateTime, Transitioned: &c.LastTransitionTime}
-	changed := fields.Set(status, reason, message, metav1.NewTime(p.Now).Rfc3339Copy())
+	changed := fields.Set(status, reason, message, metav1.NewTime(p.now).Rfc3339Copy())
 	p.dc.Status.Conditions = append(p.dc.Status.Conditions, c)
 	return changed
 }

@@ -142,7 +142,7 @@ func (p *pass) begun(rc *corev1.ReplicationController) *corev1.ReplicationContro
 	}
 	o := p.Observed
 	o.Versions, o.trial = append(slices.Clone(o.Versions), rc), true
-	if updates := Decide(o).Updates; len(updates) > 0 && updates[0].From == rc {
+	if updates := Decide(o, p.now).Updates; len(updates) > 0 && updates[0].From == rc {
 		return updates[0].To
 	}
 	return rc

@@ -91,7 +91,7 @@ func TestARevertedImageIsReported(t *testing.T) {
 		w.request("x")
 		w.run(15)
 		w.edit(spec)
-		if writes, ok := Decide(w.Observed).Effect.(SetImages); !ok || writes.Reverts(w.Config) != want {
+		if writes, ok := Decide(w.Observed, w.now).Effect.(SetImages); !ok || writes.Reverts(w.Config) != want {
 			t.Errorf("%s: the writes are %v, want a revert: %t", spec, writes, want)
 		}
 	}

@@ -25,6 +25,7 @@ type failer interface {
 // world is a cluster small enough to crash at every write.
 type world struct {
 	Observed
+	now      time.Time
 	t        failer
 	launches map[string]int // by attempt and name
 	tagged   []Tagging
@@ -37,7 +38,7 @@ const baseSpec = `{replicas: 2, template: {metadata: {labels: {app: web}}, spec:
 // newWorld merges YAML into the base spec.
 func newWorld(t failer, spec string) *world {
 	w := &world{t: t, launches: map[string]int{}, writes: -1}
-	w.Now, w.Images = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), map[imagetag.Ref]string{}
+	w.now, w.Images = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), map[imagetag.Ref]string{}
 	w.Config = &dcv1.DeploymentConfig{}
 	w.Config.Namespace, w.Config.Name, w.Config.UID, w.Config.ResourceVersion = "shop", "web", "dc", "1"
 	w.edit(baseSpec)
@@ -87,7 +88,7 @@ func (w *world) write() bool {
 func (w *world) reconcile() Plan {
 	w.OldPods, w.Retagged = nil, false
 	for range 8 {
-		plan := Decide(w.Observed)
+		plan := Decide(w.Observed, w.now)
 		if plan.Effect == nil {
 			w.act(plan)
 			return plan
@@ -174,7 +175,7 @@ func (w *world) run(seconds int) {
 		for _, pod := range w.Pods {
 			finish(pod)
 		}
-		w.Now = w.Now.Add(time.Second)
+		w.now = w.now.Add(time.Second)
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/alarm"
 	"github.com/flotilla-dev/flotilla/internal/conditions"
 	"github.com/flotilla-dev/flotilla/internal/events"
 	"github.com/flotilla-dev/flotilla/internal/rollout/experimentspec"
@@ -51,7 +52,7 @@ type Plan struct {
 	Early, Late []Step
 	Status      v1alpha1.ExperimentStatus
 	Events      []events.Event
-	Again       trial.Alarm
+	Again       time.Duration
 }
 
 type pass struct {
@@ -152,13 +153,13 @@ func (p *pass) ending(phase v1alpha1.AnalysisPhase) (v1alpha1.AnalysisPhase, str
 		return phase, ""
 	case required > 0:
 		message = "Required AnalysisRuns completed"
-	case p.spec.Duration == "" || !p.Again.Set(end, p.now) || phase != v1alpha1.AnalysisPhaseRunning:
+	case p.spec.Duration == "" || !alarm.Reached(&p.Again, end, p.now) || phase != v1alpha1.AnalysisPhaseRunning:
 		return phase, ""
 	}
 	switch {
 	case missing == "":
 		return v1alpha1.AnalysisPhaseSuccessful, message
-	case p.Again.Set(end.Add(experimentspec.ProgressDeadline(p.spec)), p.now):
+	case alarm.Reached(&p.Again, end.Add(experimentspec.ProgressDeadline(p.spec)), p.now):
 		return v1alpha1.AnalysisPhaseInconclusive, "Out of time while " + missing
 	}
 	return phase, "Waiting while " + missing

@@ -148,8 +148,8 @@ func TestPodsAndServicesOutliveTheDelay(t *testing.T) {
 		again int
 	}{{"", 1, 601}, {"up", 1, 60}, {"60s", 1, 30}, {"29s", 1, 1}, {"1s", 0, 0}} {
 		w.happen(step.event)
-		if w.settle(); int(size(w.ReplicaSets[0])) != step.left || len(w.Services) != step.left || time.Duration(w.plan.Again) != time.Duration(step.again)*time.Second {
-			t.Fatalf("%+v: %d pods, %d Services, again in %s", step, size(w.ReplicaSets[0]), len(w.Services), time.Duration(w.plan.Again))
+		if w.settle(); int(size(w.ReplicaSets[0])) != step.left || len(w.Services) != step.left || w.plan.Again != time.Duration(step.again)*time.Second {
+			t.Fatalf("%+v: %d pods, %d Services, again in %s", step, size(w.ReplicaSets[0]), len(w.Services), w.plan.Again)
 		}
 		if step.left > 0 && w.Services[0].Spec.Ports[1].Name != "tcp-81" {
 			t.Errorf("one of several ports has no name: %+v", w.Services[0].Spec.Ports)

@@ -17,6 +17,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/alarm"
 	"github.com/flotilla-dev/flotilla/internal/events"
 	"github.com/flotilla-dev/flotilla/internal/rollout/experimentspec"
 )
@@ -137,7 +138,7 @@ func (p *pass) retireSet(rs *appsv1.ReplicaSet) {
 	case delay > 0 && err != nil:
 		metav1.SetMetaDataAnnotation(&retired.ObjectMeta, v1alpha1.AnnotationScaleDownDeadline, p.now.Add(delay).UTC().Format(time.RFC3339))
 		p.Late = append(p.Late, Step{From: rs, To: retired})
-	case delay <= 0 || p.Again.Set(deadline, p.now):
+	case delay <= 0 || alarm.Reached(&p.Again, deadline, p.now):
 		retired.Spec.Replicas = new(int32)
 		p.Late = append(p.Late, Step{From: rs, To: retired, Event: scaled(rs, 0)})
 	}

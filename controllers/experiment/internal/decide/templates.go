@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/alarm"
 	"github.com/flotilla-dev/flotilla/internal/rollout/experimentspec"
 	"github.com/flotilla-dev/flotilla/internal/rollout/trial"
 )
@@ -47,7 +48,7 @@ func (p *pass) runTemplate(template v1alpha1.TemplateSpec) {
 	switch deadline := experimentspec.ProgressDeadline(p.spec); {
 	case status.AvailableReplicas >= want:
 		p.setTemplate(status, v1alpha1.TemplateStatusRunning, "")
-	case p.Again.Set(status.LastTransitionTime.Add(deadline+time.Second), p.now): // the stored time is rounded down
+	case alarm.Reached(&p.Again, status.LastTransitionTime.Add(deadline+time.Second), p.now): // the stored time is rounded down
 		p.setTemplate(status, v1alpha1.TemplateStatusFailed,
 			fmt.Sprintf("Template '%s' exceeded its progressDeadlineSeconds (%.0f)", template.Name, deadline.Seconds()))
 	default:

@@ -13,15 +13,16 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
+	"github.com/flotilla-dev/flotilla/internal/alarm"
+	"github.com/flotilla-dev/flotilla/internal/events"
 )
 
 // firstRetry doubles with each failed import, up to the interval of scheduled ones.
 const firstRetry = 5 * time.Second
 
-// Observed is all that a decision depends on.
+// Observed is all that a decision reads.
 type Observed struct {
 	Stream   *isv1.ImageStream
-	Now      time.Time
 	Interval time.Duration // between scheduled imports
 	History  int           // items kept for each tag
 
@@ -48,28 +49,29 @@ type Failure struct{ Reason, Message string }
 
 // Plan is the stream's next status, and when to look again.
 type Plan struct {
-	Status   isv1.ImageStreamStatus
-	Warnings []string // failures that are new
-	Again    time.Duration
+	Status isv1.ImageStreamStatus
+	Events []events.Event // of failures that are new
+	Again  time.Duration
 }
 
 type pass struct {
 	Observed
 	Plan
+	now      time.Time
 	requests map[string]string
 }
 
-func newPass(o Observed) *pass {
+func newPass(o Observed, now time.Time) *pass {
 	requests, _ := o.Stream.Requests() // problems reports the error
-	return &pass{Observed: o, Plan: Plan{Status: *o.Stream.Status.DeepCopy()}, requests: requests}
+	return &pass{Observed: o, now: now, Plan: Plan{Status: *o.Stream.Status.DeepCopy()}, requests: requests}
 }
 
 // Wanted returns what has to be looked up for the tags that are due.
-func Wanted(o Observed) (fetches []Fetch, copies []Copy) {
+func Wanted(o Observed, now time.Time) (fetches []Fetch, copies []Copy) {
 	if problems(o.Stream) != "" {
 		return nil, nil
 	}
-	p := newPass(o)
+	p := newPass(o, now)
 	for _, t := range tagsOf(o.Stream) {
 		switch {
 		case !p.due(t):
@@ -83,8 +85,8 @@ func Wanted(o Observed) (fetches []Fetch, copies []Copy) {
 }
 
 // Decide records what has been found.
-func Decide(o Observed) Plan {
-	p := newPass(o)
+func Decide(o Observed, now time.Time) Plan {
+	p := newPass(o, now)
 	p.Status.ObservedGeneration = o.Stream.Generation
 	invalid := problems(o.Stream)
 	p.streamCondition(isv1.ConditionInvalidSpec, metav1.ConditionTrue, "InvalidSpec", invalid)
@@ -126,11 +128,7 @@ func (p *pass) due(t tag) bool {
 	} else if !t.scheduled {
 		return false
 	}
-	left := last.Time.Add(wait).Sub(p.Now)
-	if left > 0 {
-		p.Again = min(cmp.Or(p.Again, left), left)
-	}
-	return left <= 0
+	return alarm.Reached(&p.Again, last.Time.Add(wait), p.now)
 }
 
 func (p *pass) fetch(t tag) Fetch {
@@ -177,7 +175,7 @@ func (p *pass) resolve(t tag) *isv1.Import {
 }
 
 func (p *pass) imported(t tag, result Result, record, last *isv1.Import) {
-	record.Time, record.Found = new(metav1.NewMicroTime(p.Now.Truncate(time.Microsecond))), result.Tags
+	record.Time, record.Found = new(metav1.NewMicroTime(p.now.Truncate(time.Microsecond))), result.Tags
 	if result.Failure != nil {
 		record.Failures = 1
 		if last != nil && last.Source == record.Source {

@@ -19,13 +19,14 @@ import (
 // world has a registry in which each name stands for a digest.
 type world struct {
 	Observed
+	now      time.Time
 	registry map[string]string
 	asked    int
 }
 
 func newWorld(spec string) *world {
 	w := &world{registry: map[string]string{"r/app:1": "one", "r/app:2": "two"}}
-	w.Stream, w.Now, w.Interval, w.History = &isv1.ImageStream{}, time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), time.Minute, 3
+	w.Stream, w.now, w.Interval, w.History = &isv1.ImageStream{}, time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), time.Minute, 3
 	w.Stream.Namespace, w.Stream.Name = "shop", "app"
 	w.edit(spec)
 	return w
@@ -41,7 +42,7 @@ func (w *world) edit(spec string) {
 func (w *world) settle() Plan {
 	for {
 		w.Fetched, w.Copied = map[Fetch]Result{}, map[Copy]Result{}
-		fetches, copies := Wanted(w.Observed)
+		fetches, copies := Wanted(w.Observed, w.now)
 		for _, fetch := range fetches {
 			w.asked++
 			switch digest := w.registry[fetch.Name]; {
@@ -56,7 +57,7 @@ func (w *world) settle() Plan {
 		for _, c := range copies {
 			w.Copied[c] = c.From(w.Stream)
 		}
-		plan := Decide(w.Observed)
+		plan := Decide(w.Observed, w.now)
 		if cmp.Equal(plan.Status, w.Stream.Status) {
 			return plan
 		}
@@ -172,7 +173,7 @@ func TestOnlyARequestImportsAgain(t *testing.T) {
 		asked            int
 	}{{"", "generation: 2", 1}, {"", "", 1}, {`{"a":"x"}`, "", 2}, {`{"b":"y"}`, "", 2}, {`{"a":"x"}`, "generation: 2", 2}, {"", "generation: 0", 3}} {
 		w.edit(tags(docker("a", "r/app:1", step.more)))
-		w.Stream.Annotations, w.Now = map[string]string{isv1.AnnotationImport: step.annotation}, w.Now.Add(time.Hour)
+		w.Stream.Annotations, w.now = map[string]string{isv1.AnnotationImport: step.annotation}, w.now.Add(time.Hour)
 		if plan := w.settle(); w.asked != step.asked || plan.Again != 0 {
 			t.Fatalf("step %d: asked %d times, again in %s", i, w.asked, plan.Again)
 		}
@@ -184,7 +185,7 @@ func TestFailuresBackOff(t *testing.T) {
 	var waits []float64
 	for range 6 {
 		again := w.settle().Again
-		waits, w.Now = append(waits, again.Seconds()), w.Now.Add(again)
+		waits, w.now = append(waits, again.Seconds()), w.now.Add(again)
 	}
 	if want := []float64{5, 10, 20, 40, 60, 60}; !slices.Equal(waits, want) || w.asked != 6 {
 		t.Errorf("asked %d times, after %v", w.asked, waits)
@@ -200,7 +201,7 @@ func TestScheduledTag(t *testing.T) {
 			if w.registry["r/app:1"] = digest; digest != "" {
 				good = digest
 			}
-			w.Now = w.Now.Add(w.settle().Again)
+			w.now = w.now.Add(w.settle().Again)
 			status := w.Stream.Status
 			history := status.Tag("a")
 			if status.Image("a") != good || status.Image("b") != good || len(history.Items) > w.History || (len(history.Conditions) > 0) != (digest == "") || w.asked != i+1 {

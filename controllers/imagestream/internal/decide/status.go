@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
+	"github.com/flotilla-dev/flotilla/internal/events"
 	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 )
 
@@ -45,7 +46,7 @@ func (p *pass) failed(name string, failure Failure) {
 		condition.LastTransitionTime = history.Conditions[0].LastTransitionTime
 	}
 	if len(history.Conditions) == 0 || history.Conditions[0].Reason != failure.Reason {
-		p.Warnings = append(p.Warnings, fmt.Sprintf("Tag %s: %s", name, failure.Message))
+		p.warn(fmt.Sprintf("Tag %s: %s", name, failure.Message))
 	}
 	history.Conditions = []openshift.TagEventCondition{condition}
 }
@@ -55,7 +56,7 @@ func (p *pass) streamCondition(kind string, status metav1.ConditionStatus, reaso
 	if message == "" {
 		meta.RemoveStatusCondition(&p.Status.Conditions, kind)
 	} else if meta.SetStatusCondition(&p.Status.Conditions, metav1.Condition{Type: kind, Status: status, Reason: reason, Message: message, LastTransitionTime: p.stamp()}) {
-		p.Warnings = append(p.Warnings, message)
+		p.warn(message)
 	}
 }
 
@@ -75,4 +76,8 @@ func (p *pass) summarise() {
 	p.streamCondition(isv1.ConditionLocalLookup, metav1.ConditionFalse, "Unsupported", imagetag.Unsupported(p.Stream))
 }
 
-func (p *pass) stamp() metav1.Time { return metav1.NewTime(p.Now).Rfc3339Copy() }
+func (p *pass) stamp() metav1.Time { return metav1.NewTime(p.now).Rfc3339Copy() }
+
+func (p *pass) warn(message string) {
+	p.Events = append(p.Events, events.Event{Warning: true, Reason: "ImportFailed", Message: message})
+}

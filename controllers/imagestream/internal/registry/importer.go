@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/flotilla-dev/flotilla/controllers/imagestream/internal/decide"
+	"github.com/flotilla-dev/flotilla/internal/lanes"
 )
 
 // perRegistry is how many imports one replica sends to one registry at a time.
@@ -15,12 +16,12 @@ const perRegistry = 4
 
 // Importer runs fetches in the background, so that a slow registry holds up no worker and no other registry.
 type Importer struct {
-	client *Client
-	wake   func(types.NamespacedName)
+	fetcher *fetcher
+	lanes   *lanes.Lanes // by registry
+	wake    func(types.NamespacedName)
 
-	mu    sync.Mutex
-	jobs  map[types.NamespacedName]map[decide.Fetch]*job
-	lanes map[string]*lane
+	mu   sync.Mutex
+	jobs map[types.NamespacedName]map[decide.Fetch]*job
 }
 
 type job struct {
@@ -28,15 +29,9 @@ type job struct {
 	result *decide.Result // nil while it runs
 }
 
-// lane limits the fetches to one registry. It exists while it has users.
-type lane struct {
-	slots chan struct{}
-	users int
-}
-
 // NewImporter returns an importer that calls wake with a stream's key whenever one of its fetches has ended.
 func NewImporter(wake func(types.NamespacedName)) *Importer {
-	return &Importer{client: NewClient(), wake: wake, jobs: map[types.NamespacedName]map[decide.Fetch]*job{}, lanes: map[string]*lane{}}
+	return &Importer{fetcher: newFetcher(), wake: wake, jobs: map[types.NamespacedName]map[decide.Fetch]*job{}, lanes: lanes.New(perRegistry)}
 }
 
 // Collect returns the results of the wanted fetches, and those that have yet to be started. It drops the stream's other
@@ -100,31 +95,10 @@ func (i *Importer) run(ctx context.Context, want decide.Remote, keys Keyring) (r
 			result.Failure = &decide.Failure{Reason: "InternalError", Message: fmt.Sprint("panic: ", cause)}
 		}
 	}()
-	slots, leave := i.join(Host(want))
-	defer leave()
-	select {
-	case slots <- struct{}{}:
-		defer func() { <-slots }()
-		return i.client.Fetch(ctx, want, keys)
-	case <-ctx.Done():
+	leave, err := i.lanes.Enter(ctx, hostOf(want))
+	if err != nil {
 		return decide.Result{} // dropped, so nobody collects it
 	}
-}
-
-func (i *Importer) join(host string) (slots chan struct{}, leave func()) {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	l := i.lanes[host]
-	if l == nil {
-		l = &lane{slots: make(chan struct{}, perRegistry)}
-		i.lanes[host] = l
-	}
-	l.users++
-	return l.slots, func() {
-		i.mu.Lock()
-		defer i.mu.Unlock()
-		if l.users--; l.users == 0 {
-			delete(i.lanes, host)
-		}
-	}
+	defer leave()
+	return i.fetcher.fetch(ctx, want, keys)
 }

@@ -35,16 +35,16 @@ const (
 
 var errPlainHTTP = errors.New("plain HTTP needs importPolicy.insecure")
 
-// Client keeps connections between imports.
-type Client struct{ secure, insecure http.RoundTripper }
+// fetcher keeps connections between imports.
+type fetcher struct{ secure, insecure http.RoundTripper }
 
-// NewClient returns a client that trusts the system's certificate authorities.
-func NewClient() *Client {
+// newFetcher returns a fetcher that trusts the system's certificate authorities.
+func newFetcher() *fetcher {
 	secure := http.DefaultTransport.(*http.Transport).Clone()
 	secure.DialContext = egress.Dial
 	insecure := secure.Clone()
 	insecure.TLSClientConfig = &tls.Config{InsecureSkipVerify: true} //nolint:gosec // only for tags that ask for it
-	return &Client{secure: httpsOnly{secure}, insecure: insecure}
+	return &fetcher{secure: httpsOnly{secure}, insecure: insecure}
 }
 
 // httpsOnly is needed because the library falls back to plain HTTP for private addresses, and would send logins over it.
@@ -57,8 +57,8 @@ func (t httpsOnly) RoundTrip(request *http.Request) (*http.Response, error) {
 	return t.next.RoundTrip(request)
 }
 
-// Host returns the registry that a fetch goes to, or "" if its name is malformed.
-func Host(want decide.Remote) string {
+// hostOf returns the registry that a fetch goes to, or "" if its name is malformed.
+func hostOf(want decide.Remote) string {
 	ref, err := parse(want)
 	if err != nil {
 		return ""
@@ -78,17 +78,17 @@ func parse(want decide.Remote) (name.Reference, error) {
 	return repository.Tag(openshift.DefaultImageTag), err
 }
 
-// Fetch resolves an image to its digest, or lists a repository.
-func (c *Client) Fetch(ctx context.Context, want decide.Remote, keys Keyring) decide.Result {
+// fetch resolves an image to its digest, or lists a repository.
+func (f *fetcher) fetch(ctx context.Context, want decide.Remote, keys Keyring) decide.Result {
 	ref, err := parse(want)
 	if err != nil { // the name is not repeated: one that does not parse may hold a password
 		return decide.Result{Failure: &decide.Failure{Reason: "Invalid", Message: "the source is not a name such as registry.example.com/team/app:1.0"}}
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	roundTripper := &allowance{next: c.secure}
+	roundTripper := &allowance{next: f.secure}
 	if want.Insecure {
-		roundTripper.next = c.insecure
+		roundTripper.next = f.insecure
 	}
 	var failure *decide.Failure
 	for _, auth := range keys.candidates(ref.Context()) {

@@ -83,7 +83,7 @@ func TestFetch(t *testing.T) {
 		{decide.Remote{Name: private + "/team/app:1", Insecure: true}, []corev1.Secret{pullSecret(private, "wrong"), pullSecret(private+"/te", "right")}, "Unauthorized"},
 		{decide.Remote{Name: private + "/team/app:1", Insecure: true}, []corev1.Secret{pullSecret(private+"/team", "wrong"), pullSecret("https://"+private+"/v1/", "right")}, pinned(private, first)},
 	} {
-		result := NewClient().Fetch(t.Context(), test.want, NewKeyring(test.secrets))
+		result := newFetcher().fetch(t.Context(), test.want, NewKeyring(test.secrets))
 		got := result.PullSpec + strings.Join(result.Tags, " ")
 		if result.Failure != nil {
 			got = fmt.Sprint(*result.Failure)
@@ -160,7 +160,7 @@ func TestEndlessRepliesAreRefusedWithinBounds(t *testing.T) {
 	for _, want := range []decide.Remote{{Name: host + "/app:1"}, {Name: host + "/app", List: true}, {Name: host + "/paged", List: true}} {
 		want.Insecure = true
 		bounded.Run(t, func() {
-			if got := NewClient().Fetch(t.Context(), want, Keyring{}); got.Failure == nil || !strings.Contains(got.Failure.Message, "larger than 16 MiB") {
+			if got := newFetcher().fetch(t.Context(), want, Keyring{}); got.Failure == nil || !strings.Contains(got.Failure.Message, "larger than 16 MiB") {
 				t.Errorf("%s: got %+v", want.Name, got.Failure)
 			}
 		})

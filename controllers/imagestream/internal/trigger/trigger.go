@@ -34,7 +34,7 @@ type Trigger struct {
 
 // Parse returns the triggers that are not paused. podSpec is where the workload's kind has its pod spec.
 func Parse(annotation, namespace, podSpec string) ([]Trigger, error) {
-	var entries []struct { // unknown keys pass: `oc set triggers` itself used to write a stray one
+	var entries []struct { // unknown keys pass: older versions of `oc set triggers` write a stray one
 		From      corev1.ObjectReference `json:"from"`
 		FieldPath string                 `json:"fieldPath"`
 		Paused    bool                   `json:"paused"`

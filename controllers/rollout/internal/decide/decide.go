@@ -9,6 +9,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/revision"
+	"github.com/flotilla-dev/flotilla/internal/alarm"
 	"github.com/flotilla-dev/flotilla/internal/events"
 )
 
@@ -241,13 +242,7 @@ func (p *pass) held() bool {
 func (p *pass) stamp() metav1.Time { return metav1.NewTime(p.now.Truncate(time.Second)) }
 
 // reached reports whether t has come, and has the Rollout looked at again then if it has not.
-func (p *pass) reached(t time.Time) bool {
-	left := t.Sub(p.now)
-	if left > 0 && (p.Again == 0 || left < p.Again) {
-		p.Again = left
-	}
-	return left <= 0
-}
+func (p *pass) reached(t time.Time) bool { return alarm.Reached(&p.Again, t, p.now) }
 
 func (p *pass) tell(reason, format string, args ...any) { p.do(nil, reason, format, args...) }
 
