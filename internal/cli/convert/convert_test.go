@@ -49,6 +49,7 @@ apiVersion: v1
 kind: List
 items:
 - {apiVersion: v1, kind: Service, metadata: {name: db, uid: x}, spec: {clusterIP: 10.0.0.1}}
+- {apiVersion: v1, kind: ConfigMap, metadata: {name: kube-root-ca.crt}, data: {ca.crt: old}}
 - {apiVersion: v1, kind: Pod, metadata: {name: db-1, ownerReferences: [{kind: ReplicationController, name: db, controller: true}]}}
 `
 

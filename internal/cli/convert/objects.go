@@ -61,8 +61,8 @@ func (c *converter) finish() error {
 }
 
 func (c *converter) add(obj *unstructured.Unstructured) {
-	if owner := metav1.GetControllerOf(obj); owner != nil {
-		c.notes = append(c.notes, fmt.Sprintf("skipped %s %s: %s %s makes it", obj.GetKind(), obj.GetName(), owner.Kind, owner.Name))
+	if maker := makerOf(obj); maker != "" {
+		c.notes = append(c.notes, fmt.Sprintf("skipped %s %s: %s makes it", obj.GetKind(), obj.GetName(), maker))
 		return
 	}
 	if fromOpenShift(obj) {
@@ -79,6 +79,18 @@ func (c *converter) add(obj *unstructured.Unstructured) {
 	}
 	clean(obj)
 	c.objects = append(c.objects, obj)
+}
+
+// makerOf names what creates an object that is not the user's to carry over.
+func makerOf(obj *unstructured.Unstructured) string {
+	if owner := metav1.GetControllerOf(obj); owner != nil {
+		return owner.Kind + " " + owner.Name
+	}
+	// It is in every namespace, and a copy would have pods trust the old cluster's API server in place of their own.
+	if obj.GetKind() == "ConfigMap" && obj.GetName() == "kube-root-ca.crt" {
+		return "each cluster"
+	}
+	return ""
 }
 
 // fromOpenShift also knows the kinds that OpenShift once served as if they were Kubernetes' own.
