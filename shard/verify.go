@@ -8,6 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-dev/flotilla/shard/internal/informer"
 )
 
 // Verify fails while [Children.Of] lacks one of the root's children that the selector matches. That happens
@@ -18,7 +20,9 @@ func (c *Children[T]) Verify(ctx context.Context, root client.Object, selector l
 	if uid, _ := c.kind.verified.Load(key); uid == root.GetUID() {
 		return nil
 	}
-	live, _, err := c.kind.fleet.metadataOf(c.kind.gvk).List(ctx, key.Namespace, metav1.ListOptions{LabelSelector: selector.String()})
+	var live []client.Object
+	_, err := c.kind.fleet.metadataOf(c.kind.gvk).List(ctx, key.Namespace, metav1.ListOptions{LabelSelector: selector.String()},
+		func(item informer.Item) { live = append(live, item.Object) })
 	if err != nil {
 		return fmt.Errorf("listing %s: %w", c.kind.gvk.Kind, err)
 	}
@@ -26,8 +30,7 @@ func (c *Children[T]) Verify(ctx context.Context, root client.Object, selector l
 	if err != nil {
 		return err
 	}
-	for _, item := range live {
-		child := item.Object
+	for _, child := range live {
 		if metav1.IsControlledBy(child, root) && c.kind.selects(child) && !slices.ContainsFunc(known, func(k T) bool { return k.GetName() == child.GetName() }) {
 			return fmt.Errorf("waiting for %s %s to reach the cache", c.kind.gvk.Kind, child.GetName())
 		}

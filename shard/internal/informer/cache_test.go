@@ -53,18 +53,18 @@ func matches(opts metav1.ListOptions, o *object) bool {
 	return err == nil && o != nil && selector.Matches(labels.Set(o.Labels))
 }
 
-func (s *server) List(ctx context.Context, _ string, opts metav1.ListOptions) (items []Item, page metav1.ListMeta, _ error) {
+func (s *server) List(ctx context.Context, _ string, opts metav1.ListOptions, each func(Item)) (page metav1.ListMeta, _ error) {
 	s.mu.Lock()
 	for _, o := range s.objects {
 		if matches(opts, o) {
-			items = append(items, Item{Object: o.DeepCopy()})
+			each(Item{Object: o.DeepCopy()})
 		}
 	}
 	page.ResourceVersion = strconv.Itoa(len(s.history))
 	delay := s.listDelay
 	s.mu.Unlock()
 	Sleep(ctx, delay)
-	return items, page, nil
+	return page, nil
 }
 
 func (s *server) Watch(ctx context.Context, _ string, opts metav1.ListOptions, each func(watch.EventType, Item)) error {
@@ -176,8 +176,8 @@ func TestCacheFollowsItsSlots(t *testing.T) {
 
 type forbidden struct{ Source }
 
-func (forbidden) List(context.Context, string, metav1.ListOptions) ([]Item, metav1.ListMeta, error) {
-	return nil, metav1.ListMeta{}, errors.ErrUnsupported
+func (forbidden) List(context.Context, string, metav1.ListOptions, func(Item)) (metav1.ListMeta, error) {
+	return metav1.ListMeta{}, errors.ErrUnsupported
 }
 
 func TestAFailedReadIsNotAnEmptyResult(t *testing.T) {

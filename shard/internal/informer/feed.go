@@ -26,7 +26,7 @@ type Feed struct {
 func (f *Feed) Open(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	_, page, err := f.Source.List(ctx, f.Namespace, metav1.ListOptions{Limit: 1})
+	page, err := f.Source.List(ctx, f.Namespace, metav1.ListOptions{Limit: 1}, func(Item) {})
 	if err == nil {
 		f.version = parseVersion(page.ResourceVersion)
 	}

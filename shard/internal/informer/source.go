@@ -35,7 +35,8 @@ type Item struct {
 
 // A Source lists and watches one kind.
 type Source interface {
-	List(ctx context.Context, namespace string, opts metav1.ListOptions) ([]Item, metav1.ListMeta, error)
+	// List reads one page. After an error, the items that it has given are not all.
+	List(ctx context.Context, namespace string, opts metav1.ListOptions, each func(Item)) (metav1.ListMeta, error)
 	// Watch returns nil when the server ends the stream.
 	Watch(ctx context.Context, namespace string, opts metav1.ListOptions, each func(watch.EventType, Item)) error
 }
@@ -79,23 +80,20 @@ func (s *JSON) item(result rest.Result) (Item, error) {
 	return s.decode(body)
 }
 
-// List implements Source.
-func (s *JSON) List(ctx context.Context, namespace string, opts metav1.ListOptions) ([]Item, metav1.ListMeta, error) {
-	var list struct {
-		Metadata metav1.ListMeta   `json:"metadata"`
-		Items    []json.RawMessage `json:"items"`
-	}
+// List implements Source. It decodes while the server is still sending, and never holds the page's text.
+func (s *JSON) List(ctx context.Context, namespace string, opts metav1.ListOptions, each func(Item)) (metav1.ListMeta, error) {
 	body, err := s.collection(namespace, opts).Stream(ctx)
 	if err != nil {
-		return nil, list.Metadata, err
+		return metav1.ListMeta{}, err
 	}
 	defer func() { _ = body.Close() }()
-	err = json.NewDecoder(body).Decode(&list)
-	items := make([]Item, len(list.Items))
-	for i := 0; i < len(items) && err == nil; i++ {
-		items[i], err = s.decode(list.Items[i])
-	}
-	return items, list.Metadata, err
+	return readList(body, func(data []byte) error {
+		item, err := s.decode(data)
+		if err == nil {
+			each(item)
+		}
+		return err
+	})
 }
 
 // Watch implements Source.
@@ -162,19 +160,18 @@ func (s Native) request(namespace string, opts metav1.ListOptions) (client.Objec
 }
 
 // List implements Source.
-func (s Native) List(ctx context.Context, namespace string, opts metav1.ListOptions) ([]Item, metav1.ListMeta, error) {
+func (s Native) List(ctx context.Context, namespace string, opts metav1.ListOptions, each func(Item)) (metav1.ListMeta, error) {
 	list, options := s.request(namespace, opts)
 	if err := s.Client.List(ctx, list, options); err != nil {
-		return nil, metav1.ListMeta{}, err
+		return metav1.ListMeta{}, err
 	}
-	var items []Item
 	// With copies, one cached object does not keep its whole page in memory.
 	err := meta.EachListItemWithAlloc(list, func(item runtime.Object) error {
 		object, _ := item.(client.Object)
-		items = append(items, Item{Object: object})
+		each(Item{Object: object})
 		return nil
 	})
-	return items, metav1.ListMeta{ResourceVersion: list.GetResourceVersion(), Continue: list.GetContinue()}, err
+	return metav1.ListMeta{ResourceVersion: list.GetResourceVersion(), Continue: list.GetContinue()}, err
 }
 
 // Watch implements Source.

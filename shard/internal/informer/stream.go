@@ -123,15 +123,14 @@ func (s *stream) fetch(ctx context.Context, gained slots.Set) (map[key]*Entry, u
 	entries := map[key]*Entry{}
 	opts := metav1.ListOptions{LabelSelector: s.selector(gained), Limit: pageSize}
 	for {
-		items, page, err := s.cache.cfg.Source.List(ctx, s.namespace, opts)
-		if err != nil {
-			return nil, 0, err
-		}
-		for _, item := range items {
+		page, err := s.cache.cfg.Source.List(ctx, s.namespace, opts, func(item Item) {
 			if slot, ok := s.cache.place(item.Object); ok && gained.Has(slot) {
 				entry := s.cache.newEntry(item, slot)
 				entries[entry.Key()] = entry
 			}
+		})
+		if err != nil {
+			return nil, 0, err
 		}
 		if opts.Continue = page.Continue; opts.Continue == "" {
 			return entries, parseVersion(page.ResourceVersion), nil
