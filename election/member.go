@@ -20,6 +20,7 @@ type Member struct {
 
 // NewMember checks the options. It makes no request.
 func NewMember(opts Options) (*Member, error) {
+	opts.Timings = opts.Timings.withDefaults()
 	if err := opts.validate(); err != nil {
 		return nil, err
 	}
@@ -53,6 +54,9 @@ func (m *Member) Run(ctx context.Context, serve func(context.Context, *Term)) {
 		}
 	}
 }
+
+// Timings returns the timings in force.
+func (m *Member) Timings() Timings { return m.opts.Timings }
 
 // View returns the fleet as this member last saw it.
 func (m *Member) View() View {

@@ -1,6 +1,7 @@
 package election
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,7 +25,7 @@ type Leases interface {
 	Delete(ctx context.Context, name string, opts metav1.DeleteOptions) error
 }
 
-// Options describes one member. Leases, Fleet, Name and Timings are required.
+// Options describes one member. Leases, Fleet and Name are required.
 type Options struct {
 	// Leases should have a client of its own, so that no backlog of work delays a renewal.
 	Leases Leases
@@ -32,7 +33,7 @@ type Options struct {
 	Fleet string
 	// Name is stable across restarts. A second process of the same name waits for the first to end.
 	Name string
-	// Timings is usually [DefaultTimings].
+	// Timings takes what it leaves zero from [DefaultTimings].
 	Timings Timings
 	// Pod is optional. With it, a member whose container has ended is revoked at once.
 	Pod *Pod
@@ -46,6 +47,12 @@ func (o Options) validate() error {
 	}
 	if problems := validation.IsDNS1123Subdomain(names(o.Fleet).member(o.Name)); len(problems) > 0 {
 		return fmt.Errorf("member name %q cannot be part of a Lease's name: %s", o.Name, strings.Join(problems, "; "))
+	}
+	if o.Leases == nil {
+		return errors.New("a member needs a client of Leases")
+	}
+	if p := o.Pod; p != nil && (p.UID == "" || p.Container == "" || p.Selector == "" || p.Pods == nil) {
+		return errors.New("a member's Pod needs a UID, a Container, a Selector and a client of Pods")
 	}
 	return o.Timings.Validate()
 }
@@ -61,6 +68,11 @@ type Timings struct {
 // DefaultTimings returns a 10 s Lease, renewed every 2 s.
 func DefaultTimings() Timings {
 	return Timings{LeaseDuration: 10 * time.Second, RenewPeriod: 2 * time.Second}
+}
+
+func (t Timings) withDefaults() Timings {
+	defaults := DefaultTimings()
+	return Timings{cmp.Or(t.LeaseDuration, defaults.LeaseDuration), cmp.Or(t.RenewPeriod, defaults.RenewPeriod)}
 }
 
 // Validate reports timings under which a healthy member could lose its Lease.

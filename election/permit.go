@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// ErrGateClosed is wrapped by the error of every write that was refused without being sent.
+// ErrGateClosed is wrapped by the error of every write that the gate has refused, and so was not sent.
 var ErrGateClosed = errors.New("write refused")
 
 // A Permit lets writes through a [Gate] until it is closed, and only while its term's

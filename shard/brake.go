@@ -2,6 +2,7 @@ package shard
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -38,13 +39,16 @@ func AmendOrders(ctx context.Context, leases election.Leases, fleet string, amen
 
 // Guard lets something outside the fleet hold controllers that have been added already. While
 // the fleet runs, watch calls hold with a reason to stop their work, and with none to let it go on.
-// They do not work before its first call.
-func (f *Fleet) Guard(name string, controllers []string, watch func(ctx context.Context, hold func(reason string))) {
+// They do not work before its first call. It reports whether any controller has one of the names.
+func (f *Fleet) Guard(name string, controllers []string, watch func(ctx context.Context, hold func(reason string))) bool {
 	guarded := slices.DeleteFunc(slices.Clone(f.runners), func(r *runner) bool { return !ownership.Covers(controllers, r.name) })
 	if len(guarded) == 0 {
-		return
+		return false
 	}
 	for _, r := range guarded {
+		if _, taken := r.brake.holds()[name]; taken || name == freezer {
+			f.mistake("guard of "+r.name, fmt.Errorf("the name %q is taken", name))
+		}
 		r.brake.set(name, "the guard "+name+" has not answered yet")
 	}
 	f.Go(func(ctx context.Context) {
@@ -54,7 +58,11 @@ func (f *Fleet) Guard(name string, controllers []string, watch func(ctx context.
 			}
 		})
 	})
+	return true
 }
+
+// freezer is the name under which orders hold a brake.
+const freezer = "freeze"
 
 func (f *Fleet) followOrders(ctx context.Context) {
 	for range f.member.Views(ctx) {
@@ -72,7 +80,7 @@ func (f *Fleet) obey() {
 		if orders.Freezes(r.name) {
 			reason = "frozen"
 		}
-		r.hold("freeze", reason)
+		r.hold(freezer, reason)
 	}
 }
 

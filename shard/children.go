@@ -23,6 +23,9 @@ type Children[T client.Object] struct {
 // Create each child with [Inherit], and with a controller reference where namespaces allow.
 func Owns[T, Root client.Object](c *Controller[Root], opts CacheOptions) *Children[T] {
 	r := c.runner
+	if len(opts.Namespaces) == 0 {
+		opts.Namespaces, opts.inherited = r.root.opts.Namespaces, len(r.root.opts.Namespaces) > 0
+	}
 	k := r.fleet.kindFor(newObject[T](), opts)
 	k.asChild, r.children = append(k.asChild, r), append(r.children, k)
 	r.fleet.parents[k.gvk.GroupKind()] = append(r.fleet.parents[k.gvk.GroupKind()], r.root.gvk.GroupKind())
@@ -50,10 +53,12 @@ func (c *Children[T]) list(root client.Object, p parent, keep func(client.Object
 	return copies[T](slices.DeleteFunc(entries, func(entry *informer.Entry) bool { return !keep(entry.Object) }))
 }
 
+func byKey(a, b *informer.Entry) int {
+	return cmp.Or(cmp.Compare(a.Object.GetNamespace(), b.Object.GetNamespace()), cmp.Compare(a.Object.GetName(), b.Object.GetName()))
+}
+
 func copies[T client.Object](entries []*informer.Entry) ([]T, error) {
-	slices.SortFunc(entries, func(a, b *informer.Entry) int {
-		return cmp.Or(cmp.Compare(a.Object.GetNamespace(), b.Object.GetNamespace()), cmp.Compare(a.Object.GetName(), b.Object.GetName()))
-	})
+	slices.SortFunc(entries, byKey)
 	objects := make([]T, len(entries))
 	for i, entry := range entries {
 		var err error

@@ -20,7 +20,8 @@ import (
 )
 
 // Client returns the client for the fleet's own cluster. Its reads are live. Its writes pass
-// only with a reconcile's context, and what they return goes into the caches at once.
+// only with a reconcile's context, and what they return goes into the caches at once. Apply is the
+// exception, whose result comes with the watch: send a server-side apply as a Patch.
 func (f *Fleet) Client() client.Client { return f.client }
 
 // Gate returns a configuration whose writes pass only with a reconcile's context. Use it

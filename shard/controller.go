@@ -3,6 +3,9 @@ package shard
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -27,16 +30,30 @@ type ControllerOptions[T client.Object] struct {
 
 	// Reconcile gets its own copy of a root, and is never run twice at once for one root.
 	// It is run again when something that it has read changes, after the time that it returns if
-	// that is positive, and with back-off after an error or a panic. ctx ends when the slot leaves.
+	// that is positive, and after an error or a panic with a back-off that is capped at that time.
+	// ctx ends when the slot leaves.
 	Reconcile func(ctx context.Context, root T) (again time.Duration, err error)
 	// Invalid is run instead of Reconcile for a stored object that does not decode into T.
 	// Without it, that is logged as the object's error.
 	Invalid func(ctx context.Context, root *metav1.PartialObjectMetadata, cause error) error
-	// Forget is run when a root has been deleted or has left with its slot. It cannot write.
+	// Forget is run when a root has been deleted or has left with its slot. It cannot write. A root that is
+	// deleted and at once created again may skip it, so compare UIDs.
 	Forget func(key client.ObjectKey)
 	// Precondition keeps the controller from starting for as long as it returns an error,
 	// which is logged as the reason. It is asked again whenever a CRD changes.
 	Precondition func(ctx context.Context) error
+}
+
+func (o ControllerOptions[T]) validate(fleet *Fleet) error {
+	switch {
+	case o.Name == "" || o.Reconcile == nil:
+		return errors.New("it needs a Name and a Reconcile")
+	case o.Workers < 0:
+		return fmt.Errorf("it cannot have %d Workers", o.Workers)
+	case slices.ContainsFunc(fleet.runners, func(r *runner) bool { return r.name == o.Name }):
+		return fmt.Errorf("the name %q is taken", o.Name)
+	}
+	return nil
 }
 
 // A Controller reconciles the roots of type T that are in this replica's slots.
@@ -68,6 +85,7 @@ func Scan(fleet *Fleet, gvk schema.GroupVersionKind, keep func(metav1.Object) bo
 }
 
 func newController[T client.Object](root *kind, opts ControllerOptions[T]) *Controller[T] {
+	root.fleet.mistake("controller of "+root.gvk.Kind, opts.validate(root.fleet))
 	r := newRunner(root, opts.Name, cmp.Or(opts.Workers, root.fleet.opts.Workers))
 	r.forget, r.precondition = opts.Forget, opts.Precondition
 	r.reconcile = func(ctx context.Context, entry *informer.Entry) (time.Duration, error) {

@@ -38,13 +38,13 @@ type Options struct {
 	WatchNamespaces []string
 	// Workers is the default number of workers of a controller. Zero means 16.
 	Workers int
-	// Timings defaults to [election.DefaultTimings].
+	// Timings takes what it leaves zero from [election.DefaultTimings].
 	Timings election.Timings
 	// Pod lets the fleet replace a replica as soon as the kubelet reports its exit.
 	Pod *election.Pod
 	// Logger defaults to one that logs nothing.
 	Logger *zap.Logger
-	// Registerer defaults to a registry that nobody reads.
+	// Registerer serves one fleet, and defaults to a registry that nobody reads.
 	Registerer prometheus.Registerer
 }
 
@@ -84,14 +84,20 @@ type Fleet struct {
 // New prepares a replica. It makes no request.
 func New(config *rest.Config, opts Options) (*Fleet, error) {
 	opts.Workers = cmp.Or(opts.Workers, 16)
-	opts.Timings = cmp.Or(opts.Timings, election.DefaultTimings())
 	opts.Logger = cmp.Or(opts.Logger, zap.NewNop())
 	opts.WatchNamespaces = slices.Compact(slices.Sorted(slices.Values(opts.WatchNamespaces)))
 	if opts.Registerer == nil {
 		opts.Registerer = prometheus.NewRegistry()
 	}
-	if opts.Namespace == "" {
+	switch {
+	case config == nil:
+		return nil, errors.New("a fleet needs a cluster's configuration")
+	case opts.Namespace == "":
 		return nil, errors.New("a fleet needs a namespace for its Leases")
+	case opts.Workers < 0:
+		return nil, fmt.Errorf("a fleet cannot have %d Workers", opts.Workers)
+	case slices.Contains(opts.WatchNamespaces, ""):
+		return nil, errors.New("WatchNamespaces has an empty name; leave it empty to watch all")
 	}
 	f := &Fleet{
 		opts: opts, config: rest.CopyConfig(config), scheme: runtime.NewScheme(), metrics: newMetrics(opts.Registerer),
@@ -122,14 +128,18 @@ func (f *Fleet) join() error {
 		Leases: leases.Leases(f.opts.Namespace), Fleet: f.opts.Fleet, Name: f.opts.Name,
 		Timings: f.opts.Timings, Pod: f.opts.Pod, Logger: f.opts.Logger,
 	})
+	if err != nil {
+		return err
+	}
+	f.opts.Timings = f.member.Timings()
 	f.holder = ownership.NewHolder(ownership.Config{
 		Member: f.member, Timings: f.opts.Timings, Logger: f.opts.Logger,
 		Scope: f.currentScope, Gained: f.gained, Lost: f.lost,
 	})
-	return err
+	return nil
 }
 
-// Scheme holds the kinds that the fleet can read and write. It starts with Kubernetes' own; add to it before Run.
+// Scheme holds the kinds that the fleet can read and write. It starts with Kubernetes' own; add a kind before anything uses it.
 func (f *Fleet) Scheme() *runtime.Scheme { return f.scheme }
 
 // Logger returns the fleet's logger.
@@ -138,7 +148,7 @@ func (f *Fleet) Logger() *zap.Logger { return f.opts.Logger }
 // Registerer returns where the fleet's metrics are registered.
 func (f *Fleet) Registerer() prometheus.Registerer { return f.opts.Registerer }
 
-// Config returns the fleet's own cluster, to pass to [Fleet.Gate] or [Fleet.Mirror].
+// Config returns the fleet's own cluster, to pass to [Fleet.Gate].
 func (f *Fleet) Config() *rest.Config { return rest.CopyConfig(f.config) }
 
 // Namespace returns the namespace of the fleet's Leases.
@@ -230,33 +240,5 @@ func (f *Fleet) currentScope() ownership.Scope {
 func (f *Fleet) mistake(subject string, err error) {
 	if err != nil {
 		f.mistakes = append(f.mistakes, fmt.Errorf("%s: %w", subject, err))
-	}
-}
-
-// background owns the goroutines that last as long as Run, some of which start at first use.
-type background struct {
-	mu    sync.Mutex
-	ctx   context.Context
-	group sync.WaitGroup
-}
-
-func (b *background) start(ctx context.Context) (stop func()) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	var cancel context.CancelFunc
-	b.ctx, cancel = context.WithCancel(ctx)
-	return func() {
-		b.mu.Lock()
-		cancel()
-		b.mu.Unlock()
-		b.group.Wait()
-	}
-}
-
-func (b *background) run(work func(context.Context)) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.ctx.Err() == nil {
-		b.group.Go(func() { work(b.ctx) })
 	}
 }

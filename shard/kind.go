@@ -25,10 +25,13 @@ type CacheOptions struct {
 	// Selector is a label selector. For children it should name a label that only they
 	// carry, or every replica learns of all unrelated objects of the kind.
 	Selector string
-	// Namespaces replaces the fleet's watched namespaces for this kind.
+	// Namespaces replaces the fleet's watched namespaces for this kind, or for children those of their controller.
 	Namespaces []string
 	// Trim removes what is never read, before an object is cached. Do not update from a trimmed object: patch.
 	Trim func(client.Object)
+
+	// inherited says that Namespaces are the roots', in which tenants write.
+	inherited bool
 }
 
 // A kind is the cache of a sharded kind, which all controllers that use the kind have in common.
@@ -66,7 +69,7 @@ func (f *Fleet) kindFor(empty client.Object, opts CacheOptions) *kind {
 	f.mistake("selector of "+gvk.Kind, err)
 	for _, k := range f.kinds {
 		if k.gvk == gvk && sameType(k.empty, empty) && k.keep == nil && k.opts.Trim == nil && opts.Trim == nil &&
-			k.opts.Selector == opts.Selector && slices.Equal(k.opts.Namespaces, opts.Namespaces) {
+			k.opts.Selector == opts.Selector && slices.Equal(k.opts.Namespaces, opts.Namespaces) && k.opts.inherited == opts.inherited {
 			return k
 		}
 	}
@@ -211,7 +214,8 @@ func (k *kind) parentOf(object client.Object) (parent, bool) {
 	if owner == nil {
 		namespace, name, ok := strings.Cut(object.GetAnnotations()[RootAnnotation], "/")
 		// Anyone can write the annotation, so it crosses namespaces only from those that the controller has named as its own.
-		trusted := namespace == object.GetNamespace() || namespace == "" || object.GetNamespace() == "" || len(k.opts.Namespaces) > 0
+		own := len(k.opts.Namespaces) > 0 && !k.opts.inherited
+		trusted := own || namespace == object.GetNamespace() || namespace == "" || object.GetNamespace() == ""
 		return parent{key: client.ObjectKey{Namespace: namespace, Name: name}}, ok && trusted
 	}
 	p := parent{schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind(), client.ObjectKey{Namespace: object.GetNamespace(), Name: owner.Name}}

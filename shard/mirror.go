@@ -2,6 +2,7 @@ package shard
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"sync"
@@ -47,8 +48,11 @@ type Mirror struct {
 // SlotValue returns a root's slot as a label's value.
 func SlotValue(root client.Object) string { return strconv.Itoa(Slot(root)) }
 
-// Mirror starts a mirror in a running fleet. It follows the replica's slots until it is stopped.
+// Mirror starts a mirror, which follows the replica's slots until it is stopped.
 func (f *Fleet) Mirror(opts MirrorOptions) (*Mirror, error) {
+	if opts.Config == nil || opts.Kind.Version == "" || opts.Kind.Kind == "" || opts.Resource == "" || opts.Label == "" {
+		return nil, errors.New("a mirror needs a Config, a Kind with its version, a Resource and a Label")
+	}
 	empty := &unstructured.Unstructured{}
 	empty.SetGroupVersionKind(opts.Kind)
 	httpClient, err := rest.HTTPClientFor(opts.Config)
@@ -106,7 +110,7 @@ func (m *Mirror) Get(key client.ObjectKey) *unstructured.Unstructured {
 	return loose(objectOf(m.cache.Get(key)))
 }
 
-// Lookup returns the objects with an index value that a root manages, in no order.
+// Lookup returns, in no order, the objects for which Index has returned a value. It fails if the root's slot has left.
 func (m *Mirror) Lookup(root client.Object, value string) ([]*unstructured.Unstructured, error) {
 	entries, err := m.cache.Indexed(Slot(root), value)
 	objects := make([]*unstructured.Unstructured, len(entries))

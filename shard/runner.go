@@ -171,7 +171,7 @@ func (r *runner) serve(ctx context.Context, key client.ObjectKey, slot int) {
 	switch {
 	case err == nil:
 		r.queue.After(key, again)
-	case ctx.Err() != nil || Interrupted(err):
+	case Interrupted(ctx, err):
 		result = "interrupted"
 		r.queue.After(key, r.fleet.opts.Timings.RenewPeriod/2)
 	case errors.Is(err, ownership.ErrQuarantined):

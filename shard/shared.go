@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -67,19 +66,6 @@ func (s *Shared[T]) get(ctx context.Context, key client.ObjectKey, matters conce
 	return copyOf[T](entry)
 }
 
-// List returns copies of the objects in a namespace, or of all, sorted by name.
-func (s *Shared[T]) List(ctx context.Context, namespace string) ([]T, error) {
-	cache, err := s.synced(ctx, namespace)
-	if err != nil {
-		return nil, err
-	}
-	s.dependants.add(ctx, client.ObjectKey{Namespace: namespace}, anyChange)
-	if namespace == "" {
-		return copies[T](cache.All())
-	}
-	return copies[T](cache.Lookup(namespace))
-}
-
 // Each visits the objects whose names hash to this replica's slots, for metrics that the fleet should
 // export once. The objects are the cache's own, and must not be changed.
 func (s *Shared[T]) Each(ctx context.Context, visit func(T)) error {
@@ -96,8 +82,8 @@ func (s *Shared[T]) Each(ctx context.Context, visit func(T)) error {
 	return nil
 }
 
-// Peek is [Shared.List] for one namespace, without the copies: the objects are the cache's own, and must not
-// be changed. Use it where every reconcile reads many objects.
+// Peek returns the objects in a namespace, or with "" all, sorted by namespace and name.
+// They are the cache's own, and must not be changed.
 func (s *Shared[T]) Peek(ctx context.Context, namespace string) ([]T, error) {
 	cache, err := s.synced(ctx, namespace)
 	if err != nil {
@@ -105,6 +91,10 @@ func (s *Shared[T]) Peek(ctx context.Context, namespace string) ([]T, error) {
 	}
 	s.dependants.add(ctx, client.ObjectKey{Namespace: namespace}, anyChange)
 	entries := cache.Lookup(namespace)
+	if namespace == "" {
+		entries = cache.All()
+	}
+	slices.SortFunc(entries, byKey)
 	objects := make([]T, len(entries))
 	for i, entry := range entries {
 		if entry.Err != nil {
@@ -112,7 +102,6 @@ func (s *Shared[T]) Peek(ctx context.Context, namespace string) ([]T, error) {
 		}
 		objects[i], _ = entry.Object.(T)
 	}
-	slices.SortFunc(objects, func(a, b T) int { return strings.Compare(a.GetName(), b.GetName()) })
 	return objects, nil
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
 	"github.com/flotilla-dev/flotilla/internal/events"
 	"github.com/flotilla-dev/flotilla/internal/gitops/appstate"
+	"github.com/flotilla-dev/flotilla/shard"
 )
 
 // end closes the attempt. results may be nil, to keep those that are stored.
@@ -85,7 +86,7 @@ func (v *visit) abandon(ctx context.Context, phase v1alpha1.OperationPhase, mess
 		return v.end(ctx, phase, message, nil)
 	}
 	results, err := v.stopHooks(ctx, result.Resources)
-	if pending(err) || interrupted(ctx, err) || apierrors.IsConflict(err) {
+	if pending(err) || shard.Interrupted(ctx, err) || apierrors.IsConflict(err) {
 		return err
 	}
 	if err != nil {

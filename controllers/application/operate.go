@@ -18,6 +18,7 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/operation"
 	"github.com/flotilla-dev/flotilla/internal/alarm"
 	"github.com/flotilla-dev/flotilla/internal/gitops/appstate"
+	"github.com/flotilla-dev/flotilla/shard"
 )
 
 // soon has a reconcile go on behind whatever else is in the queue.
@@ -151,7 +152,7 @@ func (v *visit) attempt(ctx context.Context, now time.Time) (time.Duration, erro
 		v.memory.operation = operationMemory{attempt: attempt, seenAt: now}
 	}
 	again, err := v.sync(ctx)
-	if err == nil || pending(err) || interrupted(ctx, err) || apierrors.IsConflict(err) || errors.Is(err, errSuperseded) {
+	if err == nil || pending(err) || shard.Interrupted(ctx, err) || apierrors.IsConflict(err) || errors.Is(err, errSuperseded) {
 		return again, err
 	}
 	if errors.Is(err, errTooLarge) {

@@ -16,7 +16,6 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
 	"github.com/flotilla-dev/flotilla/internal/gitops/source"
 	"github.com/flotilla-dev/flotilla/internal/manifest"
-	"github.com/flotilla-dev/flotilla/shard"
 )
 
 // recheck is the safety net under a wait that a wake-up should end.
@@ -58,11 +57,6 @@ func (v *visit) close() {
 // pending reports whether err only says that something is under way, which will wake the Application.
 func pending(err error) bool {
 	return errors.Is(err, source.ErrPending) || errors.Is(err, live.ErrPending)
-}
-
-// interrupted reports whether err is about this replica, and so has no place in a status.
-func interrupted(ctx context.Context, err error) bool {
-	return err != nil && (ctx.Err() != nil || shard.Interrupted(err))
 }
 
 // renderError is a fault of the sources. The cluster can still be read.

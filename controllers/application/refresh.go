@@ -20,6 +20,7 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/apply"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
 	"github.com/flotilla-dev/flotilla/internal/gitops/source"
+	"github.com/flotilla-dev/flotilla/shard"
 )
 
 const (
@@ -78,7 +79,7 @@ func (f *refresh) run(ctx context.Context) error {
 	f.app.Spec.Project = f.app.Spec.ProjectName()
 	c, err := f.observe(ctx)
 	switch {
-	case pending(err) || interrupted(ctx, err) || apierrors.IsConflict(err):
+	case pending(err) || shard.Interrupted(ctx, err) || apierrors.IsConflict(err):
 		return err
 	case err != nil && f.tolerate(err):
 		return nil

@@ -18,6 +18,7 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
 	"github.com/flotilla-dev/flotilla/internal/gitops/source"
+	"github.com/flotilla-dev/flotilla/shard"
 )
 
 func deletionFinalizer(name string) bool {
@@ -32,7 +33,7 @@ func (v *visit) remove(ctx context.Context) (time.Duration, error) {
 	began := time.Now()
 	step, err := v.removalStep(ctx)
 	switch {
-	case pending(err) || interrupted(ctx, err) || apierrors.IsConflict(err):
+	case pending(err) || shard.Interrupted(ctx, err) || apierrors.IsConflict(err):
 		return 0, err
 	case act.Stale(err) || errors.Is(err, act.ErrLater):
 		return shortPause, nil

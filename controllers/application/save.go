@@ -14,6 +14,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
+	"github.com/flotilla-dev/flotilla/shard"
 )
 
 var errTooLarge = errors.New("the Application is too large to store with the operation's results: split it")
@@ -36,7 +37,7 @@ func (v *visit) save(ctx context.Context) error {
 	saved := &v1alpha1.Application{}
 	saved.Namespace, saved.Name = v.app.Namespace, v.app.Name
 	if err := v.client.Patch(ctx, saved, client.RawPatch(types.JSONPatchType, patch)); err != nil {
-		if !fits && !interrupted(ctx, err) {
+		if !fits && !shard.Interrupted(ctx, err) {
 			return errors.Join(errTooLarge, err)
 		}
 		return err

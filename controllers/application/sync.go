@@ -20,6 +20,7 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/gitops/directive"
 	"github.com/flotilla-dev/flotilla/internal/gitops/render"
 	"github.com/flotilla-dev/flotilla/internal/gitops/source"
+	"github.com/flotilla-dev/flotilla/shard"
 )
 
 const (
@@ -240,7 +241,7 @@ func (v *visit) steps(ctx context.Context, s *decide.Sync, actor *act.Actor, beg
 
 // putOff stores what a step achieved before one of its actions could not be made.
 func (v *visit) putOff(ctx context.Context, cause error, progress func(message string) error) (time.Duration, error) {
-	if interrupted(ctx, cause) {
+	if shard.Interrupted(ctx, cause) {
 		return 0, cause
 	}
 	if m := &v.memory.operation; errors.Is(cause, act.ErrUnserved) && m.unservedSince.IsZero() {

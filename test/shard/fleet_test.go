@@ -39,7 +39,9 @@ type fleet struct {
 	namespace string
 	// neighbours are watched too.
 	neighbours []string
-	reconcile  reconciler
+	// served replaces the watched namespaces for the controller.
+	served    []string
+	reconcile reconciler
 	// prepare adds to a replica before it runs.
 	prepare func(*replica)
 
@@ -112,7 +114,7 @@ func (f *fleet) newReplica(name string, config *rest.Config) *replica {
 	})
 	testbed.Must(f.t, errors.Join(err, addToScheme(r.Scheme())))
 	r.widgets = shard.NewController(r.Fleet, shard.ControllerOptions[*Widget]{
-		Name: "widget",
+		Name: "widget", Namespaces: f.served,
 		Reconcile: func(ctx context.Context, w *Widget) (time.Duration, error) {
 			r.reconciled.add(w.Name)
 			return 0, f.reconcile(ctx, r, w)

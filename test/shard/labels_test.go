@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -61,6 +62,28 @@ func TestExistingChildrenAreFoundBeforeTheirRootIsReconciled(t *testing.T) {
 }
 
 func TestAnotherNamespaceCannotPlantAChild(t *testing.T) {
+	t.Run("watched by the fleet", func(t *testing.T) { plantChild(t, func(f *fleet, other string) { f.neighbours = []string{other} }) })
+	t.Run("served by the controller", func(t *testing.T) {
+		plantChild(t, func(f *fleet, other string) { f.served = []string{f.namespace, other} })
+	})
+}
+
+func TestChildrenAreWatchedWhereTheirRootsAre(t *testing.T) {
+	var known tally
+	f := newFleet(t, func(ctx context.Context, r *replica, w *Widget) error {
+		parts, err := r.parts.Of(w)
+		for range parts {
+			known.add(w.Name)
+		}
+		return errors.Join(err, makeParts(ctx, r, w))
+	})
+	f.served = []string{bed.Namespace(t)}
+	f.grow(1)
+	testbed.Must(t, bed.Client.Create(t.Context(), &Widget{ObjectMeta: metav1.ObjectMeta{Namespace: f.served[0], Name: "w"}, Want: 1}))
+	testbed.Eventually(t, "the part to be known", func() error { return atLeast("sightings", known.of("w"), 1) })
+}
+
+func plantChild(t *testing.T, include func(f *fleet, other string)) {
 	var offered tally
 	f := newFleet(t, func(ctx context.Context, r *replica, w *Widget) error {
 		orphans, err := r.parts.Unowned(w)
@@ -69,9 +92,10 @@ func TestAnotherNamespaceCannotPlantAChild(t *testing.T) {
 		}
 		return errors.Join(err, makeParts(ctx, r, w))
 	})
-	f.neighbours = []string{bed.Namespace(t)}
+	other := bed.Namespace(t)
+	include(f, other)
 	w := f.create("w", 1)
-	for _, namespace := range []string{f.namespace, f.neighbours[0]} {
+	for _, namespace := range []string{f.namespace, other} {
 		orphan := partOf(w)
 		orphan.Namespace, orphan.OwnerReferences = namespace, nil
 		shard.Inherit(orphan, w)
@@ -79,7 +103,7 @@ func TestAnotherNamespaceCannotPlantAChild(t *testing.T) {
 	}
 	f.grow(1)
 	f.waitDone("w")
-	testbed.Must(t, errors.Join(atLeast("offers of its own", offered.of(f.namespace), 1), expect("foreign offers", offered.of(f.neighbours[0]), 0)))
+	testbed.Must(t, errors.Join(atLeast("offers of its own", offered.of(f.namespace), 1), expect("foreign offers", offered.of(other), 0)))
 }
 
 func TestAChildInTheWrongSlotIsWaitedFor(t *testing.T) {

@@ -85,6 +85,21 @@ func TestWhatAReconcileReadsWakesIt(t *testing.T) {
 	}
 }
 
+func TestPeekReturnsANamespaceOrAll(t *testing.T) {
+	f := newFleet(t, makeParts)
+	f.neighbours = []string{bed.Namespace(t)}
+	far := f.secret("far")
+	far.Namespace = f.neighbours[0]
+	for _, secret := range []*corev1.Secret{f.secret("b"), f.secret("a"), far} {
+		testbed.Must(t, bed.Client.Create(t.Context(), secret))
+	}
+	secrets := shard.Share[*corev1.Secret](f.grow(1)[0].Fleet, shard.CacheOptions{})
+	near, err := secrets.Peek(t.Context(), f.namespace)
+	testbed.Must(t, errors.Join(err, expect("Secrets in the namespace", len(near), 2)))
+	all, err := secrets.Peek(t.Context(), "")
+	testbed.Must(t, errors.Join(err, expect("all Secrets", len(all), 3), expect("the first", near[0].Name, "a")))
+}
+
 func TestScanServesUnlabelledObjectsFromTheirOwnSlots(t *testing.T) {
 	f := newFleet(t, idle)
 	var scanned tally

@@ -46,7 +46,7 @@ type watchdog struct {
 
 func (w watchdog) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := w.next.RoundTrip(request)
-	if err != nil && !shard.Interrupted(err) && !errors.Is(request.Context().Err(), context.Canceled) {
+	if err != nil && !shard.Interrupted(request.Context(), err) {
 		w.cluster.probe()
 	}
 	countRequest(request, response)
