@@ -16,6 +16,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-dev/flotilla/internal/clip"
 )
 
 const (
@@ -75,16 +77,14 @@ func (r *Recorder) stored(object client.Object, event Event) *corev1.Event {
 	return &corev1.Event{
 		ObjectMeta: metav1.ObjectMeta{
 			// Lists are sorted by name, so the time in it gives them the order of events.
-			Name:      fmt.Sprintf("%s.%x", strings.TrimRight(cut(object.GetName(), maxPrefix), ".-"), now.UnixNano()),
+			Name:      fmt.Sprintf("%s.%x", strings.TrimRight(clip.To(object.GetName(), maxPrefix), ".-"), now.UnixNano()),
 			Namespace: cmp.Or(object.GetNamespace(), metav1.NamespaceDefault),
 		},
 		InvolvedObject: corev1.ObjectReference{
 			Namespace: object.GetNamespace(), Name: object.GetName(), UID: object.GetUID(), ResourceVersion: object.GetResourceVersion(),
 		},
-		Type: kind, Reason: event.Reason, Message: cut(event.Message, maxMessage),
+		Type: kind, Reason: event.Reason, Message: clip.To(event.Message, maxMessage),
 		Count: 1, FirstTimestamp: metav1.NewTime(now), LastTimestamp: metav1.NewTime(now),
 		Source: corev1.EventSource{Component: r.component}, ReportingController: r.component,
 	}
 }
-
-func cut(text string, limit int) string { return strings.ToValidUTF8(text[:min(len(text), limit)], "") }

@@ -3,10 +3,10 @@ package report
 import (
 	"encoding/json"
 	"slices"
-	"strings"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/apply"
+	"github.com/flotilla-dev/flotilla/internal/clip"
 	"github.com/flotilla-dev/flotilla/internal/gitops/appstate"
 )
 
@@ -50,13 +50,6 @@ func size(value any) int {
 	return len(data)
 }
 
-func shorten(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit-3], "") + "..."
-}
-
 func results(app *v1alpha1.Application) []v1alpha1.ResourceResult {
 	if state := app.Status.OperationState; state != nil && state.SyncResult != nil {
 		return state.SyncResult.Resources
@@ -66,15 +59,15 @@ func results(app *v1alpha1.Application) []v1alpha1.ResourceResult {
 
 func limitMessages(app *v1alpha1.Application, limit int) {
 	if state := app.Status.OperationState; state != nil {
-		state.Message = shorten(state.Message, longMessage)
+		state.Message = clip.To(state.Message, longMessage)
 	}
 	all := results(app)
 	for i := range all {
-		all[i].Message = shorten(all[i].Message, limit)
+		all[i].Message = clip.To(all[i].Message, limit)
 	}
 	for _, r := range app.Status.Resources {
 		if r.Health != nil {
-			r.Health.Message = shorten(r.Health.Message, limit)
+			r.Health.Message = clip.To(r.Health.Message, limit)
 		}
 	}
 }

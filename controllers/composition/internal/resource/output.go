@@ -8,10 +8,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
 	"github.com/flotilla-dev/flotilla/internal/apply"
+	"github.com/flotilla-dev/flotilla/internal/clip"
 )
 
 const (
@@ -129,7 +129,7 @@ func trimResults(results []enov1.Result) []enov1.Result {
 			if results[i].Tags == nil {
 				results[i].Tags = map[string]string{}
 			}
-			results[i].Tags[clip(key, 64)] = clip(result.Tags[key], 256)
+			results[i].Tags[clip.To(key, 64)] = clip.To(result.Tags[key], 256)
 		}
 	}
 	return results
@@ -137,12 +137,5 @@ func trimResults(results []enov1.Result) []enov1.Result {
 
 // Clip cuts a message to the length that a status keeps.
 func Clip(message string) string {
-	return clip(message, maxMessage)
-}
-
-func clip(text string, limit int) string {
-	if len(text) > limit {
-		text = text[:limit] + "..."
-	}
-	return strings.ToValidUTF8(text, "")
+	return clip.To(message, maxMessage)
 }

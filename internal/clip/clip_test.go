@@ -1,0 +1,13 @@
+package clip
+
+import "testing"
+
+func TestTo(t *testing.T) {
+	for text, want := range map[string]string{
+		"": "", "12345678": "12345678", "123456789": "12345...", "1234é6789": "1234...", "a\xffb": "ab",
+	} {
+		if got := To(text, 8); got != want {
+			t.Errorf("To(%q, 8) = %q, want %q", text, got, want)
+		}
+	}
+}
