@@ -37,7 +37,7 @@ linters:
         leaves:
           files:
             - ${base-path}/election/**
-            - ${base-path}/metrics/**
+            - ${base-path}/internal/metrics/**
             - ${base-path}/internal/instance/**
             - ${base-path}/internal/quantity/**
             - "!$test"

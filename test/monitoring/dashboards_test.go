@@ -13,9 +13,9 @@ import (
 
 	prometheus "github.com/prometheus/client_golang/api/prometheus/v1"
 
+	"github.com/flotilla-dev/flotilla/internal/metrics"
 	"github.com/flotilla-dev/flotilla/internal/testbed"
 	"github.com/flotilla-dev/flotilla/internal/testbed/apptest"
-	"github.com/flotilla-dev/flotilla/metrics"
 )
 
 type dashboard struct {

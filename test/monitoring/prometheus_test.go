@@ -15,8 +15,8 @@ import (
 	prometheus "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/model"
 
+	"github.com/flotilla-dev/flotilla/internal/metrics"
 	"github.com/flotilla-dev/flotilla/internal/testbed"
-	"github.com/flotilla-dev/flotilla/metrics"
 )
 
 const prometheusConfig = `

@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/flotilla-dev/flotilla/api/crds"
-	"github.com/flotilla-dev/flotilla/metrics"
+	"github.com/flotilla-dev/flotilla/internal/metrics"
 )
 
 // files are keyed by their path in the generated folder.

@@ -29,7 +29,7 @@ func TestAlertsWithPromtool(t *testing.T) {
 }
 
 func TestEveryAlertHasACaseAndARunbook(t *testing.T) {
-	for file, before := range map[string]string{"testdata/cases.yaml": `alertname="`, "../docs/operate.md": "\n### "} {
+	for file, before := range map[string]string{"testdata/cases.yaml": `alertname="`, "../../docs/operate.md": "\n### "} {
 		text, err := os.ReadFile(file)
 		if err != nil {
 			t.Fatal(err)
