@@ -52,7 +52,7 @@ func (o *options) addFlags(fs *pflag.FlagSet) {
 	fs.StringSliceVar(&o.fleet.WatchNamespaces, "watch-namespaces", nil, "namespaces to serve (default: all)")
 	fs.DurationVar(&o.fleet.Timings.LeaseDuration, "lease-duration", timings.LeaseDuration, "how long a replica may be silent before its slots are taken")
 	fs.DurationVar(&o.fleet.Timings.RenewPeriod, "renew-period", timings.RenewPeriod, "time between renewals of a Lease")
-	fs.IntVar(&o.fleet.Workers, "workers", 16, "reconciles that each controller runs at once")
+	fs.IntVar(&o.fleet.Workers, "workers", 16, "reconciles that each controller runs at once, but for Applications, which have 32")
 	fs.Float32Var(&o.qps, "kube-api-qps", 0, "most requests a second to the API server, Leases aside (default: no limit)")
 	fs.IntVar(&o.burst, "kube-api-burst", 10, "requests that may go at once under --kube-api-qps")
 	fs.BoolVar(&o.common.ObjectMetrics, "object-metrics", true, "export series for each object")
