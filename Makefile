@@ -3,7 +3,7 @@ REPLICAS ?= 3
 VERSION ?= $(shell sed -n 's/^appVersion: //p' charts/flotilla/Chart.yaml)
 IMAGE ?= flotilla:$(VERSION:v%=%)
 RACE = $(shell command -v "$$(go env CC)" >/dev/null && echo -race)
-BENCH ?= Canaries|Sync|Commit|Helm|ScaleOut|CacheShare|Capped|Settled$$|Unrelated
+BENCH ?= Canaries|Sync|Commit|Helm|ScaleOut|CacheShare|Capped|Settled$$|Growth|Unrelated
 OUT ?= bin/bench
 
 export PATH := $(PATH):$(CURDIR)/bin/tools/bin

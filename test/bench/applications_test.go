@@ -26,6 +26,7 @@ import (
 var (
 	applicationCount = flag.Int("applications", 500, "Applications of BenchmarkSync and BenchmarkScaleOut")
 	monorepoCount    = flag.Int("monorepo", 2000, "Applications of BenchmarkCommit")
+	growthCounts     = flag.String("growth", "2000,20000", "Applications of each run of BenchmarkGrowth")
 )
 
 // A monorepo is a repository with a folder for each of many automated Applications.
@@ -107,6 +108,18 @@ func BenchmarkSync(b *testing.B) {
 	})
 }
 
+// BenchmarkGrowth puts the load of BenchmarkSync on one replica in several sizes, to show what one Application costs in each.
+func BenchmarkGrowth(b *testing.B) {
+	for _, size := range numbersIn(b, *growthCounts) {
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			bed := newCluster(b)
+			m := newMeter(b, "growth", size, fleetOf(1)(b, bed), bed)
+			syncConfigMaps(b, bed, m)
+			m.report("Heap, MiB", liveHeaps(b, m.subject.fleet)[0])
+		})
+	}
+}
+
 func syncConfigMaps(b *testing.B, bed *testbed.Bed, m *meter) {
 	repo := configMapMonorepo(b, bed, m.run.Size)
 	repo.reportGit(m, func() { repo.sync(v1alpha1.InClusterServer) })
@@ -126,7 +139,6 @@ func BenchmarkCommit(b *testing.B) {
 		m := newMeter(b, "commit", *monorepoCount, start(b, bed), bed)
 		repo, changed := configMapMonorepo(b, bed, *monorepoCount), *monorepoCount/2
 		repo.sync(v1alpha1.InClusterServer)
-		time.Sleep(afterglow)
 
 		changes, err := bed.Client.Watch(b.Context(), &corev1.ConfigMapList{}, client.MatchingFields{"metadata.name": appName(changed)})
 		testbed.Must(b, err)

@@ -15,9 +15,9 @@ var scraped = flag.Int("scraped", 10000, "Rollouts of BenchmarkScrape")
 func BenchmarkScrape(b *testing.B) {
 	bed := newCluster(b)
 	restoreSettled(b, bed, *scraped)
-	fleet := fleetOf(1)(b, bed).fleet
-	awaitReconciled(b, fleet, *scraped)
-	replica := fleet.Live()[0]
+	s := fleetOf(1)(b, bed)
+	awaitReconciled(b, s, *scraped)
+	replica := s.fleet.Live()[0]
 	timed := func(path string) (time.Duration, int) {
 		start := time.Now()
 		body, err := fetchFrom(replica, path)
@@ -41,7 +41,7 @@ func BenchmarkScrape(b *testing.B) {
 			}
 		}
 	})
-	stop := startProfiles(b, subject{fleet: fleet}, bed)
+	stop := startProfiles(b, s, bed)
 	for range 10 {
 		took, size := timed("/metrics")
 		slowestScrape = max(slowestScrape, took)
@@ -50,7 +50,7 @@ func BenchmarkScrape(b *testing.B) {
 	stop()
 	close(done)
 	probing.Wait()
-	testbed.Must(b, fleet.Crashed())
+	testbed.Must(b, s.fleet.Crashed())
 	b.ReportMetric(slowestScrape.Seconds(), "s-slowest-scrape")
 	b.ReportMetric(slowestProbe.Seconds(), "s-slowest-probe")
 }

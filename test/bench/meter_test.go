@@ -4,16 +4,19 @@ import (
 	"maps"
 	"math"
 	"slices"
-
 	"strings"
 	"testing"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/internal/testbed"
 	"github.com/flotilla-dev/flotilla/test/bench/internal/results"
 )
 
-// afterglow lets the Events and other writes that follow a load's last visible step be counted.
+// afterglow lets the writes that follow a load's last visible step be counted.
 const afterglow = time.Second
 
 // A meter measures a subject from the outside, in the same way for ours and the originals.
@@ -47,6 +50,7 @@ func (m *meter) report(name string, value float64) {
 
 // measure runs work, and reports what it has cost. It returns the time that it took.
 func (m *meter) measure(work func()) time.Duration {
+	m.awaitLastEvent()
 	watchedBefore, ownBefore := m.watchBytes()
 	defer startProfiles(m.b, m.subject, m.beds[0])()
 	start := time.Now()
@@ -55,10 +59,10 @@ func (m *meter) measure(work func()) time.Duration {
 	for _, bed := range m.beds {
 		processes = append(processes, bed.ControlPlane()...)
 	}
-	used := m.sample(processes, func() {
+	used := sample(m.b, processes, func() {
 		work()
 		took = time.Since(start)
-		time.Sleep(afterglow)
+		m.awaitLastEvent()
 	})
 	end := time.Now()
 	watched, own := m.watchBytes()
@@ -74,6 +78,18 @@ func (m *meter) measure(work func()) time.Duration {
 	}
 	m.reportRequests(start, end)
 	return took
+}
+
+// awaitLastEvent returns when no Event has been stored for the afterglow. A subject may have a backlog of them.
+func (m *meter) awaitLastEvent() {
+	var events corev1.EventList
+	testbed.Must(m.b, m.beds[0].Client.List(m.b.Context(), &events, client.Limit(1)))
+	stream, err := m.beds[0].Client.Watch(m.b.Context(), &events, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: events.ResourceVersion}})
+	testbed.Must(m.b, err)
+	silence := time.AfterFunc(afterglow, stream.Stop)
+	for range stream.ResultChan() {
+		silence.Reset(afterglow)
+	}
 }
 
 // watchBytes returns what the API servers have sent on the subject's watches, and what each replica says it has got.

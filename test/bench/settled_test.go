@@ -39,22 +39,28 @@ func serveSettled(b *testing.B, size int) {
 	restoreSettled(b, bed, size)
 	begun := time.Now()
 	s := fleetOf(*settledReplicas)(b, bed)
-	awaitReconciled(b, s.fleet, size)
 	m := newMeter(b, "settled", size, s, bed)
+	awaitReconciled(b, s, size)
 	m.report("Cold start, s", time.Since(begun).Seconds())
-	started, _ := combine(m.usage(s.processes))
+	started, _ := combine(usageOf(b, s.processes))
 	m.report("CPU of the cold start, s", started.CPU)
 
 	quiet := time.Now()
-	idle, _ := combine(m.sample(s.processes, func() { time.Sleep(*settledPhase) }))
+	idle, _ := combine(sample(b, s.processes, func() { time.Sleep(*settledPhase) }))
 	m.report("CPU while settled, cores", idle.CPU/settledPhase.Seconds())
 	steady, changes := time.Now(), &changer{b: b, bed: bed, size: size}
-	_, busiest := combine(m.sample(s.processes, func() { changes.during(func() { time.Sleep(*settledPhase) }) }))
-	m.report("Busiest replica's peak memory, MiB", busiest.Peak/mebibyte)
+	changes.during(func() { time.Sleep(*settledPhase) })
+	_, before := combine(usageOf(b, s.processes))
 	m.report("Busiest replica's heap, MiB", slices.Max(liveHeaps(b, s.fleet)))
-	startProfiles(b, s, bed)()
-	moving := time.Now()
+	stopProfiles, moving := startProfiles(b, s, bed), time.Now()
 	changes.during(func() { rebalance(b, s.fleet) })
+	stopProfiles()
+	var live []*testbed.Process
+	for _, replica := range s.fleet.Live() {
+		live = append(live, replica.Process)
+	}
+	_, after := combine(usageOf(b, live))
+	m.report("Busiest replica's peak memory, MiB", max(before.Peak, after.Peak)/mebibyte)
 
 	requests, err := bed.Audit(func(r testbed.Request) bool {
 		return r.Resource != "leases" && r.Verb != "watch" && r.Received.After(begun)
@@ -66,7 +72,7 @@ func serveSettled(b *testing.B, size int) {
 		case r.User == "admin" || r.Received.After(steady):
 		case r.Received.After(quiet):
 			whileSettled++
-		case r.Wrote() && r.Resource != "selfsubjectaccessreviews":
+		case !isRead(r) && r.Resource != "selfsubjectaccessreviews":
 			atStart++
 		}
 	}
@@ -124,7 +130,8 @@ func restore(b *testing.B, bed *testbed.Bed, folder string, objects []client.Obj
 }
 
 // awaitReconciled returns when every replica has reconciled each of its Rollouts.
-func awaitReconciled(b *testing.B, fleet *testbed.Fleet, size int) {
+func awaitReconciled(b *testing.B, s subject, size int) {
+	fleet := s.fleet
 	testbed.Within(b, *loadPatience, "the Rollouts to be cached", func() error {
 		status, err := fleet.Status(b.Context())
 		testbed.Must(b, err)
@@ -137,11 +144,19 @@ func awaitReconciled(b *testing.B, fleet *testbed.Fleet, size int) {
 		}
 		return nil
 	})
+	// Scrapes cost much more than the polling above, so they begin once there is likely to be need of only one.
+	testbed.Within(b, *loadPatience, "the fleet to rest", func() error {
+		if used, _ := combine(sample(b, s.processes, func() { time.Sleep(samplePeriod) })); used.CPU > samplePeriod.Seconds()/2 {
+			return fmt.Errorf("it has used %v s in %v", used.CPU, samplePeriod)
+		}
+		return nil
+	})
 	for _, replica := range fleet.Live() {
 		testbed.Within(b, *loadPatience, "the Rollouts to be reconciled", func() error {
 			metrics := scrapeReplica(b, replica)
-			if done := metrics.Sum("flotilla_reconciles_total", "controller", "rollout", "result", "success"); done < metrics.Sum("flotilla_objects", "kind", "Rollout") {
-				return fmt.Errorf("%s has done %v", replica.Name, done)
+			done, own := metrics.Sum("flotilla_reconciles_total", "controller", "rollout", "result", "success"), metrics.Sum("flotilla_objects", "kind", "Rollout")
+			if own == 0 || done < own {
+				return fmt.Errorf("%s has done %v of %v", replica.Name, done, own)
 			}
 			return nil
 		})
@@ -154,7 +169,7 @@ func rebalance(b *testing.B, fleet *testbed.Fleet) {
 	testbed.Must(b, err)
 	awaitSlots(b, fleet)
 	time.Sleep(time.Until(end) / 2)
-	fleet.Live()[0].Terminate()
+	fleet.Live()[1].Terminate()
 	awaitSlots(b, fleet)
 	time.Sleep(time.Until(end))
 }

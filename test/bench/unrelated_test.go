@@ -28,7 +28,7 @@ func BenchmarkUnrelated(b *testing.B) {
 				restoreUnrelated(b, bed, size/3)
 				s := start(b, bed)
 				m := newMeter(b, "unrelated", size, s, bed)
-				used, _ := combine(m.sample(s.processes, func() { releaseWithServices(b, bed) }))
+				used, _ := combine(sample(m.b, s.processes, func() { releaseWithServices(b, bed) }))
 				m.reportMemory(used)
 				if s.fleet != nil {
 					m.report("Heap, MiB", liveHeaps(b, s.fleet)[0])

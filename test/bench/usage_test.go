@@ -2,6 +2,7 @@ package bench
 
 import (
 	"sync"
+	"testing"
 	"time"
 
 	"github.com/flotilla-dev/flotilla/internal/testbed"
@@ -10,25 +11,25 @@ import (
 
 const samplePeriod = 250 * time.Millisecond
 
-// usage returns what each process has used since it started, with its children.
-func (m *meter) usage(processes []*testbed.Process) []usage.Usage {
+// usageOf returns what each process has used since it started, with its children.
+func usageOf(b *testing.B, processes []*testbed.Process) []usage.Usage {
 	var pids []int
 	for _, process := range processes {
 		pids = append(pids, process.PID())
 	}
 	used, err := usage.Of(pids...)
 	if err != nil {
-		m.b.Error(err)
+		b.Error(err)
 	}
 	return used
 }
 
 // sample returns the CPU that each process uses during work, and the most memory that it has had.
-func (m *meter) sample(processes []*testbed.Process, work func()) []usage.Usage {
-	first := m.usage(processes)
+func sample(b *testing.B, processes []*testbed.Process, work func()) []usage.Usage {
+	first := usageOf(b, processes)
 	used := make([]usage.Usage, len(first))
 	take := func() {
-		for i, u := range m.usage(processes) {
+		for i, u := range usageOf(b, processes) {
 			used[i] = usage.Usage{CPU: u.CPU - first[i].CPU, Peak: max(used[i].Peak, u.Peak, u.Resident), Private: max(used[i].Private, u.Private)}
 		}
 	}
