@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/watch"
 	"pgregory.net/rapid"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/shard/internal/slots"
 )
@@ -35,14 +36,20 @@ type server struct {
 
 // set puts an object into a slot, or with a negative one deletes it.
 func (s *server) set(name string, slot int) *object {
+	if slot < 0 {
+		return s.put(name, nil)
+	}
+	return s.put(name, &object{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"slot": strconv.Itoa(slot)}}})
+}
+
+func (s *server) put(name string, o *object) *object {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	before := s.objects[name]
 	delete(s.objects, name)
-	if slot >= 0 {
-		s.objects[name] = &object{ObjectMeta: metav1.ObjectMeta{
-			Name: name, ResourceVersion: strconv.Itoa(len(s.history) + 1), Labels: map[string]string{"slot": strconv.Itoa(slot)},
-		}}
+	if o != nil {
+		o.Name, o.ResourceVersion = name, strconv.Itoa(len(s.history)+1)
+		s.objects[name] = o
 	}
 	s.history = append(s.history, [2]*object{before, s.objects[name]})
 	return s.objects[name]
@@ -169,6 +176,42 @@ func TestCacheFollowsItsSlots(t *testing.T) {
 			}
 			if want := s.versions(held); !maps.Equal(got, want) || c.Synced() != held {
 				t.Fatalf("in the end it has %v of slots %s, want %v of %s", got, c.Synced(), want, held)
+			}
+		})
+	})
+}
+
+func TestAHintedCacheLosesNothingBetweenItsTwoLists(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		rapid.SyncTest(t, func(t *rapid.T) {
+			s := &server{objects: map[string]*object{}, listDelay: 100 * time.Millisecond}
+			place := func(o client.Object) (int, bool) { return slots.Parse(o.GetName()) }
+			c := New(Config{Source: s, HintLabel: "slot", Place: place, OnEvent: func() {}, Logger: zap.NewNop()})
+			ctx, stop := context.WithCancel(context.Background())
+			defer stop()
+			go c.Run(ctx)
+			var held slots.Set
+			for range 12 {
+				at := rapid.IntRange(0, 2).Draw(t, "slot")
+				switch name := strconv.Itoa(at); rapid.IntRange(0, 3).Draw(t, "action") {
+				case 0:
+					held.Add(at)
+					c.SetSlots(held)
+				case 1:
+					s.set(name, at)
+				case 2:
+					s.put(name, &object{})
+				default:
+					s.set(name, -1)
+				}
+				Sleep(ctx, 37*time.Millisecond)
+			}
+			Sleep(ctx, time.Minute)
+			for at := range 3 {
+				want, got := s.objects[strconv.Itoa(at)], c.Get(key{Name: strconv.Itoa(at)})
+				if (got != nil) != (want != nil && held.Has(at)) || got != nil && got.Version != Version(want) {
+					t.Fatalf("holding %s, it has %+v for %+v", held, got, want)
+				}
 			}
 		})
 	})

@@ -1,6 +1,7 @@
 package informer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -86,13 +87,17 @@ func Sleep(ctx context.Context, delay time.Duration) {
 
 func (s *stream) selector(of slots.Set) string {
 	cfg := s.cache.cfg
-	selector := cfg.Selector.String()
 	if cfg.SlotLabel != "" {
-		selector += fmt.Sprintf(",%s in (%s)", cfg.SlotLabel, of)
-	} else if others := slots.Full().Minus(of); cfg.HintLabel != "" && !others.Empty() {
-		selector += fmt.Sprintf(",%s notin (%s)", cfg.HintLabel, others)
+		return s.narrowed(fmt.Sprintf("%s in (%s)", cfg.SlotLabel, of))
 	}
-	return strings.TrimPrefix(selector, ",")
+	if others := slots.Full().Minus(of); cfg.HintLabel != "" && !others.Empty() {
+		return s.narrowed(fmt.Sprintf("%s notin (%s)", cfg.HintLabel, others))
+	}
+	return cfg.Selector.String()
+}
+
+func (s *stream) narrowed(requirement string) string {
+	return strings.TrimPrefix(s.cache.cfg.Selector.String()+","+requirement, ",")
 }
 
 func (s *stream) list(ctx context.Context, stop context.CancelFunc) func() error {
@@ -116,26 +121,39 @@ func (s *stream) list(ctx context.Context, stop context.CancelFunc) func() error
 	}
 }
 
+// listSelectors splits a hinted list in two. The server compares each object with every value in
+// a selector, and naming the thousand slots that are not wanted would cost it many times as much.
+func (s *stream) listSelectors(gained slots.Set) []string {
+	cfg := s.cache.cfg
+	if cfg.HintLabel == "" || gained == slots.Full() {
+		return []string{s.selector(gained)}
+	}
+	return []string{s.narrowed("!" + cfg.HintLabel), s.narrowed(fmt.Sprintf("%s in (%s)", cfg.HintLabel, gained))}
+}
+
 // fetch names no resourceVersion, so the result holds every write that was acknowledged before it began.
-func (s *stream) fetch(ctx context.Context, gained slots.Set) (map[key]*Entry, uint64, error) {
+// It returns its first list's version, from which the watch brings whatever has changed between the lists.
+func (s *stream) fetch(ctx context.Context, gained slots.Set) (entries map[key]*Entry, version uint64, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	entries := map[key]*Entry{}
-	opts := metav1.ListOptions{LabelSelector: s.selector(gained), Limit: pageSize}
-	for {
-		page, err := s.cache.cfg.Source.List(ctx, s.namespace, opts, func(item Item) {
-			if slot, ok := s.cache.place(item.Object); ok && gained.Has(slot) {
-				entry := s.cache.newEntry(item, slot)
-				entries[entry.Key()] = entry
-			}
-		})
-		if err != nil {
-			return nil, 0, err
-		}
-		if opts.Continue = page.Continue; opts.Continue == "" {
-			return entries, parseVersion(page.ResourceVersion), nil
+	entries = map[key]*Entry{}
+	keep := func(item Item) {
+		if slot, ok := s.cache.place(item.Object); ok && gained.Has(slot) {
+			entry := s.cache.newEntry(item, slot)
+			entries[entry.Key()] = entry
 		}
 	}
+	for _, selector := range s.listSelectors(gained) {
+		opts := metav1.ListOptions{LabelSelector: selector, Limit: pageSize}
+		for more := true; more; more = opts.Continue != "" {
+			page, err := s.cache.cfg.Source.List(ctx, s.namespace, opts, keep)
+			if err != nil {
+				return nil, 0, err
+			}
+			opts.Continue, version = page.Continue, cmp.Or(version, parseVersion(page.ResourceVersion))
+		}
+	}
+	return entries, version, nil
 }
 
 // merge takes in a list, and has the watch resume over all slots from the older of the two
