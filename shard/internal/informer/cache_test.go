@@ -206,7 +206,7 @@ func TestAHintedCacheLosesNothingBetweenItsTwoLists(t *testing.T) {
 				}
 				Sleep(ctx, 37*time.Millisecond)
 			}
-			Sleep(ctx, time.Minute)
+			Sleep(ctx, 10*time.Second)
 			for at := range 3 {
 				want, got := s.objects[strconv.Itoa(at)], c.Get(key{Name: strconv.Itoa(at)})
 				if (got != nil) != (want != nil && held.Has(at)) || got != nil && got.Version != Version(want) {

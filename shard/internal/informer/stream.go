@@ -1,7 +1,6 @@
 package informer
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -136,7 +135,7 @@ func (s *stream) listSelectors(gained slots.Set) []string {
 func (s *stream) fetch(ctx context.Context, gained slots.Set) (entries map[key]*Entry, version uint64, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	entries = map[key]*Entry{}
+	entries, version = map[key]*Entry{}, math.MaxUint64
 	keep := func(item Item) {
 		if slot, ok := s.cache.place(item.Object); ok && gained.Has(slot) {
 			entry := s.cache.newEntry(item, slot)
@@ -150,7 +149,7 @@ func (s *stream) fetch(ctx context.Context, gained slots.Set) (entries map[key]*
 			if err != nil {
 				return nil, 0, err
 			}
-			opts.Continue, version = page.Continue, cmp.Or(version, parseVersion(page.ResourceVersion))
+			opts.Continue, version = page.Continue, min(version, parseVersion(page.ResourceVersion))
 		}
 	}
 	return entries, version, nil
