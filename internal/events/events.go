@@ -17,7 +17,7 @@ import (
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-dev/flotilla/internal/clip"
+	"github.com/flotilla-dev/flotilla/internal/shorten"
 )
 
 const (
@@ -77,13 +77,13 @@ func (r *Recorder) stored(object client.Object, event Event) *corev1.Event {
 	return &corev1.Event{
 		ObjectMeta: metav1.ObjectMeta{
 			// Lists are sorted by name, so the time in it gives them the order of events.
-			Name:      fmt.Sprintf("%s.%x", strings.TrimRight(clip.To(object.GetName(), maxPrefix), ".-"), now.UnixNano()),
+			Name:      fmt.Sprintf("%s.%x", strings.TrimRight(shorten.To(object.GetName(), maxPrefix), ".-"), now.UnixNano()),
 			Namespace: cmp.Or(object.GetNamespace(), metav1.NamespaceDefault),
 		},
 		InvolvedObject: corev1.ObjectReference{
 			Namespace: object.GetNamespace(), Name: object.GetName(), UID: object.GetUID(), ResourceVersion: object.GetResourceVersion(),
 		},
-		Type: kind, Reason: event.Reason, Message: clip.To(event.Message, maxMessage),
+		Type: kind, Reason: event.Reason, Message: shorten.To(event.Message, maxMessage),
 		Count: 1, FirstTimestamp: metav1.NewTime(now), LastTimestamp: metav1.NewTime(now),
 		Source: corev1.EventSource{Component: r.component}, ReportingController: r.component,
 	}

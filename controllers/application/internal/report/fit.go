@@ -6,8 +6,8 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/apply"
-	"github.com/flotilla-dev/flotilla/internal/clip"
 	"github.com/flotilla-dev/flotilla/internal/gitops/appstate"
+	"github.com/flotilla-dev/flotilla/internal/shorten"
 )
 
 const (
@@ -59,15 +59,15 @@ func results(app *v1alpha1.Application) []v1alpha1.ResourceResult {
 
 func limitMessages(app *v1alpha1.Application, limit int) {
 	if state := app.Status.OperationState; state != nil {
-		state.Message = clip.To(state.Message, longMessage)
+		state.Message = shorten.To(state.Message, longMessage)
 	}
 	all := results(app)
 	for i := range all {
-		all[i].Message = clip.To(all[i].Message, limit)
+		all[i].Message = shorten.To(all[i].Message, limit)
 	}
 	for _, r := range app.Status.Resources {
 		if r.Health != nil {
-			r.Health.Message = clip.To(r.Health.Message, limit)
+			r.Health.Message = shorten.To(r.Health.Message, limit)
 		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
 	"github.com/flotilla-dev/flotilla/internal/apply"
-	"github.com/flotilla-dev/flotilla/internal/clip"
+	"github.com/flotilla-dev/flotilla/internal/shorten"
 )
 
 const (
@@ -129,7 +129,7 @@ func trimResults(results []enov1.Result) []enov1.Result {
 			if results[i].Tags == nil {
 				results[i].Tags = map[string]string{}
 			}
-			results[i].Tags[clip.To(key, 64)] = clip.To(result.Tags[key], 256)
+			results[i].Tags[shorten.To(key, 64)] = shorten.To(result.Tags[key], 256)
 		}
 	}
 	return results
@@ -137,5 +137,5 @@ func trimResults(results []enov1.Result) []enov1.Result {
 
 // Clip cuts a message to the length that a status keeps.
 func Clip(message string) string {
-	return clip.To(message, maxMessage)
+	return shorten.To(message, maxMessage)
 }

@@ -1,5 +1,5 @@
-// Package clip shortens text for a status or an Event.
-package clip
+// Package shorten cuts text for a status or an Event.
+package shorten
 
 import "strings"
 
