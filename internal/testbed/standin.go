@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -52,10 +53,15 @@ func (c *Cluster) startStandIn() error {
 }
 
 func standIn[T runtime.Object](ctx context.Context, api rest.Interface, resource string, kind T, read func(T) replicated) {
+	// A resync must not repeat a report that is under way, or a slow API server would get ever more of them.
+	var underWay sync.Map
 	report := func(obj any) {
 		r := read(obj.(T))
 		play, ready := playOf(r.template), r.replicas
 		if r.observed == r.generation || play == "manual" {
+			return
+		}
+		if _, repeated := underWay.LoadOrStore(r.version, true); repeated {
 			return
 		}
 		if play == "unready" {
@@ -64,9 +70,12 @@ func standIn[T runtime.Object](ctx context.Context, api rest.Interface, resource
 		patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"status":{"observedGeneration":%d,`+
 			`"replicas":%[3]d,"fullyLabeledReplicas":%[3]d,"readyReplicas":%[4]d,"availableReplicas":%[4]d}}`,
 			r.version, r.generation, r.replicas, ready)
-		// A conflict needs no retry: the change behind it is the next event.
-		go api.Patch(types.MergePatchType).Namespace(r.namespace).Resource(resource).Name(r.name).
-			SubResource("status").Body(patch).Do(ctx)
+		go func() {
+			defer underWay.Delete(r.version)
+			// A conflict needs no retry: the change behind it is the next event.
+			api.Patch(types.MergePatchType).Namespace(r.namespace).Resource(resource).Name(r.name).
+				SubResource("status").Body(patch).Do(ctx)
+		}()
 	}
 	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
 		ListerWatcher: cache.NewListWatchFromClient(api, resource, "", fields.Everything()),
