@@ -73,20 +73,26 @@ func (r *monorepo) awaitSynced() {
 	defer cancel()
 	synced := map[string]bool{}
 	var unsynced *v1alpha1.Application
-	for ctx.Err() == nil { // The server ends a watch that falls behind. The next begins with every object's state.
-		stream, err := r.Bed.Client.Watch(ctx, &v1alpha1.ApplicationList{})
-		testbed.Must(r.b, err)
-		for event := range stream.ResultChan() {
-			app, ok := event.Object.(*v1alpha1.Application)
-			if !ok {
-				break
-			}
-			if state := app.Status.OperationState; app.Operation != nil || state == nil || state.Phase != v1alpha1.OperationSucceeded ||
-				app.Status.Sync.Status != v1alpha1.Synced || app.Status.Sync.Revision != r.revision {
-				unsynced = app
-			} else if synced[app.Name] = true; len(synced) == r.size {
-				return
-			}
+	isLast := func(app *v1alpha1.Application) bool {
+		if state := app.Status.OperationState; app.Operation != nil || state == nil || state.Phase != v1alpha1.OperationSucceeded ||
+			app.Status.Sync.Status != v1alpha1.Synced || app.Status.Sync.Revision != r.revision {
+			unsynced = app
+			return false
+		}
+		synced[app.Name] = true
+		return len(synced) == r.size
+	}
+	// A watch that began afresh whenever it fell behind would load the API server with every object again and again.
+	var apps v1alpha1.ApplicationList
+	changes := followChanges(ctx, r.b, r.Bed, &apps)
+	for i := range apps.Items {
+		if isLast(&apps.Items[i]) {
+			return
+		}
+	}
+	for event := range changes {
+		if app, ok := event.Object.(*v1alpha1.Application); ok && isLast(app) {
+			return
 		}
 	}
 	r.b.Fatalf("only %d Applications are Synced; the last seen that was not: %+v", len(synced), unsynced)
