@@ -41,7 +41,7 @@ var mutants = []mutant{
 	{"G4 work before the children are listed", "shard/runner.go", "synced = synced.Intersect(k.sliced.Synced())", "_ = k", onAPI, "TestG4"},
 	{"G4 unlabelled children unseen", "shard/children.go", "append(cached, k.strays.Lookup(p.String())...)", "cached", onAPI, "TestExistingChildren"},
 	{"G4 absence unconfirmed", "shard/kind.go", "cfg.KeepDeparted = SlotLabel, true", "cfg.KeepDeparted = SlotLabel, false", onAPI, "TestLosingALabel"},
-	{"G4 a mislabelled child is absent", "shard/verify.go", "for _, item := range live {", "for _, item := range live[:0] {", onAPI, "TestAChildInTheWrongSlot"},
+	{"G4 a mislabelled child is absent", "shard/verify.go", "for _, child := range live {", "for _, child := range live[:0] {", onAPI, "TestAChildInTheWrongSlot"},
 	{"G5 no filter on the server", "shard/internal/informer/stream.go", `cfg.SlotLabel != ""`, "false", onAPI, "TestG5"},
 	{"G6 every reconcile reads", "shard/label.go", "!k.uncertain(cached, k.strays.Get(key))", "false", onAPI, "TestG6"},
 	{"G7 a panic is fatal", "shard/runner.go", "cause := recover()", "cause := error(nil)", onAPI, "TestG7"},
