@@ -39,6 +39,7 @@ linters:
             - ${base-path}/election/**
             - ${base-path}/internal/metrics/**
             - ${base-path}/internal/instance/**
+            - ${base-path}/internal/limit/**
             - ${base-path}/internal/quantity/**
             - "!$test"
           deny:
@@ -57,6 +58,7 @@ linters:
           list-mode: lax
           allow:
             - github.com/flotilla-dev/flotilla/election
+            - github.com/flotilla-dev/flotilla/internal/limit
             - github.com/flotilla-dev/flotilla/internal/quantity
             - github.com/flotilla-dev/flotilla/shard/
           deny:

@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/election"
+	"github.com/flotilla-dev/flotilla/internal/limit"
 	"github.com/flotilla-dev/flotilla/shard/internal/informer"
 	"github.com/flotilla-dev/flotilla/shard/internal/ownership"
 	"github.com/flotilla-dev/flotilla/shard/internal/slots"
@@ -54,6 +55,7 @@ type Fleet struct {
 	config  *rest.Config
 	scheme  *runtime.Scheme
 	metrics *metrics
+	memory  *limit.Memory
 	member  *election.Member
 	holder  *ownership.Holder
 
@@ -101,6 +103,7 @@ func New(config *rest.Config, opts Options) (*Fleet, error) {
 	}
 	f := &Fleet{
 		opts: opts, config: rest.CopyConfig(config), scheme: runtime.NewScheme(), metrics: newMetrics(opts.Registerer),
+		memory:  limit.ProcessMemory(),
 		parents: map[schema.GroupKind][]schema.GroupKind{},
 		sliced:  map[*informer.Cache]func([]client.ObjectKey){},
 		written: map[schema.GroupVersionKind][]func(client.Object, bool){},
@@ -147,6 +150,9 @@ func (f *Fleet) Logger() *zap.Logger { return f.opts.Logger }
 
 // Registerer returns where the fleet's metrics are registered.
 func (f *Fleet) Registerer() prometheus.Registerer { return f.opts.Registerer }
+
+// Memory returns the replica's budget, which is GOMEMLIMIT. Work that can take much memory reserves it there.
+func (f *Fleet) Memory() *limit.Memory { return f.memory }
 
 // Config returns the fleet's own cluster, to pass to [Fleet.Gate].
 func (f *Fleet) Config() *rest.Config { return rest.CopyConfig(f.config) }
