@@ -135,7 +135,7 @@ func TestNamespacedInstallHasNothingClusterWide(t *testing.T) {
 }
 
 func TestCRDs(t *testing.T) {
-	r := render(t, "crds.install=true,applications.enabled=true,crds.skip={rollouts}")
+	r := render(t, "crds.install=true,deploymentConfigs.enabled=true,applications.enabled=true,crds.skip={rollouts}")
 	want := []string{"applications.argoproj.io", "appprojects.argoproj.io", "deploymentconfigs.apps.openshift.io", "imagestreams.image.openshift.io"}
 	got := slices.Sorted(slices.Values(r.names("CustomResourceDefinition")))
 	if !slices.Equal(got, want) {
@@ -143,6 +143,36 @@ func TestCRDs(t *testing.T) {
 	}
 	if kept := strings.Count(r.text(t, "CustomResourceDefinition"), `"helm.sh/resource-policy":"keep"`); kept != len(want) {
 		t.Errorf("only %d would survive an uninstall", kept)
+	}
+}
+
+func TestOpenShiftsGroupsComeOnlyOnRequestAndStayOnceThere(t *testing.T) {
+	fresh, upgraded := render(t, "crds.install=true"), render(t, "crds.install=true", "--api-versions", "apps.openshift.io/v1")
+	has := func(r rendered) bool {
+		return slices.Contains(r.names("CustomResourceDefinition"), "deploymentconfigs.apps.openshift.io")
+	}
+	if has(fresh) || !has(upgraded) {
+		t.Errorf("the CRD is in a fresh cluster: %t, and in one that had it: %t", has(fresh), has(upgraded))
+	}
+	if !strings.Contains(fresh.text(t, "StatefulSet"), "deploymentconfig") {
+		t.Error("where the renderer cannot see the cluster, DeploymentConfigs would stop being served")
+	}
+}
+
+func TestTheChartHoldsNoProjectThatCouldReplaceTheUsers(t *testing.T) {
+	r := render(t, "applications.enabled=true")
+	if len(r.names("AppProject")) > 0 || !strings.Contains(r.text(t, "StatefulSet"), "--default-project=true") {
+		t.Error("the chart, not the fleet, makes the default project")
+	}
+}
+
+func TestLeasesHaveAPriorityOfTheirOwn(t *testing.T) {
+	for values, want := range map[string]int{
+		"replicas=3": 2, "leasePriority=false": 0, "watchNamespaces={a}": 0, "watchNamespaces={a},leasePriority=true": 2,
+	} {
+		if got := render(t, values).names("FlowSchema", "PriorityLevelConfiguration"); len(got) != want {
+			t.Errorf("%s: got %v", values, got)
+		}
 	}
 }
 
@@ -154,9 +184,9 @@ func TestOpenShiftKeepsItsOwnKinds(t *testing.T) {
 }
 
 func TestPolicyForOCNeedsAClusterThatServesIt(t *testing.T) {
-	const kind = "MutatingAdmissionPolicy"
+	const kind, all = "MutatingAdmissionPolicy", "crds.install=true,deploymentConfigs.enabled=true"
 	served := []string{"--api-versions", "admissionregistration.k8s.io/v1/" + kind}
-	with, without, second := render(t, "crds.install=true", served...), render(t, "crds.install=true"), render(t, "replicas=3", served...)
+	with, without, second := render(t, all, served...), render(t, all), render(t, "deploymentConfigs.enabled=true", served...)
 	if got := []int{len(with.names(kind)), len(without.names(kind)), len(second.names(kind))}; !slices.Equal(got, []int{1, 0, 0}) {
 		t.Errorf("got %v policies", got)
 	}

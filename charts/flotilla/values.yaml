@@ -19,7 +19,9 @@ rollouts:
 
 # DeploymentConfigs and ImageStreams. Always off on OpenShift, which has its own.
 deploymentConfigs:
-  enabled: true
+  # true installs their CRDs, which other charts take as proof of OpenShift.
+  # auto serves them, and keeps the CRDs current, only in a cluster that has those already.
+  enabled: auto
   importInterval: 15m
   imageHistory: 10
 
@@ -68,6 +70,10 @@ guards:
   argoRollouts: true
   argoRolloutsNamespace: "" # of its Lease; empty looks wherever the fleet watches
   argoCD: true
+
+# Gives the fleet's Leases an API priority level of their own. That is cluster-wide,
+# so auto leaves it out with watchNamespaces.
+leasePriority: auto
 
 log:
   level: info

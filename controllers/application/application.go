@@ -41,6 +41,8 @@ type Options struct {
 	ServerSideDiff bool
 	// SyncTimeout terminates an operation that has run for so long. Zero means never.
 	SyncTimeout time.Duration
+	// DefaultProject creates an unrestricted project "default" at the start, if there is none.
+	DefaultProject bool
 	// HealthFolder holds Lua health rules, as <group>/<Kind>/health.lua.
 	HealthFolder string
 	// ObjectMetrics exports series for each Application.
@@ -60,6 +62,7 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&o.Namespaces, "application-namespaces", nil, "other namespaces whose Applications are served, as globs or /regular expressions/")
 	flags.BoolVar(&o.ServerSideDiff, "server-side-diff", false, "diff by dry runs on the server, unless an Application says ServerSideDiff=false")
 	flags.DurationVar(&o.SyncTimeout, "sync-timeout", 0, "terminate an operation that has run for this long, retries included; 0 means never")
+	flags.BoolVar(&o.DefaultProject, "default-project", false, "create an unrestricted project \"default\" at the start, if there is none")
 	flags.StringVar(&o.HealthFolder, "health-rules", "", "folder of Lua health rules, laid out as Argo CD's resource_customizations")
 	flags.StringSliceVar(&o.MetricLabels, "metrics-application-labels", nil, "labels of Applications to export in argocd_app_labels")
 	flags.StringSliceVar(&o.MetricConditions, "metrics-application-conditions", nil, "condition types to export in argocd_app_condition")
@@ -120,6 +123,11 @@ func Register(fleet *shard.Fleet, opts Options) error {
 		<-ctx.Done()
 		r.renderer.Close()
 	})
+	if opts.DefaultProject {
+		if err := createDefaultProject(fleet, opts.ControlNamespace); err != nil {
+			return err
+		}
+	}
 	if opts.Routes != nil && servesControl {
 		if err := r.receivePushes(fleet); err != nil {
 			return err

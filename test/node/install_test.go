@@ -25,7 +25,7 @@ const (
 	fleet   = "flotilla"
 	archive = "../../dist/flotilla-linux-" + runtime.GOARCH + ".tar"
 	// importInterval lets a test see a scheduled import.
-	importInterval = "deploymentConfigs.importInterval=2s"
+	importInterval = "deploymentConfigs.enabled=true,deploymentConfigs.importInterval=2s"
 )
 
 // release is what the tests have installed.

@@ -19,6 +19,16 @@ compositions: [composition]
 {{- end }}
 {{- end }}
 
+{{/* The families whose CRDs belong to this release, joined by commas. */}}
+{{- define "flotilla.crdFamilies" -}}
+{{- $all := include "flotilla.families" . | fromYaml -}}
+{{- if and (eq (toString .Values.deploymentConfigs.enabled) "auto") (not (.Capabilities.APIVersions.Has "apps.openshift.io/v1")) -}}
+{{- $all = omit $all "deploymentconfigs" -}}
+{{- end -}}
+{{- range .Values.crds.skip }}{{ $all = omit $all . }}{{ end -}}
+{{- if .Values.crds.install }}{{ keys $all | sortAlpha | join "," }}{{ end -}}
+{{- end }}
+
 {{/* The enabled controllers, joined by commas. */}}
 {{- define "flotilla.controllers" -}}
 {{- $all := list -}}
@@ -88,6 +98,7 @@ compositions: [composition]
 {{- end }}
 {{- if .Values.applications.enabled }}
 - --argocd-namespace={{ .Values.applications.namespace }}
+- --default-project={{ .Values.applications.defaultProject }}
 - --sync-timeout={{ .Values.applications.syncTimeout }}
 - --server-side-diff={{ .Values.applications.serverSideDiff }}
 {{- range .Values.applications.sourceNamespaces }}

@@ -1,14 +1,18 @@
-{{- /* The namespace and the project are the user's once they exist: made if missing, then never changed or deleted. */}}
+{{- /* The namespace is made if it is missing, and never deleted. */}}
 {{- if .Values.applications.enabled }}
 {{- $namespace := .Values.applications.namespace }}
-{{- if not (or .Values.watchNamespaces (eq $namespace .Release.Namespace) (lookup "v1" "Namespace" "" $namespace)) }}
+{{- $live := and (not .Values.watchNamespaces) (lookup "v1" "Namespace" "" $namespace) }}
+{{- $foreign := and $live (ne (dig "metadata" "annotations" "flotilla.dev/created-for" "" $live) (include "flotilla.globalName" .)) }}
+{{- if not (or .Values.watchNamespaces (eq $namespace .Release.Namespace) $foreign) }}
 ---
 apiVersion: v1
 kind: Namespace
 metadata:
   name: {{ quote $namespace }}
   annotations:
+    flotilla.dev/created-for: {{ include "flotilla.globalName" . }}
     helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
 {{- end }}
 {{- if and .Values.applications.redis.address .Values.applications.redis.networkPolicy }}
 ---
@@ -31,21 +35,8 @@ spec:
             matchLabels:
               {{- include "flotilla.selector" . | nindent 14 }}
 {{- end }}
-{{- $served := .Capabilities.APIVersions.Has "argoproj.io/v1alpha1/AppProject" }}
-{{- if and .Values.applications.defaultProject (not (and $served (lookup "argoproj.io/v1alpha1" "AppProject" $namespace "default"))) }}
----
-apiVersion: argoproj.io/v1alpha1
-kind: AppProject
-metadata:
-  name: default
-  namespace: {{ quote $namespace }}
-  annotations:
-    # A hook, because Helm resolves every other kind before it installs the CRDs.
-    helm.sh/hook: post-install,post-upgrade
-    helm.sh/hook-delete-policy: hook-failed
-spec:
-  sourceRepos: ["*"]
-  destinations: [{server: "*", namespace: "*"}]
-  clusterResourceWhitelist: [{group: "*", kind: "*"}]
+{{- if and .Values.applications.defaultProject .Values.rbac.create }}
+{{- $rules := `- {apiGroups: [argoproj.io], resources: [appprojects], verbs: [create]}` }}
+{{- include "flotilla.grant" (dict "root" . "name" "default-project" "namespace" $namespace "rules" $rules) }}
 {{- end }}
 {{- end }}

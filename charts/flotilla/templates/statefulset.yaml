@@ -5,6 +5,11 @@ metadata:
 spec:
   {{- if not .Values.autoscaling.enabled }}
   replicas: {{ int .Values.replicas }}
+  {{- else if .Release.IsUpgrade }}
+  {{- /* A number that an upgrade leaves out is reset to 1, until the autoscaler has changed it. */}}
+  {{- with lookup "apps/v1" "StatefulSet" .Release.Namespace (include "flotilla.name" .) }}
+  replicas: {{ int .spec.replicas }}
+  {{- end }}
   {{- end }}
   serviceName: {{ include "flotilla.name" . }}
   podManagementPolicy: Parallel

@@ -64,7 +64,7 @@ func (f files) addCRDs() error {
 			if err := yaml.Unmarshal(document, &crd); err != nil {
 				return fmt.Errorf("a CRD of %s: %w", family, err)
 			}
-			annotations := map[string]string{"helm.sh/resource-policy": "keep"}
+			annotations := map[string]string{"helm.sh/resource-policy": "keep", "argocd.argoproj.io/sync-options": "Prune=false,Delete=false"}
 			maps.Copy(annotations, crd.GetAnnotations())
 			crd.SetAnnotations(annotations)
 			data, err := yaml.Marshal(crd.Object)
