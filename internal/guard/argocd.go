@@ -3,28 +3,30 @@ package guard
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
-	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
 const nameLabel = "app.kubernetes.io/name"
 
-// ArgoCD holds the application controller back while Argo CD's own has a ready pod.
+// ArgoCD holds the application controller back while Argo CD's own runs, or is only restarting.
 type ArgoCD struct{ on bool }
 
 // AddFlags binds the guard's flags.
 func (g *ArgoCD) AddFlags(fs *pflag.FlagSet) {
-	fs.BoolVar(&g.on, "guard-argocd", true, "leave Applications alone while Argo CD's application controller has a ready pod in --argocd-namespace")
+	fs.BoolVar(&g.on, "guard-argocd", true, "leave Applications alone until Argo CD's application controller in --argocd-namespace is scaled to zero or removed")
 }
 
 // Add guards a fleet whose controllers have all been added. One with an instance id needs no guard, as it serves only
@@ -33,48 +35,70 @@ func (g *ArgoCD) Add(fleet *shard.Fleet, instanceID, namespace string) error {
 	if !g.on || instanceID != "" {
 		return nil
 	}
-	core, err := coreclient.NewForConfig(configOf(fleet))
+	api, err := client.NewWithWatch(configOf(fleet), client.Options{})
 	if err != nil {
 		return err
 	}
 	fleet.Guard("argocd", []string{"application"}, lookout{
-		original: "Argo CD", log: fleet.Logger(), concerns: isReadyController,
-		remedy: fmt.Sprintf("grant the fleet's user list and watch on pods in namespace %s, or pass --guard-argocd=false", namespace),
-		look:   func(ctx context.Context) (sighting, error) { return lookForArgoCD(ctx, core.Pods(namespace)) },
+		original: "Argo CD", log: fleet.Logger(), concerns: func(object runtime.Object) bool { return signOfArgoCD(object) != "" },
+		remedy: fmt.Sprintf("grant the fleet's user list and watch on pods, statefulsets and deployments in namespace %s, or pass --guard-argocd=false", namespace),
+		look:   func(ctx context.Context) (sighting, error) { return lookForArgoCD(ctx, api, namespace) },
 	}.run)
 	return nil
 }
 
-// ArgoCDRuns reports whether Argo CD's application controller has a ready pod in a namespace.
+// ArgoCDRuns reports whether Argo CD's application controller runs in a namespace, or is only restarting.
 func ArgoCDRuns(ctx context.Context, config *rest.Config, namespace string) (bool, error) {
-	core, err := coreclient.NewForConfig(config)
+	api, err := client.NewWithWatch(config, client.Options{})
 	if err != nil {
 		return false, err
 	}
-	seen, err := lookForArgoCD(ctx, core.Pods(namespace))
+	seen, err := lookForArgoCD(ctx, api, namespace)
 	return seen.reason != "", err
 }
 
-func lookForArgoCD(ctx context.Context, pods coreclient.PodInterface) (seen sighting, _ error) {
-	list, err := pods.List(ctx, metav1.ListOptions{LabelSelector: nameLabel})
-	if err != nil {
-		return seen, err
+// lookForArgoCD reads the workloads first. They are there in the moment between a pod's deletion and its replacement.
+func lookForArgoCD(ctx context.Context, api client.WithWatch, namespace string) (seen sighting, _ error) {
+	for _, list := range []client.ObjectList{&appsv1.StatefulSetList{}, &appsv1.DeploymentList{}, &corev1.PodList{}} {
+		if err := api.List(ctx, list, client.InNamespace(namespace), client.HasLabels{nameLabel}); err != nil {
+			return seen, err
+		}
+		items, err := meta.ExtractList(list)
+		if err != nil {
+			return seen, err
+		}
+		for _, item := range items {
+			if sign := signOfArgoCD(item); sign != "" {
+				return sighting{reason: fmt.Sprintf("Argo CD's application controller is running (%s); scale it to zero, or share the work with --instance-id", sign)}, nil
+			}
+		}
+		from := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: list.GetResourceVersion()}}
+		seen.watches = append(seen.watches, func(ctx context.Context) (watch.Interface, error) {
+			return api.Watch(ctx, list, from, client.InNamespace(namespace), client.HasLabels{nameLabel})
+		})
 	}
-	if i := slices.IndexFunc(list.Items, func(pod corev1.Pod) bool { return isReadyController(&pod) }); i >= 0 {
-		seen.reason = fmt.Sprintf("Argo CD's application controller is running (pod %s/%s is ready); scale it to zero, or share the work with --instance-id",
-			list.Items[i].Namespace, list.Items[i].Name)
-	}
-	seen.watches = append(seen.watches, func(ctx context.Context) (watch.Interface, error) {
-		return pods.Watch(ctx, metav1.ListOptions{LabelSelector: nameLabel, ResourceVersion: list.ResourceVersion})
-	})
 	return seen, nil
 }
 
-// isReadyController goes by the end of the name, since charts and operators put their own in the place of "argocd".
-func isReadyController(object runtime.Object) bool {
-	pod, ok := object.(*corev1.Pod)
-	return ok && strings.HasSuffix(pod.Labels[nameLabel], "-application-controller") &&
-		slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-			return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-		})
+// signOfArgoCD names an object that is, or will make, a pod of the application controller. It goes by the end
+// of the name, since charts and operators put their own in the place of "argocd".
+func signOfArgoCD(object runtime.Object) string {
+	named, ok := object.(metav1.Object)
+	if !ok || !strings.HasSuffix(named.GetLabels()[nameLabel], "-application-controller") {
+		return ""
+	}
+	var kind string
+	var runs bool
+	switch object := object.(type) {
+	case *appsv1.StatefulSet:
+		kind, runs = "statefulset", ptr.Deref(object.Spec.Replicas, 1) > 0
+	case *appsv1.Deployment:
+		kind, runs = "deployment", ptr.Deref(object.Spec.Replicas, 1) > 0
+	case *corev1.Pod:
+		kind, runs = "pod", object.Status.Phase != corev1.PodSucceeded && object.Status.Phase != corev1.PodFailed
+	}
+	if !runs {
+		return ""
+	}
+	return fmt.Sprintf("%s %s/%s", kind, named.GetNamespace(), named.GetName())
 }

@@ -4,6 +4,9 @@ package guard
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
+	"sync"
 	"time"
 
 	"go.uber.org/zap"
@@ -27,6 +30,8 @@ type sighting struct {
 	reason string
 	// watches open the streams that go on from this look.
 	watches []func(context.Context) (watch.Interface, error)
+	// lasts is the time until the next look, where there is nothing to watch. Zero is for ever.
+	lasts time.Duration
 }
 
 // A lookout follows one original.
@@ -37,6 +42,26 @@ type lookout struct {
 	// original is its name, and remedy what to do about a refusal by RBAC.
 	original, remedy string
 	log              *zap.Logger
+}
+
+// runAll holds until every lookout has answered, and while any has a reason.
+func runAll(ctx context.Context, lookouts []lookout, hold func(reason string)) {
+	var mu sync.Mutex
+	var group sync.WaitGroup
+	reasons := map[int]string{}
+	for i, l := range lookouts {
+		group.Go(func() {
+			l.run(ctx, func(reason string) {
+				mu.Lock()
+				defer mu.Unlock()
+				reasons[i] = reason
+				if first := slices.Max(slices.Collect(maps.Values(reasons))); first != "" || len(reasons) == len(lookouts) {
+					hold(first)
+				}
+			})
+		})
+	}
+	group.Wait()
 }
 
 // run polls while the original is there, and watches while it is not, which costs no requests.
@@ -83,6 +108,9 @@ func (l lookout) round(ctx context.Context, tell func(reason string)) error {
 	}
 	ctx, again := context.WithCancel(ctx)
 	defer again()
+	if seen.lasts > 0 {
+		defer time.AfterFunc(seen.lasts, again).Stop()
+	}
 	// The watches open first, so that nothing is let go that we cannot stop again.
 	for _, open := range seen.watches {
 		stream, err := open(ctx)

@@ -82,7 +82,7 @@ func TestAFailedLookLetsNothingGo(t *testing.T) {
 				r := c.rounds[0]
 				c.rounds = c.rounds[1:]
 				open := func(context.Context) (watch.Interface, error) { return watch.NewEmptyWatch(), r.watch }
-				return sighting{r.reason, []func(context.Context) (watch.Interface, error){open}}, r.look
+				return sighting{reason: r.reason, watches: []func(context.Context) (watch.Interface, error){open}}, r.look
 			}}.run(ctx, func(reason string) {
 				got = append(got, strings.TrimPrefix(reason, "cannot tell whether X is running: "))
 			})

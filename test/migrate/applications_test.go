@@ -31,17 +31,23 @@ func controllerPod(t *testing.T, namespace, ready string) {
 	bed.Kubectl(t, "patch", "-n", namespace, "pod/argo-0", "--subresource=status", "-p", `{"status":{"conditions":[{"type":"Ready","status":"`+ready+`"}]}}`).OK(t)
 }
 
-func TestApplicationsWaitWhileArgoCDHasAReadyPod(t *testing.T) {
+func TestApplicationsWaitWhileArgoCDRunsOrRestarts(t *testing.T) {
 	t.Parallel()
 	app := newApp(t)
 	revision := app.Repo.Commit(apptest.Files{"a.yaml": apptest.ConfigMap("a", "1")})
 	app.Create(apptest.Automated)
-	controllerPod(t, app.Control, "True")
+	controllerPod(t, app.Control, "False")
 	fleet := startAppFleet(t, app)
 	awaitHeld(t, fleet, "", "application", "argocd", "Argo CD's application controller is running (pod "+app.Control+"/argo-0")
 	expectNoWrites(t, fleet, time.Time{}, "applications", "appprojects", "configmaps")
 
-	controllerPod(t, app.Control, "False")
+	bed.Apply(t, app.Control, `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: cd, labels: {app.kubernetes.io/name: cd-application-controller}},
+  spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: argo, image: argo}]}}}}`)
+	bed.Kubectl(t, "delete", "-n", app.Control, "pod/argo-0", "--force").OK(t)
+	awaitHeld(t, fleet, "", "application", "argocd", "Argo CD's application controller is running (statefulset "+app.Control+"/cd")
+	expectNoWrites(t, fleet, time.Time{}, "applications", "appprojects", "configmaps")
+
+	bed.Kubectl(t, "scale", "-n", app.Control, "statefulset/cd", "--replicas=0").OK(t)
 	app.WaitSynced(revision)
 	controllerPod(t, app.Control, "True")
 	awaitHeld(t, fleet, "", "application", "argocd", "Argo CD's application controller is running")

@@ -134,6 +134,21 @@ func TestALeaseLeftLongAgoDelaysNothing(t *testing.T) {
 	awaitPhase(t, ns, "web", rollouts.RolloutPhaseHealthy)
 }
 
+func TestAnOriginalThatIsOnlyRestartingIsNotGone(t *testing.T) {
+	t.Parallel()
+	ns := bed.Namespace(t)
+	bed.Apply(t, ns, `{apiVersion: apps/v1, kind: Deployment, metadata: {name: argo-rollouts}, spec: {selector: {matchLabels: {a: b}},
+  template: {metadata: {labels: {a: b}}, spec: {containers: [{name: argo, image: argo, args: [--instance-id, slow]}]}}}}`)
+	left := lease(ns, lock+"-slow", 1)
+	left.Spec.HolderIdentity = new("argo-rollouts-6d5f8c7b9d-x2x4q_0b1c")
+	testbed.Must(t, bed.Client.Create(t.Context(), left))
+	bed.Apply(t, ns, rollout("web", "web:1", rollouts.LabelInstanceID+": slow", ""))
+	fleet := startFleet(t, ns, "--watch-namespaces", ns, "--instance-id=slow", "--controllers=rollout")
+	awaitHeld(t, fleet, "slow", "rollout", "argo-rollouts", "Argo Rollouts is running (the Deployment "+ns+"/argo-rollouts is restarting it)")
+	bed.Kubectl(t, "scale", "-n", ns, "deployment/argo-rollouts", "--replicas=0").OK(t)
+	awaitPhase(t, ns, "web", rollouts.RolloutPhaseHealthy)
+}
+
 func TestTheGuardCanBeTurnedOff(t *testing.T) {
 	t.Parallel()
 	ns := bed.Namespace(t)
