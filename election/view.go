@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -19,8 +20,11 @@ type View struct {
 	Leader TermID
 	// Record is what the leader last stored, or empty if there is none.
 	Record string
-	// Orders is what [AmendOrders] last stored.
-	Orders string
+	// Orders is what [AmendOrders] last stored, and OrdersVersion the resourceVersion of that.
+	Orders        string
+	OrdersVersion uint64
+	// Since is when the oldest of the Leases was created. Renewed is the last renewal, by its member's clock.
+	Since, Renewed time.Time
 
 	names  names
 	taken  time.Time
@@ -65,16 +69,27 @@ func Read(ctx context.Context, leases Leases, fleet string) (View, error) {
 	if err != nil {
 		return View{}, fmt.Errorf("listing Leases: %w", err)
 	}
+	return ViewOf(fleet, list.Items), nil
+}
+
+// ViewOf is [Read] for Leases that have been read already.
+func ViewOf(fleet string, leases []coordinationv1.Lease) View {
 	seen := map[string]sighting{}
-	for _, lease := range list.Items {
+	for _, lease := range leases {
 		seen[lease.Name] = sighting{&lease, cmp.Or(lease.Spec.RenewTime, &metav1.MicroTime{Time: lease.CreationTimestamp.Time}).Time}
 	}
-	return newView(names(fleet), seen), nil
+	return newView(names(fleet), seen)
 }
 
 func newView(n names, leases map[string]sighting) View {
 	v := View{names: n, taken: time.Now(), leases: leases}
 	for name, seen := range leases {
+		if created := seen.lease.CreationTimestamp.Time; v.Since.IsZero() || created.Before(v.Since) {
+			v.Since = created
+		}
+		if renewed := seen.lease.Spec.RenewTime; renewed != nil && renewed.After(v.Renewed) {
+			v.Renewed = renewed.Time
+		}
 		if term := holder(seen.lease); name == n.member(term.Name()) {
 			v.Members = append(v.Members, Peer{term, note(seen.lease), v.taken.Sub(seen.at)})
 		}
@@ -84,6 +99,9 @@ func newView(n names, leases map[string]sighting) View {
 		v.Leader = leader
 	}
 	v.Record, v.Orders = note(leases[n.record()].lease), note(leases[n.orders()].lease)
+	if orders := leases[n.orders()].lease; orders != nil {
+		v.OrdersVersion, _ = strconv.ParseUint(orders.ResourceVersion, 10, 64) // Kubernetes' own kinds have numbers.
+	}
 	return v
 }
 

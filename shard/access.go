@@ -22,11 +22,7 @@ var ErrMissingPermissions = errors.New("missing permissions")
 // A need is a permission that is checked at the start, where its lack is easy to explain.
 type need = authorizationv1.ResourceAttributes
 
-func (r resource) needs(verbs ...string) (needs []need) {
-	namespaces := r.namespaces
-	if len(namespaces) == 0 {
-		namespaces = []string{metav1.NamespaceAll}
-	}
+func (r resource) needs(namespaces []string, verbs ...string) (needs []need) {
 	for _, namespace := range namespaces {
 		for _, verb := range verbs {
 			needs = append(needs, need{Namespace: namespace, Verb: verb, Group: r.Group, Resource: r.Resource})
@@ -37,9 +33,9 @@ func (r resource) needs(verbs ...string) (needs []need) {
 
 func (f *Fleet) membershipNeeds() []need {
 	own := []string{f.opts.Namespace}
-	needs := resource{coordinationv1.SchemeGroupVersion.WithResource("leases"), own}.needs("get", "list", "watch", "create", "update", "delete")
+	needs := resource{GroupVersionResource: coordinationv1.SchemeGroupVersion.WithResource("leases")}.needs(own, "get", "list", "watch", "create", "update", "delete")
 	if f.opts.Pod != nil {
-		needs = append(needs, resource{corev1.SchemeGroupVersion.WithResource("pods"), own}.needs("list", "watch")...)
+		needs = append(needs, resource{GroupVersionResource: corev1.SchemeGroupVersion.WithResource("pods")}.needs(own, "list", "watch")...)
 	}
 	return needs
 }

@@ -9,33 +9,9 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/flotilla-dev/flotilla/election"
 	"github.com/flotilla-dev/flotilla/shard/internal/ownership"
 	"github.com/flotilla-dev/flotilla/shard/internal/slots"
 )
-
-// Orders is what operators have asked of a fleet. It outlasts restarts.
-type Orders struct {
-	// Frozen names the controllers that must not work.
-	Frozen []string `json:"frozen,omitempty"`
-	// Drained names the members that get no slots while another can take them.
-	Drained []string `json:"drained,omitempty"`
-}
-
-// Freezes reports whether a controller must not work. Freezing "a" also freezes its part "a-b".
-func (o Orders) Freezes(controller string) bool { return ownership.Orders(o).Freezes(controller) }
-
-// AllControllers stands for every controller among the frozen.
-const AllControllers = ownership.AllControllers
-
-// AmendOrders changes a fleet's orders, whether or not it is running. amend may be called more than once.
-func AmendOrders(ctx context.Context, leases election.Leases, fleet string, amend func(*Orders) error) error {
-	return election.AmendOrders(ctx, leases, fleet, func(stored string) (string, error) {
-		orders, _ := ownership.DecodeOrders(stored) // Damaged orders are replaced by what they were taken to mean.
-		err := amend((*Orders)(&orders))
-		return ownership.EncodeOrders(orders), err
-	})
-}
 
 // Guard lets something outside the fleet hold controllers that have been added already. While
 // the fleet runs, watch calls hold with a reason to stop their work, and with none to let it go on.
@@ -46,7 +22,7 @@ func (f *Fleet) Guard(name string, controllers []string, watch func(ctx context.
 		return false
 	}
 	for _, r := range guarded {
-		if _, taken := r.brake.holds()[name]; taken || name == freezer {
+		if _, taken := r.brake.holds()[name]; taken || name == freezer || name == otherFleet {
 			f.mistake("guard of "+r.name, fmt.Errorf("the name %q is taken", name))
 		}
 		r.brake.set(name, "the guard "+name+" has not answered yet")
@@ -61,29 +37,6 @@ func (f *Fleet) Guard(name string, controllers []string, watch func(ctx context.
 	return true
 }
 
-// freezer is the name under which orders hold a brake.
-const freezer = "freeze"
-
-func (f *Fleet) followOrders(ctx context.Context) {
-	for range f.member.Views(ctx) {
-		f.obey()
-	}
-}
-
-// obey is also called before slots are taken, so that a new replica of a frozen fleet never writes.
-func (f *Fleet) obey() {
-	f.obeying.Lock()
-	defer f.obeying.Unlock()
-	orders, _ := ownership.DecodeOrders(f.member.View().Orders)
-	for _, r := range f.runners {
-		reason := ""
-		if orders.Freezes(r.name) {
-			reason = "frozen"
-		}
-		r.hold(freezer, reason)
-	}
-}
-
 func (r *runner) hold(by, reason string) {
 	if !r.brake.set(by, reason) {
 		return
@@ -94,7 +47,7 @@ func (r *runner) hold(by, reason string) {
 		return
 	}
 	log.Info("controller is not held")
-	r.noteList(slots.Full())
+	r.noteList("", slots.Full())
 }
 
 // A brake stops a controller's work, and ends the contexts of what is under way.

@@ -107,6 +107,8 @@ type resource struct {
 	schema.GroupVersionResource
 	// namespaces is where to watch it, or nothing for everywhere.
 	namespaces []string
+	// across says that one watch of the whole cluster serves them.
+	across bool
 }
 
 func (f *Fleet) resourceFor(gvk schema.GroupVersionKind, namespaces []string) (resource, error) {
@@ -119,7 +121,9 @@ func (f *Fleet) resourceFor(gvk schema.GroupVersionKind, namespaces []string) (r
 	case len(namespaces) == 0:
 		namespaces = f.opts.WatchNamespaces
 	}
-	return resource{mapping.Resource, namespaces}, nil
+	served := resource{GroupVersionResource: mapping.Resource, namespaces: namespaces}
+	served.across = f.watchesAcross(served)
+	return served, nil
 }
 
 // sourceFor returns the cheapest source of whole objects that a bad object cannot stop.

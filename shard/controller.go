@@ -36,6 +36,12 @@ type ControllerOptions[T client.Object] struct {
 	// Invalid is run instead of Reconcile for a stored object that does not decode into T.
 	// Without it, that is logged as the object's error.
 	Invalid func(ctx context.Context, root *metav1.PartialObjectMetadata, cause error) error
+	// Urgent reports a root whose user has given a command that must get through, such as an abort. Such a root is
+	// tried again if it is quarantined, and can be excepted from a freeze. It must leave the root alone.
+	Urgent func(root T) bool
+	// Quarantined is run instead of Reconcile, once a minute, for a root at which its owners kept dying. It should tell
+	// the root's user, and do no more.
+	Quarantined func(ctx context.Context, root T) error
 	// Forget is run when a root has been deleted or has left with its slot. It cannot write. A root that is
 	// deleted and at once created again may skip it, so compare UIDs.
 	Forget func(key client.ObjectKey)
@@ -55,6 +61,9 @@ func (o ControllerOptions[T]) validate(fleet *Fleet) error {
 	}
 	return nil
 }
+
+// QuarantineMessage tells the user of a quarantined root what has happened.
+const QuarantineMessage = "Quarantined: replicas kept dying while they reconciled this object, so it is left as it is; a change to its spec frees it"
 
 // A Controller reconciles the roots of type T that are in this replica's slots.
 type Controller[T client.Object] struct{ runner *runner }
@@ -88,6 +97,17 @@ func newController[T client.Object](root *kind, opts ControllerOptions[T]) *Cont
 	root.fleet.mistake("controller of "+root.gvk.Kind, opts.validate(root.fleet))
 	r := newRunner(root, opts.Name, cmp.Or(opts.Workers, root.fleet.opts.Workers))
 	r.forget, r.precondition = opts.Forget, opts.Precondition
+	r.urgent = func(entry *informer.Entry) bool {
+		object, ok := entry.Object.(T)
+		return ok && opts.Urgent != nil && opts.Urgent(object)
+	}
+	r.quarantined = func(ctx context.Context, entry *informer.Entry) error {
+		object, err := copyOf[T](entry)
+		if err != nil || opts.Quarantined == nil {
+			return err
+		}
+		return opts.Quarantined(ctx, object)
+	}
 	r.reconcile = func(ctx context.Context, entry *informer.Entry) (time.Duration, error) {
 		object, err := copyOf[T](entry)
 		if err == nil {
@@ -111,9 +131,9 @@ func (c *Controller[T]) Each(visit func(T)) {
 	if !r.active.Load() || !r.fleet.holder.Fresh() {
 		return
 	}
-	held := r.fleet.holder.Held()
+	held, failures := r.fleet.holder.Held(), r.root.sliced.Failures()
 	for _, entry := range r.root.sliced.All() {
-		if root, ok := entry.Object.(T); ok && held.Has(entry.Slot) && !r.root.mislabelled(entry) {
+		if root, ok := entry.Object.(T); ok && held.Has(entry.Slot) && !r.root.mislabelled(entry) && failures[root.GetNamespace()] == nil {
 			visit(root)
 		}
 	}

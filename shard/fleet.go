@@ -56,6 +56,7 @@ type Fleet struct {
 	scheme  *runtime.Scheme
 	metrics *metrics
 	memory  *limit.Memory
+	leases  election.Leases
 	member  *election.Member
 	holder  *ownership.Holder
 
@@ -75,7 +76,8 @@ type Fleet struct {
 
 	background background
 	tracker    tracker
-	obeying    sync.Mutex
+	history    history
+	orders     standingOrders
 
 	mu      sync.RWMutex
 	held    slots.Set
@@ -127,8 +129,9 @@ func (f *Fleet) join() error {
 	if err != nil {
 		return err
 	}
+	f.leases = leases.Leases(f.opts.Namespace)
 	f.member, err = election.NewMember(election.Options{
-		Leases: leases.Leases(f.opts.Namespace), Fleet: f.opts.Fleet, Name: f.opts.Name,
+		Leases: f.leases, Fleet: f.opts.Fleet, Name: f.opts.Name,
 		Timings: f.opts.Timings, Pod: f.opts.Pod, Logger: f.opts.Logger,
 	})
 	if err != nil {
@@ -169,7 +172,7 @@ func (f *Fleet) Ready() bool { return f.holder.Fresh() }
 // Run serves until ctx ends, and returns once its slots have been handed over. It
 // fails only at the start: for a mistake in the set-up, or a missing permission.
 func (f *Fleet) Run(ctx context.Context) error {
-	if err := errors.Join(f.mistakes...); err != nil {
+	if err := errors.Join(append(f.mistakes, f.guardAgainstRivals())...); err != nil {
 		return err
 	}
 	// Caches and workers outlive ctx, to finish the reconciles in flight.
@@ -189,6 +192,7 @@ func (f *Fleet) Run(ctx context.Context) error {
 }
 
 func (f *Fleet) gained(gained slots.Set) {
+	f.history.enter(f.holder.Term())
 	f.obey()
 	f.metrics.moved.WithLabelValues("in").Add(float64(gained.Len()))
 	f.mu.Lock()
@@ -229,9 +233,10 @@ func (f *Fleet) slice(cache *informer.Cache, onDrop func([]client.ObjectKey)) (s
 
 func (f *Fleet) currentScope() ownership.Scope {
 	scope := ownership.Scope{Namespaces: f.opts.WatchNamespaces, Objects: map[string]int{}, Held: map[string]string{}}
+	scope.Unreadable, scope.Roots = f.unreadable(), map[string][]string{}
 	for _, r := range f.runners {
 		if r.active.Load() {
-			scope.Controllers = append(scope.Controllers, r.name)
+			scope.Controllers, scope.Roots[r.name] = append(scope.Controllers, r.name), r.root.opts.Namespaces
 			// A kind can be both served and scanned, and a scan keeps only a few.
 			scope.Objects[r.root.gvk.Kind] = max(scope.Objects[r.root.gvk.Kind], r.root.sliced.Len())
 			if reason := r.brake.reason(); reason != "" {

@@ -91,7 +91,7 @@ func (k *kind) start(served resource) (err error) {
 		return err
 	}
 	cfg.Trim, cfg.Index, cfg.OnChange, cfg.OnList = k.opts.Trim, k.parentIndex, k.changed, k.listed
-	k.corrections = queue.New("labels", f.metrics.queues)
+	k.corrections = queue.New("labels", 1, f.metrics.queues)
 	k.strays = informer.New(k.strayConfig(served))
 	if k.keep != nil {
 		cfg.Place = func(object client.Object) (int, bool) { return Slot(object), k.keep(object) }
@@ -102,6 +102,7 @@ func (k *kind) start(served resource) (err error) {
 	} else {
 		cfg.SlotLabel, cfg.KeepDeparted = SlotLabel, true
 		f.background.run(k.strays.Run)
+		f.onNewTerm(k.strays.Relist)
 	}
 	k.sliced = informer.New(cfg)
 	f.slice(k.sliced, k.dropped)
@@ -117,7 +118,7 @@ func (k *kind) start(served resource) (err error) {
 
 func (f *Fleet) cacheConfig(gvk schema.GroupVersionKind, served resource, selector labels.Selector) informer.Config {
 	return informer.Config{
-		Namespaces: served.namespaces, Selector: selector,
+		Namespaces: served.namespaces, AcrossNamespaces: served.across, Selector: selector,
 		OnEvent: f.metrics.events.WithLabelValues(gvk.Kind).Inc,
 		Logger:  f.opts.Logger.With(zap.String("kind", gvk.Kind)),
 	}
@@ -127,6 +128,7 @@ func (k *kind) strayConfig(served resource) informer.Config {
 	unlabelled, _ := labels.ParseToRequirements(fmt.Sprintf("%s notin (%s)", SlotLabel, slots.Full()))
 	cfg := k.fleet.cacheConfig(k.gvk, served, k.selector.Add(unlabelled...))
 	cfg.Source, cfg.Index, cfg.OnChange = k.fleet.metadataOf(k.gvk), k.parentIndex, k.wake
+	cfg.OnList = func(namespace string, _ slots.Set, _ []*informer.Entry) { k.listed(namespace, slots.Full(), nil) }
 	cfg.Trim = func(object client.Object) {
 		object.SetLabels(nil)
 		object.SetAnnotations(map[string]string{RootAnnotation: object.GetAnnotations()[RootAnnotation]})
@@ -134,12 +136,37 @@ func (k *kind) strayConfig(served resource) informer.Config {
 	return cfg
 }
 
-// ready returns when the strays are known, so that no root is reconciled without its unlabelled children.
-func (k *kind) ready(ctx context.Context) error {
+// ready returns when the strays are known in the namespaces that the fleet cannot do without.
+func (k *kind) ready(ctx context.Context, essential []string) error {
 	if k.keep != nil {
 		return nil
 	}
-	return k.strays.Wait(ctx, 0)
+	for _, namespace := range essential {
+		if err := k.strays.WaitIn(ctx, namespace, 0); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// synced returns the slots that are known in a namespace. That includes the strays, so that no root is
+// reconciled without its unlabelled children.
+func (k *kind) synced(namespace string) slots.Set {
+	if k.keep == nil && k.strays.SyncedIn(namespace).Empty() {
+		return slots.Set{}
+	}
+	return k.sliced.SyncedIn(namespace)
+}
+
+// hasOwnNamespaces reports children that live apart from their roots.
+func (k *kind) hasOwnNamespaces() bool { return len(k.opts.Namespaces) > 0 && !k.opts.inherited }
+
+// sharedWithRoots returns the namespace if children of this kind are beside their roots, and else "", which stands for all.
+func (k *kind) sharedWithRoots(namespace string) string {
+	if k.hasOwnNamespaces() {
+		return ""
+	}
+	return namespace
 }
 
 func (k *kind) wrote(object client.Object, known bool) {
@@ -162,14 +189,17 @@ func (k *kind) changed(before, after *informer.Entry) {
 	k.wake(before, after)
 }
 
-func (k *kind) listed(listed slots.Set, entries []*informer.Entry) {
+func (k *kind) listed(namespace string, listed slots.Set, entries []*informer.Entry) {
 	for _, entry := range entries {
 		if k.needsUpkeep(entry) {
 			k.corrections.Add(entry.Key())
 		}
 	}
-	for _, r := range slices.Concat(k.asRoot, k.asChild) {
-		r.noteList(listed)
+	for _, r := range k.asRoot {
+		r.noteList(namespace, listed)
+	}
+	for _, r := range k.asChild {
+		r.noteList(k.sharedWithRoots(namespace), listed)
 	}
 }
 
@@ -214,8 +244,7 @@ func (k *kind) parentOf(object client.Object) (parent, bool) {
 	if owner == nil {
 		namespace, name, ok := strings.Cut(object.GetAnnotations()[RootAnnotation], "/")
 		// Anyone can write the annotation, so it crosses namespaces only from those that the controller has named as its own.
-		own := len(k.opts.Namespaces) > 0 && !k.opts.inherited
-		trusted := own || namespace == object.GetNamespace() || namespace == "" || object.GetNamespace() == ""
+		trusted := k.hasOwnNamespaces() || namespace == object.GetNamespace() || namespace == "" || object.GetNamespace() == ""
 		return parent{key: client.ObjectKey{Namespace: namespace, Name: name}}, ok && trusted
 	}
 	p := parent{schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind(), client.ObjectKey{Namespace: object.GetNamespace(), Name: owner.Name}}

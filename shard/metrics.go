@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/flotilla-dev/flotilla/election"
+	"github.com/flotilla-dev/flotilla/shard/internal/ownership"
 	"github.com/flotilla-dev/flotilla/shard/internal/queue"
 )
 
@@ -62,7 +63,9 @@ func (t countingTransport) RoundTrip(request *http.Request) (*http.Response, err
 	if strings.Contains(request.URL.RawQuery, "watch=true") {
 		verb = "WATCH"
 	}
+	answered := ownership.Await(request.Context())
 	response, err := t.next.RoundTrip(request)
+	answered()
 	switch {
 	case errors.Is(err, election.ErrGateClosed):
 		t.metrics.refusals.Inc()
@@ -92,6 +95,7 @@ type fleetCollector struct {
 
 	held, unowned, moving, unserved, members, leader, epoch, leaseAge *prometheus.Desc
 	objects, controllerUp, controllerHeld, quarantined                *prometheus.Desc
+	unreadable, budget, reserved                                      *prometheus.Desc
 }
 
 func newFleetCollector(fleet *Fleet) fleetCollector {
@@ -111,6 +115,9 @@ func newFleetCollector(fleet *Fleet) fleetCollector {
 		objects:        gauge("flotilla_objects", "Roots and children cached for this replica's slots.", "kind"),
 		controllerHeld: gauge("flotilla_controller_held", "1 if a controller does nothing, because it is frozen or a guard holds it.", "controller", "by"),
 		quarantined:    gauge("flotilla_quarantined_objects", "Objects that are not reconciled because their owners kept dying at them, as this replica sees the fleet."),
+		unreadable:     gauge("flotilla_namespaces_unserved", "Watched namespaces that this replica cannot read."),
+		budget:         gauge("flotilla_memory_budget_bytes", "The replica's memory budget, which is GOMEMLIMIT."),
+		reserved:       gauge("flotilla_memory_reserved_bytes", "The part of the memory budget that work under way has reserved."),
 		controllerUp:   gauge("flotilla_controller_up", "1 if a controller runs, 0 if it waits for its CRDs or a precondition.", "controller"),
 	}
 }
@@ -118,7 +125,7 @@ func newFleetCollector(fleet *Fleet) fleetCollector {
 func (c fleetCollector) Describe(out chan<- *prometheus.Desc) {
 	for _, desc := range []*prometheus.Desc{
 		c.held, c.unowned, c.moving, c.unserved, c.members, c.leader, c.epoch, c.leaseAge,
-		c.objects, c.controllerUp, c.controllerHeld, c.quarantined,
+		c.objects, c.controllerUp, c.controllerHeld, c.quarantined, c.unreadable, c.budget, c.reserved,
 	} {
 		out <- desc
 	}
@@ -150,6 +157,9 @@ func (c fleetCollector) Collect(out chan<- prometheus.Metric) {
 		}
 	}
 	set(c.quarantined, float64(len(status.Quarantined)))
+	set(c.unreadable, float64(len(f.unreadable())))
+	set(c.budget, float64(f.memory.Size()))
+	set(c.reserved, float64(f.memory.Reserved()))
 	objects := map[string]int{}
 	for _, k := range f.kinds {
 		if k.started.Load() {

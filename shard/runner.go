@@ -1,6 +1,7 @@
 package shard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,16 +31,21 @@ type runner struct {
 	brake    brake
 
 	reconcile    func(context.Context, *informer.Entry) (time.Duration, error)
+	urgent       func(*informer.Entry) bool
+	quarantined  func(context.Context, *informer.Entry) error
 	forget       func(client.ObjectKey)
 	precondition func(context.Context) error
 
-	active, clusterScoped atomic.Bool
+	// inlineStatus says that the roots have no status subresource.
+	active, clusterScoped, inlineStatus atomic.Bool
+	// youngerRival is the namespace of the fleet that was last warned of.
+	youngerRival string
 	// listed is signalled when fresh has grown.
 	listed chan struct{}
 
 	mu sync.Mutex
-	// fresh holds the slots that have been listed, and whose roots are yet to be queued.
-	fresh    slots.Set
+	// fresh holds the slots that have been listed and whose roots are yet to be queued, by namespace or under "" for all.
+	fresh    map[string]slots.Set
 	gainedAt time.Time
 	// served holds the roots that have been reconciled here, and what they read.
 	served map[client.ObjectKey]*reader
@@ -48,8 +54,8 @@ type runner struct {
 func newRunner(root *kind, name string, workers int) *runner {
 	f := root.fleet
 	r := &runner{
-		fleet: f, name: name, workers: workers, root: root, queue: queue.New(name, f.metrics.queues),
-		listed: make(chan struct{}, 1), served: map[client.ObjectKey]*reader{},
+		fleet: f, name: name, workers: workers, root: root, queue: queue.New(name, workers, f.metrics.queues),
+		listed: make(chan struct{}, 1), fresh: map[string]slots.Set{}, served: map[client.ObjectKey]*reader{},
 	}
 	root.asRoot, f.runners = append(root.asRoot, r), append(f.runners, r)
 	return r
@@ -64,7 +70,7 @@ func (r *runner) run(ctx context.Context) {
 	for range r.workers {
 		go r.queue.Work(r.process)
 	}
-	r.noteList(slots.Full())
+	r.noteList("", slots.Full())
 	for {
 		select {
 		case <-r.listed:
@@ -89,46 +95,53 @@ func (r *runner) noteGain() {
 	}
 }
 
-func (r *runner) noteList(listed slots.Set) {
+func (r *runner) noteList(namespace string, listed slots.Set) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.fresh = r.fresh.Union(listed)
+	r.fresh[namespace] = r.fresh[namespace].Union(listed)
 	select {
 	case r.listed <- struct{}{}:
 	default:
 	}
 }
 
-// synced returns the slots in which both the roots and their children are known.
-func (r *runner) synced() slots.Set {
-	synced := r.root.sliced.Synced()
+// synced returns the slots in which both the roots of a namespace and their children are known.
+func (r *runner) synced(namespace string) slots.Set {
+	synced := r.root.synced(namespace)
 	for _, k := range r.children {
-		synced = synced.Intersect(k.sliced.Synced())
+		synced = synced.Intersect(k.synced(k.sharedWithRoots(namespace)))
 	}
 	return synced
 }
 
-// queueFresh queues the roots of slots whose last list has just arrived.
+// queueFresh queues the roots of slots whose last list has just arrived. The others are noted again by that list.
 func (r *runner) queueFresh() {
-	synced, held := r.synced(), r.fleet.holder.Held()
+	complete := r.fleet.holder.Held().Minus(r.synced("")).Empty()
 	r.mu.Lock()
-	fresh := r.fresh.Intersect(synced)
-	r.fresh = r.fresh.Minus(fresh)
-	if !r.gainedAt.IsZero() && held.Minus(synced).Empty() {
+	fresh := r.fresh
+	r.fresh = map[string]slots.Set{}
+	if !r.gainedAt.IsZero() && complete {
 		r.fleet.metrics.handover.WithLabelValues("acquire").Observe(time.Since(r.gainedAt).Seconds())
 		r.gainedAt = time.Time{}
 	}
 	r.mu.Unlock()
-	if fresh.Empty() {
-		return
-	}
+	due := perNamespace(func(namespace string) slots.Set {
+		listed := fresh[namespace].Union(fresh[""])
+		if namespace == "" {
+			// A cluster-scoped root has children anywhere.
+			for _, more := range fresh {
+				listed = listed.Union(more)
+			}
+		}
+		return listed.Intersect(r.synced(namespace))
+	})
 	for _, entry := range r.root.sliced.All() {
-		if fresh.Has(entry.Slot) {
+		if due(entry.Object.GetNamespace()).Has(entry.Slot) {
 			r.queue.AddBulk(entry.Key())
 		}
 	}
 	for _, stray := range r.root.strays.All() {
-		if fresh.Has(Slot(stray.Object)) {
+		if due(stray.Object.GetNamespace()).Has(Slot(stray.Object)) {
 			r.queue.AddBulk(stray.Key())
 		}
 	}
@@ -154,10 +167,12 @@ func (r *runner) process(key client.ObjectKey) {
 	switch {
 	case !exists || !held:
 		r.drop(key)
-	case !r.synced().Has(slot):
+	case !r.synced(key.Namespace).Has(slot):
 		// queueFresh brings it back.
 	case !r.fleet.holder.Fresh():
 		r.queue.After(key, r.fleet.opts.Timings.RenewPeriod/2)
+	case r.brake.reason() != "" && r.excepted(key):
+		r.serve(urgentOnly(ctx), key, slot)
 	default:
 		// Releasing the brake brings every root back.
 		r.brake.unlessHeld(ctx, func(ctx context.Context) { r.serve(ctx, key, slot) })
@@ -208,9 +223,10 @@ func (r *runner) attempt(ctx context.Context, key client.ObjectKey, slot int) (a
 	if err := r.confirmChildren(ctx, entry.Object); err != nil {
 		return 0, err
 	}
-	// With the generation in its name, an object that has been edited starts with a clean record.
-	done, err := r.fleet.holder.Announce(ctx, slot, fmt.Sprintf("%s %s generation %d", r.root.gvk.Kind, key, entry.Object.GetGeneration()))
-	if err != nil {
+	ctx, done, err := r.announce(ctx, entry)
+	if errors.Is(err, ownership.ErrQuarantined) {
+		return 0, cmp.Or(r.quarantined(ctx, entry), err)
+	} else if err != nil {
 		return 0, err
 	}
 	defer done()

@@ -67,19 +67,20 @@ func (s *Shared[T]) get(ctx context.Context, key client.ObjectKey, matters conce
 }
 
 // Each visits the objects whose names hash to this replica's slots, for metrics that the fleet should
-// export once. The objects are the cache's own, and must not be changed.
+// export once. The objects are the cache's own, and must not be changed. With an error, some namespaces are left out.
 func (s *Shared[T]) Each(ctx context.Context, visit func(T)) error {
-	cache, err := s.synced(ctx, "")
+	cache, err := s.start()
 	if err != nil || !s.fleet.holder.Fresh() {
 		return err
 	}
+	err = cache.Wait(ctx, 0)
 	held := s.fleet.holder.Held()
 	for _, entry := range cache.All() {
-		if object, ok := entry.Object.(T); ok && held.Has(Slot(object)) {
+		if object, ok := entry.Object.(T); ok && held.Has(Slot(object)) && !cache.SyncedIn(object.GetNamespace()).Empty() {
 			visit(object)
 		}
 	}
-	return nil
+	return err
 }
 
 // Peek returns the objects in a namespace, or with "" all, sorted by namespace and name.
@@ -108,7 +109,7 @@ func (s *Shared[T]) Peek(ctx context.Context, namespace string) ([]T, error) {
 func (s *Shared[T]) synced(ctx context.Context, namespace string) (*informer.Cache, error) {
 	cache, err := s.start()
 	if err == nil {
-		err = cmp.Or(s.served.covers(namespace), cache.Wait(ctx, 0))
+		err = cmp.Or(s.served.covers(namespace), cache.WaitIn(ctx, namespace, 0))
 	}
 	if err != nil {
 		// The cause is left unwrapped: a kind that is not found is not an object that is not found.
@@ -139,6 +140,7 @@ func (s *Shared[T]) start() (_ *informer.Cache, err error) {
 		}
 	})
 	f.background.run(cache.Run)
+	f.onNewTerm(cache.Relist)
 	s.cache = cache
 	return cache, nil
 }

@@ -66,9 +66,10 @@ func (f *Fleet) crdFeed(ctx context.Context, changed chan<- struct{}) *informer.
 		OnChange: func(client.Object, bool) { signal() }, OnGap: signal, Logger: f.opts.Logger,
 	}
 	crds := resource{GroupVersionResource: schema.GroupVersionResource{Group: "apiextensions.k8s.io", Resource: "customresourcedefinitions"}}
-	if f.require(ctx, crds.needs("list", "watch")) != nil || feed.Open(ctx) != nil {
+	if f.require(ctx, crds.needs(everywhere(), "list", "watch")) != nil || feed.Open(ctx) != nil {
 		return nil
 	}
+	f.onNewTerm(feed.Reopen)
 	return feed
 }
 
@@ -118,17 +119,18 @@ func (r *runner) start(ctx context.Context) error {
 	served := map[*kind]resource{}
 	var needs []need
 	for _, k := range r.kinds() {
-		found, err := f.discover(ctx, k.gvk)
+		found, hasStatus, err := f.discover(ctx, k.gvk)
 		if err != nil {
 			return err
 		}
 		if k == r.root {
 			r.clusterScoped.Store(!found.Namespaced)
+			r.inlineStatus.Store(!hasStatus)
 		}
 		if served[k], err = f.resourceFor(k.gvk, k.opts.Namespaces); err != nil {
 			return err
 		}
-		needs = append(needs, served[k].needs("get", "list", "watch", "patch")...)
+		needs = append(needs, served[k].needs(f.essential(served[k]), "get", "list", "watch", "patch")...)
 	}
 	if r.precondition != nil {
 		if err := r.precondition(ctx); err != nil {
@@ -143,8 +145,8 @@ func (r *runner) start(ctx context.Context) error {
 			return err
 		}
 	}
-	for k := range served {
-		if err := k.ready(ctx); err != nil {
+	for k, resource := range served {
+		if err := k.ready(ctx, f.essential(resource)); err != nil {
 			return fmt.Errorf("listing %s: %w", k.gvk.Kind, err)
 		}
 	}
@@ -154,14 +156,15 @@ func (r *runner) start(ctx context.Context) error {
 	return nil
 }
 
-func (f *Fleet) discover(ctx context.Context, gvk schema.GroupVersionKind) (metav1.APIResource, error) {
+func (f *Fleet) discover(ctx context.Context, gvk schema.GroupVersionKind) (_ metav1.APIResource, hasStatus bool, _ error) {
 	list, err := f.discovery.ServerResourcesForGroupVersionWithContext(ctx, gvk.GroupVersion().String())
 	if err == nil {
 		if i := slices.IndexFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Kind == gvk.Kind }); i >= 0 {
-			return list.APIResources[i], nil
+			found := list.APIResources[i]
+			return found, slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == found.Name+"/status" }), nil
 		}
 	} else if !apierrors.IsNotFound(err) {
-		return metav1.APIResource{}, fmt.Errorf("discovering %s: %w", gvk.GroupVersion(), err)
+		return metav1.APIResource{}, false, fmt.Errorf("discovering %s: %w", gvk.GroupVersion(), err)
 	}
-	return metav1.APIResource{}, waiting{fmt.Errorf("the CRD of %s is not installed", gvk.GroupKind())}
+	return metav1.APIResource{}, false, waiting{fmt.Errorf("the CRD of %s is not installed", gvk.GroupKind())}
 }

@@ -21,6 +21,8 @@ type Status struct {
 	Moving int `json:"moving"`
 	// Unserved counts, by controller, the slots whose holder lacks that controller or one of the fleet's namespaces.
 	Unserved map[string]int `json:"unserved"`
+	// UnservedNamespaces holds the watched namespaces that some member cannot read.
+	UnservedNamespaces []string `json:"unservedNamespaces,omitempty"`
 	// Orders is what operators have asked of the fleet.
 	Orders Orders `json:"orders"`
 	// Quarantined names the objects that are not reconciled, because their owners kept dying at them.
@@ -90,11 +92,13 @@ func statusOf(view election.View) Status {
 			known = append(known, status.Members[len(status.Members)-1])
 		}
 		if !peer.Expired() {
+			status.UnservedNamespaces = append(status.UnservedNamespaces, note.Unreadable...)
 			status.Unowned -= grant.Slots.Len() + grant.Leaving.Len()
 			status.Moving += grant.Leaving.Len()
 		}
 	}
 	status.Unserved = unserved(known)
+	status.UnservedNamespaces = slices.Compact(slices.Sorted(slices.Values(status.UnservedNamespaces)))
 	return status
 }
 

@@ -131,6 +131,7 @@ func (t *tracked) open(ctx context.Context, f *Fleet, namespace string) error {
 		return err
 	}
 	f.background.run(feed.Run)
+	f.onNewTerm(feed.Reopen)
 	t.feeds[namespace] = true
 	return nil
 }

@@ -1,6 +1,7 @@
 package shard_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,6 +43,8 @@ type fleet struct {
 	// served replaces the watched namespaces for the controller.
 	served    []string
 	reconcile reconciler
+	// group replaces the administrators' for the replicas.
+	group string
 	// prepare adds to a replica before it runs.
 	prepare func(*replica)
 
@@ -133,7 +136,7 @@ func (f *fleet) newReplica(name string, config *rest.Config) *replica {
 // add starts a replica, whose user has its name.
 func (f *fleet) add() *replica {
 	name := fmt.Sprintf("%s-%d", f.namespace, len(f.replicas))
-	r := f.newReplica(name, bed.ConfigFor(f.t, name, testbed.Admins))
+	r := f.newReplica(name, bed.ConfigFor(f.t, name, cmp.Or(f.group, testbed.Admins)))
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() {

@@ -292,17 +292,15 @@ func TestG7OneBadObjectDelaysNoOther(t *testing.T) {
 }
 
 func TestG7AFloodInOneNamespaceStarvesNoOther(t *testing.T) {
-	const flood, workers = 200, 16
-	turns, served := make(chan struct{}), make(chan struct{})
+	// One namespace gets three quarters of the 16 workers.
+	const flood, workers = 200, 12
+	served := make(chan struct{})
 	f := newFleet(t, func(ctx context.Context, _ *replica, w *Widget) error {
 		if w.Name == "neighbour" {
 			close(served)
 			return nil
 		}
-		select {
-		case <-turns:
-		case <-ctx.Done():
-		}
+		<-ctx.Done()
 		return nil
 	})
 	f.neighbours = []string{bed.Namespace(t)}
@@ -321,12 +319,6 @@ func TestG7AFloodInOneNamespaceStarvesNoOther(t *testing.T) {
 	neighbour := f.widget("neighbour")
 	neighbour.Namespace = f.neighbours[0]
 	create(neighbour)
-	queued(flood - workers + 1)
-
-	// Two turns bring the neighbour to a worker. First come, first served would take nearly 200.
-	for range 4 {
-		turns <- struct{}{}
-	}
 	select {
 	case <-served:
 	case <-time.After(time.Minute):

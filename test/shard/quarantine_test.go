@@ -25,7 +25,7 @@ func TestAnObjectThatKillsItsOwnersIsQuarantined(t *testing.T) {
 		<-t.Context().Done()
 		return nil
 	})
-	f.grow(4)
+	f.grow(5)
 	poison := f.create("poison", deadly)
 	testbed.Within(t, 3*time.Minute, "the quarantine", func() error {
 		if got := f.status().Quarantined; !slices.Equal(got, []string{"Widget " + f.namespace + "/poison generation 1"}) {
@@ -37,5 +37,5 @@ func TestAnObjectThatKillsItsOwnersIsQuarantined(t *testing.T) {
 
 	f.patch(poison, `{"want":1}`)
 	f.waitDone("poison")
-	testbed.Must(t, expect("the number of deaths", deaths.of("poison"), 3))
+	testbed.Must(t, expect("the number of deaths", deaths.of("poison"), 4))
 }

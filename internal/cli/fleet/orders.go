@@ -79,7 +79,7 @@ func FreezeCommand(cluster *kube.Flags, controllers []run.Controller) *cobra.Com
 		names, err := chosen()
 		return order{
 			amend: func(orders *shard.Orders, _ shard.Status) error {
-				orders.Frozen = union(orders.Frozen, names...)
+				orders.Frozen, orders.Excepted = union(orders.Frozen, names...), nil
 				return nil
 			},
 			pending: func(m shard.MemberStatus) bool {
@@ -102,7 +102,9 @@ func ThawCommand(cluster *kube.Flags, controllers []run.Controller) *cobra.Comma
 				if orders.Freezes(shard.AllControllers) {
 					orders.Frozen = run.Names(controllers)
 				}
-				orders.Frozen = slices.DeleteFunc(orders.Frozen, thawed)
+				if orders.Frozen = slices.DeleteFunc(orders.Frozen, thawed); len(orders.Frozen) == 0 {
+					orders.Excepted = nil
+				}
 				return nil
 			},
 			pending: func(m shard.MemberStatus) bool {

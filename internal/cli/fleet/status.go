@@ -145,12 +145,18 @@ func notices(status shard.Status) (lines []string) {
 	if frozen := status.Orders.Frozen; len(frozen) > 0 {
 		lines = append(lines, "Frozen:  "+strings.ReplaceAll(strings.Join(frozen, ", "), shard.AllControllers, "all controllers")+"; `flotilla thaw` resumes")
 	}
+	for _, root := range status.Orders.Excepted {
+		lines = append(lines, "Let through: the abort of "+root)
+	}
 	for _, m := range status.Members {
 		for controller, reason := range m.Held {
 			if !status.Orders.Freezes(controller) {
 				lines = append(lines, fmt.Sprintf("Held:    %s waits: %s", controller, reason))
 			}
 		}
+	}
+	if lost := status.UnservedNamespaces; len(lost) > 0 {
+		lines = append(lines, "Unserved: the fleet cannot read the namespaces "+strings.Join(lost, ", ")+"; they are served again once they exist and grant it its rights")
 	}
 	for _, object := range status.Quarantined {
 		lines = append(lines, "Quarantined: "+object+", since its owners kept dying at it; a change to its spec frees it")

@@ -64,7 +64,13 @@ func connect(flags *kube.Flags, run func(ctx context.Context, t target, args []s
 			return err
 		}
 		t.client = tolerant.Client(t.client)
-		return kube.WithRemedy(run(cmd.Context(), t, args))
+		err = run(cmd.Context(), t, args)
+		if t.key.Name != "" {
+			if notice := t.holdNotice(cmd.Context(), flags); notice != "" {
+				cmd.PrintErrln(notice)
+			}
+		}
+		return kube.WithRemedy(err)
 	}
 }
 

@@ -11,24 +11,6 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
 )
 
-func abortCommand(flags *kube.Flags) *cobra.Command {
-	cmd := &cobra.Command{Use: "abort NAME", Short: "Stop the update and go back to the stable pods"}
-	return changeCommand(flags, cmd, func([]string) (change, error) {
-		return change{awaits: unseenSpec, place: revisionPlace, write: abort}, nil
-	})
-}
-
-func abort(ctx context.Context, t target, ro *v1alpha1.Rollout) (string, error) {
-	switch {
-	case ro.Status.Abort:
-		return "is already aborted", nil
-	case !updating(ro):
-		return "", fmt.Errorf("rollout %q has no update in progress; use undo to return to an earlier revision", ro.Name)
-	}
-	// A full promotion that is under way would lift the abort again.
-	return "aborted", t.patchStatus(ctx, ro, fields{"abort": true, "promoteFull": nil})
-}
-
 func retryCommand(flags *kube.Flags) *cobra.Command {
 	cmd := &cobra.Command{Use: "retry NAME", Short: "Start an aborted update again from its first step"}
 	return changeCommand(flags, cmd, func([]string) (change, error) {

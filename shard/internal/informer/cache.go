@@ -12,6 +12,7 @@ import (
 	"go.uber.org/zap"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/shard/internal/slots"
@@ -27,7 +28,9 @@ type Config struct {
 	Source Source
 	// Namespaces is empty for all.
 	Namespaces []string
-	Selector   labels.Selector
+	// AcrossNamespaces has one watch of the whole cluster serve all of Namespaces.
+	AcrossNamespaces bool
+	Selector         labels.Selector
 	// SlotLabel holds each object's slot, and the server filters by it. Without it, Place
 	// gives the slot, or false to leave the object out. Without either, all is in slot 0.
 	SlotLabel string
@@ -45,8 +48,8 @@ type Config struct {
 
 	// OnChange is told of watch events and of writes. An entry is nil where there is none.
 	OnChange func(before, after *Entry)
-	// OnList is told of the slots that a list has filled, and their entries.
-	OnList func(listed slots.Set, entries []*Entry)
+	// OnList is told of the slots that a list has filled in a namespace, or with "" in all, and of their entries.
+	OnList func(namespace string, listed slots.Set, entries []*Entry)
 	// OnEvent counts watch events.
 	OnEvent func()
 	Logger  *zap.Logger
@@ -59,6 +62,8 @@ type Entry struct {
 	Version uint64
 	// Doubted entries may be out of date, in a way that only a live read can settle.
 	Doubted bool
+	// serial orders entries by when they were stored.
+	serial uint64
 }
 
 // Key returns the object's namespace and name.
@@ -68,9 +73,14 @@ func (e *Entry) Key() types.NamespacedName { return client.ObjectKeyFromObject(e
 type Cache struct {
 	cfg     Config
 	streams map[string]*stream
+	// only holds the namespaces that a watch across all is for.
+	only sets.Set[string]
+	// listing admits a few namespaces' lists at a time.
+	listing chan struct{}
 
 	mu      sync.RWMutex
 	want    slots.Set
+	serial  uint64
 	entries map[key]*Entry
 	index   map[string]map[key]*Entry
 	// progress is closed and replaced when a list ends or the slots change.
@@ -80,7 +90,7 @@ type Cache struct {
 // New returns a cache of no slots, or of everything if the objects have no slots.
 func New(cfg Config) *Cache {
 	c := &Cache{
-		cfg: cfg, streams: map[string]*stream{},
+		cfg: cfg, streams: map[string]*stream{}, listing: make(chan struct{}, concurrentLists),
 		entries: map[key]*Entry{}, index: map[string]map[key]*Entry{}, progress: make(chan struct{}),
 	}
 	if cfg.Selector == nil {
@@ -89,7 +99,10 @@ func New(cfg Config) *Cache {
 	if cfg.SlotLabel == "" && cfg.Place == nil {
 		c.want.Add(0)
 	}
-	if len(cfg.Namespaces) == 0 {
+	if cfg.AcrossNamespaces {
+		c.only = sets.New(cfg.Namespaces...)
+	}
+	if len(cfg.Namespaces) == 0 || cfg.AcrossNamespaces {
 		cfg.Namespaces = []string{""}
 	}
 	for _, namespace := range cfg.Namespaces {
@@ -134,43 +147,6 @@ func (c *Cache) SetSlots(want slots.Set) (dropped []types.NamespacedName) {
 	}
 	c.advance()
 	return dropped
-}
-
-// Synced returns the slots that have been listed and are being watched.
-func (c *Cache) Synced() slots.Set {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	synced := c.want
-	for _, s := range c.streams {
-		synced = synced.Intersect(s.synced)
-	}
-	return synced
-}
-
-// Wait returns when the slot is synced, or with the reason why it cannot be listed.
-func (c *Cache) Wait(ctx context.Context, slot int) error {
-	for {
-		c.mu.RLock()
-		progress, pending := c.progress, false
-		var err error
-		if !c.want.Has(slot) {
-			err = ErrNotHeld
-		}
-		for _, s := range c.streams {
-			if !s.synced.Has(slot) {
-				pending, err = true, cmp.Or(err, s.listErr)
-			}
-		}
-		c.mu.RUnlock()
-		if err != nil || !pending {
-			return err
-		}
-		select {
-		case <-progress:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
 }
 
 // Get returns an entry, or nil.
@@ -256,7 +232,7 @@ func parseVersion(text string) uint64 {
 // place returns an object's slot, and whether the object passes the filters.
 func (c *Cache) place(object client.Object) (slot int, ok bool) {
 	switch {
-	case !c.cfg.Selector.Matches(labels.Set(object.GetLabels())):
+	case !c.cfg.Selector.Matches(labels.Set(object.GetLabels())), c.only != nil && !c.only.Has(object.GetNamespace()):
 		return 0, false
 	case c.cfg.SlotLabel != "":
 		return slots.Parse(object.GetLabels()[c.cfg.SlotLabel])
@@ -307,7 +283,8 @@ func (c *Cache) store(k key, entry *Entry) {
 		delete(c.entries, k)
 		return
 	}
-	c.entries[k] = entry
+	c.serial++
+	c.entries[k], entry.serial = entry, c.serial
 	if value := c.indexOf(entry); value != "" {
 		if c.index[value] == nil {
 			c.index[value] = map[key]*Entry{}

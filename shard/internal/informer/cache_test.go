@@ -7,6 +7,7 @@ import (
 	"maps"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -215,6 +216,46 @@ func TestAHintedCacheLosesNothingBetweenItsTwoLists(t *testing.T) {
 			}
 		})
 	})
+}
+
+func TestAListOverridesVersionsFromAHistoryThatIsGone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, held := &server{objects: map[string]*object{}}, slots.NewSet(0)
+		s.set("kept", 0)
+		backup, history := maps.Clone(s.objects), s.history
+		s.set("kept", 0)
+		s.set("lost", 0)
+		source := &replaceable{}
+		source.server.Store(s)
+		c, stop := start(source)
+		defer stop()
+		c.SetSlots(held)
+		Sleep(t.Context(), time.Second)
+
+		restored := &server{objects: backup, history: history[:1:1]}
+		source.server.Store(restored)
+		c.Relist()
+		Sleep(t.Context(), time.Second)
+		restored.set("new", 0)
+		Sleep(t.Context(), time.Second)
+		got := map[string]uint64{}
+		for _, entry := range c.All() {
+			got[entry.Key().Name] = entry.Version
+		}
+		if want := restored.versions(held); !maps.Equal(got, want) {
+			t.Errorf("got %v, want %v", got, want)
+		}
+	})
+}
+
+type replaceable struct{ server atomic.Pointer[server] }
+
+func (r *replaceable) List(ctx context.Context, namespace string, opts metav1.ListOptions, each func(Item)) (metav1.ListMeta, error) {
+	return r.server.Load().List(ctx, namespace, opts, each)
+}
+
+func (r *replaceable) Watch(ctx context.Context, namespace string, opts metav1.ListOptions, each func(watch.EventType, Item)) error {
+	return r.server.Load().Watch(ctx, namespace, opts, each)
 }
 
 type forbidden struct{ Source }

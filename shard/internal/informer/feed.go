@@ -2,6 +2,7 @@ package informer
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"go.uber.org/zap"
@@ -20,6 +21,11 @@ type Feed struct {
 	Logger *zap.Logger
 
 	version uint64
+
+	mu sync.Mutex
+	// interrupt ends the watch under way. After Reopen, version means nothing.
+	interrupt context.CancelFunc
+	reopen    bool
 }
 
 // Open fixes the point after which Run reports changes.
@@ -33,26 +39,47 @@ func (f *Feed) Open(ctx context.Context) error {
 	return err
 }
 
+// Reopen starts again from now. It is for a server whose history may have been replaced.
+func (f *Feed) Reopen() {
+	f.OnGap()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.reopen = true; f.interrupt != nil {
+		f.interrupt()
+	}
+}
+
 // Run reports changes until ctx ends.
 func (f *Feed) Run(ctx context.Context) {
-	pause := newPause()
+	retry, gap := retrier{log: f.Logger.With(zap.String("namespace", f.Namespace))}, false
 	for ctx.Err() == nil {
-		err := follow(ctx, f.Source, position{namespace: f.Namespace, version: f.version}, func(kind watch.EventType, item Item) {
-			f.version = Version(item.Object)
-			if kind != watch.Bookmark {
-				f.OnChange(item.Object, kind == watch.Deleted)
-			}
-		})
-		if expired(err) {
-			if err = f.Open(ctx); err == nil {
+		running, stop := context.WithCancel(ctx)
+		f.mu.Lock()
+		gap, f.reopen, f.interrupt = gap || f.reopen, false, stop
+		f.mu.Unlock()
+		var err error
+		if !gap {
+			err = follow(running, f.Source, position{namespace: f.Namespace, version: f.version}, f.report)
+			gap = expired(err)
+		}
+		if gap {
+			if err = f.Open(running); err == nil {
+				gap = false
 				f.OnGap()
 			}
 		}
 		if err == nil {
-			pause = newPause()
-		} else if ctx.Err() == nil {
-			f.Logger.Warn("cannot watch; trying again", zap.Error(err))
-			Sleep(ctx, pause.Step())
+			retry.succeeded()
+		} else if running.Err() == nil {
+			retry.failed(running, err)
 		}
+		stop()
+	}
+}
+
+func (f *Feed) report(kind watch.EventType, item Item) {
+	f.version = Version(item.Object)
+	if kind != watch.Bookmark {
+		f.OnChange(item.Object, kind == watch.Deleted)
 	}
 }

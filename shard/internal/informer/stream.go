@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -20,8 +19,9 @@ import (
 )
 
 const (
-	pageSize    = 1000
-	listTimeout = 2 * time.Minute
+	pageSize        = 1000
+	listTimeout     = 2 * time.Minute
+	concurrentLists = 8
 )
 
 // A stream feeds a cache from one namespace, or from all. Its lister fetches the slots that are
@@ -33,8 +33,7 @@ type stream struct {
 	synced slots.Set
 	// cursor is the version from which the watch resumes.
 	cursor uint64
-	// floors holds the version up to which each slot is known, where that is beyond the cursor.
-	floors [slots.Count]uint64
+	floors floors
 	// listErr is why the last list failed.
 	listErr             error
 	stopList, stopWatch context.CancelFunc
@@ -44,7 +43,7 @@ type stream struct {
 type attempt func(ctx context.Context, stop context.CancelFunc) func() error
 
 func (s *stream) repeat(ctx context.Context, begin attempt) {
-	pause := newPause()
+	retry := retrier{log: s.cache.cfg.Logger.With(zap.String("namespace", s.namespace))}
 	for ctx.Err() == nil {
 		running, stop := context.WithCancel(ctx)
 		s.cache.mu.Lock()
@@ -56,32 +55,19 @@ func (s *stream) repeat(ctx context.Context, begin attempt) {
 			case <-ctx.Done():
 			}
 		} else if err := run(); err == nil {
-			pause = newPause()
+			retry.succeeded()
 		} else if running.Err() == nil {
-			s.cache.cfg.Logger.Warn("cannot read; trying again", zap.Error(withoutURL(err)))
-			Sleep(running, pause.Step())
+			retry.failed(running, err)
 		}
 		stop()
 	}
 }
 
-// withoutURL keeps a selector of hundreds of slots out of the log.
-func withoutURL(err error) error {
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return failed.Err
-	}
-	return err
-}
-
-func newPause() wait.Backoff {
-	return wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: math.MaxInt, Cap: 4 * time.Second}
-}
-
-// Sleep returns after the delay, or when ctx ends.
-func Sleep(ctx context.Context, delay time.Duration) {
-	ctx, cancel := context.WithTimeout(ctx, delay)
-	defer cancel()
-	<-ctx.Done()
+// unsync has every slot listed again.
+func (s *stream) unsync() {
+	s.synced = slots.Set{}
+	s.stopList()
+	s.stopWatch()
 }
 
 func (s *stream) selector(of slots.Set) string {
@@ -105,6 +91,7 @@ func (s *stream) list(ctx context.Context, stop context.CancelFunc) func() error
 		return nil
 	}
 	s.stopList = stop
+	serial := s.cache.serial
 	return func() error {
 		entries, version, err := s.fetch(ctx, gained)
 		s.cache.mu.Lock()
@@ -113,7 +100,7 @@ func (s *stream) list(ctx context.Context, stop context.CancelFunc) func() error
 			return ctx.Err()
 		}
 		if s.listErr = err; err == nil {
-			s.merge(gained, entries, version)
+			s.merge(floor{gained, version}, entries, serial)
 		}
 		s.cache.advance()
 		return err
@@ -133,6 +120,12 @@ func (s *stream) listSelectors(gained slots.Set) []string {
 // fetch names no resourceVersion, so the result holds every write that was acknowledged before it began.
 // It returns its first list's version, from which the watch brings whatever has changed between the lists.
 func (s *stream) fetch(ctx context.Context, gained slots.Set) (entries map[key]*Entry, version uint64, _ error) {
+	select {
+	case s.cache.listing <- struct{}{}:
+		defer func() { <-s.cache.listing }()
+	case <-ctx.Done():
+		return nil, 0, ctx.Err()
+	}
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	entries, version = map[key]*Entry{}, math.MaxUint64
@@ -155,13 +148,14 @@ func (s *stream) fetch(ctx context.Context, gained slots.Set) (entries map[key]*
 	return entries, version, nil
 }
 
-// merge takes in a list, and has the watch resume over all slots from the older of the two
-// versions. The floors then drop what either side has seen already.
-func (s *stream) merge(gained slots.Set, listed map[key]*Entry, version uint64) {
+// merge takes in a list, and has the watch resume over all slots from the older of the two versions. The floors
+// then drop what either side has seen already. The list overrides every entry up to the serial at which it began,
+// whatever its version: a server that has been restored or rebuilt has gone back.
+func (s *stream) merge(list floor, listed map[key]*Entry, serial uint64) {
 	c := s.cache
 	for k, entry := range c.entries {
 		mine := s.namespace == "" || s.namespace == k.Namespace
-		if mine && gained.Has(entry.Slot) && listed[k] == nil && entry.Version <= version {
+		if mine && list.slots.Has(entry.Slot) && listed[k] == nil && (entry.Version <= list.version || entry.serial <= serial) {
 			c.depart(entry, entry.Version)
 		}
 	}
@@ -172,23 +166,20 @@ func (s *stream) merge(gained slots.Set, listed map[key]*Entry, version uint64) 
 			c.store(k, entry)
 		case cached == nil || cached.Version < entry.Version:
 			c.change(k, entry)
+		case cached.serial <= serial && (cached.Version > entry.Version || cached.Object.GetUID() != entry.Object.GetUID()):
+			c.change(k, entry)
 		}
 		current = append(current, c.entries[k])
 	}
 
-	for slot := range s.synced.All() {
-		s.floors[slot] = max(s.floors[slot], s.cursor)
+	s.floors = s.floors.after(floor{s.synced, s.cursor}, list)
+	if s.synced.Empty() || list.version < s.cursor {
+		s.cursor = list.version
 	}
-	for slot := range gained.All() {
-		s.floors[slot] = version
-	}
-	if s.synced.Empty() || version < s.cursor {
-		s.cursor = version
-	}
-	s.synced = s.synced.Union(gained)
+	s.synced = s.synced.Union(list.slots)
 	s.stopWatch()
 	if c.cfg.OnList != nil {
-		c.cfg.OnList(gained, current)
+		c.cfg.OnList(s.namespace, list.slots, current)
 	}
 }
 
@@ -219,8 +210,7 @@ func (s *stream) watch(ctx context.Context, stop context.CancelFunc) func() erro
 		if expired(err) || apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
 			// A list either closes the gap, or gives readers the reason why it cannot.
 			locked(func() {
-				s.synced = slots.Set{}
-				s.stopList()
+				s.unsync()
 				s.cache.advance()
 			})
 		}
@@ -236,7 +226,7 @@ func (s *stream) apply(item Item, deleted bool) {
 	ok = ok && !deleted && c.want.Has(slot)
 	switch cached := c.entries[k]; {
 	case cached == nil:
-		if ok && version > s.floors[slot] {
+		if ok && version > s.floors.of(slot) {
 			c.change(k, c.newEntry(item, slot))
 		}
 	case ok && version > cached.Version:

@@ -30,7 +30,7 @@ type Assignment struct {
 	Grants map[election.TermID]Grant `json:"grants,omitempty"`
 	// Suspect slots have had a holder die lately. Work in them is announced before it begins.
 	Suspect slots.Set `json:"suspect,omitzero"`
-	// Strikes counts, for a piece of work, the holders in a row that died while at it.
+	// Strikes holds the work that was under way at a death, and counts the holders that have since died while it ran apart.
 	Strikes map[string]int `json:"strikes,omitempty"`
 }
 
@@ -95,6 +95,10 @@ type Scope struct {
 	Controllers []string `json:"controllers,omitempty"`
 	// Namespaces is empty for all.
 	Namespaces []string `json:"namespaces,omitempty"`
+	// Roots holds, by controller, the namespaces that replace those for its roots, if any.
+	Roots map[string][]string `json:"roots,omitempty"`
+	// Unreadable holds the namespaces that it cannot list, and so does not serve.
+	Unreadable []string `json:"unreadable,omitempty"`
 	// Objects counts the roots in its slots, by kind.
 	Objects map[string]int `json:"objects,omitempty"`
 	// Held says why a controller is doing nothing for now.
@@ -103,7 +107,7 @@ type Scope struct {
 
 func (s Scope) equal(other Scope) bool {
 	return slices.Equal(s.Controllers, other.Controllers) && slices.Equal(s.Namespaces, other.Namespaces) &&
-		maps.Equal(s.Objects, other.Objects) && maps.Equal(s.Held, other.Held)
+		slices.Equal(s.Unreadable, other.Unreadable) && maps.Equal(s.Objects, other.Objects) && maps.Equal(s.Held, other.Held)
 }
 
 // NoteOf returns a member's note. One that cannot be read acknowledges nothing.

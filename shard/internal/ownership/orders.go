@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/flotilla-dev/flotilla/election"
 )
 
 // AllControllers stands for every controller in Orders.Frozen.
@@ -14,6 +16,8 @@ const AllControllers = "*"
 type Orders struct {
 	// Frozen names the controllers that must not work.
 	Frozen []string `json:"frozen,omitempty"`
+	// Excepted names roots, as "Kind namespace/name", that are served in spite of that while they are urgent.
+	Excepted []string `json:"excepted,omitempty"`
 	// Drained names the members that get no slots while another can take them.
 	Drained []string `json:"drained,omitempty"`
 }
@@ -31,7 +35,9 @@ func Covers(names []string, controller string) bool {
 }
 
 // EncodeOrders returns the stored form.
-func EncodeOrders(orders Orders) string { return string(encode(orders)) }
+func EncodeOrders(orders Orders) election.Orders {
+	return election.Orders{Text: string(encode(orders)), Lasting: len(orders.Frozen) > 0}
+}
 
 // DecodeOrders reads the stored form. Orders that cannot be read freeze
 // everything, since a brake must not come off by accident.
@@ -43,4 +49,22 @@ func DecodeOrders(stored string) (orders Orders, _ error) {
 		return Orders{Frozen: []string{AllControllers}}, fmt.Errorf("the orders are damaged, which freezes the fleet: %w", err)
 	}
 	return orders, nil
+}
+
+// Standing holds the orders in force. Only later orders lift a freeze: their loss does not, nor an older copy from a backup.
+type Standing struct {
+	Orders
+	version uint64
+}
+
+// Update takes in the next view.
+func (s *Standing) Update(view election.View) {
+	stored, _ := DecodeOrders(view.Orders)
+	switch later := view.Orders != "" && view.OrdersVersion > s.version; {
+	case later || len(s.Frozen) == 0:
+		s.Orders = stored
+	case view.OrdersVersion != s.version:
+		s.Frozen = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Frozen, stored.Frozen))))
+	}
+	s.version = view.OrdersVersion
 }

@@ -14,14 +14,15 @@ import (
 
 // An object that kills its owner, as by exhausting its memory, would kill each next owner in turn.
 // So after a death, work in the dead member's slots is announced in the Lease before it begins.
-// Work that was under way at a further death gets a strike, and runs apart from other such work.
+// Work that was under way at a further death is suspected, and runs apart from other such work.
+// Only a death while it runs apart, and is not waiting for the API server, is a strike against it.
 const (
-	// maxStrikes quarantines an object at its third death, the first having been unannounced.
+	// maxStrikes quarantines an object at its fourth death: the first was unannounced, and the second made it a suspect.
 	maxStrikes = 2
 	// suspicion and amnesty are the times without a death after which slots, and then strikes, are cleared.
 	suspicion = time.Minute
 	amnesty   = time.Hour
-	// probation is how long a holder must outlive work with a strike to clear it.
+	// probation is how long a holder must outlive suspected work to clear it.
 	probation = 10 * time.Second
 )
 
@@ -31,6 +32,11 @@ var ErrQuarantined = errors.New("it is quarantined, because its owners kept dyin
 // Quarantined returns the work that must not be done.
 func (a Assignment) Quarantined() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(a.Strikes)), func(work string) bool { return a.Strikes[work] < maxStrikes })
+}
+
+func (a Assignment) suspects(work string) bool {
+	_, suspected := a.Strikes[work]
+	return suspected
 }
 
 // blame returns the suspect slots and the strikes of the assignment that follows a.
@@ -50,7 +56,11 @@ func blame(a Assignment, f facts) (slots.Set, map[string]int) {
 		} else if last := f.lastNote(term); last.Format != 0 && !last.Goodbye {
 			suspect = suspect.Union(grant.Slots).Union(grant.Leaving)
 			for _, work := range slices.Compact(slices.Sorted(slices.Values(last.Working))) {
-				strikes[work]++
+				if count, suspected := strikes[work]; suspected {
+					strikes[work] = count + 1
+				} else {
+					strikes[work] = 0
+				}
 			}
 		}
 	}
@@ -61,7 +71,7 @@ func blame(a Assignment, f facts) (slots.Set, map[string]int) {
 type witness struct {
 	Assignment
 	voice *voice
-	// apart admits one piece of work with strikes at a time, so that the next death tells them apart.
+	// apart admits one piece of suspected work at a time, so that the next death tells them apart.
 	apart chan struct{}
 }
 
@@ -72,58 +82,74 @@ func (w *witness) under(a Assignment, voice *voice) *witness {
 	if survived := w.voice.current().Survived; len(survived) > 0 {
 		voice.say(func(note *Note) {
 			all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(note.Survived, survived))))
-			note.Survived = slices.DeleteFunc(all, func(work string) bool { return a.Strikes[work] == 0 })
+			note.Survived = slices.DeleteFunc(all, func(work string) bool { return !a.suspects(work) })
 		})
 	}
 	return &witness{a, voice, w.apart}
 }
 
-// Announce is called inside a slot, before a piece of work that could kill the process. It is free unless a holder has died lately.
-func (h *Holder) Announce(ctx context.Context, slot int, work string) (done func(), err error) {
+// Announce is called inside a slot, before a piece of work that could kill the process, and returns the context for
+// that work. Unless a holder has died lately it is free, and does not ask for the work's name.
+func (h *Holder) Announce(ctx context.Context, slot int, name func() string) (_ context.Context, done func(), err error) {
 	w := h.witness.Load()
-	switch strikes := w.Strikes[work]; {
-	case strikes >= maxStrikes:
-		return nil, ErrQuarantined
-	case strikes > 0:
+	if len(w.Strikes) == 0 && !w.Suspect.Has(slot) {
+		return ctx, func() {}, nil
+	}
+	switch work := name(); {
+	case w.Strikes[work] >= maxStrikes:
+		return ctx, nil, ErrQuarantined
+	case w.suspects(work):
 		return w.isolate(ctx, work, func() { h.survived(work) })
 	case w.Suspect.Has(slot):
-		return w.announce(ctx, work)
+		done, err = w.announce(ctx, work)
+		return ctx, done, err
 	}
-	return func() {}, nil
+	return ctx, func() {}, nil
+}
+
+func beginning(work string) func(*Note) {
+	return func(note *Note) { note.Working = append(slices.Clone(note.Working), work) }
+}
+
+func ending(work string) func(*Note) {
+	return func(note *Note) {
+		i := slices.Index(note.Working, work)
+		note.Working = slices.Delete(slices.Clone(note.Working), i, i+1)
+	}
+}
+
+func unannounced(err error) error {
+	return fmt.Errorf("%w: cannot announce the work: %w", election.ErrGateClosed, err)
 }
 
 func (w *witness) announce(ctx context.Context, work string) (done func(), _ error) {
-	done = func() {
-		w.voice.say(func(note *Note) {
-			i := slices.Index(note.Working, work)
-			note.Working = slices.Delete(slices.Clone(note.Working), i, i+1)
-		})
-	}
-	version := w.voice.say(func(note *Note) { note.Working = append(slices.Clone(note.Working), work) })
+	done = func() { w.voice.say(ending(work)) }
 	// The renewal is shared with others, so this work's end must not cut it short.
-	if err := w.voice.publish(context.WithoutCancel(ctx), version); err != nil {
+	if err := w.voice.publish(context.WithoutCancel(ctx), w.voice.say(beginning(work))); err != nil {
 		done()
-		return nil, fmt.Errorf("%w: cannot announce the work: %w", election.ErrGateClosed, err)
+		return nil, unannounced(err)
 	}
 	return done, nil
 }
 
-func (w *witness) isolate(ctx context.Context, work string, survived func()) (done func(), _ error) {
+func (w *witness) isolate(ctx context.Context, work string, survived func()) (_ context.Context, done func(), _ error) {
 	select {
 	case w.apart <- struct{}{}:
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return ctx, nil, ctx.Err()
 	}
-	withdraw, err := w.announce(ctx, work)
-	if err != nil {
-		<-w.apart
-		return nil, err
-	}
-	return func() {
-		withdraw()
+	i := &isolation{voice: w.voice, work: work}
+	end := func() {
 		// Left to the next renewal, it could be blamed for a death that comes later.
-		_ = w.voice.publish(context.WithoutCancel(ctx), w.voice.say(func(*Note) {}))
+		_ = i.update(ctx, func() { i.running = false })
 		<-w.apart
+	}
+	if err := i.update(ctx, func() { i.running = true }); err != nil {
+		end()
+		return ctx, nil, unannounced(err)
+	}
+	return context.WithValue(ctx, isolationKey{}, i), func() {
+		end()
 		time.AfterFunc(probation, survived)
 	}, nil
 }

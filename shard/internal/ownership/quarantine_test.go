@@ -13,10 +13,9 @@ const poisonedSlot = 500
 // serve has the slot's holder begin each piece of work, and returns it with the work that was let in.
 func (s *simulation) serve(work ...string) (holder *process, done map[string]func()) {
 	s.settle(3 * nominal)
-	live := s.live()
-	holder, done = live[slices.IndexFunc(live, func(p *process) bool { return p.writable().Has(poisonedSlot) })], map[string]func(){}
+	holder, done = s.poisonedHolder(), map[string]func(){}
 	for _, name := range work {
-		finish, err := holder.holder.Announce(s.ctx, poisonedSlot, name)
+		_, finish, err := holder.holder.Announce(s.ctx, poisonedSlot, func() string { return name })
 		if err == nil {
 			done[name] = finish
 		} else if !errors.Is(err, ErrQuarantined) {
@@ -24,6 +23,11 @@ func (s *simulation) serve(work ...string) (holder *process, done map[string]fun
 		}
 	}
 	return holder, done
+}
+
+func (s *simulation) poisonedHolder() *process {
+	live := s.live()
+	return live[slices.IndexFunc(live, func(p *process) bool { return p.writable().Has(poisonedSlot) })]
 }
 
 func (s *simulation) assignment() Assignment {
@@ -49,8 +53,10 @@ func TestWorkThatKillsItsHoldersIsQuarantined(t *testing.T) {
 		}
 		_, done := s.serve("bystander")
 		done["bystander"]()
-		holder, _ := s.serve("poison")
-		s.crashAndRestart(holder)
+		for range maxStrikes {
+			holder, _ := s.serve("poison")
+			s.crashAndRestart(holder)
+		}
 
 		_, done = s.serve("poison", "bystander")
 		if done["poison"] != nil || done["bystander"] == nil {
@@ -60,6 +66,21 @@ func TestWorkThatKillsItsHoldersIsQuarantined(t *testing.T) {
 		s.wait(probation + nominal)
 		if got := fmt.Sprint(s.assignment().Strikes); got != "map[poison:2]" {
 			s.t.Errorf("the strikes are %s", got)
+		}
+	})
+}
+
+func TestWorkThatWaitsForTheAPIServerAtEveryDeathIsNotQuarantined(t *testing.T) {
+	scenario(t, func(s *simulation, _ []*process) {
+		for range 3 + maxStrikes {
+			s.settle(3 * nominal)
+			holder := s.poisonedHolder()
+			ctx, _, err := holder.holder.Announce(s.ctx, poisonedSlot, func() string { return "slow" })
+			if err != nil {
+				s.t.Fatal(err)
+			}
+			Await(ctx)
+			s.crashAndRestart(holder)
 		}
 	})
 }

@@ -12,12 +12,20 @@ const bulkEvery = 4
 type order struct {
 	live, bulk lane
 	turn       int
+	// common is how many workers any namespace may take. The last quarter are for
+	// namespaces that have none, so that one whose writes are slow holds up no other.
+	common int
 
 	mu     sync.Mutex
 	urgent map[key]bool
+	// working counts the busy workers by namespace, and busy all of them.
+	working map[string]int
+	busy    int
 }
 
-func newOrder() *order { return &order{live: newLane(), bulk: newLane(), urgent: map[key]bool{}} }
+func newOrder(workers int) *order {
+	return &order{live: newLane(), bulk: newLane(), common: workers - workers/4, urgent: map[key]bool{}, working: map[string]int{}}
+}
 
 func (o *order) markLive(k key) {
 	o.mu.Lock()
@@ -47,17 +55,51 @@ func (o *order) Touch(k key) {
 	}
 }
 
-func (o *order) Len() int { return len(o.live.keys) + len(o.bulk.keys) }
+// Len is zero while no key may be begun.
+func (o *order) Len() int {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.busy >= o.common && o.live.idle(o.working) == nil && o.bulk.idle(o.working) == nil {
+		return 0
+	}
+	return len(o.live.keys) + len(o.bulk.keys)
+}
 
 func (o *order) Pop() key {
-	o.turn = (o.turn + 1) % bulkEvery
-	from := o.live
-	if len(o.live.keys) == 0 || o.turn == 0 && len(o.bulk.keys) > 0 {
-		from = o.bulk
-	}
-	k := from.pop()
-	o.takeMark(k)
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	from, next := o.next()
+	k := from.pop(next)
+	delete(o.urgent, k)
+	o.working[k.Namespace]++
+	o.busy++
 	return k
+}
+
+func (o *order) next() (lane, *line) {
+	o.turn = (o.turn + 1) % bulkEvery
+	first, second := o.live, o.bulk
+	if len(o.live.keys) == 0 || o.turn == 0 && len(o.bulk.keys) > 0 {
+		first, second = second, first
+	}
+	// This includes the last common worker, after whom no sleeping one would be woken for an idle namespace.
+	if o.busy+1 >= o.common {
+		for _, from := range []lane{first, second} {
+			if waiting := from.idle(o.working); waiting != nil {
+				return from, waiting
+			}
+		}
+	}
+	return first, first.idle(nil)
+}
+
+func (o *order) finish(k key) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.busy--
+	if o.working[k.Namespace]--; o.working[k.Namespace] == 0 {
+		delete(o.working, k.Namespace)
+	}
 }
 
 // A lane serves namespaces in turn, so that a flood in one delays no other.
@@ -70,7 +112,8 @@ type lane struct {
 // A line is one namespace's keys, oldest first.
 type line struct {
 	list.List
-	turn *list.Element
+	namespace string
+	turn      *list.Element
 }
 
 func newLane() lane {
@@ -80,15 +123,24 @@ func newLane() lane {
 func (l lane) push(k key) {
 	waiting := l.lines[k.Namespace]
 	if waiting == nil {
-		waiting = &line{}
+		waiting = &line{namespace: k.Namespace}
 		waiting.turn = l.turns.PushBack(waiting)
 		l.lines[k.Namespace] = waiting
 	}
 	l.keys[k] = waiting.PushBack(k)
 }
 
-func (l lane) pop() key {
-	waiting, _ := l.turns.Front().Value.(*line)
+// idle returns the first line whose namespace has no worker, or nil.
+func (l lane) idle(working map[string]int) *line {
+	for turn := l.turns.Front(); turn != nil; turn = turn.Next() {
+		if waiting, _ := turn.Value.(*line); working[waiting.namespace] == 0 {
+			return waiting
+		}
+	}
+	return nil
+}
+
+func (l lane) pop(waiting *line) key {
 	l.turns.MoveToBack(waiting.turn)
 	k, _ := waiting.Front().Value.(key)
 	l.remove(k)

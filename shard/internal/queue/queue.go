@@ -22,9 +22,9 @@ type Queue struct {
 	timers map[key]*time.Timer
 }
 
-// New returns a queue whose retries start at 10 ms and double, reaching their cap of a minute on the 14th.
-func New(name string, metrics *Metrics) *Queue {
-	order := newOrder()
+// New returns a queue for so many workers. Its retries start at 10 ms and double, reaching their cap of a minute on the 14th.
+func New(name string, workers int, metrics *Metrics) *Queue {
+	order := newOrder(workers)
 	return &Queue{
 		work:    workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[key]{Name: name, MetricsProvider: provider{metrics}, Queue: order}),
 		order:   order,
@@ -79,6 +79,7 @@ func (q *Queue) Work(process func(types.NamespacedName)) {
 			return
 		}
 		process(k)
+		q.order.finish(k)
 		q.work.Done(k)
 	}
 }

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -9,7 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 )
 
-func newQueue() *Queue { return New("test", NewMetrics(prometheus.NewRegistry())) }
+func newQueue() *Queue { return New("test", 8, NewMetrics(prometheus.NewRegistry())) }
 
 func TestOrder(t *testing.T) {
 	// A key is a namespace's letter and a name. A star adds it in bulk.
@@ -36,6 +37,31 @@ func TestOrder(t *testing.T) {
 			t.Errorf("%s came out as %v, want %s", added, got, want)
 		}
 	}
+}
+
+func TestSlowNamespacesLeaveWorkersForOthers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		q, served := newQueue(), make(chan key)
+		defer q.Stop()
+		for range 8 {
+			go q.Work(func(k key) {
+				if k.Namespace == "quick" {
+					served <- k
+					return
+				}
+				<-t.Context().Done()
+			})
+		}
+		for _, namespace := range []string{"slow", "slower", "quick"} {
+			for i := range 20 {
+				q.Add(key{Namespace: namespace, Name: strconv.Itoa(i)})
+			}
+			synctest.Wait()
+		}
+		for range 20 {
+			<-served
+		}
+	})
 }
 
 func TestTimers(t *testing.T) {
