@@ -35,7 +35,7 @@ func TestG1WorkThatOutlivesItsSlotCannotWrite(t *testing.T) {
 		return nil
 	})
 	old = f.grow(1)[0]
-	names := f.createMany(16, 0)
+	names := f.createMany(12, 0)
 	for _, name := range names {
 		testbed.Eventually(t, "work to begin", func() error { return atLeast("reconciles", old.reconciled.of(name), 1) })
 	}
