@@ -15,7 +15,6 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/children"
 	"github.com/flotilla-dev/flotilla/internal/events"
 	"github.com/flotilla-dev/flotilla/internal/optimistic"
-	"github.com/flotilla-dev/flotilla/internal/rollout/traffic"
 	"github.com/flotilla-dev/flotilla/internal/status"
 )
 
@@ -70,7 +69,9 @@ func (a *actor) do(ctx context.Context, action decide.Action) error {
 	case decide.ReleaseService:
 		return a.releaseService(ctx, client.ObjectKey{Namespace: a.stored.Namespace, Name: action.Name}, a.stored.Name)
 	case decide.Route:
-		return a.warnOf(ctx, v1alpha1.ReasonTrafficRoutingError, a.route(ctx, action))
+		return a.route(ctx, action)
+	case decide.ReleaseRoute:
+		return a.releaseRoute(ctx, action.Route)
 	case decide.RelabelPods:
 		return a.relabelPods(ctx, action)
 	case decide.Evict:
@@ -103,14 +104,6 @@ func (a *actor) annotate(ctx context.Context, changes map[string]string) error {
 	}
 	*a.stored = *after
 	return nil
-}
-
-func (a *actor) route(ctx context.Context, route decide.Route) error {
-	_, err := a.routers.Apply(ctx, a.resolved, traffic.Split{
-		Weight: route.Weights.Canary.Weight, Experiments: route.Weights.Additional, Steps: route.Reached, StablePingPong: route.StablePingPong,
-		CanaryHash: route.Weights.Canary.PodTemplateHash, StableHash: route.Weights.Stable.PodTemplateHash,
-	})
-	return err
 }
 
 // warnOf shows the user a failure that would otherwise look like a release standing still.

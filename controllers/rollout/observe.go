@@ -28,6 +28,9 @@ func (r *reconciler) observe(ctx context.Context, stored *v1alpha1.Rollout, now 
 		return o, err
 	}
 	o.Workload, o.Services = (*decide.Workload)(found.Workload), found.Services
+	if o.Routes, err = r.routers.Observe(ctx, ro); err != nil {
+		return o, err
+	}
 
 	if o.ReplicaSets, err = r.ownReplicaSets(ctx, ro); err != nil {
 		return o, err

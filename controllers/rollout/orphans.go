@@ -1,8 +1,12 @@
 package rollout
 
+// Services and routes carry the name of the Rollout that holds them, and controllers of their own give them back once it
+// is gone. A finalizer could do that too, but would keep a Rollout, and its namespace, from being deleted without us.
+
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -10,65 +14,122 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/optimistic"
+	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/decide"
+	"github.com/flotilla-dev/flotilla/internal/rollout/rolloutspec"
+	"github.com/flotilla-dev/flotilla/internal/rollout/tolerant"
 	"github.com/flotilla-dev/flotilla/internal/rollout/traffic"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
-// releaseOrphans has the objects of a kind that select a revision released once their Rollout is gone, so that they
-// lead to whatever takes its place. A finalizer could do that too, but would keep a Rollout from being deleted without us.
-func (r *reconciler) releaseOrphans(kind schema.GroupVersionKind, release func(ctx context.Context, key client.ObjectKey, holder string) error) {
-	held := func(object metav1.Object) bool { return len(holders(object)) > 0 }
-	shard.Scan(r.fleet, kind, held, shard.ControllerOptions[*metav1.PartialObjectMetadata]{
-		Name: "rollout-" + strings.ToLower(kind.Kind), Workers: 4, Precondition: r.rolloutsServed,
-		Reconcile: func(ctx context.Context, object *metav1.PartialObjectMetadata) (time.Duration, error) {
-			var errs []error
-			for _, holder := range holders(object) {
-				gone, err := r.isGone(ctx, client.ObjectKey{Namespace: object.Namespace, Name: holder})
-				if gone {
-					err = release(ctx, client.ObjectKeyFromObject(object), holder)
-				}
-				errs = append(errs, err)
-			}
-			return 0, errors.Join(errs...)
-		},
-	})
+const serviceKind = "Service"
+
+// orphans finds the Services and route objects that bear the mark of a Rollout which does not use them.
+type orphans struct {
+	*reconciler
+	// served selects the Rollouts of this fleet. What another controller's Rollout stops using is that one's to give back.
+	served labels.Selector
 }
 
-func holders(object metav1.Object) []string {
-	return slices.DeleteFunc(traffic.Holders(object), func(name string) bool { return len(validation.IsDNS1123Subdomain(name)) > 0 })
-}
-
-func (r *reconciler) isGone(ctx context.Context, key client.ObjectKey) (bool, error) {
-	ro := &metav1.PartialObjectMetadata{}
-	ro.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("Rollout"))
-	err := r.fleet.Track(ctx, key, ro)
-	if apierrors.IsNotFound(err) {
-		// The remembered absence may be older than the annotation.
-		err = r.client.Get(ctx, key, ro)
+func (r *reconciler) releaseOrphans(selector string) error {
+	served, err := labels.Parse(selector)
+	if err != nil {
+		return err
 	}
-	return apierrors.IsNotFound(err), client.IgnoreNotFound(err)
+	o := orphans{r, served}
+	var last schema.GroupVersionKind
+	for _, kind := range append(traffic.Kinds(), corev1.SchemeGroupVersion.WithKind(serviceKind)) {
+		name, precondition := "rollout-"+strings.ToLower(kind.Kind), o.rolloutsServed
+		if newer := last; newer.Kind == kind.Kind {
+			name += "-" + kind.Version
+			precondition = func(ctx context.Context) error {
+				if o.serves(newer) == nil {
+					return fmt.Errorf("the cluster serves %s", newer.GroupVersion())
+				}
+				return o.rolloutsServed(ctx)
+			}
+		}
+		last = kind
+		shard.Scan(r.fleet, kind, func(object metav1.Object) bool { return len(traffic.Holders(object)) > 0 },
+			shard.ControllerOptions[*metav1.PartialObjectMetadata]{Name: name, Workers: 4, Precondition: precondition, Reconcile: o.reconcileObject})
+	}
+	return nil
 }
 
-func (r *reconciler) rolloutsServed(context.Context) error {
-	_, err := r.client.RESTMapper().RESTMapping(v1alpha1.GroupVersion.WithKind("Rollout").GroupKind(), v1alpha1.GroupVersion.Version)
+func (o orphans) serves(kind schema.GroupVersionKind) error {
+	_, err := o.client.RESTMapper().RESTMapping(kind.GroupKind(), kind.Version)
 	return err
 }
 
-// releaseService takes a Rollout's selector off a Service, unless another Rollout has it by now.
-func (r *reconciler) releaseService(ctx context.Context, key client.ObjectKey, holder string) error {
-	service := &corev1.Service{}
-	err := r.client.Get(ctx, key, service)
-	if err != nil || service.Annotations[v1alpha1.AnnotationManagedBy] != holder {
-		return client.IgnoreNotFound(err)
+func (o orphans) rolloutsServed(context.Context) error {
+	return o.serves(v1alpha1.GroupVersion.WithKind("Rollout"))
+}
+
+func (o orphans) reconcileObject(ctx context.Context, object *metav1.PartialObjectMetadata) (time.Duration, error) {
+	var errs []error
+	for _, holder := range traffic.Holders(object) {
+		errs = append(errs, o.releaseIfUnused(ctx, traffic.Ref{Kind: object.Kind, Key: client.ObjectKeyFromObject(object)}, holder))
 	}
-	before := service.DeepCopy()
-	delete(service.Annotations, v1alpha1.AnnotationManagedBy)
-	delete(service.Spec.Selector, v1alpha1.LabelPodTemplateHash)
-	return client.IgnoreNotFound(r.client.Patch(ctx, service, optimistic.MergeFrom(before)))
+	return 0, errors.Join(errs...)
+}
+
+func (o orphans) releaseIfUnused(ctx context.Context, ref traffic.Ref, holder client.ObjectKey) error {
+	if ref.Kind == serviceKind && holder.Namespace != ref.Key.Namespace {
+		return nil
+	}
+	// The Rollout's metadata settles the usual case, at no cost.
+	metadata := &metav1.PartialObjectMetadata{}
+	metadata.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("Rollout"))
+	err := o.fleet.Track(ctx, holder, metadata)
+	if client.IgnoreNotFound(err) != nil || err == nil && !losingPods(metadata) && (!o.served.Matches(labels.Set(metadata.Labels)) || records(metadata, ref)) {
+		return err
+	}
+
+	// What is remembered may be older than the mark.
+	object, ro := tolerant.Blank(), &v1alpha1.Rollout{}
+	switch err := o.client.Get(ctx, holder, object); {
+	case apierrors.IsNotFound(err) || err == nil && losingPods(object):
+		if ref.Kind == serviceKind {
+			return o.releaseService(ctx, ref.Key, holder.Name)
+		}
+		return o.routers.ReleaseOrphan(ctx, ref, holder)
+	case err != nil:
+		return err
+	}
+	faults, err := tolerant.Decode(object, ro)
+	if err != nil || len(faults) > 0 || !traffic.Obeyed(ro) || !o.served.Matches(labels.Set(ro.Labels)) || records(ro, ref) {
+		return err
+	}
+	return o.releaseIfUnnamed(ctx, ref, ro)
+}
+
+// releaseIfUnnamed covers what a Rollout stopped naming under a controller that kept no record of it.
+func (o orphans) releaseIfUnnamed(ctx context.Context, ref traffic.Ref, ro *v1alpha1.Rollout) error {
+	if ref.Kind == serviceKind {
+		if slices.ContainsFunc(rolloutspec.Services(ro), func(named rolloutspec.ServiceRef) bool { return named.Name == ref.Key.Name }) {
+			return nil
+		}
+		return o.releaseService(ctx, ref.Key, ro.Name)
+	}
+	if named, err := o.routers.Names(ctx, ro, ref); named || err != nil {
+		return err
+	}
+	return o.routers.Release(ctx, ref, ro)
+}
+
+// losingPods reports a Rollout whose pods are deleted before it is.
+func losingPods(ro metav1.Object) bool {
+	return ro.GetDeletionTimestamp() != nil && slices.Contains(ro.GetFinalizers(), metav1.FinalizerDeleteDependents)
+}
+
+// records reports that a Rollout knows that it holds an object, and so will give it back itself.
+func records(ro metav1.Object, ref traffic.Ref) bool {
+	if ref.Kind == serviceKind {
+		return slices.Contains(strings.Split(ro.GetAnnotations()[decide.AnnotationServices], ","), ref.Key.Name)
+	}
+	return slices.Contains(traffic.Recorded(ro), ref)
 }

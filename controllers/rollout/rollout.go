@@ -4,7 +4,6 @@ package rollout
 import (
 	"github.com/spf13/pflag"
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
@@ -78,7 +77,8 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	r.experiments = shard.Owns[*v1alpha1.Experiment](controller, shard.CacheOptions{Selector: selector})
 	r.metrics.each = controller.Each
 	notifier.Children, notifier.Wake = notify.Children{ReplicaSets: r.replicaSets, Runs: r.runs, Experiments: r.experiments}, controller.Enqueue
-	r.releaseOrphans(corev1.SchemeGroupVersion.WithKind("Service"), r.releaseService)
-	r.releaseOrphans(traffic.DestinationRule(), r.routers.ReleaseSubsets)
+	if err := r.releaseOrphans(selector); err != nil {
+		return err
+	}
 	return fleet.Registerer().Register(r.metrics)
 }

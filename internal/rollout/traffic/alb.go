@@ -44,6 +44,13 @@ func (a alb) validate(canary *v1alpha1.CanaryStrategy, path *field.Path) field.E
 	return errs
 }
 
+func (a alb) objects(_ context.Context, _ *editor, p plan) (refs []Ref, _ error) {
+	for _, name := range oneOrMany(a.Ingress, a.Ingresses) {
+		refs = append(refs, Ref{ingressKind, p.key(name)})
+	}
+	return refs, nil
+}
+
 func (a alb) route(ctx context.Context, e *editor, p plan) error {
 	var errs []error
 	for _, name := range oneOrMany(a.Ingress, a.Ingresses) {
@@ -78,9 +85,7 @@ func (a alb) edit(ctx context.Context, e *editor, p plan, ingress *networkingv1.
 			a.editPaths(p, rule, had)
 		}
 	}
-	for _, key := range had {
-		delete(ingress.Annotations, key)
-	}
+	releaseActions(ingress, slices.DeleteFunc(slices.Clone(had), func(key string) bool { return wanted[key] != nil }))
 	for key, value := range wanted {
 		text, err := json.Marshal(value)
 		if err != nil {
@@ -102,7 +107,7 @@ func (a alb) editPaths(p plan, rule networkingv1.IngressRule, had []string) {
 			paths = append(paths, networkingv1.HTTPIngressPath{
 				Path: "/*", PathType: ptr.To(networkingv1.PathTypeImplementationSpecific),
 				Backend: networkingv1.IngressBackend{Service: &networkingv1.IngressServiceBackend{
-					Name: route.Name, Port: networkingv1.ServiceBackendPort{Name: "use-annotation"},
+					Name: route.Name, Port: networkingv1.ServiceBackendPort{Name: useAnnotation},
 				}},
 			})
 		}

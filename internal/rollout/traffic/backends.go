@@ -1,6 +1,7 @@
 package traffic
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -10,14 +11,21 @@ import (
 // backends is a list of {name, namespace, port, weight}, the shape that Gateway API and Traefik share.
 type backends []node
 
+// shares counts only the Services of a Rollout's namespace.
+func (b backends) shares(namespace string) shares {
+	return shares{list: b, is: func(backend node, service string) bool {
+		return backend.text("name") == service && cmp.Or(backend.text("namespace"), namespace) == namespace
+	}}
+}
+
 // find returns the entry for a Service of the Rollout, or nil.
 func (b backends) find(p plan, service string) node {
-	for _, backend := range b {
-		if namespace := backend.text("namespace"); backend.text("name") == service && (namespace == "" || namespace == p.rollout.Namespace) {
-			return backend
-		}
-	}
-	return nil
+	return b.shares(p.rollout.Namespace).find(service)
+}
+
+// restored gives back the weights of Services that the Rollout no longer splits between.
+func (b backends) restored(p plan, added *ledger) backends {
+	return b.shares(p.rollout.Namespace).restored(added, slices.DeleteFunc(added.pairs(), func(had pair) bool { return had.services == p.services() }))
 }
 
 // splits reports whether both of the Rollout's Services are in the list.
@@ -30,6 +38,9 @@ func (b backends) weigh(ctx context.Context, e *editor, p plan, added *ledger) (
 	canary := b.find(p, p.services().canary)
 	canary["weight"] = int64(p.Weight)
 	b.find(p, p.services().stable)["weight"] = int64(p.stableWeight())
+	if p.diverts() {
+		added.note(pair{services: p.services()}.entry())
+	}
 	var experiments backends
 	for _, experiment := range p.Experiments {
 		var service corev1.Service

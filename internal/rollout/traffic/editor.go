@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/optimistic"
 )
 
@@ -25,21 +26,47 @@ type misfit struct{ error }
 
 func misfitf(format string, args ...any) error { return misfit{fmt.Errorf(format, args...)} }
 
+// IsMisfit reports an error that is about nothing but route objects which are missing or do not fit.
+func IsMisfit(err error) bool { return err != nil && withoutMisfits(err) == nil }
+
+// withoutMisfits returns the errors that trying again may mend.
+func withoutMisfits(err error) error {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		var rest []error
+		for _, err := range joined.Unwrap() {
+			rest = append(rest, withoutMisfits(err))
+		}
+		return errors.Join(rest...)
+	}
+	if _, ok := errors.AsType[misfit](err); ok {
+		return nil
+	}
+	return err
+}
+
 // editor carries the reads and writes of one pass over a Rollout's routers.
 type editor struct {
 	*Routers
 	dryRun  bool
 	written []string
+	// done has the objects that are as this pass wants them.
+	done []Ref
 }
 
 // edit applies change to an object of blank's kind, and starts again from a live copy if someone else wrote first.
 func edit[T client.Object](ctx context.Context, e *editor, blank T, key client.ObjectKey, change func(T) error) error {
+	if !validName(key) {
+		return e.explain(blank, key, misfitf("no object can have this name"))
+	}
 	read := e.track
 	for attempt := 1; ; attempt++ {
 		obj := blank.DeepCopyObject().(T)
 		err := read(ctx, key, obj)
 		if err == nil {
 			err = swap(ctx, e, obj, change)
+		}
+		if err == nil {
+			e.done = append(e.done, Ref{kindOf(blank), key})
 		}
 		if !apierrors.IsConflict(err) || attempt == maxSwaps {
 			return e.explain(blank, key, err)
@@ -110,36 +137,45 @@ func (e *editor) blank(group, kind string) (*unstructured.Unstructured, error) {
 	return obj, nil
 }
 
+func (e *editor) list(ctx context.Context, kind string, opts ...client.ListOption) ([]unstructured.Unstructured, error) {
+	blank, err := e.blank(Ref{Kind: kind}.group(), kind)
+	if err != nil {
+		return nil, err
+	}
+	var list unstructured.UnstructuredList
+	list.SetGroupVersionKind(blank.GroupVersionKind().GroupVersion().WithKind(kind + "List"))
+	err = e.client.List(ctx, &list, opts...)
+	if apierrors.IsNotFound(err) {
+		return nil, misfitf("the cluster no longer has the CRD for %s", kind)
+	}
+	return list.Items, err
+}
+
 // editCustom edits the spec of another project's kind, with the record of what this Rollout has added to it.
-func (e *editor) editCustom(ctx context.Context, p plan, ref customRef, change func(spec node, added *ledger) error) error {
-	if err := e.admit(p, ref.key.Namespace); err != nil {
+func (e *editor) editCustom(ctx context.Context, p plan, ref Ref, change func(spec node, added *ledger) error) error {
+	if err := e.admit(p.rollout, ref.Key.Namespace); err != nil {
 		return err
 	}
-	blank, err := e.blank(ref.group, ref.kind)
+	blank, err := e.blank(ref.group(), ref.Kind)
 	if err != nil {
 		return err
 	}
-	return edit(ctx, e, blank, ref.key, func(obj *unstructured.Unstructured) error {
-		added, err := openLedger(obj, p.rollout)
-		if err != nil {
-			return err
-		}
+	return edit(ctx, e, blank, ref.Key, func(obj *unstructured.Unstructured) error {
+		added := openLedger(obj, p.rollout)
 		if err := change(node(obj.Object).child("spec"), added); err != nil {
 			return err
+		}
+		if added.garbled != nil && !e.dryRun && !p.diverts() {
+			return nil // Check reports it, and it is no reason to leave traffic on the canary
 		}
 		return added.close()
 	})
 }
 
 // admit keeps a Rollout from borrowing the fleet's rights to read or redirect another namespace's routes.
-func (e *editor) admit(p plan, namespace string) error {
-	if namespace == p.rollout.Namespace || slices.Contains(e.Shared, namespace) || slices.Contains(e.Shared, "*") {
+func (e *editor) admit(ro *v1alpha1.Rollout, namespace string) error {
+	if namespace == ro.Namespace || slices.Contains(e.Shared, namespace) || slices.Contains(e.Shared, "*") {
 		return nil
 	}
 	return misfitf("the routes of namespace %q are not shared; an administrator can add it to --shared-route-namespaces", namespace)
-}
-
-type customRef struct {
-	group, kind string
-	key         client.ObjectKey
 }

@@ -30,9 +30,25 @@ func (g gateway) supports(f feature) bool {
 	return f != mirrorRoutes
 }
 
+func (g gateway) objects(ctx context.Context, e *editor, p plan) (refs []Ref, _ error) {
+	namespace := cmp.Or(g.namespace, p.rollout.Namespace)
+	if err := e.admit(p.rollout, namespace); err != nil {
+		return nil, err
+	}
+	var errs []error
+	for _, set := range g.sets {
+		routes, err := set.routes(ctx, e, namespace)
+		errs = append(errs, err)
+		for _, route := range routes {
+			refs = append(refs, Ref{set.kind, client.ObjectKey{Namespace: namespace, Name: route.Name}})
+		}
+	}
+	return refs, errors.Join(errs...)
+}
+
 func (g gateway) route(ctx context.Context, e *editor, p plan) error {
 	namespace := cmp.Or(g.namespace, p.rollout.Namespace)
-	if err := e.admit(p, namespace); err != nil {
+	if err := e.admit(p.rollout, namespace); err != nil {
 		return err
 	}
 	var errs []error
@@ -40,7 +56,7 @@ func (g gateway) route(ctx context.Context, e *editor, p plan) error {
 		routes, err := set.routes(ctx, e, namespace)
 		errs = append(errs, err)
 		for _, route := range routes {
-			ref := customRef{gatewayGroup, set.kind, client.ObjectKey{Namespace: namespace, Name: route.Name}}
+			ref := Ref{set.kind, client.ObjectKey{Namespace: namespace, Name: route.Name}}
 			errs = append(errs, e.editCustom(ctx, p, ref, func(spec node, added *ledger) error {
 				g.mark(p, added)
 				return routeRules(ctx, e, p, ruleEdit{spec, added, route.UseHeaderRoutes})
@@ -63,6 +79,32 @@ func (g gateway) mark(p plan, added *ledger) {
 	case !added.theirs(labelEntry(g.labelKey)):
 		route.SetLabels(withValue(route.GetLabels(), g.labelKey, ""))
 	}
+	releaseLabels(added)
+}
+
+func releaseLabels(added *ledger) {
+	for _, key := range valuesOf(added.before, "label:") {
+		if added.dropped(labelEntry(key)) && !added.theirs(labelEntry(key)) {
+			added.object.SetLabels(withValue(added.object.GetLabels(), key, ""))
+		}
+	}
+}
+
+func releaseRules(spec node, added *ledger) {
+	rules := slices.DeleteFunc(spec.list("rules"), func(rule node) bool { return addedRule(added, rule) })
+	for _, rule := range rules {
+		rule.setList("backendRefs", backends(rule.list("backendRefs")).shares(added.owner.Namespace).released(added))
+	}
+	spec.setList("rules", rules)
+	releaseLabels(added)
+}
+
+// addedRule knows a header rule of the Rollout from the ledger alone.
+func addedRule(added *ledger, rule node) bool {
+	refs, matches := backends(rule.list("backendRefs")).shares(added.owner.Namespace), rule.list("matches")
+	return len(refs.list) == 1 && len(matches) > 0 &&
+		slices.ContainsFunc(matches[0].list("headers"), func(header node) bool { return added.ours(entryOf(header)) }) &&
+		added.hadPair(func(p pair) bool { return refs.find(p.canary) != nil })
 }
 
 type ruleEdit struct {
@@ -76,8 +118,8 @@ func routeRules(ctx context.Context, e *editor, p plan, edit ruleEdit) error {
 	var headerRules []node
 	found := false
 	for _, rule := range rules {
-		refs := backends(rule.list("backendRefs"))
-		if !refs.splits(p) {
+		refs := backends(rule.list("backendRefs")).restored(p, edit.added)
+		if rule.setList("backendRefs", refs); !refs.splits(p) {
 			continue
 		}
 		found = true
@@ -144,6 +186,9 @@ func (edit ruleEdit) isHeaderRule(p plan, rule node) bool {
 	if len(refs) != 1 || len(matches) == 0 {
 		return false
 	}
+	if len(edit.added.pairs()) > 0 && addedRule(edit.added, rule) {
+		return true
+	}
 	// Ping and pong swap roles before the rule is removed.
 	if refs.find(p, p.services().canary) == nil && (p.canary().PingPong == nil || refs.find(p, p.services().stable) == nil) {
 		return false
@@ -157,7 +202,7 @@ func (edit ruleEdit) isHeaderRule(p plan, rule node) bool {
 func stepsMatchHeader(steps []v1alpha1.CanaryStep, header entry) bool {
 	return slices.ContainsFunc(steps, func(step v1alpha1.CanaryStep) bool {
 		return step.SetHeaderRoute != nil && slices.ContainsFunc(step.SetHeaderRoute.Match, func(m v1alpha1.HeaderRoutingMatch) bool {
-			return entryOf(headerMatch(m)) == header || headerEntry(m.HeaderName, m.HeaderValue.Prefix+".*") == header
+			return m.HeaderValue != nil && (entryOf(headerMatch(m)) == header || headerEntry(m.HeaderName, m.HeaderValue.Prefix+".*") == header)
 		})
 	})
 }

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	strict "sigs.k8s.io/json"
@@ -114,22 +113,14 @@ func (s routeSet) routes(ctx context.Context, e *editor, namespace string) ([]ga
 	}
 	selector, err := metav1.LabelSelectorAsSelector(s.selector)
 	if err != nil {
-		return nil, err
+		return s.named, misfit{err}
 	}
-	blank, err := e.blank(gatewayGroup, s.kind)
-	if err != nil {
-		return nil, err
-	}
-	var list unstructured.UnstructuredList
-	list.SetGroupVersionKind(blank.GroupVersionKind().GroupVersion().WithKind(s.kind + "List"))
-	if err := e.client.List(ctx, &list, &client.ListOptions{Namespace: namespace, LabelSelector: selector}); err != nil {
-		return nil, err
-	}
+	items, err := e.list(ctx, s.kind, &client.ListOptions{Namespace: namespace, LabelSelector: selector})
 	routes := slices.Clone(s.named)
-	for _, item := range list.Items {
+	for _, item := range items {
 		if !slices.ContainsFunc(s.named, func(r gatewayRoute) bool { return r.Name == item.GetName() }) {
 			routes = append(routes, gatewayRoute{Name: item.GetName()})
 		}
 	}
-	return routes, nil
+	return routes, err
 }

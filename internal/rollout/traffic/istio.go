@@ -44,17 +44,27 @@ func (i istio) validate(canary *v1alpha1.CanaryStrategy, path *field.Path) field
 	return errs
 }
 
+func (i istio) objects(_ context.Context, _ *editor, p plan) (refs []Ref, _ error) {
+	for _, vs := range i.virtualServices() {
+		refs = append(refs, Ref{virtualServiceKind, virtualServiceKey(p, vs.Name)})
+	}
+	if i.DestinationRule != nil {
+		refs = append(refs, Ref{destinationRuleKind, p.key(i.DestinationRule.Name)})
+	}
+	return refs, nil
+}
+
 // route orders its writes so that no weight ever points at the wrong pods. The stable subset moves
 // before it gets traffic back. The canary subset moves before it gets any, or after it has lost all.
 func (i istio) route(ctx context.Context, e *editor, p plan) error {
 	canaryServes := p.Weight > 0 || len(p.managedRoutes()) > 0
 	host, err := i.editSubsets(ctx, e, p, canaryServes)
-	if err != nil {
+	if err != nil && (p.diverts() || p.promoted()) {
 		return err
 	}
-	var errs []error
+	errs := []error{err}
 	for _, vs := range i.virtualServices() {
-		ref := customRef{istioGroup, "VirtualService", virtualServiceKey(p, vs.Name)}
+		ref := Ref{virtualServiceKind, virtualServiceKey(p, vs.Name)}
 		errs = append(errs, e.editCustom(ctx, p, ref, func(spec node, added *ledger) error {
 			return virtualService{config: vs, subsets: i.DestinationRule, subsetHost: host, plan: p, added: added}.edit(spec)
 		}))

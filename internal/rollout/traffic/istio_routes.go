@@ -40,15 +40,43 @@ func (v virtualService) edit(spec node) error {
 	if len(routes) == 0 {
 		return misfitf("it has no http, tls or tcp route")
 	}
+	var weighed []pair
+	for protocol, routes := range map[string][]node{"http": http, "tls": tls, "tcp": tcp} {
+		for _, route := range routes {
+			weighed = append(weighed, v.pair(protocol, route))
+		}
+	}
+	slices.SortFunc(weighed, func(a, b pair) int { return strings.Compare(a.route, b.route) })
+	stale := slices.DeleteFunc(v.added.pairs(), func(had pair) bool { return slices.Contains(weighed, had) })
+	editShares(spec, func(s shares) []node { return s.restored(v.added, stale) })
 	for _, route := range routes {
 		if err := v.weigh(route); err != nil {
 			return err
 		}
 	}
-	if len(http) > 0 {
-		spec.setList("http", replaceOwn(all, v.isManaged, v.managedRoutes(http[0]), 0))
+	for _, split := range weighed {
+		if v.plan.diverts() {
+			v.added.note(split.entry())
+		}
 	}
+	var managed []node
+	if len(http) > 0 {
+		managed = v.managedRoutes(http[0])
+	}
+	spec.setList("http", replaceOwn(all, v.isManaged, managed, 0))
 	return nil
+}
+
+func (v virtualService) pair(protocol string, route node) pair {
+	split := pair{services: v.plan.services(), route: routeID(protocol, route)}
+	if v.subsets != nil {
+		name := func(share node) string {
+			return serviceOf(share.child("destination").text("host")) + "/" + share.child("destination").text("subset")
+		}
+		stable, canary := v.sides(route)
+		split.services = services{name(stable), name(canary)}
+	}
+	return split
 }
 
 func (v virtualService) httpRoutes(routes []node) ([]node, error) {
@@ -164,6 +192,9 @@ func (v virtualService) isManaged(route node) bool {
 	name := route.text("name")
 	if !v.added.ours(routeEntry(name)) || slices.Contains(v.config.Routes, name) {
 		return false
+	}
+	if len(v.added.pairs()) > 0 && addedRoute(v.added, route) {
+		return true
 	}
 	stable, canary := v.sides(route)
 	return slices.ContainsFunc([]node{stable, canary}, func(share node) bool {

@@ -6,17 +6,10 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 )
-
-// DestinationRule is the kind whose subsets select revisions, in a version that old and new releases of Istio serve.
-func DestinationRule() schema.GroupVersionKind {
-	return schema.GroupVersionKind{Group: istioGroup, Version: "v1beta1", Kind: "DestinationRule"}
-}
 
 // editSubsets points the subsets at their revisions, and returns the DestinationRule's host.
 func (i istio) editSubsets(ctx context.Context, e *editor, p plan, moveCanary bool) (host string, err error) {
@@ -24,7 +17,7 @@ func (i istio) editSubsets(ctx context.Context, e *editor, p plan, moveCanary bo
 	if config == nil {
 		return "", nil
 	}
-	err = e.editCustom(ctx, p, customRef{istioGroup, "DestinationRule", p.key(config.Name)}, func(spec node, added *ledger) error {
+	err = e.editCustom(ctx, p, Ref{destinationRuleKind, p.key(config.Name)}, func(spec node, added *ledger) error {
 		host = spec.text("host")
 		subsets := spec.list("subsets")
 		for _, name := range []string{config.StableSubsetName, config.CanarySubsetName} {
@@ -102,44 +95,14 @@ func managedBy(object metav1.Object) string {
 	return object.GetAnnotations()[v1alpha1.AnnotationManagedBy]
 }
 
-// Holders names the Rollouts of its namespace that have taken a Service, or subsets of a DestinationRule.
-func Holders(object metav1.Object) []string {
-	var names []string
-	if name := managedBy(object); name != "" {
-		names = append(names, name)
-	}
-	owners := map[string][]entry{}
-	_ = readAnnotation(object, ledgerAnnotation, owners) // a garbled one is reported by the Rollouts that use the object
-	for owner := range owners {
-		if name, local := strings.CutPrefix(owner, object.GetNamespace()+"/"); local && !slices.Contains(names, name) {
-			names = append(names, name)
+func releaseSubsets(spec node, added *ledger) {
+	if rule := added.object; managedBy(rule) == added.owner.Name && rule.GetNamespace() == added.owner.Namespace {
+		rule.SetAnnotations(withValue(rule.GetAnnotations(), v1alpha1.AnnotationManagedBy, ""))
+		if len(valuesOf(added.before, "subset:")) == 0 {
+			added.before = append(added.before, unclaimedSubsets(spec, added)...) // Argo Rollouts keeps no ledger
 		}
 	}
-	return names
-}
-
-// ReleaseSubsets undoes what a Rollout that is gone has done to a DestinationRule, and leaves other Rollouts' subsets alone.
-func (r *Routers) ReleaseSubsets(ctx context.Context, key client.ObjectKey, holder string) error {
-	e := &editor{Routers: r}
-	blank, err := e.blank(istioGroup, DestinationRule().Kind)
-	if err != nil {
-		return err
-	}
-	return edit(ctx, e, blank, key, func(rule *unstructured.Unstructured) error {
-		added, err := readLedger(rule, client.ObjectKey{Namespace: key.Namespace, Name: holder})
-		if err != nil {
-			return err
-		}
-		spec := node(rule.Object).child("spec")
-		if managedBy(rule) == holder {
-			rule.SetAnnotations(withValue(rule.GetAnnotations(), v1alpha1.AnnotationManagedBy, ""))
-			if len(added.before) == 0 {
-				added.before = unclaimedSubsets(spec, added) // Argo Rollouts keeps no ledger
-			}
-		}
-		tidySubsets(spec, added, nil)
-		return added.close()
-	})
+	tidySubsets(spec, added, nil)
 }
 
 func unclaimedSubsets(spec node, added *ledger) (entries []entry) {

@@ -22,14 +22,18 @@ const (
 
 func (w *world) release(holder string) {
 	w.t.Helper()
-	must(w.t, w.ReleaseSubsets(w.t.Context(), client.ObjectKey{Namespace: "shop", Name: "web"}, holder))
+	must(w.t, w.ReleaseOrphan(w.t.Context(), Ref{destinationRuleKind, inShop("web")}, inShop(holder)))
 }
 
 func (w *world) expectHolders(want ...string) {
 	w.t.Helper()
 	rule := w.objects["DestinationRule"].DeepCopy()
 	must(w.t, w.client.Get(w.t.Context(), client.ObjectKeyFromObject(rule), rule))
-	if got := slices.Sorted(slices.Values(Holders(rule))); !slices.Equal(got, want) {
+	var got []string
+	for _, holder := range Holders(rule) {
+		got = append(got, holder.Name)
+	}
+	if slices.Sort(got); !slices.Equal(got, want) {
 		w.t.Fatalf("the holders are %v, not %v", got, want)
 	}
 }

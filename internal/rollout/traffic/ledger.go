@@ -3,6 +3,7 @@ package traffic
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -21,42 +22,44 @@ func serviceEntry(name string) entry       { return entry("service:" + name) }
 func routeEntry(name string) entry         { return entry("route:" + name) }
 func subsetEntry(name string) entry        { return entry("subset:" + name) }
 func labelEntry(key string) entry          { return entry("label:" + key) }
+func annotationEntry(key string) entry     { return entry("annotation:" + key) }
 func headerEntry(name, value string) entry { return entry("header:" + name + "=" + value) }
+
+// valuesOf returns what follows the prefix, in the entries that have it.
+func valuesOf(entries []entry, prefix string) (values []string) {
+	for _, e := range entries {
+		if value, ok := strings.CutPrefix(string(e), prefix); ok {
+			values = append(values, value)
+		}
+	}
+	return values
+}
 
 // ledger is one Rollout's view of the annotation during one edit. What is not noted again is struck off.
 type ledger struct {
 	object metav1.Object
-	owner  string
+	owner  client.ObjectKey
 	others map[string][]entry
 	before []entry
 	after  []entry
+	// inferred has the pairs that were split before there was a ledger.
+	inferred []pair
+	// garbled is why the annotation cannot be read.
+	garbled error
 }
 
-func readLedger(obj metav1.Object, owner client.ObjectKey) (*ledger, error) {
-	l := &ledger{object: obj, owner: owner.String(), others: map[string][]entry{}}
-	if err := readAnnotation(obj, ledgerAnnotation, l.others); err != nil {
-		return nil, err
-	}
-	l.before = l.others[l.owner]
-	delete(l.others, l.owner)
-	return l, nil
+func readLedger(obj metav1.Object, owner client.ObjectKey) *ledger {
+	l := &ledger{object: obj, owner: owner, others: map[string][]entry{}}
+	l.garbled = readAnnotation(obj, ledgerAnnotation, l.others)
+	l.before = l.others[owner.String()]
+	delete(l.others, owner.String())
+	return l
 }
 
-func openLedger(obj metav1.Object, ro *v1alpha1.Rollout) (*ledger, error) {
-	l, err := readLedger(obj, client.ObjectKeyFromObject(ro))
-	if err != nil {
-		return nil, err
-	}
-	// Argo Rollouts keeps no ledger. After a takeover, the spec and status tell what it added.
-	if weights := ro.Status.Canary.Weights; weights != nil {
-		for _, experiment := range weights.Additional {
-			l.before = append(l.before, serviceEntry(experiment.ServiceName))
-		}
-	}
-	for _, route := range ro.Spec.Strategy.Canary.TrafficRouting.ManagedRoutes {
-		l.before = append(l.before, routeEntry(route.Name))
-	}
-	return l, nil
+func openLedger(obj metav1.Object, ro *v1alpha1.Rollout) *ledger {
+	l := readLedger(obj, client.ObjectKeyFromObject(ro))
+	l.before = append(l.before, impliedEntries(ro)...) // Argo Rollouts keeps no ledger
+	return l
 }
 
 // ours reports an addition of this Rollout, from before or from this edit.
@@ -97,8 +100,11 @@ func (l *ledger) strike(owner string, e entry) {
 }
 
 func (l *ledger) close() error {
+	if l.garbled != nil {
+		return l.garbled
+	}
 	if len(l.after) > 0 {
-		l.others[l.owner] = l.after
+		l.others[l.owner.String()] = l.after
 	}
 	return writeAnnotation(l.object, ledgerAnnotation, l.others)
 }

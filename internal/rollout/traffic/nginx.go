@@ -14,8 +14,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+)
+
+const (
+	canarySuffix = "-canary"
+	weightSuffix = "/canary-weight"
 )
 
 // nginx keeps a canary Ingress beside each stable one, with the weight in its annotations.
@@ -29,6 +35,13 @@ func (n nginx) validate(canary *v1alpha1.CanaryStrategy, path *field.Path) field
 		errs = append(errs, field.Required(canaryPath(), "nginx needs stableService and canaryService"))
 	}
 	return errs
+}
+
+func (n nginx) objects(_ context.Context, _ *editor, p plan) (refs []Ref, _ error) {
+	for _, name := range oneOrMany(n.StableIngress, n.StableIngresses) {
+		refs = append(refs, Ref{ingressKind, p.key(canaryIngressName(p.rollout.Name, name))})
+	}
+	return refs, nil
 }
 
 func (n nginx) route(ctx context.Context, e *editor, p plan) error {
@@ -54,8 +67,12 @@ func (n nginx) routeIngress(ctx context.Context, e *editor, p plan, name string)
 		if e.dryRun {
 			return nil
 		}
-		if err = e.client.Create(ctx, wanted); err == nil {
+		if err = n.noteAnnotations(p, wanted); err == nil {
+			err = e.client.Create(ctx, wanted)
+		}
+		if err == nil {
 			e.wrote(wanted)
+			e.done = append(e.done, Ref{ingressKind, key})
 		}
 		return e.explain(wanted, key, err)
 	}
@@ -67,11 +84,62 @@ func (n nginx) routeIngress(ctx context.Context, e *editor, p plan, name string)
 		wanted.Spec.IngressClassName = cmp.Or(wanted.Spec.IngressClassName, ingress.Spec.IngressClassName)
 		ingress.Spec = wanted.Spec
 		ingress.Annotations = withValue(ingress.Annotations, n.prefix()+"/canary-weight-total", "")
+		for _, key := range valuesOf(readLedger(ingress, client.ObjectKeyFromObject(p.rollout)).before, "annotation:") {
+			delete(ingress.Annotations, key)
+		}
 		for key, value := range wanted.Annotations {
 			metav1.SetMetaDataAnnotation(&ingress.ObjectMeta, key, value)
 		}
-		return nil
+		return n.noteAnnotations(p, ingress)
 	})
+}
+
+// noteAnnotations notes those that send requests to the canary: the user's own, and a weight above zero.
+func (n nginx) noteAnnotations(p plan, ingress *networkingv1.Ingress) error {
+	added := readLedger(ingress, client.ObjectKeyFromObject(p.rollout))
+	added.garbled = nil // the Ingress is the Rollout's alone
+	for _, key := range slices.Sorted(maps.Keys(n.usersAnnotations())) {
+		added.note(annotationEntry(key))
+	}
+	if p.Weight > 0 {
+		added.note(annotationEntry(n.prefix() + weightSuffix))
+	}
+	return added.close()
+}
+
+// releaseCanaryIngress takes the weight off one that may outlive its Rollout, as after a deletion that orphans it.
+func releaseCanaryIngress(ingress *networkingv1.Ingress, holder client.ObjectKey) error {
+	added := readLedger(ingress, holder)
+	if len(added.before) == 0 && canaryIngressOwner(ingress) != holder.Name {
+		return nil
+	}
+	for key := range ingress.Annotations {
+		if strings.HasSuffix(key, weightSuffix) {
+			ingress.Annotations[key] = "0"
+		}
+	}
+	if canaryIngressOwner(ingress) == holder.Name {
+		return nil // the Rollout may go on, and needs its notes then
+	}
+	return added.close()
+}
+
+// canaryIngressOwner returns the Rollout whose canary Ingress an object is, if any.
+func canaryIngressOwner(object metav1.Object) string {
+	owner := metav1.GetControllerOfNoCopy(object)
+	if owner == nil || owner.Kind != "Rollout" || !strings.HasSuffix(object.GetName(), canarySuffix) {
+		return ""
+	}
+	for key := range object.GetAnnotations() {
+		if strings.HasSuffix(key, weightSuffix) {
+			return owner.Name
+		}
+	}
+	return ""
+}
+
+func canaryIngressName(rollout, stable string) string {
+	return fmt.Sprintf("%.*s%s", validation.DNS1123SubdomainMaxLength-len(canarySuffix), rollout+"-"+stable, canarySuffix)
 }
 
 func (n nginx) prefix() string { return cmp.Or(n.AnnotationPrefix, "nginx.ingress.kubernetes.io") }
@@ -79,11 +147,10 @@ func (n nginx) prefix() string { return cmp.Or(n.AnnotationPrefix, "nginx.ingres
 // canaryIngress repeats only the paths to the stable Service: NGINX heeds one canary for each path,
 // and the other paths may be another Rollout's.
 func (n nginx) canaryIngress(p plan, stable *networkingv1.Ingress) *networkingv1.Ingress {
-	const suffix = "-canary"
 	ingress := &networkingv1.Ingress{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace:       p.rollout.Namespace,
-			Name:            fmt.Sprintf("%.*s%s", validation.DNS1123SubdomainMaxLength-len(suffix), p.rollout.Name+"-"+stable.Name, suffix),
+			Name:            canaryIngressName(p.rollout.Name, stable.Name),
 			Annotations:     n.annotations(p, stable),
 			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(p.rollout, v1alpha1.GroupVersion.WithKind("Rollout"))},
 		},
@@ -108,18 +175,24 @@ func (n nginx) annotations(p plan, stable *networkingv1.Ingress) map[string]stri
 	if value, ok := stable.Annotations[class]; ok {
 		out[class] = value
 	}
+	maps.Copy(out, n.usersAnnotations())
+	out[prefix+"/canary"] = "true"
+	out[prefix+weightSuffix] = fmt.Sprint(p.Weight)
+	if total := p.canary().TrafficRouting.MaxTrafficWeight; total != nil {
+		out[prefix+"/canary-weight-total"] = fmt.Sprint(*total)
+	}
+	return out
+}
+
+func (n nginx) usersAnnotations() map[string]string {
+	out := map[string]string{}
 	for key, value := range n.AdditionalIngressAnnotations {
-		if !strings.HasPrefix(key, prefix) {
-			key = prefix + "/" + key
+		if !strings.HasPrefix(key, n.prefix()) {
+			key = n.prefix() + "/" + key
 		}
 		out[key] = value
 	}
 	maps.Copy(out, n.CanaryIngressAnnotations)
-	out[prefix+"/canary"] = "true"
-	out[prefix+"/canary-weight"] = fmt.Sprint(p.Weight)
-	if total := p.canary().TrafficRouting.MaxTrafficWeight; total != nil {
-		out[prefix+"/canary-weight-total"] = fmt.Sprint(*total)
-	}
 	return out
 }
 

@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 )
@@ -23,7 +22,7 @@ func TestGateway(t *testing.T) {
 		`[[{headers:[{name:x-user,type:RegularExpression,value:qa\\+.*}],method:GET,path:{type:PathPrefix,value:/a}}],{request:5s}]`)
 	w.expect("HTTPRoute", `.metadata.labels["rollouts.argoproj.io/gatewayapi-canary"]`, "in-progress")
 	w.expect("HTTPRoute", `.metadata.annotations["flotilla.dev/added-by-rollouts"] | fromjson`,
-		`{shop/a:[label:rollouts.argoproj.io/gatewayapi-canary,service:a-trial,header:x-user=qa\\+.*]}`)
+		`{shop/a:[label:rollouts.argoproj.io/gatewayapi-canary,split:a-stable,a-canary,service:a-trial,header:x-user=qa\\+.*]}`)
 
 	w.apply(ro, Split{})
 	w.expect("HTTPRoute", "[.spec, .metadata.labels, .metadata.annotations]", before)
@@ -99,7 +98,7 @@ func TestIstioSubsets(t *testing.T) {
 		t.Errorf("the subset moved to a new revision while it had traffic: %v", order)
 	}
 
-	must(t, w.ReleaseSubsets(t.Context(), client.ObjectKey{Namespace: "shop", Name: "web"}, "a"))
+	w.release("a")
 	w.expect("DestinationRule", "["+subsets+", .metadata.annotations]", `[[old=null,new=null,legacy=null],null]`)
 }
 
@@ -119,7 +118,7 @@ func TestNginx(t *testing.T) {
   additionalIngressAnnotations: {canary-by-header: x-user}, canaryIngressAnnotations: {other/key: value}}}`)
 	w.apply(ro, Split{})
 	w.apply(ro, Split{Weight: 5})
-	w.expect("Ingress", `.metadata.annotations`,
+	w.expect("Ingress", `.metadata.annotations | del(.["`+ledgerAnnotation+`"])`,
 		`{ng/canary:true,ng/canary-by-header:x-user,ng/canary-weight:5,ng/canary-weight-total:1000,other/key:value}`, "a-web-canary")
 	w.expect("Ingress", `[.metadata.ownerReferences[0].name, (.spec | .ingressClassName, .tls[0].secretName, (.rules[] | .host, .http.paths[].backend.service.name))]`,
 		`[a,edge,tls,shop.test,a-canary]`, "a-web-canary")

@@ -23,11 +23,16 @@ func (t traefik) validate(canary *v1alpha1.CanaryStrategy, path *field.Path) fie
 	return errs
 }
 
+func (t traefik) ref(p plan) Ref { return Ref{traefikServiceKind, p.key(t.WeightedTraefikServiceName)} }
+
+func (t traefik) objects(_ context.Context, _ *editor, p plan) ([]Ref, error) {
+	return []Ref{t.ref(p)}, nil
+}
+
 func (t traefik) route(ctx context.Context, e *editor, p plan) error {
-	ref := customRef{"traefik.io", "TraefikService", p.key(t.WeightedTraefikServiceName)}
-	return e.editCustom(ctx, p, ref, func(spec node, added *ledger) error {
+	return e.editCustom(ctx, p, t.ref(p), func(spec node, added *ledger) error {
 		weighted := spec.child("weighted")
-		list := backends(weighted.list("services"))
+		list := backends(weighted.list("services")).restored(p, added)
 		if !list.splits(p) {
 			return misfitf("spec.weighted.services must have both %s and %s", p.services().stable, p.services().canary)
 		}

@@ -36,6 +36,8 @@ type router interface {
 	// validate checks the configuration alone.
 	validate(canary *v1alpha1.CanaryStrategy, path *field.Path) field.ErrorList
 	supports(feature) bool
+	// objects returns what route writes to.
+	objects(ctx context.Context, e *editor, p plan) ([]Ref, error)
 	// route brings the router's objects in line with the plan.
 	route(ctx context.Context, e *editor, p plan) error
 }
@@ -85,7 +87,7 @@ func routersOf(ro *v1alpha1.Rollout) []configured {
 	return routers
 }
 
-// Routers changes the route objects of Rollouts that have passed Validate.
+// Routers changes the route objects of Rollouts.
 type Routers struct {
 	// Shared names the namespaces whose routes a Rollout of any namespace may edit. "*" stands for all.
 	Shared []string
@@ -99,7 +101,7 @@ func New(c client.Client, track func(context.Context, client.ObjectKey, client.O
 	return &Routers{client: c, track: track}
 }
 
-// Check reports route objects that are missing or do not fit the Rollout. It writes nothing.
+// Check reports route objects that are missing or do not fit a Rollout that has passed Validate. It writes nothing.
 func (r *Routers) Check(ctx context.Context, ro *v1alpha1.Rollout) (field.ErrorList, error) {
 	var errs field.ErrorList
 	for _, router := range routersOf(ro) {
@@ -115,14 +117,36 @@ func (r *Routers) Check(ctx context.Context, ro *v1alpha1.Rollout) (field.ErrorL
 }
 
 // Apply makes every router carry out the split, and returns the objects that it wrote as Kind/name.
-// It goes on after a failure: on an abort, one broken router must not keep the others on the canary.
+// It goes on after a failure: on an abort, one broken route must not keep the others on the canary. A split that
+// leaves all traffic on the stable side is carried out even for a Rollout that is invalid, or whose routes do not fit.
 func (r *Routers) Apply(ctx context.Context, ro *v1alpha1.Rollout, split Split) ([]string, error) {
-	e := &editor{Routers: r}
-	var errs []error
-	for _, router := range routersOf(ro) {
-		errs = append(errs, router.route(ctx, e, plan{rollout: ro, Split: split}))
+	e, p := &editor{Routers: r}, plan{rollout: ro, Split: split}
+	if len(Validate(ro)) > 0 {
+		p.Steps = nil
 	}
-	return e.written, errors.Join(errs...)
+	err := e.route(ctx, p)
+	if p.diverts() {
+		return e.written, err
+	}
+	if !p.promoted() && (err != nil || len(e.done) == 0 || len(Recorded(ro)) > 0) {
+		err = errors.Join(err, e.withdraw(ctx, ro))
+	}
+	return e.written, withoutMisfits(err)
+}
+
+func (e *editor) route(ctx context.Context, p plan) error {
+	v := validator{canary: p.canary(), routers: routersOf(p.rollout)}
+	if len(v.routers) == 0 {
+		return nil
+	}
+	if v.routing(v.canary.TrafficRouting); len(v.errs) > 0 {
+		return misfit{v.errs.ToAggregate()}
+	}
+	var errs []error
+	for _, router := range v.routers {
+		errs = append(errs, router.route(ctx, e, p))
+	}
+	return errors.Join(errs...)
 }
 
 // plan is a Split with the Rollout that it belongs to.
@@ -136,6 +160,14 @@ func (p plan) canary() *v1alpha1.CanaryStrategy { return p.rollout.Spec.Strategy
 func (p plan) key(name string) client.ObjectKey {
 	return client.ObjectKey{Namespace: p.rollout.Namespace, Name: name}
 }
+
+// diverts reports whether any request goes elsewhere than to the stable side.
+func (p plan) diverts() bool {
+	return p.Weight > 0 || len(p.Experiments) > 0 || len(p.managedRoutes()) > 0
+}
+
+// promoted reports that the canary has become the stable revision, so that the old stable side is no place to fall back to.
+func (p plan) promoted() bool { return p.CanaryHash != "" && p.CanaryHash == p.StableHash }
 
 // stableWeight is what the canary and the experiments leave.
 func (p plan) stableWeight() int32 {
@@ -171,6 +203,9 @@ func (p plan) pingPongServices() services {
 // managedRoutes returns the steps whose routes should exist, in the order of trafficRouting.managedRoutes.
 // A later step replaces an earlier one of the same name, and removes it if it has no match.
 func (p plan) managedRoutes() []v1alpha1.CanaryStep {
+	if p.canary() == nil || p.canary().TrafficRouting == nil {
+		return nil
+	}
 	var steps []v1alpha1.CanaryStep
 	for _, route := range p.canary().TrafficRouting.ManagedRoutes {
 		for _, step := range slices.Backward(p.Steps) {

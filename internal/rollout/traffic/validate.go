@@ -51,6 +51,8 @@ type validator struct {
 	canary  *v1alpha1.CanaryStrategy
 	routers []configured
 	errs    field.ErrorList
+	// weight is the canary's, as of the steps so far.
+	weight int32
 }
 
 func (v *validator) routing(routing *v1alpha1.RolloutTrafficRouting) {
@@ -88,6 +90,7 @@ func (v *validator) need(f feature, path *field.Path) {
 }
 
 func (v *validator) step(step v1alpha1.CanaryStep, path *field.Path) {
+	v.weight = ptr.Deref(step.SetWeight, v.weight)
 	if route := step.SetHeaderRoute; route != nil {
 		v.managed(headerRoutes, route.Name, path)
 		for i, match := range route.Match {
@@ -140,6 +143,7 @@ func (v *validator) experiment(step *v1alpha1.RolloutExperimentStep, path *field
 	if routing := v.canary.TrafficRouting; routing != nil {
 		left = int64(ptr.Deref(routing.MaxTrafficWeight, 100))
 	}
+	left -= int64(v.weight)
 	for i, template := range step.Templates {
 		if template.Weight == nil {
 			continue
@@ -147,7 +151,8 @@ func (v *validator) experiment(step *v1alpha1.RolloutExperimentStep, path *field
 		path := path.Index(i).Child("weight")
 		v.need(experimentWeights, path)
 		if left -= int64(*template.Weight); *template.Weight < 0 || left < 0 {
-			v.errs = append(v.errs, field.Invalid(path, *template.Weight, "weights must not be negative, nor add up to more than all traffic"))
+			v.errs = append(v.errs, field.Invalid(path, *template.Weight, fmt.Sprintf(
+				"weights must not be negative, nor add up to more than all traffic together with the canary's %d", v.weight)))
 		}
 	}
 }

@@ -22,6 +22,8 @@ func TestRefusals(t *testing.T) {
 		{viaNginx, `pingPong: {pingService: a, pongService: b}`, `canary.pingPong: Forbidden`},
 		{viaNginx, `steps: [{experiment: {templates: [{name: x, weight: 5}]}}]`, `templates[0].weight: Forbidden`},
 		{viaIstio, `steps: [{experiment: {templates: [{name: x, weight: 60}, {name: z, weight: 60}]}}]`, `templates[1].weight: Invalid`},
+		{viaIstio, `steps: [{setWeight: 50}, {pause: {}}, {experiment: {templates: [{name: x, weight: 30}, {name: z, weight: 30}]}}]`, `steps[2].experiment.templates[1].weight: Invalid`},
+		{viaIstio, `steps: [{setWeight: 90}, {setWeight: 40}, {experiment: {templates: [{name: x, weight: 60}]}}]`, `[]`},
 		{viaGateway, `steps: [{setMirrorRoute: {name: testers}}]`, `steps[0].setMirrorRoute: Forbidden`},
 		{viaIstio, `steps: [{setMirrorRoute: {name: other}}]`, `must be listed in trafficRouting.managedRoutes`},
 		{`null`, fmt.Sprintf(header, `{exact: a}`), `steps[0].setHeaderRoute: Forbidden`},

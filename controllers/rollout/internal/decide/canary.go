@@ -33,7 +33,8 @@ func (p *pass) canary() {
 }
 
 func (p *pass) complete() bool {
-	return p.allFresh() && !p.resized() && p.enough(p.current, p.replicas) && (p.router() == nil || p.weight() == p.fullWeight())
+	return p.allFresh() && !p.resized() && p.enough(p.current, p.replicas) && (p.router() == nil || p.weight() == p.fullWeight()) &&
+		(p.accepted() || p.Status.PromoteFull)
 }
 
 // takeStep works on the current step. It reports whether that led to the next step or to an abort.
@@ -80,7 +81,7 @@ func (p *pass) stepDone(step *v1alpha1.CanaryStep) bool {
 		}
 		return p.waited(v1alpha1.PauseReasonCanaryPauseStep, length)
 	case step.SetWeight == nil && step.SetCanaryScale == nil:
-		return true
+		return p.accepted()
 	case p.router() == nil:
 		return p.atShare()
 	}

@@ -73,7 +73,11 @@ func (p *pass) stablePods() int32 {
 	if p.current.serving() == 0 {
 		next = 0
 	}
-	return p.sizeFor(p.fullWeight() - min(next, p.weight()))
+	pods := p.sizeFor(p.fullWeight() - min(next, p.weight()))
+	if !p.accepted() { // the router may still send them all that it did
+		return max(pods, min(p.stable.size(), p.replicas))
+	}
+	return pods
 }
 
 func (p *pass) sizeByTraffic() {

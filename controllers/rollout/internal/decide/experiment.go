@@ -86,8 +86,8 @@ func (p *pass) newExperiment(name string, step *v1alpha1.RolloutExperimentStep) 
 	return experiment
 }
 
-// experimentWeights returns the traffic that the current step gives to its running Experiment.
-func (p *pass) experimentWeights() (sides []v1alpha1.WeightDestination) {
+// experimentWeights returns the traffic that the current step gives to its running Experiment, beside the canary's weight.
+func (p *pass) experimentWeights(weight int32) (sides []v1alpha1.WeightDestination) {
 	step, experiment := p.step(), p.stepExperiment()
 	if step == nil || step.Experiment == nil || experiment == nil || experiment.Status.Phase != v1alpha1.AnalysisPhaseRunning {
 		return nil
@@ -100,6 +100,14 @@ func (p *pass) experimentWeights() (sides []v1alpha1.WeightDestination) {
 				})
 			}
 		}
+	}
+	// The canary may still have more than its step gives it, while the stable pods come up.
+	left := p.fullWeight() - weight
+	for _, side := range sides {
+		left -= side.Weight
+	}
+	if left < 0 {
+		return nil
 	}
 	return sides
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/revision"
 	"github.com/flotilla-dev/flotilla/internal/events"
+	"github.com/flotilla-dev/flotilla/internal/rollout/traffic"
 )
 
 // Observed is a valid Rollout and everything that it depends on.
@@ -32,6 +33,7 @@ type Observed struct {
 	Experiments []*v1alpha1.Experiment
 	// Services has every Service that the strategy names.
 	Services map[string]*corev1.Service
+	Routes   traffic.Routes
 	// Pods is needed only while RestartDue.
 	Pods []corev1.Pod
 	// Taken has the names of runs and Experiments that turned out to be someone else's.

@@ -7,14 +7,16 @@ import (
 	"strings"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/rollout/traffic"
 )
 
-// annotationServices lists on a Rollout the Services that it has taken, so that it can give back one that it stops naming.
-const annotationServices = "flotilla.dev/services"
+// AnnotationServices lists on a Rollout the Services that it has taken, so that it can give back one that it stops naming.
+const AnnotationServices = "flotilla.dev/services"
 
 // annotate keeps the Rollout's own annotations current.
 func (p *pass) annotate() {
-	for name := range strings.SplitSeq(p.Rollout.Annotations[annotationServices], ",") {
+	routes := p.releaseRoutes()
+	for name := range strings.SplitSeq(p.Rollout.Annotations[AnnotationServices], ",") {
 		if name != "" && p.Services[name] == nil {
 			p.doQuietly(ReleaseService{Name: name})
 		}
@@ -22,7 +24,8 @@ func (p *pass) annotate() {
 	want := map[string]string{
 		v1alpha1.AnnotationRevision:           p.current.Annotations[v1alpha1.AnnotationRevision],
 		v1alpha1.AnnotationWorkloadGeneration: "",
-		annotationServices:                    strings.Join(slices.Sorted(maps.Keys(p.Services)), ","),
+		traffic.AnnotationRoutes:              routes,
+		AnnotationServices:                    strings.Join(slices.Sorted(maps.Keys(p.Services)), ","),
 	}
 	if p.Workload != nil {
 		want[v1alpha1.AnnotationWorkloadGeneration] = strconv.FormatInt(p.Workload.Generation, 10)

@@ -82,6 +82,8 @@ func (p *pass) pending() string {
 		return "waiting for analysis to complete"
 	case canary != nil && canary.TrafficRouting == nil && status.Replicas > status.UpdatedReplicas:
 		return "old replicas are pending termination"
+	case !p.accepted():
+		return p.awaitedRouter()
 	case !p.promoted():
 		return "waiting for all steps to complete"
 	case canary != nil && p.weight() > 0:

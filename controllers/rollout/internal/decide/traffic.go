@@ -173,7 +173,7 @@ func (p *pass) route(carrier *set, weight int32) {
 		Stable: v1alpha1.WeightDestination{Weight: p.fullWeight() - weight, ServiceName: canary.StableService, PodTemplateHash: p.stableHash()},
 	}}
 	if carrier == p.current && !p.promoted() && !p.Status.Abort && !p.Status.PromoteFull {
-		route.Weights.Additional = p.experimentWeights()
+		route.Weights.Additional = p.experimentWeights(weight)
 		if carrier.serving() > 0 && p.selects(canary.CanaryService, carrier) {
 			route.Reached = canary.Steps[:min(p.index()+1, len(canary.Steps))]
 		}
@@ -181,6 +181,7 @@ func (p *pass) route(carrier *set, weight int32) {
 	for _, side := range route.Weights.Additional {
 		route.Weights.Stable.Weight -= side.Weight
 	}
+	p.verify(&route)
 	if p.routed != nil && len(p.routed.Reached) == len(route.Reached) && equality.Semantic.DeepEqual(p.routed.Weights, route.Weights) {
 		return
 	}
@@ -200,6 +201,6 @@ func (p *pass) route(carrier *set, weight int32) {
 
 func (p *pass) atTraffic() bool {
 	pods := p.canaryPods()
-	return p.carrier() == p.current && p.current.size() == pods && p.enough(p.current, pods) &&
+	return p.carrier() == p.current && p.current.size() == pods && p.enough(p.current, pods) && p.accepted() &&
 		(p.weight() == p.wantedWeight() || p.replicas == 0)
 }
