@@ -69,6 +69,15 @@ func (v *visit) observe(ctx context.Context) (o decide.Observed, err error) {
 			return o, err
 		}
 	}
+	if o.ServiceOwners, err = v.serviceOwners(ctx, o.Services); err != nil {
+		return o, err
+	}
+	if name := decide.RolloutName(v.experiment); name != "" {
+		o.Rollout = &v1alpha1.Rollout{}
+		if err := v.fleet.Track(ctx, v.key(name), o.Rollout); client.IgnoreNotFound(err) != nil {
+			return o, err
+		}
+	}
 	for _, analysis := range decide.Unstarted(v.experiment, o.Runs) {
 		request, err := decide.Request(v.experiment, o.ReplicaSets, analysis)
 		if err == nil {
@@ -81,6 +90,29 @@ func (v *visit) observe(ctx context.Context) (o decide.Observed, err error) {
 		}
 	}
 	return o, nil
+}
+
+func (v *visit) serviceOwners(ctx context.Context, services []*corev1.Service) (owners []*v1alpha1.Experiment, _ error) {
+	for _, object := range v.namesakes {
+		if service, ok := object.(*corev1.Service); ok {
+			services = append(slices.Clip(services), service)
+		}
+	}
+	for _, service := range services {
+		ref := metav1.GetControllerOfNoCopy(service)
+		if ref == nil || ref.Kind != "Experiment" || ref.UID == v.experiment.UID {
+			continue
+		}
+		owner := &v1alpha1.Experiment{}
+		if err := v.client.Get(ctx, v.key(ref.Name), owner); client.IgnoreNotFound(err) != nil {
+			return nil, err
+		}
+		if owner.UID != ref.UID {
+			owner = &v1alpha1.Experiment{ObjectMeta: metav1.ObjectMeta{UID: ref.UID}}
+		}
+		owners = append(owners, owner)
+	}
+	return owners, nil
 }
 
 // observeRuns reads a recorded run that no cache has, as its absence is a verdict.

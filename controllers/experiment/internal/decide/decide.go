@@ -21,6 +21,8 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/rollout/trial"
 )
 
+const reasonCompleted = "ExperimentCompleted"
+
 // Observed is all that a decision reads.
 type Observed struct {
 	Experiment  *v1alpha1.Experiment
@@ -28,6 +30,10 @@ type Observed struct {
 	Runs        []*v1alpha1.AnalysisRun
 	// Services holds those that ServiceNames names, whoever owns them.
 	Services []*corev1.Service
+	// ServiceOwners holds the other Experiments that own one of Services. One that is gone has only its UID.
+	ServiceOwners []*v1alpha1.Experiment
+	// Rollout is the one that RolloutName names, or nil.
+	Rollout *v1alpha1.Rollout
 	// Specs holds, by name, the runs of the analyses that Unstarted returns.
 	Specs map[string]v1alpha1.AnalysisRunSpec
 	// Namesakes have turned out to hold the name of a child that was to be created.
@@ -95,19 +101,42 @@ func (p *pass) advance() {
 		for _, template := range p.spec.Templates {
 			p.runTemplate(template)
 		}
+	} else {
+		for _, template := range p.spec.Templates {
+			p.count(p.templateStatus(template.Name), p.sets[template.Name])
+		}
 	}
 	phase, message := p.worst()
-	if phase == v1alpha1.AnalysisPhaseRunning && p.Status.AvailableAt == nil && !p.spec.Terminate {
+	unrouted := p.unrouted()
+	reason := progressReason(phase, unrouted)
+	if reason == v1alpha1.ReasonNewReplicaSetAvailable && p.Status.AvailableAt == nil && !p.spec.Terminate {
 		p.Status.AvailableAt = p.stamp()
 	}
 	if !phase.Completed() {
+		p.discountWait(reason)
 		phase, message = p.ending(phase)
+	}
+	if !phase.Completed() && reason == reasonAwaitingTraffic {
+		phase, message = p.awaitTraffic(unrouted)
 	}
 	// A run's arguments can hold the time of availability, so it is built once that is stored.
 	if !phase.Completed() && p.Experiment.Status.AvailableAt != nil {
 		p.startRuns()
 	}
-	p.setPhase(phase, message)
+	p.setPhase(phase, message, progressReason(phase, unrouted))
+}
+
+// progressReason is that of the Progressing condition.
+func progressReason(phase v1alpha1.AnalysisPhase, unrouted string) string {
+	switch {
+	case phase.Completed():
+		return reasonCompleted
+	case phase == v1alpha1.AnalysisPhasePending:
+		return v1alpha1.ReasonReplicaSetUpdated
+	case unrouted != "":
+		return reasonAwaitingTraffic
+	}
+	return v1alpha1.ReasonNewReplicaSetAvailable
 }
 
 // worst is the worst verdict of any part, or else Running if every template is available, or else Pending.
@@ -121,7 +150,7 @@ func (p *pass) worst() (phase v1alpha1.AnalysisPhase, message string) {
 	for _, template := range p.spec.Templates {
 		switch status := p.templateStatus(template.Name); status.Status {
 		case "", v1alpha1.TemplateStatusProgressing:
-			note(v1alpha1.AnalysisPhasePending, "")
+			note(v1alpha1.AnalysisPhasePending, status.Message)
 		default:
 			note(v1alpha1.AnalysisPhase(status.Status), status.Message)
 		}
@@ -136,9 +165,9 @@ func (p *pass) worst() (phase v1alpha1.AnalysisPhase, message string) {
 
 // ending decides whether an Experiment in which nothing has gone wrong is over.
 func (p *pass) ending(phase v1alpha1.AnalysisPhase) (v1alpha1.AnalysisPhase, string) {
-	missing := p.missingEvidence()
+	missing, idle := p.missingEvidence(), p.idle()
 	if p.spec.Terminate {
-		if missing != "" {
+		if missing = cmp.Or(missing, idle); missing != "" {
 			return v1alpha1.AnalysisPhaseInconclusive, "Terminated while " + missing
 		}
 		return v1alpha1.AnalysisPhaseSuccessful, ""
@@ -151,9 +180,14 @@ func (p *pass) ending(phase v1alpha1.AnalysisPhase) (v1alpha1.AnalysisPhase, str
 	switch required, succeeded := p.requiredAnalyses(); {
 	case succeeded < required:
 		return phase, ""
+	case required > 0 && idle != "":
+		// Pods that get no requests make no errors, and the analyses cannot be had again.
+		return v1alpha1.AnalysisPhaseInconclusive, "The required analyses ended while " + idle
+	case phase != v1alpha1.AnalysisPhaseRunning || idle != "":
+		return phase, ""
 	case required > 0:
 		message = "Required AnalysisRuns completed"
-	case p.spec.Duration == "" || !alarm.Reached(&p.Again, end, p.now) || phase != v1alpha1.AnalysisPhaseRunning:
+	case p.spec.Duration == "" || !alarm.Reached(&p.Again, end, p.now):
 		return phase, ""
 	}
 	switch {
@@ -178,22 +212,21 @@ func (p *pass) refuse(invalid error) {
 		p.Events = append(p.Events, events.Event{Warning: true, Reason: v1alpha1.ReasonInvalidSpec, Message: invalid.Error()})
 	}
 	if p.Status.Message = message; p.gates() || p.spec.Terminate {
-		p.setPhase(v1alpha1.AnalysisPhaseError, message)
+		p.setPhase(v1alpha1.AnalysisPhaseError, message, reasonCompleted)
 	}
 }
 
-func (p *pass) setPhase(phase v1alpha1.AnalysisPhase, message string) {
+func (p *pass) setPhase(phase v1alpha1.AnalysisPhase, message, reason string) {
 	before := p.Status.Phase
-	if p.Status.Phase, p.Status.Message = phase, message; phase == before {
+	p.Status.Phase, p.Status.Message = phase, message
+	if phase != before {
+		p.Events = append(p.Events, trial.Event("Experiment", phase, transition("Experiment", before, phase, message)))
+	} else if reason == p.progressing().Reason {
 		return
 	}
-	p.Events = append(p.Events, trial.Event("Experiment", phase, transition("Experiment", before, phase, message)))
-	state, reason := corev1.ConditionFalse, "ExperimentCompleted"
-	switch phase {
-	case v1alpha1.AnalysisPhasePending:
-		state, reason = corev1.ConditionTrue, v1alpha1.ReasonReplicaSetUpdated
-	case v1alpha1.AnalysisPhaseRunning:
-		state, reason = corev1.ConditionTrue, v1alpha1.ReasonNewReplicaSetAvailable
+	state := corev1.ConditionTrue
+	if phase.Completed() {
+		state = corev1.ConditionFalse
 	}
 	p.setCondition(v1alpha1.ExperimentProgressing, state, reason, fmt.Sprintf("The phase of Experiment %q is %s.", p.Experiment.Name, phase))
 }

@@ -111,7 +111,11 @@ func TestPhases(t *testing.T) {
 		{"progressDeadlineSeconds: 30", "31s", "Failed", "Failed"},
 		{"analyses: []", "up 1000h", "Running", "Running"},
 		{"analyses: []", "up terminate", "Successful", "Successful"},
-		{"analyses: []", "terminate", "Successful", "Inconclusive"},
+		{"analyses: []", "terminate", "Inconclusive", "Inconclusive"},
+		{"analyses: []", "up down terminate", "Inconclusive", "Inconclusive"},
+		{"duration: 1m", "up 10s down 2m up 49s", "Running", "Running"},
+		{"duration: 1m", "up 10s down 2m up 50s", "Successful", "Successful"},
+		{"analyses: [NEEDED]", "up down needed=Successful", "Inconclusive", "Inconclusive"},
 		{"analyses: [CHECK]", "up terminate", "Successful", "Inconclusive"},
 		{"analyses: [CHECK]", "up check=Successful", "Running", "Running"},
 		{"analyses: [CHECK]", "up check=Failed", "Failed", "Failed"},
@@ -192,6 +196,9 @@ func TestExperimentsUnderAnyOrderOfEventsAndCrashes(t *testing.T) {
 			case !status.Phase.Completed() && slices.ContainsFunc(w.ReplicaSets, func(rs *appsv1.ReplicaSet) bool { return size(rs) == 0 }):
 				t.Fatalf("pods went before the verdict: %+v", status)
 			case before != status.Phase && status.Phase == v1alpha1.AnalysisPhaseSuccessful:
+				if slices.ContainsFunc(w.ReplicaSets, func(rs *appsv1.ReplicaSet) bool { return rs.Status.AvailableReplicas == 0 }) {
+					t.Fatalf("a success without pods: %+v", status)
+				}
 				unproven := slices.ContainsFunc(w.Runs, func(run *v1alpha1.AnalysisRun) bool {
 					return run.Status.Phase != v1alpha1.AnalysisPhaseRunning && run.Status.Phase != v1alpha1.AnalysisPhaseSuccessful
 				})

@@ -40,6 +40,9 @@ func (p *pass) ensureService(template v1alpha1.TemplateSpec, status *v1alpha1.Te
 	if template.Service == nil {
 		return nil
 	}
+	if len(ports) == 0 && p.weighted(template.Name) {
+		return fmt.Errorf("template '%s' has a weight and can get no traffic, as its containers declare no port", template.Name)
+	}
 	if len(ports) == 0 {
 		if status.Status == "" {
 			p.Events = append(p.Events, events.Event{Warning: true, Reason: "ServiceNotCreated",
@@ -56,6 +59,8 @@ func (p *pass) ensureService(template v1alpha1.TemplateSpec, status *v1alpha1.Te
 	switch {
 	case service == nil:
 		p.Early = append(p.Early, Step{To: wanted, Part: Part{Template: template.Name}})
+	case !metav1.IsControlledBy(service, p.Experiment) && p.leaving(service):
+		return awaitedService(service.Name)
 	case !metav1.IsControlledBy(service, p.Experiment) || service.Annotations[v1alpha1.AnnotationExperimentTemplateName] != template.Name:
 		return fmt.Errorf("the Service %s already exists, and is not that of template '%s'", service.Name, template.Name)
 	case !maps.Equal(service.Spec.Selector, wanted.Spec.Selector):
@@ -65,6 +70,23 @@ func (p *pass) ensureService(template v1alpha1.TemplateSpec, status *v1alpha1.Te
 	}
 	status.ServiceName, status.PodTemplateHash = wanted.Name, rs.Labels[v1alpha1.LabelPodTemplateHash]
 	return nil
+}
+
+// awaitedService is the name of a Service that its present owner is about to give up.
+type awaitedService string
+
+func (a awaitedService) Error() string {
+	return "Waiting for the name of the Service " + string(a) + " to be free"
+}
+
+// leaving reports a Service that is being deleted, or whose Experiment is over. A Rollout runs one Experiment at a time,
+// so another of the same Rollout is about to be.
+func (p *pass) leaving(service *corev1.Service) bool {
+	return service.DeletionTimestamp != nil || slices.ContainsFunc(p.ServiceOwners, func(owner *v1alpha1.Experiment) bool {
+		theirs := metav1.GetControllerOfNoCopy(owner)
+		return metav1.IsControlledBy(service, owner) && (owner.Name == "" || owner.DeletionTimestamp != nil || owner.Spec.Terminate ||
+			owner.Status.Phase.Completed() || p.gates() && theirs != nil && theirs.UID == metav1.GetControllerOfNoCopy(p.Experiment).UID)
+	})
 }
 
 func servicePorts(rs *appsv1.ReplicaSet) (ports []corev1.ServicePort) {

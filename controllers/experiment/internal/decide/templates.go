@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -38,7 +39,11 @@ func (p *pass) runTemplate(template v1alpha1.TemplateSpec) {
 	want := ptr.Deref(template.Replicas, 1)
 	rs := p.ensureSet(template, status, want)
 	p.count(status, rs)
-	if err := p.ensureService(template, status, rs); err != nil {
+	err := p.ensureService(template, status, rs)
+	if _, awaited := errors.AsType[awaitedService](err); awaited {
+		p.setTemplate(status, v1alpha1.TemplateStatusProgressing, err.Error())
+		return
+	} else if err != nil {
 		p.setTemplate(status, v1alpha1.TemplateStatusError, err.Error())
 		return
 	}
@@ -48,12 +53,19 @@ func (p *pass) runTemplate(template v1alpha1.TemplateSpec) {
 	switch deadline := experimentspec.ProgressDeadline(p.spec); {
 	case status.AvailableReplicas >= want:
 		p.setTemplate(status, v1alpha1.TemplateStatusRunning, "")
-	case alarm.Reached(&p.Again, status.LastTransitionTime.Add(deadline+time.Second), p.now): // the stored time is rounded down
+	case alarm.Reached(&p.Again, status.LastTransitionTime.Add(deadline+time.Second), p.now), // the stored time is rounded down
+		p.pendingFor(deadline * time.Duration(want+1)):
 		p.setTemplate(status, v1alpha1.TemplateStatusFailed,
 			fmt.Sprintf("Template '%s' exceeded its progressDeadlineSeconds (%.0f)", template.Name, deadline.Seconds()))
 	default:
 		p.setTemplate(status, v1alpha1.TemplateStatusProgressing, "")
 	}
+}
+
+// pendingFor ends a wait in which pods come and go, which would otherwise pass for progress for ever.
+func (p *pass) pendingFor(limit time.Duration) bool {
+	c := p.progressing()
+	return p.Status.Phase == v1alpha1.AnalysisPhasePending && c.Reason != "" && limit > 0 && alarm.Reached(&p.Again, c.LastUpdateTime.Add(limit), p.now)
 }
 
 // count copies a ReplicaSet's counts. Any change is progress.

@@ -9,7 +9,7 @@
   resources: [analysisruns]
   verbs: [get, list, watch, create, patch]
 - apiGroups: [argoproj.io]
-  resources: [analysistemplates, clusteranalysistemplates]
+  resources: [analysistemplates, clusteranalysistemplates, rollouts]
   verbs: [get, list, watch]
 - apiGroups: [apps]
   resources: [replicasets]
