@@ -16,6 +16,7 @@ rollouts:
   namespace: "" # the release's
   prometheusAddress: "" # for analyses that name none
   sharedRouteNamespaces: [] # whose routes a Rollout of any namespace may edit; "*" for all
+  selfServiceNotificationNamespaces: [] # whose own notification ConfigMap is served; "*" for all
 
 # DeploymentConfigs and ImageStreams. Always off on OpenShift, which has its own.
 deploymentConfigs:

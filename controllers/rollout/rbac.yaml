@@ -37,6 +37,15 @@
 - apiGroups: [""]
   resources: [pods/eviction]
   verbs: [create]
+# A namespace's own configuration of notifications
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [argo-rollouts-notification-configmap]
+  verbs: [get]
+- apiGroups: [""]
+  resources: [secrets]
+  resourceNames: [argo-rollouts-notification-secret]
+  verbs: [get]
 # Traffic routers
 - apiGroups: [networking.k8s.io]
   resources: [ingresses]

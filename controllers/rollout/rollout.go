@@ -27,11 +27,14 @@ type Options struct {
 	ControlNamespace string
 	// SharedRouteNamespaces hold routes that Rollouts of other namespaces may edit. "*" stands for all.
 	SharedRouteNamespaces []string
+	// SelfServiceNotificationNamespaces may configure notifications for their own Rollouts. "*" stands for all.
+	SelfServiceNotificationNamespaces []string
 }
 
 // AddFlags binds the controller's own options to flags, and sets their defaults.
 func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&o.SharedRouteNamespaces, "shared-route-namespaces", nil, "namespaces whose routes a Rollout of any namespace may edit, or *")
+	flags.StringSliceVar(&o.SelfServiceNotificationNamespaces, "self-service-notification-namespaces", nil, "namespaces whose own notification ConfigMap is served, or *")
 }
 
 type reconciler struct {
@@ -54,7 +57,9 @@ func Register(fleet *shard.Fleet, opts Options) error {
 		return err
 	}
 	selector := instance.Selector(v1alpha1.LabelInstanceID, opts.InstanceID)
-	notifier, err := notify.New(fleet, opts.ControlNamespace, opts.ObjectMetrics)
+	notifier, err := notify.New(fleet, notify.Options{
+		Namespace: opts.ControlNamespace, SelfServiceNamespaces: opts.SelfServiceNotificationNamespaces, ObjectMetrics: opts.ObjectMetrics,
+	})
 	if err != nil {
 		return err
 	}

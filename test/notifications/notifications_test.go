@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -40,10 +41,12 @@ data:
   service.webhook.quick: "url: URL/quick/$path"
   service.webhook.slow: "url: URL/slow/$path"
   service.webhook.busy: "url: URL/busy/$path"
+  service.webhook.pager: "url: URL/pager/$path"
   service.webhook.broken: "url: URL/broken/$path"
   subscriptions: "[{recipients: [quick], triggers: [on-rollout-completed], selector: watched}]"
   trigger.on-rollout-completed: "[{send: [completed]}]"
   trigger.on-rollout-step-completed: "[{send: [step]}]"
+  trigger.on-rollout-paused: "[{send: [paused]}]"
   trigger.on-rollout-aborted: "[{send: [aborted]}]"
   trigger.on-rollout-updated: "[{when: rollout.metadata.name == 'another', send: [aborted]}]"
   trigger.on-analysis-run-failed: "[{send: [failed]}]"
@@ -59,15 +62,22 @@ type team struct {
 	open      func()
 	mu        sync.Mutex
 	delivered map[string][]string
+	// down makes /pager refuse, and keeps that out of delivered.
+	down atomic.Bool
 }
 
-func newTeam(t *testing.T) *team {
+// newTeam takes more flags for the fleet, with NS for the team's namespace.
+func newTeam(t *testing.T, flags ...string) *team {
 	t.Parallel()
 	opened := make(chan struct{})
 	a := &team{t: t, ns: bed.Namespace(t), open: sync.OnceFunc(func() { close(opened) }), delivered: map[string][]string{}}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		service, _ := strings.CutSuffix(r.URL.Path[1:], "/s3cr3t")
+		if service == "pager" && a.down.Load() {
+			http.NotFound(w, r)
+			return
+		}
 		a.mu.Lock()
 		a.delivered[service] = append(a.delivered[service], string(body))
 		first := len(a.delivered[service]) == 1
@@ -84,9 +94,9 @@ func newTeam(t *testing.T) *team {
 	t.Cleanup(server.Close)
 	t.Cleanup(a.open)
 	a.url = server.URL
-	a.fleet = bed.NewFleet(t, testbed.FleetOptions{Replicas: 2, Args: []string{
+	a.fleet = bed.NewFleet(t, testbed.FleetOptions{Replicas: 2, Args: append([]string{
 		"--controllers=rollout,analysis,experiment", "--watch-namespaces", a.ns, "--rollouts-namespace", a.ns, "--lease-duration=5s", "--renew-period=1s",
-	}})
+	}, strings.Fields(strings.ReplaceAll(strings.Join(flags, " "), "NS", a.ns))...)})
 	return a
 }
 
@@ -97,6 +107,7 @@ func (a *team) configure() {
 		"step":      `step {{add .rollout.status.currentStepIndex 1}}`,
 		"failed":    `failed, with {{len (default list .analysisRuns)}} of its own`,
 		"aborted":   "aborted", "second": "second",
+		"paused": `paused {{(index .rollout.spec.template.spec.containers 0).image}}`,
 	} {
 		text += fmt.Sprintf("  template.%s: 'message: %q'\n", name, message)
 	}
@@ -226,7 +237,7 @@ func TestFailuresAreToldWithoutSecrets(t *testing.T) {
 	a.events("is invalid")
 
 	a.configure()
-	a.logs(`"services": ?4, ?"secrets": ?1`)
+	a.logs(`"services": ?5, ?"secrets": ?1`)
 	bed.Apply(t, a.ns, `{apiVersion: argoproj.io/v1alpha1, kind: AnalysisTemplate, metadata: {name: check},
 		spec: {metrics: [{name: up, successCondition: "false", provider: {web: {url: "http://`+a.fleet.Live()[0].Address+`/healthz"}}}]}}`)
 	a.release("3", `{analysis: {templates: [{templateName: check}]}}`, "Degraded", subscriptions...)
@@ -236,7 +247,7 @@ func TestFailuresAreToldWithoutSecrets(t *testing.T) {
 
 	testbed.Eventually(t, "the counts", func() error {
 		metrics, err := a.fleet.Metrics(t.Context())
-		if sent, failed := metrics.Sum("notification_send_success"), metrics.Sum("notification_send_error", "reason", "RolloutAborted"); sent != 4 || failed != 2 {
+		if sent, failed := metrics.Sum("notification_send_success"), metrics.Sum("notification_send_error", "reason", "RolloutAborted"); sent != 4 || failed == 0 {
 			return fmt.Errorf("%v sent and %v failed: %w", sent, failed, err)
 		}
 		return nil

@@ -81,6 +81,9 @@ compositions: [composition]
 {{- with .Values.rollouts.sharedRouteNamespaces }}
 - {{ join "," . | print "--shared-route-namespaces=" | quote }}
 {{- end }}
+{{- with .Values.rollouts.selfServiceNotificationNamespaces }}
+- {{ join "," . | print "--self-service-notification-namespaces=" | quote }}
+{{- end }}
 {{- with .Values.rollouts.prometheusAddress }}
 - {{ print "--prometheus-address=" . | quote }}
 {{- end }}

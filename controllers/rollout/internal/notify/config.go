@@ -8,6 +8,7 @@ import (
 	"io"
 	"log"
 	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -34,6 +35,8 @@ const (
 // A config is one version of the ConfigMap and the Secret.
 type config struct {
 	version string
+	// own says that it lies in the namespace of the Rollouts that it serves.
+	own bool
 	// api is nil if there is a fault.
 	api     api.API
 	fault   error
@@ -42,18 +45,49 @@ type config struct {
 	turns map[string]chan struct{}
 }
 
+// configs are the fleet's and that of a Rollout's own namespace, as far as they exist.
+type configs []*config
+
+// of returns the config that a message is sent through, or nil while that is missing or invalid.
+func (all configs) of(m *message) *config {
+	if i := slices.IndexFunc(all, func(c *config) bool { return c.own == m.Own && c.fault == nil }); i >= 0 {
+		return all[i]
+	}
+	return nil
+}
+
+// serve reports whether one of them has both a trigger and a service.
+func (all configs) serve(trigger, service string) bool {
+	return slices.ContainsFunc(all, func(c *config) bool {
+		return c.fault == nil && c.turns[service] != nil && c.api.GetConfig().Triggers[trigger] != nil
+	})
+}
+
+// undelivered is a service's error. Unlike a template's, it may not happen again.
+type undelivered struct{ error }
+
+type retried struct{ services.NotificationService }
+
+func (s retried) Send(notification services.Notification, to services.Destination) error {
+	if err := s.NotificationService.Send(notification, to); err != nil {
+		return undelivered{err}
+	}
+	return nil
+}
+
 // A source keeps the current config.
 type source struct {
 	namespace  string
 	configMaps *shard.Shared[*corev1.ConfigMap]
 	secrets    *shard.Shared[*corev1.Secret]
 	log        *zap.Logger
+	teams      *teams
 
 	mu      sync.Mutex
 	current *config
 }
 
-func newSource(fleet *shard.Fleet, namespace string) *source {
+func newSource(fleet *shard.Fleet, namespace string, teams *teams) *source {
 	opts := shard.CacheOptions{Namespaces: []string{namespace}, Trim: func(object client.Object) {
 		object.SetAnnotations(nil)
 		if configMap, ok := object.(*corev1.ConfigMap); ok && configMap.Name != configMapName {
@@ -63,7 +97,7 @@ func newSource(fleet *shard.Fleet, namespace string) *source {
 		}
 	}}
 	s := &source{
-		namespace: namespace, log: fleet.Logger().Named("notifications"), current: &config{},
+		namespace: namespace, teams: teams, log: fleet.Logger().Named("notifications"), current: &config{},
 		configMaps: shard.Share[*corev1.ConfigMap](fleet, opts), secrets: shard.Share[*corev1.Secret](fleet, opts),
 	}
 	// The engine's libraries have process-wide loggers, which would print URLs with their Secrets.
@@ -80,7 +114,7 @@ func (s *source) Write(line []byte) (int, error) {
 	s.mu.Lock()
 	secrets := s.current.secrets
 	s.mu.Unlock()
-	s.log.Warn(secrets.Mask(strings.TrimSpace(string(line))))
+	s.log.Warn(s.teams.mask(secrets.Mask(strings.TrimSpace(string(line)))))
 	return len(line), nil
 }
 
@@ -133,10 +167,14 @@ func parse(configMap *corev1.ConfigMap, secret *corev1.Secret) *config {
 			maps.Copy(variables, subject)
 			return variables
 		})
-		if err == nil {
-			c.api = engine
+		if err != nil {
+			return err
 		}
-		return err
+		for name, service := range engine.GetNotificationServices() {
+			engine.AddNotificationService(name, retried{service})
+		}
+		c.api = engine
+		return nil
 	})
 	if err != nil {
 		c.fault = fmt.Errorf("the ConfigMap %s/%s is invalid: %w", configMap.Namespace, configMap.Name, err)
@@ -159,10 +197,14 @@ func (c *config) safely(call func() error) (err error) {
 
 // destinations returns a Rollout's subscriptions, its own and the ConfigMap's, by trigger.
 func (c *config) destinations(ro *v1alpha1.Rollout) services.Destinations {
-	settings := c.api.GetConfig()
-	all := settings.GetGlobalDestinations(ro.Labels)
-	all.Merge(subscriptions.NewAnnotations(ro.Annotations).GetDestinations(settings.DefaultTriggers, settings.ServiceDefaultTriggers))
+	all := c.api.GetConfig().GetGlobalDestinations(ro.Labels)
+	all.Merge(c.subscribed(ro))
 	return all.Dedup()
+}
+
+func (c *config) subscribed(ro *v1alpha1.Rollout) services.Destinations {
+	settings := c.api.GetConfig()
+	return subscriptions.NewAnnotations(ro.Annotations).GetDestinations(settings.DefaultTriggers, settings.ServiceDefaultTriggers)
 }
 
 func subscribes(ro *v1alpha1.Rollout) bool {

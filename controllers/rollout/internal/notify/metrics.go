@@ -21,7 +21,7 @@ func newMetrics() *metrics {
 			Name: "notification_send", Help: "Seconds that a Rollout's notifications took.", Buckets: []float64{0.01, 0.15, 0.25, 0.5, 1},
 		}, labels[:2]),
 		sent:   prometheus.NewCounterVec(prometheus.CounterOpts{Name: "notification_send_success", Help: "Notifications sent."}, labels),
-		failed: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "notification_send_error", Help: "Notifications that failed."}, labels),
+		failed: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "notification_send_error", Help: "Tries to send a notification that failed."}, labels),
 	}
 }
 

@@ -1,8 +1,8 @@
 // Package notify sends a Rollout's notifications through argoproj/notifications-engine, as Argo Rollouts' ConfigMap and
 // the Rollout's annotations ask.
 //
-// Sends run in the background. A message that has to wait is kept in an annotation, and is taken out of it before it is
-// sent: a new owner sends the rest, and never the same one again.
+// Sends run in the background. A message that has to wait, or has failed, is kept in an annotation, where a new owner
+// finds it. A routine one is taken out before its first try, and any other after it has arrived.
 package notify
 
 import (
@@ -14,7 +14,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/argoproj/notifications-engine/pkg/services"
 	"go.uber.org/zap"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -38,6 +37,7 @@ type Notifier struct {
 
 	events     *events.Recorder
 	source     *source
+	teams      *teams
 	metrics    *metrics
 	unreadable sync.Once
 	// underWay counts the sends of all Rollouts.
@@ -47,14 +47,24 @@ type Notifier struct {
 	desks map[client.ObjectKey]*desk
 }
 
-// New reads its configuration from a namespace, or else from the fleet's.
-func New(fleet *shard.Fleet, namespace string, objectMetrics bool) (*Notifier, error) {
+// Options configures a Notifier.
+type Options struct {
+	// Namespace holds the configuration for all Rollouts. The default is the fleet's.
+	Namespace string
+	// SelfServiceNamespaces may have one of their own as well. "*" stands for all.
+	SelfServiceNamespaces []string
+	ObjectMetrics         bool
+}
+
+// New returns the Notifier of a fleet.
+func New(fleet *shard.Fleet, opts Options) (*Notifier, error) {
 	n := &Notifier{
-		events: events.NewRecorder(fleet.Client(), "rollout"),
-		source: newSource(fleet, cmp.Or(namespace, fleet.Namespace())), desks: map[client.ObjectKey]*desk{},
+		events: events.NewRecorder(fleet.Client(), "rollout"), desks: map[client.ObjectKey]*desk{},
+		teams: &teams{reader: fleet.Client(), allowed: opts.SelfServiceNamespaces, read: map[string]reading{}},
 	}
+	n.source = newSource(fleet, cmp.Or(opts.Namespace, fleet.Namespace()), n.teams)
 	fleet.Go(n.linger)
-	if !objectMetrics {
+	if !opts.ObjectMetrics {
 		return n, nil
 	}
 	n.metrics = newMetrics()
@@ -74,7 +84,7 @@ func (n *Notifier) deskOf(key client.ObjectKey) *desk {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.desks[key] == nil {
-		n.desks[key] = &desk{sending: map[services.Destination]bool{}}
+		n.desks[key] = &desk{sending: map[receiver]bool{}}
 	}
 	return n.desks[key]
 }
@@ -107,10 +117,10 @@ func (n *Notifier) After(reconcile Reconcile, c client.Writer) Reconcile {
 		if ro.DeletionTimestamp != nil {
 			return again, err
 		}
-		v := &visit{Notifier: n, client: c, ro: ro, experiment: experiment, desk: n.deskOf(key)}
+		v := &visit{Notifier: n, client: c, ro: ro, experiment: experiment, desk: n.deskOf(key), now: time.Now()}
 		err = errors.Join(err, v.notify(ctx))
-		if v.crowded && (again <= 0 || again > time.Second) {
-			again = time.Second
+		if v.again > 0 && (again <= 0 || again > v.again) {
+			again = v.again
 		}
 		if v.desk.idle() {
 			n.clear(key)

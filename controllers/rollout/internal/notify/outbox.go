@@ -2,23 +2,23 @@ package notify
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/argoproj/notifications-engine/pkg/services"
 )
 
-// annotationOutbox holds, as JSON, the messages that wait behind another to the same destination.
+// annotationOutbox holds, as JSON, the messages that have yet to be delivered.
 const annotationOutbox = "flotilla.dev/notifications"
 
 const (
 	maxWaiting = 100
-	// maxSending is for one service on one replica. The engine cannot cancel a send, so those given up on still count.
-	maxSending = 64
-	patience   = time.Minute
+	// A message that fails is tried again, at intervals that grow from minRetry to maxRetry, until giveUpAfter.
+	minRetry    = 2 * time.Second
+	maxRetry    = 5 * time.Minute
+	giveUpAfter = 24 * time.Hour
+	// keepOrderFor is how long a failing message holds up later ones. The receiver may be refusing only that one.
+	keepOrderFor = 10 * time.Minute
 )
 
 // A message is one notification to one destination. It names its templates through its trigger, since users can edit the outbox.
@@ -28,133 +28,76 @@ type message struct {
 	Trigger   string               `json:"trigger"`
 	Condition int                  `json:"condition,omitempty"`
 	To        services.Destination `json:"to"`
-	Reason    string               `json:"reason,omitempty"`
-	Warning   bool                 `json:"warning,omitempty"`
-	Step      *int                 `json:"step,omitempty"`
+	// Own says that the trigger and the service are those of the Rollout's own namespace.
+	Own     bool     `json:"own,omitempty"`
+	Reason  string   `json:"reason,omitempty"`
+	Warning bool     `json:"warning,omitempty"`
+	Step    *int     `json:"step,omitempty"`
+	About   *release `json:"about,omitempty"`
+	// FailingSince is when the first try failed.
+	FailingSince time.Time `json:"failingSince,omitzero"`
 
-	// subject is the Rollout as it was at the time. After a handover the present one stands in.
+	// subject is the Rollout as it was at the time. After a handover it is made anew, with About.
 	subject map[string]any
+	retryAt time.Time
 }
+
+// A receiver gets its messages one at a time.
+type receiver struct {
+	services.Destination
+	own bool
+}
+
+func (m *message) receiver() receiver { return receiver{m.To, m.Own} }
 
 func (m *message) same(other *message) bool {
-	return m.ID == other.ID && m.Condition == other.Condition && m.To == other.To
+	return m.ID == other.ID && m.Condition == other.Condition && m.receiver() == other.receiver()
 }
 
-type outcome struct {
-	*message
-	err  error
-	took time.Duration
+// critical reports a message that is better sent twice than not at all: a warning, or one whose trigger is the user's
+// own condition. It stays in the outbox while it is being sent.
+func (m *message) critical() bool { return m.Warning || m.Reason == "" }
+
+// postpone plans the next try of a message that has failed, and reports whether there is one.
+func (m *message) postpone(now time.Time) bool {
+	if m.FailingSince.IsZero() {
+		m.FailingSince = now.UTC().Truncate(time.Second)
+	}
+	failing := now.Sub(m.FailingSince)
+	m.retryAt = now.Add(min(max(failing/4, minRetry), maxRetry))
+	return failing < giveUpAfter
 }
 
-// A desk is what a replica knows of one Rollout's notifications beyond its annotations.
-type desk struct {
-	// occasions have yet to be looked at.
-	occasions []occasion
-	// waiting are the outbox's messages, with their subjects.
-	waiting []*message
-
-	mu       sync.Mutex
-	sending  map[services.Destination]bool
-	outcomes []outcome
+func (m *message) holdsUpOthers(now time.Time) bool {
+	return m.FailingSince.IsZero() || now.Sub(m.FailingSince) < keepOrderFor
 }
 
-// load returns the messages that wait, oldest first.
-func (d *desk) load(annotation string) (queue []*message) {
+func decode(annotation string) (queue []*message) {
 	if annotation == "" || json.Unmarshal([]byte(annotation), &queue) != nil {
 		return nil
 	}
-	queue = slices.DeleteFunc(queue, func(m *message) bool { return m == nil })
-	for i, stored := range queue {
-		if j := slices.IndexFunc(d.waiting, stored.same); j >= 0 {
-			queue[i] = d.waiting[j]
-		}
-	}
-	return queue
+	return slices.DeleteFunc(queue, func(m *message) bool { return m == nil })
 }
 
 func encode(queue []*message) string {
 	if len(queue) == 0 {
 		return ""
 	}
-	data, _ := json.Marshal(queue) // strings and numbers always encode
+	data, _ := json.Marshal(queue) // all of it has come from JSON, or from the clock
 	return string(data)
 }
 
-// next splits off the first message for each destination that is free, and takes a turn of its service for it.
-func (d *desk) next(c *config, queue []*message) (ready, rest []*message, crowded bool) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	seen := map[services.Destination]bool{}
-	for _, m := range queue {
-		switch {
-		case seen[m.To] || d.sending[m.To]:
-			rest = append(rest, m)
-		case c.takeTurn(m):
-			ready = append(ready, m)
-		default:
-			rest, crowded = append(rest, m), true
-		}
-		seen[m.To] = true
-	}
-	return ready, rest, crowded
-}
-
-// takeTurn always succeeds for a service that does not exist, as its messages fail at once.
-func (c *config) takeTurn(m *message) bool {
-	select {
-	case c.turns[m.To.Service] <- struct{}{}:
-		return true
-	default:
-		return c.turns[m.To.Service] == nil
-	}
-}
-
-func (c *config) endTurn(m *message) {
-	if turns := c.turns[m.To.Service]; turns != nil {
-		<-turns
-	}
-}
-
-// send delivers a message in the background, and calls done when its destination is free for the next.
-func (d *desk) send(c *config, m *message, done func()) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.sending[m.To] = true
-	start := time.Now()
-	var once sync.Once
-	finish := func(err error) {
-		once.Do(func() {
-			d.mu.Lock()
-			delete(d.sending, m.To)
-			d.outcomes = append(d.outcomes, outcome{m, err, time.Since(start)})
-			d.mu.Unlock()
-			done()
-		})
-	}
-	go func() {
-		defer time.AfterFunc(patience, func() { finish(fmt.Errorf("no answer within %s", patience)) }).Stop()
-		err := c.safely(func() error {
-			conditions := c.api.GetConfig().Triggers[m.Trigger]
-			if m.Condition < 0 || m.Condition >= len(conditions) {
-				return errors.New("the trigger is no longer configured")
+// trim drops the oldest messages of a queue that is too long, the critical ones last.
+func trim(queue []*message) (kept, dropped []*message) {
+	for _, critical := range []bool{false, true} {
+		excess := len(queue) - maxWaiting
+		queue = slices.DeleteFunc(queue, func(m *message) bool {
+			if excess <= 0 || m.critical() != critical {
+				return false
 			}
-			return c.api.Send(atStep(m.subject, m.Step), conditions[m.Condition].Send, m.To)
+			excess, dropped = excess-1, append(dropped, m)
+			return true
 		})
-		c.endTurn(m)
-		finish(err)
-	}()
-}
-
-// collect returns the sends that have ended since its last call.
-func (d *desk) collect() (outcomes []outcome) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	outcomes, d.outcomes = d.outcomes, nil
-	return outcomes
-}
-
-func (d *desk) idle() bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return len(d.occasions)+len(d.waiting)+len(d.sending)+len(d.outcomes) == 0
+	}
+	return queue, dropped
 }

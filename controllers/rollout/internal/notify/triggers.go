@@ -76,15 +76,15 @@ func (r *round) evaluate(trigger string, destinations []services.Destination, on
 		}
 		holds := result.Triggered || conditions[i].When == ""
 		if on != nil && on.key != "" {
-			result.OncePer = on.key
+			result.OncePer = cmp.Or(result.OncePer, on.key)
 		}
 		for _, to := range destinations {
 			news := true
 			if on == nil || result.OncePer != "" {
-				news = r.notified.SetAlreadyNotified(false, "", trigger, result, to, holds)
+				news = r.notified.SetAlreadyNotified(r.own, r.api.GetConfig().Namespace, trigger, result, to, holds)
 			}
 			if holds && news {
-				r.add(&message{Trigger: trigger, Condition: i, To: to, subject: r.subject()}, on)
+				r.add(&message{Trigger: trigger, Condition: i, To: to, Own: r.own, subject: r.subject()}, on)
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/argoproj/notifications-engine/pkg/controller"
 	"github.com/argoproj/notifications-engine/pkg/services"
@@ -48,10 +49,10 @@ func TestAFullServiceHoldsUpNoOther(t *testing.T) {
 	config := parse(&corev1.ConfigMap{Data: map[string]string{"service.webhook.slow": "{}", "service.webhook.quick": "{}"}}, &corev1.Secret{})
 	var queue []*message
 	for i := range maxSending + 1 {
-		queue = append(queue, &message{To: services.Destination{Service: "slow", Recipient: fmt.Sprint(i)}})
+		queue = append(queue, &message{Reason: "RolloutPaused", To: services.Destination{Service: "slow", Recipient: fmt.Sprint(i)}})
 	}
-	quick := &message{To: services.Destination{Service: "quick"}}
-	if ready, rest, crowded := new(desk).next(config, append(queue, quick)); len(rest) != 1 || !crowded || ready[len(ready)-1] != quick {
+	quick := &message{Reason: "RolloutPaused", To: services.Destination{Service: "quick"}}
+	if ready, rest, again := new(desk).next(configs{config}, append(queue, quick), time.Now()); len(rest) != 1 || again == 0 || ready[len(ready)-1] != quick {
 		t.Errorf("%d are ready and %d wait", len(ready), len(rest))
 	}
 }

@@ -5,12 +5,16 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
+	"time"
 
 	"github.com/argoproj/notifications-engine/pkg/controller"
+	"github.com/argoproj/notifications-engine/pkg/services"
 	"github.com/argoproj/notifications-engine/pkg/subscriptions"
 	"go.uber.org/zap"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
@@ -26,76 +30,133 @@ type visit struct {
 	desk   *desk
 	// experiment was the current one when the reconcile began.
 	experiment string
-	// crowded says that a message waits for its service to have room, of which nothing would tell.
-	crowded bool
+	now        time.Time
+	// again is when a message that waits can be tried.
+	again time.Duration
 }
 
 func (v *visit) notify(ctx context.Context) error {
 	for _, ended := range v.desk.collect() {
-		v.report(ctx, ended)
+		first := ended.FailingSince.IsZero()
+		ended.retry = ended.retry && ended.postpone(v.now)
+		v.desk.ended = append(v.desk.ended, ended)
+		v.report(ctx, ended, first)
 	}
-	c, err := v.source.get(ctx)
-	if err != nil && (subscribes(v.ro) || ctx.Err() != nil) {
-		return fmt.Errorf("notifications: %w", err)
-	} else if err != nil {
-		v.unreadable.Do(func() { v.source.log.Warn("cannot read the configuration of notifications", zap.Error(err)) })
+	all, err := v.configs(ctx)
+	if err != nil {
+		return err
 	}
-	if c == nil || c.fault != nil {
-		v.refuse(ctx, c)
-		return nil
-	}
-
-	subject := sync.OnceValues(func() (map[string]any, error) { return v.Children.subject(v.ro) })
-	var unread error
-	r := &round{config: c, notified: controller.NewStateFromRes(v.ro), subject: func() (made map[string]any) {
-		made, unread = subject()
-		return made
-	}}
-	if destinations := c.destinations(v.ro); len(destinations) > 0 {
-		ofExperiment, err := v.Children.experimentRuns(v.ro, v.experiment)
-		if err != nil {
-			return err
-		}
-		r.run(destinations, append(ofExperiment, v.desk.occasions...))
+	notified := controller.NewStateFromRes(v.ro)
+	fresh, err := v.messages(all, notified)
+	if err != nil {
+		return err
 	}
 	queue := v.desk.load(v.ro.Annotations[annotationOutbox])
 	for _, m := range queue {
 		if m.subject == nil {
-			m.subject = r.subject()
+			if m.subject, err = v.Children.subject(v.ro, m.About); err != nil {
+				return err
+			}
 		}
 	}
-	if unread != nil {
-		return unread
-	}
 	// A write that seemed to fail may have stored some of the new ones.
-	fresh := slices.DeleteFunc(r.messages, func(m *message) bool { return slices.ContainsFunc(queue, m.same) })
-	return v.dispatch(ctx, r, slices.Concat(queue, fresh))
+	fresh = slices.DeleteFunc(fresh, func(m *message) bool { return slices.ContainsFunc(queue, m.same) })
+	return v.dispatch(ctx, all, slices.Concat(queue, fresh), notified)
 }
 
-// dispatch stores what has to wait, and then sends the rest.
-func (v *visit) dispatch(ctx context.Context, r *round, queue []*message) error {
-	var ready, rest []*message
-	ready, rest, v.crowded = v.desk.next(r.config, queue)
-	dropped := rest[:max(len(rest)-maxWaiting, 0)]
-	rest = rest[len(dropped):]
-	if err := v.save(ctx, rest, r.notified); err != nil {
+func (v *visit) configs(ctx context.Context) (all configs, _ error) {
+	fleets, err := v.source.get(ctx)
+	if err != nil && (subscribes(v.ro) || ctx.Err() != nil) {
+		return nil, fmt.Errorf("notifications: %w", err)
+	} else if err != nil {
+		v.unreadable.Do(func() { v.source.log.Warn("cannot read the configuration of notifications", zap.Error(err)) })
+	}
+	var own *config
+	if namespace := v.ro.Namespace; namespace != v.source.namespace && (v.teams.allows(namespace) || v.updated()) {
+		// One that is not served is read only to tell its team so.
+		if own, err = v.teams.get(ctx, namespace, v.now); err != nil && v.teams.allows(namespace) {
+			return nil, fmt.Errorf("notifications: %w", err)
+		}
+	}
+	return slices.DeleteFunc(configs{fleets, own}, func(c *config) bool { return c == nil }), nil
+}
+
+// updated reports that a revision has just begun.
+func (v *visit) updated() bool {
+	return slices.ContainsFunc(v.desk.occasions, func(o occasion) bool { return o.Reason == v1alpha1.ReasonRolloutUpdated })
+}
+
+// messages returns those that this reconcile gives rise to, and notes their conditions in notified.
+func (v *visit) messages(all configs, notified controller.NotificationsState) (messages []*message, _ error) {
+	subject := sync.OnceValues(func() (map[string]any, error) { return v.Children.subject(v.ro, nil) })
+	var unread error
+	for _, c := range all {
+		if c.fault != nil {
+			continue
+		}
+		destinations := c.destinations(v.ro)
+		for trigger := range destinations {
+			destinations[trigger] = slices.DeleteFunc(destinations[trigger], func(to services.Destination) bool {
+				return c.turns[to.Service] == nil && all.serve(trigger, to.Service) // it is the other config's
+			})
+		}
+		if len(destinations) == 0 {
+			continue
+		}
+		occasions, err := v.occasions()
+		if err != nil {
+			return nil, err
+		}
+		r := &round{config: c, notified: notified, subject: func() (made map[string]any) {
+			made, unread = subject()
+			return made
+		}}
+		r.run(destinations, occasions)
+		messages = append(messages, r.messages...)
+	}
+	for _, m := range messages {
+		m.About = releaseOf(v.ro)
+	}
+	return messages, unread
+}
+
+func (v *visit) occasions() ([]occasion, error) {
+	ofExperiment, err := v.Children.experimentRuns(v.ro, v.experiment)
+	if err != nil {
+		return nil, err
+	}
+	runs, err := v.Children.runsOfRevision(v.ro)
+	return append(ofExperiment, withFailures(v.desk.occasions, failures(v.ro, runs, v.now))...), err
+}
+
+// dispatch stores what has to be kept, and then sends what is ready.
+func (v *visit) dispatch(ctx context.Context, all configs, queue []*message, notified controller.NotificationsState) error {
+	var ready []*message
+	ready, queue, v.again = v.desk.next(all, queue, v.now)
+	queue, dropped := trim(queue)
+	if err := v.save(ctx, queue, notified); err != nil {
 		// The occasions stay, and give their messages again.
 		for _, m := range ready {
-			r.endTurn(m)
+			all.of(m).endTurn(m)
 		}
 		return client.IgnoreNotFound(err)
 	}
-	v.desk.occasions, v.desk.waiting = nil, rest
+	if v.updated() {
+		for _, cause := range unserved(all, v.ro, v.source.namespace) {
+			v.events.Warning(ctx, v.ro, reasonFailed, "Notifications are not sent: "+cause)
+		}
+	}
+	v.desk.occasions, v.desk.ended, v.desk.waiting = nil, nil, queue
 	key := client.ObjectKeyFromObject(v.ro)
 	for _, m := range ready {
 		v.underWay.Add(1)
-		v.desk.send(r.config, m, func() {
+		v.desk.send(all.of(m), m, func() {
 			v.underWay.Add(-1)
 			v.Wake(key)
 		})
 	}
 	for _, m := range dropped {
-		v.report(ctx, outcome{message: m, err: fmt.Errorf("more than %d are waiting", maxWaiting)})
+		v.report(ctx, outcome{message: m, err: fmt.Errorf("more than %d are waiting", maxWaiting)}, true)
 	}
 	return nil
 }
@@ -124,25 +185,48 @@ func (v *visit) save(ctx context.Context, waiting []*message, notified controlle
 	return v.client.Patch(ctx, v.ro, client.RawPatch(types.MergePatchType, patch))
 }
 
-// refuse tells a subscriber, once for each revision, why nothing is sent.
-func (v *visit) refuse(ctx context.Context, c *config) {
-	if subscribes(v.ro) && slices.ContainsFunc(v.desk.occasions, func(o occasion) bool { return o.Reason == v1alpha1.ReasonRolloutUpdated }) {
-		cause := fmt.Errorf("there is no ConfigMap %s/%s", v.source.namespace, configMapName)
-		if c != nil {
-			cause = c.fault
+// unserved says why a Rollout's subscriptions, or its namespace's ConfigMap, lead to no messages.
+func unserved(all configs, ro *v1alpha1.Rollout, fleetNamespace string) (causes []string) {
+	for _, c := range all {
+		if c.fault != nil && (c.own || subscribes(ro)) {
+			causes = append(causes, c.fault.Error())
 		}
-		v.events.Warning(ctx, v.ro, reasonFailed, "No notification is sent: "+cause.Error())
 	}
-	v.desk.occasions = nil
+	switch {
+	case len(causes) > 0 || !subscribes(ro):
+		return causes
+	case len(all) == 0:
+		return []string{fmt.Sprintf("there is no ConfigMap %s/%s", fleetNamespace, configMapName)}
+	}
+	missing := sets.New[string]()
+	for _, c := range all {
+		for trigger, destinations := range c.subscribed(ro) {
+			for _, to := range destinations {
+				if !all.serve(trigger, to.Service) {
+					missing.Insert(trigger + "." + to.Service)
+				}
+			}
+		}
+	}
+	if len(missing) > 0 {
+		causes = append(causes, "no ConfigMap that is served has both the trigger and the service of "+strings.Join(sets.List(missing), ", "))
+	}
+	return causes
 }
 
-func (v *visit) report(ctx context.Context, ended outcome) {
+// report tells of a message's first failure and of its last.
+func (v *visit) report(ctx context.Context, ended outcome, first bool) {
 	key := client.ObjectKeyFromObject(v.ro)
 	v.metrics.count(key, ended)
-	if ended.err != nil {
-		// The cause stays out of the Event: it can quote the operator's configuration, which the Rollout's team may not read.
-		v.events.Warning(ctx, v.ro, reasonFailed, fmt.Sprintf("%s was not sent to %s; the fleet's log has the cause", ended.Trigger, ended.To.Service))
-		v.source.log.Warn("cannot send a notification", zap.Stringer("object", key),
-			zap.String("trigger", ended.Trigger), zap.String("service", ended.To.Service), zap.Error(ended.err))
+	if ended.err == nil || ended.retry && !first {
+		return
 	}
+	next := "it is given up"
+	if ended.retry {
+		next = "it will be tried again"
+	}
+	// The cause stays out of the Event: it can quote the operator's configuration, which the Rollout's team may not read.
+	v.events.Warning(ctx, v.ro, reasonFailed, fmt.Sprintf("%s was not sent to %s; %s, and the fleet's log has the cause", ended.Trigger, ended.To.Service, next))
+	v.source.log.Warn("cannot send a notification", zap.Stringer("object", key),
+		zap.String("trigger", ended.Trigger), zap.String("service", ended.To.Service), zap.Bool("retry", ended.retry), zap.Error(ended.err))
 }
