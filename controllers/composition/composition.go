@@ -8,6 +8,7 @@ package composition
 
 import (
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
@@ -81,6 +82,12 @@ func registerReconciler(fleet *shard.Fleet, opts Options, checker *resource.Chec
 		cache:  shard.Share[*corev1.ConfigMap](fleet, shard.CacheOptions{Selector: ledger.Label, Namespaces: own}),
 		policy: ledger.Policy{Concurrency: opts.Concurrency, Cooldown: opts.Cooldown, FailureLimit: opts.FailureLimit},
 	}
+	shard.Scan(fleet, enov1.GroupVersion.WithKind(symphonyKind), awaitsCleanup, shard.ControllerOptions[*metav1.PartialObjectMetadata]{
+		Name: "composition-symphonies", Selector: opts.selector(), Workers: 1, Reconcile: r.finalizeSymphony,
+	})
+	shard.Scan(fleet, enov1.GroupVersion.WithKind("ResourceSlice"), awaitsCleanup, shard.ControllerOptions[*metav1.PartialObjectMetadata]{
+		Name: "composition-slices", Workers: 1, Reconcile: r.finalizeSlice,
+	})
 	r.metrics, err = newMetrics(fleet.Registerer(), controller.Each, r.lines.len)
 	return err
 }

@@ -3,12 +3,14 @@ package composition
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/controllers/composition/internal/resource"
 	"github.com/flotilla-dev/flotilla/internal/apply"
@@ -24,23 +26,27 @@ func (r *round) take(ctx context.Context, e *resource.Entry, step resource.Step,
 	ctx, cancel := context.WithTimeout(ctx, stepLimit)
 	defer cancel()
 	now := time.Now()
-	if step == resource.Remove {
-		if gone, err := r.remove(ctx, e, s); err != nil || !gone {
-			return err
-		}
-	}
-	if step == resource.Remove || step == resource.Spare {
-		e.State.Reconciled, e.State.Deleted = true, true
-		if e.State.Ready == nil {
-			e.State.Ready = &metav1.Time{Time: now}
-		}
+	switch step {
+	case resource.Spare:
+		markDone(e, now, true)
 		return nil
-	}
-	if e.Fault != nil {
-		return e.Fault
+	case resource.Remove:
+		gone, err := r.remove(ctx, e, s)
+		if err != nil && e.FailOpen && !s.Foreground && !errors.Is(err, context.Canceled) {
+			gone, err = true, fmt.Errorf("it is left in place, as it is fail-open: %w", err)
+		}
+		// A tombstone that is on its way out does not keep its Composition from being ready.
+		if gone || err == nil && e.Tombstone {
+			markDone(e, now, gone)
+		}
+		return err
 	}
 
-	live, err := r.converge(ctx, e, s)
+	var live *unstructured.Unstructured
+	err := e.Fault
+	if err == nil {
+		live, err = r.converge(ctx, e, s)
+	}
 	e.State.Reconciled = e.State.Reconciled || err == nil || e.FailOpen
 	if e.State.Reconciled && e.State.Ready == nil {
 		if since, ready := r.checker.Ready(ctx, e.Checks, live, now); ready {
@@ -48,6 +54,13 @@ func (r *round) take(ctx context.Context, e *resource.Entry, step resource.Step,
 		}
 	}
 	return err
+}
+
+func markDone(e *resource.Entry, now time.Time, deleted bool) {
+	e.State.Reconciled, e.State.Deleted = true, deleted
+	if e.State.Ready == nil {
+		e.State.Ready = &metav1.Time{Time: now}
+	}
 }
 
 // converge writes what the settings allow, and returns the live object, or nil if there is none.
@@ -115,10 +128,11 @@ func (r *round) remove(ctx context.Context, e *resource.Entry, s resource.Settin
 	if !e.Applied() && !managed(live) {
 		return true, nil // it only shares the name
 	}
-	if s.Foreground {
-		return false, r.applier.Delete(ctx, live, metav1.DeletePropagationForeground)
+	if live.GetDeletionTimestamp() == nil {
+		// As under Eno, no policy is given: what the object or its kind would orphan stays.
+		err = client.IgnoreNotFound(r.client.Delete(ctx, live, client.Preconditions{UID: new(live.GetUID())}))
 	}
-	return true, r.applier.Delete(ctx, live, metav1.DeletePropagationBackground)
+	return err == nil && !s.Foreground, err
 }
 
 // stillWanted reports whether the output has a cluster-scoped object under any namespace, which means nothing for it.

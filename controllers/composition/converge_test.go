@@ -2,6 +2,7 @@ package composition
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"testing"
 
@@ -56,6 +57,38 @@ func TestOnlyWhatWasWrittenIsDeleted(t *testing.T) {
 				t.Errorf("%s, after %d empty outputs: deleted %t, done %t, error %v", name, outputs, cluster.deleted, gone, err)
 			}
 			inForce = (&resource.Output{}).Slices("app", "uuid", inForce)
+		}
+	}
+}
+
+// refusing is a cluster that lets nothing be deleted.
+type refusing struct{ occupied }
+
+func (*refusing) Delete(context.Context, client.Object, ...client.DeleteOption) error {
+	return errors.New("denied")
+}
+
+func TestWhatHoldsUpADeletion(t *testing.T) {
+	const manifest = `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"a","namespace":"shop","annotations":{"eno.azure.io/fail-open":"%t"}}}`
+	for name, tc := range map[string]struct {
+		refused, failOpen, foreground, tombstone bool
+		deleted, ready                           bool
+	}{
+		"refused":                           {refused: true},
+		"refused, fail-open":                {refused: true, failOpen: true, deleted: true, ready: true},
+		"refused, fail-open, in foreground": {refused: true, failOpen: true, foreground: true},
+		"pruned in the foreground":          {foreground: true, tombstone: true, ready: true},
+	} {
+		var cluster client.Client = &occupied{manager: fieldManager}
+		if tc.refused {
+			cluster = &refusing{occupied{manager: fieldManager}}
+		}
+		slice := &enov1.ResourceSlice{}
+		slice.Spec.Resources = []enov1.Manifest{{Manifest: fmt.Sprintf(manifest, tc.failOpen), Deleted: tc.tombstone}}
+		e, r := resource.Entries([]*enov1.ResourceSlice{slice})[0], &round{keeper: &keeper{client: cluster, applier: apply.New(cluster, fieldManager)}}
+		err := r.take(t.Context(), e, resource.Remove, resource.Settings{Foreground: tc.foreground})
+		if (err != nil) != tc.refused || e.State.Deleted != tc.deleted || (e.State.Ready != nil) != tc.ready {
+			t.Errorf("%s: %+v, %v", name, e.State, err)
 		}
 	}
 }

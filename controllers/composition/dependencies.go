@@ -3,10 +3,12 @@ package composition
 import (
 	"context"
 	"slices"
+	"strconv"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
@@ -14,7 +16,7 @@ import (
 )
 
 const (
-	// dependentLabel marks the Compositions that have dependsOn, so that a deletion lists only those.
+	// dependentLabel says whether a Composition has dependsOn, so that a deletion need not list those that have none.
 	dependentLabel = "flotilla.dev/has-dependencies"
 
 	maxBlockers = 50
@@ -22,11 +24,7 @@ const (
 )
 
 func markDependent(comp *enov1.Composition) {
-	if len(comp.Spec.DependsOn) > 0 {
-		metav1.SetMetaDataLabel(&comp.ObjectMeta, dependentLabel, "true")
-	} else {
-		delete(comp.Labels, dependentLabel)
-	}
+	metav1.SetMetaDataLabel(&comp.ObjectMeta, dependentLabel, strconv.FormatBool(len(comp.Spec.DependsOn) > 0))
 }
 
 // awaitedDependencies returns nil if a synthesis may start.
@@ -107,19 +105,24 @@ func (v *visit) remainingDependents(ctx context.Context) (*enov1.DependencyStatu
 	}
 	// All have to go, so it is enough to be woken by one. If that one has just gone, nothing would.
 	first, err := v.dependency(ctx, enov1.Dependency{Namespace: blockers[0].Namespace, Name: blockers[0].Name})
-	if err == nil && (first == nil || !slices.Contains(first.Spec.DependsOn, v.asDependency())) {
+	if err == nil && (first == nil || !v.awaits(first)) {
 		v.again = time.Second
 	}
 	return &enov1.DependencyStatus{Blocked: true, Reason: enov1.StatusWaitingOnDependents, BlockedBy: blockers[:min(len(blockers), maxBlockers)]}, err
 }
 
 func (v *visit) dependentsIn(ctx context.Context, namespace string) (blockers []enov1.Blocker, _ error) {
-	for page, err := range pages.Of(ctx, v.client, &enov1.CompositionList{}, client.InNamespace(namespace), client.HasLabels{dependentLabel}, client.Limit(pageSize)) {
+	// One that has no label has not been served yet, as just after a takeover.
+	selector, err := labels.Parse(dependentLabel + "!=false")
+	if err != nil {
+		return nil, err
+	}
+	for page, err := range pages.Of(ctx, v.client, &enov1.CompositionList{}, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: selector}, client.Limit(pageSize)) {
 		if err != nil {
 			return nil, err
 		}
 		for _, other := range page.Items {
-			if other.UID != v.Composition.UID && slices.Contains(other.Spec.DependsOn, v.asDependency()) {
+			if v.awaits(&other) {
 				blockers = append(blockers, enov1.Blocker{Namespace: other.Namespace, Name: other.Name, Reason: "DependentNotDeleted"})
 			}
 		}
@@ -128,6 +131,12 @@ func (v *visit) dependentsIn(ctx context.Context, namespace string) (blockers []
 		}
 	}
 	return blockers, nil
+}
+
+// awaits reports a dependent that has yet to be torn down. One that only someone else's finalizer holds has been.
+func (v *visit) awaits(other *enov1.Composition) bool {
+	return other.UID != v.Composition.UID && slices.Contains(other.Spec.DependsOn, v.asDependency()) &&
+		(other.DeletionTimestamp == nil || awaitsCleanup(other))
 }
 
 func (v *visit) asDependency() enov1.Dependency {

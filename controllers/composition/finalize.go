@@ -22,7 +22,8 @@ func (v *visit) finalize(ctx context.Context, stored *enov1.Composition) (err er
 	if !tearingDown(v.Composition) {
 		status.DependencyStatus = nil
 		// Without output there is nothing that a dependent could be using. This also unties a cycle.
-		if status.CurrentSynthesis != nil {
+		forced := abandoning(v.Composition) && v.Composition.Annotations[forceDeleteAnnotation] == "true"
+		if status.CurrentSynthesis != nil && !forced {
 			if status.DependencyStatus, err = v.remainingDependents(ctx); err != nil {
 				return v.report(ctx, stored, enov1.SimplifiedStatus{Status: enov1.StatusWaitingOnDependents}, err)
 			}
@@ -32,7 +33,7 @@ func (v *visit) finalize(ctx context.Context, stored *enov1.Composition) (err er
 	if running {
 		v.supersede()
 	}
-	if running || status.DependencyStatus != nil || !progress.Deleted {
+	if running || status.DependencyStatus != nil || !progress.Deleted && !abandoning(v.Composition) {
 		return v.report(ctx, stored, v.Summary(), nil)
 	}
 
@@ -44,6 +45,9 @@ func (v *visit) finalize(ctx context.Context, stored *enov1.Composition) (err er
 		if err := v.discard(ctx, slice); err != nil {
 			return err
 		}
+	}
+	if progress.Error != "" && !abandoning(v.Composition) {
+		v.events.Warning(ctx, v.Composition, "ResourceNotDeleted", progress.Error)
 	}
 	return v.unhold(ctx, v.Composition)
 }

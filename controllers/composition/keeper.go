@@ -81,9 +81,8 @@ func (k *keeper) reconcile(ctx context.Context, comp *enov1.Composition) (time.D
 // settingsOf returns the annotations that a Composition's resources inherit.
 func settingsOf(comp *enov1.Composition) map[string]string {
 	settings := resource.Inherited(comp.Annotations)
-	// Eno's Symphony controller says in this way that the resources are to stay.
-	if comp.Labels[enov1.Prefix+"symphony-deleting"] == "true" {
-		settings[enov1.Prefix+"deletion-strategy"] = "orphan"
+	if abandoning(comp) {
+		settings[resource.SymphonyDeleting] = "true"
 	}
 	return settings
 }
@@ -124,12 +123,8 @@ func (r *round) store(ctx context.Context, slice, stored *enov1.ResourceSlice) e
 
 // consider takes an entry's next step if that is due.
 func (r *round) consider(ctx context.Context, e *resource.Entry) {
-	settings, err := e.Settings(r.annotations)
+	settings, unread := e.Settings(r.annotations)
 	step := e.Next(settings, r.teardown)
-	if err != nil && e.Fault == nil && !e.State.Deleted {
-		e.State.ReconciliationError = resource.Clip("on the Composition, " + err.Error())
-		return
-	}
 	if step == resource.Settled {
 		return
 	}
@@ -143,6 +138,8 @@ func (r *round) consider(ctx context.Context, e *resource.Entry) {
 		e.State.ReconciliationError = ""
 		if err := r.take(ctx, e, step, settings); err != nil {
 			e.State.ReconciliationError = resource.Clip(fmt.Sprintf("%s: %v", e.Key, err))
+		} else if step == resource.Spare && unread != nil {
+			e.State.ReconciliationError = resource.Clip(fmt.Sprintf("%s is left in place: %v", e.Key, unread))
 		}
 		due = r.book(e.Key, e.Next(settings, r.teardown), settings.Interval, e.State.ReconciliationError != "")
 	}

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -66,12 +68,20 @@ func (r *reconciler) reconcile(ctx context.Context, comp *enov1.Composition) (ti
 	return v.again, err
 }
 
-// prepare sets the finalizer, and the label by which a Composition that is being deleted finds its dependents.
+// prepare sets the finalizer, and the labels that a deletion goes by.
 func (v *visit) prepare(ctx context.Context) error {
 	comp := v.Composition
 	stored := comp.DeepCopy()
 	if comp.DeletionTimestamp == nil {
 		controllerutil.AddFinalizer(comp, enov1.FinalizerCleanup)
+	} else if !abandoning(comp) {
+		deleted, err := v.symphonyDeleted(ctx)
+		if err != nil {
+			return fmt.Errorf("reading its Symphony: %w", err)
+		}
+		if deleted {
+			metav1.SetMetaDataLabel(&comp.ObjectMeta, resource.SymphonyDeleting, "true")
+		}
 	}
 	markDependent(comp)
 	if equality.Semantic.DeepEqual(stored.ObjectMeta, comp.ObjectMeta) {
@@ -102,6 +112,9 @@ func (v *visit) advance(ctx context.Context) error {
 	if progress := decide.Tally(v.inForce); status.CurrentSynthesis != nil && !v.SliceLost {
 		progress.Stamp(status.CurrentSynthesis, v.Now)
 		v.remark = progress.Error
+	}
+	if _, err := new(resource.Resource).Settings(v.Composition.Annotations); err != nil {
+		v.remark = cmp.Or(v.remark, err.Error())
 	}
 
 	switch cause, backoff := v.Need(); {

@@ -3,6 +3,7 @@ package composition
 import (
 	"context"
 	"slices"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,6 +20,9 @@ import (
 
 // writeModeAnnotation, on a slice, is the resource.WriteMode in which its states were reached.
 const writeModeAnnotation = "flotilla.dev/write-mode"
+
+// ownerRecheck is how often a deleted slice looks whether its Composition is still there.
+const ownerRecheck = 30 * time.Second
 
 // slicesOf includes the slices whose owner reference `kubectl delete --cascade=orphan` has removed.
 func slicesOf(children *shard.Children[*enov1.ResourceSlice], comp *enov1.Composition) ([]*enov1.ResourceSlice, error) {
@@ -71,7 +75,7 @@ func (v *visit) observeSlices(ctx context.Context) error {
 		deleted := slice.DeletionTimestamp != nil
 		switch {
 		case slices.Contains(v.inForce, slice):
-			// Its finalizer keeps it until a new synthesis has taken over its inventory.
+			// Its finalizer keeps it until a new synthesis has taken its place.
 			v.SliceLost = v.SliceLost || deleted
 		case slices.Contains(previous, slice) && !deleted:
 		case synthesis.Running(status.InFlightSynthesis) && slice.Spec.SynthesisUUID == status.InFlightSynthesis.UUID:
@@ -108,11 +112,28 @@ func (v *visit) discard(ctx context.Context, slice *enov1.ResourceSlice) error {
 	return children.Delete(ctx, v.client, slice)
 }
 
+// awaitsCleanup reports an object that is deleted, and that Eno's finalizer still holds.
+func awaitsCleanup(object metav1.Object) bool {
+	return object.GetDeletionTimestamp() != nil && slices.Contains(object.GetFinalizers(), enov1.FinalizerCleanup)
+}
+
+// finalizeSlice lets a deleted slice go whose Composition has gone without doing so.
+func (r *reconciler) finalizeSlice(ctx context.Context, slice *metav1.PartialObjectMetadata) (time.Duration, error) {
+	if owner := metav1.GetControllerOfNoCopy(slice); owner != nil {
+		comp := metadataOf("Composition")
+		err := r.client.Get(ctx, client.ObjectKey{Namespace: slice.Namespace, Name: owner.Name}, comp)
+		if client.IgnoreNotFound(err) != nil || comp.UID == owner.UID {
+			return ownerRecheck, err
+		}
+	}
+	return 0, r.unhold(ctx, slice)
+}
+
 // unhold removes the finalizer.
-func (v *visit) unhold(ctx context.Context, obj client.Object) error {
+func (r *reconciler) unhold(ctx context.Context, obj client.Object) error {
 	stored, _ := obj.DeepCopyObject().(client.Object)
 	if !controllerutil.RemoveFinalizer(obj, enov1.FinalizerCleanup) {
 		return nil
 	}
-	return client.IgnoreNotFound(v.client.Patch(ctx, obj, optimistic.MergeFrom(stored)))
+	return client.IgnoreNotFound(r.client.Patch(ctx, obj, optimistic.MergeFrom(stored)))
 }

@@ -40,6 +40,7 @@ func TestMain(m *testing.M) {
 		Level: testbed.Controllers, Audit: true, Replicas: 4, NoCRDs: len(crds) > 0,
 		Schemes: []func(*runtime.Scheme) error{enov1.AddToScheme},
 		Manifests: append(crds,
+			symphonyCRD,
 			"{apiVersion: v1, kind: Namespace, metadata: {name: flotilla-synthesis}}",
 			"{apiVersion: v1, kind: ServiceAccount, metadata: {name: flotilla-synthesis, namespace: flotilla-synthesis}}",
 		),

@@ -149,9 +149,8 @@ func TestCompositionsAnnotationsApplyToItsResources(t *testing.T) {
 	s.soon(s.holds("out", "1"))
 
 	s.patch(comp, `{"metadata":{"annotations":{"eno.azure.io/deletion-strategy":"orphaned"}}}`)
+	s.await("app", enov1.StatusReady, "deletion-strategy", "orphaned")
 	s.delete(comp)
-	s.await("app", enov1.StatusDeleting, "deletion-strategy", "orphaned")
-	s.patch(comp, `{"metadata":{"annotations":{"eno.azure.io/deletion-strategy":"orphan"}}}`)
 	s.soon(s.absent(comp))
 	s.now(s.holds("out", "1"))
 }

@@ -130,7 +130,7 @@ func (e *Entry) Next(s Settings, teardown bool) Step {
 		return Settled
 	// Orphaning protects a resource from its Composition's deletion, not from being dropped from the output.
 	// What cannot be understood is not deleted either: a Patch's target, for one, was never ours.
-	case leaving && (s.Disabled || s.Orphan && teardown || e.Fault != nil):
+	case leaving && (s.Disabled || s.Keep || s.Orphan && teardown || e.Fault != nil):
 		return Spare
 	case leaving:
 		return Remove

@@ -78,6 +78,7 @@ func TestNext(t *testing.T) {
 		"an orphan is still pruned":      {tombstone: true, settings: Settings{Orphan: true}, want: Remove},
 		"an orphan outlives a teardown":  {teardown: true, settings: Settings{Orphan: true}, state: ready, want: Spare},
 		"a disabled one is never erased": {tombstone: true, settings: Settings{Disabled: true}, want: Spare},
+		"a kept one is not pruned":       {tombstone: true, settings: Settings{Keep: true}, want: Spare},
 		"torn down":                      {teardown: true, state: ready, want: Remove},
 	} {
 		if got := (&Entry{Tombstone: tc.tombstone, State: &tc.state}).Next(tc.settings, tc.teardown); got != tc.want {

@@ -92,6 +92,9 @@ func (o *Output) add(item json.RawMessage, checker *Checker) (apply.Key, error) 
 	if storedSize(manifest) > maxManifest {
 		return r.Key, fmt.Errorf("larger than the limit of %d MiB for one object", maxManifest>>20)
 	}
+	if _, err := r.Settings(nil); err != nil && len(o.Results) < maxResults {
+		o.Results = append(o.Results, enov1.Result{Severity: "warning", Message: Clip(fmt.Sprintf("%s: %v", r.Key, err))})
+	}
 	for _, check := range r.Checks {
 		if _, err := checker.compile(check); err != nil {
 			return r.Key, err

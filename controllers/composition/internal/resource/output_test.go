@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"pgregory.net/rapid"
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
@@ -66,9 +67,6 @@ func TestMalformedOutputIsNamed(t *testing.T) {
 		{list(item("A", "a", "readiness-group=first")), "readiness-group"},
 		{list(item("A", "a", "deletion-group=1.5")), "deletion-group"},
 		{list(item("A", "a", "fail-open=perhaps")), "fail-open"},
-		{list(item("A", "a", "reconcile-interval=5")), "reconcile-interval"},
-		{list(item("A", "a", "deletion-strategy=orphaned")), "deletion-strategy"},
-		{list(item("A", "a", "replace=yes")), "replace"},
 		{list(item("A", "a", "note="+strings.Repeat("x", maxManifest))), "limit of 1 MiB"},
 		{list(slices.Repeat([]string{"{}"}, maxItems+1)...), "limit of 10000"},
 	} {
@@ -76,6 +74,33 @@ func TestMalformedOutputIsNamed(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), tc.want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%.80s: got %v, want %q", tc.stdout, err, tc.want)
 		}
+	}
+}
+
+func TestASettingThatCannotBeReadIsToldAndDeletesNothing(t *testing.T) {
+	for setting, want := range map[string]Settings{
+		"reconcile-interval=5":        {Interval: defaultInterval},
+		"deletion-strategy=orphaned":  {Orphan: true},
+		"replace=yes":                 {},
+		"disable-reconciliation=True": {Keep: true},
+	} {
+		name, _, _ := strings.Cut(setting, "=")
+		out, err := ReadOutput([]byte(list(item("A", "a", setting))), checker(t))
+		if err != nil || len(out.Results) != 1 || isError(out.Results[0]) || !strings.Contains(out.Results[0].Message, name) {
+			t.Fatalf("%s: %+v, %v", setting, out, err)
+		}
+		if got, _ := Entries(out.Slices("app", "uuid", nil))[0].Settings(nil); got != want {
+			t.Errorf("%s: got %+v, want %+v", setting, got, want)
+		}
+	}
+}
+
+func TestWhatADeletedSliceHasAppliedIsNotPruned(t *testing.T) {
+	inForce := sliced(t, nil, list(item("A", "applied")))
+	Entries(inForce)[0].State.Reconciled = true
+	inForce[0].DeletionTimestamp = &metav1.Time{}
+	if left := Entries(sliced(t, inForce, list())); len(left) > 0 {
+		t.Errorf("%s is to be pruned", left[0].Key)
 	}
 }
 

@@ -114,8 +114,7 @@ func (r *Resource) readAnnotations() error {
 			return fmt.Errorf("the annotation %s%s cannot be %q", enov1.Prefix, name, r.annotations[name])
 		}
 	}
-	_, err := r.Settings(nil)
-	return err
+	return nil
 }
 
 func isFoundation(kind string) bool {

@@ -14,6 +14,9 @@ const (
 	minInterval     = time.Second
 )
 
+// SymphonyDeleting is the label of a Composition whose Symphony is deleted. It is passed on with the annotations.
+const SymphonyDeleting = enov1.Prefix + "symphony-deleting"
+
 // Settings come from a resource's annotations, and from its Composition's where it has none.
 type Settings struct {
 	// Interval is how often drift is corrected. With zero it never is.
@@ -23,11 +26,14 @@ type Settings struct {
 	Replace              bool
 	// Orphan spares the resource when its Composition is deleted.
 	Orphan bool
+	// Keep spares it from being pruned as well.
+	Keep bool
 	// Foreground counts the resource as deleted only once it is gone.
 	Foreground bool
 }
 
-// Settings combines the resource's annotations with those of its Composition.
+// Settings combines the resource's annotations with those of its Composition. As under Eno, a value that cannot be
+// read stops nothing: the error tells of it, and the settings are those that delete the least.
 func (r *Resource) Settings(composition map[string]string) (Settings, error) {
 	var (
 		s          Settings
@@ -38,25 +44,35 @@ func (r *Resource) Settings(composition map[string]string) (Settings, error) {
 	refuse := func(name, want string) {
 		err = fmt.Errorf("the annotation %s%s must be %s, not %q", enov1.Prefix, name, want, lookup(name))
 	}
-	flag := func(name string, into *bool) {
+	flag := func(name string, into *bool) (read bool) {
 		value := lookup(name)
-		if *into = value == "true"; !*into && value != "false" && value != "" {
+		*into = value == "true"
+		if read = *into || value == "false" || value == ""; !read {
 			refuse(name, `"true" or "false"`)
 		}
+		return read
 	}
-	flag("disable-reconciliation", &s.Disabled)
+	read := flag("disable-reconciliation", &s.Disabled)
+	s.Keep = !read || composition[SymphonyDeleting] == "true"
 	flag("disable-updates", &s.CreateOnly)
 	flag("replace", &s.Replace)
 	flag("use-default-reconcile-interval", &useDefault)
 
-	strategy := strings.ToLower(lookup("deletion-strategy"))
-	if s.Orphan, s.Foreground = strategy == "orphan", strategy == "foreground"; !s.Orphan && !s.Foreground && strategy != "" {
-		refuse("deletion-strategy", `"orphan" or "foreground"`)
+	switch strings.ToLower(lookup("deletion-strategy")) {
+	case "", "background":
+	case "foreground":
+		s.Foreground = true
+	case "orphan":
+		s.Orphan = true
+	default:
+		s.Orphan = true
+		refuse("deletion-strategy", `"orphan", "foreground" or "background"`)
 	}
 	if text := lookup("reconcile-interval"); text != "" {
 		interval, malformed := time.ParseDuration(text)
 		if malformed != nil || interval < 0 {
 			refuse("reconcile-interval", `a duration such as "5m"`)
+			interval = defaultInterval
 		}
 		s.Interval = max(interval, minInterval)
 	} else if useDefault {

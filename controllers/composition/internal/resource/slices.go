@@ -27,9 +27,13 @@ func (o *Output) Slices(composition, uuid string, inForce []*enov1.ResourceSlice
 	for _, manifest := range o.manifests {
 		manifests = append(manifests, enov1.Manifest{Manifest: manifest})
 	}
-	for _, entry := range Entries(inForce) {
-		if _, kept := o.index[entry.Key]; !kept && !entry.State.Deleted {
-			manifests = append(manifests, enov1.Manifest{Manifest: entry.epitaph(), Deleted: true})
+	for _, slice := range inForce {
+		for _, entry := range Entries([]*enov1.ResourceSlice{slice}) {
+			// To delete a slice is, under Eno, to have its resources forgotten.
+			forgotten := slice.DeletionTimestamp != nil && entry.State.Reconciled
+			if _, kept := o.index[entry.Key]; !kept && !entry.State.Deleted && !forgotten {
+				manifests = append(manifests, enov1.Manifest{Manifest: entry.epitaph(), Deleted: true})
+			}
 		}
 	}
 

@@ -3,7 +3,7 @@
   resources: [synthesizers]
   verbs: [get, list, watch]
 - apiGroups: [eno.azure.io]
-  resources: [compositions]
+  resources: [compositions, symphonies]
   verbs: [get, list, watch, patch]
 - apiGroups: [eno.azure.io]
   resources: [resourceslices]
