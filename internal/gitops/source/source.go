@@ -48,6 +48,8 @@ type Request struct {
 	Settings  Settings
 	// Wake, if set, lets a slow Render return ErrPending. It is called when asking again is worthwhile.
 	Wake func()
+	// Encoded leaves the objects as JSON, for a caller that reserves memory before it decodes them.
+	Encoded bool
 }
 
 // Settings are Argo CD's, from the control namespace. They are only read.
@@ -61,6 +63,7 @@ type Settings struct {
 // Result is the output of all of an Application's sources.
 type Result struct {
 	Objects   []*unstructured.Unstructured // the caller's own copies
+	Encoded   [][]byte                     // instead of Objects, if the request says so; they are shared, and only to be read
 	Revisions []string
 	Types     []string // "" for a source that only lends its files
 }
@@ -112,9 +115,9 @@ func (r *Renderer) Render(ctx context.Context, request Request) (Result, error) 
 		request.Since = now
 	}
 	if request.Wake == nil {
-		return r.renderAll(ctx, request).result()
+		return r.renderAll(ctx, request).result(request.Encoded)
 	}
-	return r.background.run(request, r.renderAll).result()
+	return r.background.run(request, r.renderAll).result(request.Encoded)
 }
 
 // outcome is a Result before its objects are decoded.
@@ -146,13 +149,17 @@ func (r *Renderer) renderAll(ctx context.Context, request Request) (o outcome) {
 	return o
 }
 
-func (o outcome) result() (Result, error) {
+func (o outcome) result(leaveEncoded bool) (Result, error) {
 	if o.err != nil {
 		return Result{}, o.err
 	}
 	result := Result{Revisions: append([]string(nil), o.revisions...)}
 	for _, rendered := range o.outputs {
 		result.Types = append(result.Types, string(rendered.tool))
+		if leaveEncoded {
+			result.Encoded = append(result.Encoded, rendered.objects...)
+			continue
+		}
 		for _, encoded := range rendered.objects {
 			object := &unstructured.Unstructured{}
 			if err := json.Unmarshal(encoded, &object.Object); err != nil {
