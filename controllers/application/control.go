@@ -2,6 +2,9 @@ package application
 
 import (
 	"context"
+	"maps"
+	"slices"
+	"strings"
 	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
@@ -24,6 +27,7 @@ type control struct {
 	secrets    *shard.Shared[*corev1.Secret]
 	projects   *shard.Shared[*v1alpha1.AppProject]
 	parsed     atomic.Pointer[parsed]
+	last       lastRules
 }
 
 // parsed is one version of argocd-cm.
@@ -37,20 +41,27 @@ type parsed struct {
 func newControl(fleet *shard.Fleet, opts Options) *control {
 	only := []string{opts.ControlNamespace}
 	return &control{
-		namespace: opts.ControlNamespace, healthFolder: opts.HealthFolder,
+		namespace: opts.ControlNamespace, healthFolder: opts.HealthFolder, last: lastRules{client: fleet.Client(), log: fleet.Logger()},
 		// No label selector: settings that lack their label must not be passed over in silence.
 		configMaps: shard.Share[*corev1.ConfigMap](fleet, shard.CacheOptions{Namespaces: only, Trim: trimConfigMap}),
 		secrets: shard.Share[*corev1.Secret](fleet, shard.CacheOptions{
-			Namespaces: only, Selector: v1alpha1.LabelSecretType, Trim: func(secret client.Object) { secret.SetAnnotations(nil) },
+			Namespaces: only, Selector: v1alpha1.LabelSecretType, Trim: trimSecret,
 		}),
 		projects: shard.Share[*v1alpha1.AppProject](fleet, shard.CacheOptions{Namespaces: only}),
 	}
 }
 
+// trimSecret drops the annotations that mean nothing here, among them kubectl's copy of the whole Secret.
+func trimSecret(secret client.Object) {
+	annotations := secret.GetAnnotations()
+	maps.DeleteFunc(annotations, func(key, _ string) bool { return !strings.HasPrefix(key, settings.Prefix) })
+	secret.SetAnnotations(annotations)
+}
+
 func trimConfigMap(object client.Object) {
 	object.SetAnnotations(nil)
-	name := object.GetName()
-	if cm, ok := object.(*corev1.ConfigMap); ok && name != settings.ConfigMap && name != settings.KnownHostsConfigMap && name != settings.TLSCertsConfigMap {
+	read := []string{settings.ConfigMap, settings.CopyConfigMap, settings.KnownHostsConfigMap, settings.TLSCertsConfigMap}
+	if cm, ok := object.(*corev1.ConfigMap); ok && !slices.Contains(read, cm.Name) {
 		cm.Data, cm.BinaryData = nil, nil
 	}
 }
@@ -62,15 +73,21 @@ type surroundings struct {
 	sources source.Settings
 	// invalid says why argocd-cm cannot be used. Settings is nil then.
 	invalid error
+	// vanished says that argocd-cm is gone, and Settings are its last rules.
+	vanished bool
 }
 
 // read fails only if the namespace cannot be read, which says nothing about app.
 func (c *control) read(ctx context.Context, app *v1alpha1.Application) (*surroundings, error) {
-	var maps [3]corev1.ConfigMap
-	for i, name := range []string{settings.ConfigMap, settings.KnownHostsConfigMap, settings.TLSCertsConfigMap} {
+	rules, vanished, err := c.readSettings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var trust [2]corev1.ConfigMap
+	for i, name := range []string{settings.KnownHostsConfigMap, settings.TLSCertsConfigMap} {
 		cm, err := c.configMaps.Get(ctx, client.ObjectKey{Namespace: c.namespace, Name: name})
 		if err == nil {
-			maps[i] = *cm
+			trust[i] = *cm
 		} else if !apierrors.IsNotFound(err) {
 			return nil, err
 		}
@@ -85,11 +102,11 @@ func (c *control) read(ctx context.Context, app *v1alpha1.Application) (*surroun
 	if _, err := project(app.Spec.ProjectName()); client.IgnoreNotFound(err) != nil {
 		return nil, err
 	}
-	p := c.parse(&maps[0])
+	p := c.parse(rules)
 	return &surroundings{
 		Control: compare.Control{Namespace: c.namespace, Settings: p.settings, Secrets: secrets, Project: project},
-		health:  p.health, invalid: p.err,
-		sources: source.Settings{Secrets: secrets, Config: maps[0].Data, KnownHosts: maps[1].Data["ssh_known_hosts"], TLSCerts: maps[2].Data},
+		health:  p.health, invalid: p.err, vanished: vanished,
+		sources: source.Settings{Secrets: secrets, Config: rules.Data, KnownHosts: trust[0].Data["ssh_known_hosts"], TLSCerts: trust[1].Data},
 	}, nil
 }
 

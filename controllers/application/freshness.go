@@ -19,6 +19,9 @@ type freshness struct {
 	request string
 	// edited says that since accounts for a change of the spec.
 	edited bool
+	// hardAt is when the last periodic hard refresh began, and hard says that it has not been made yet.
+	hardAt time.Time
+	hard   bool
 }
 
 // demand is what one comparison must do.
@@ -54,10 +57,29 @@ func (f *freshness) demand(app *v1alpha1.Application, s *settings.Settings, now 
 	if period := pollPeriod(app, s); period > 0 {
 		d.nextPoll = f.polledAt.Add(period)
 	}
+	f.demandHard(&d, s.HardInterval, now)
 	state := app.Status.OperationState
 	operated := last != nil && state != nil && state.Phase.Completed() && state.FinishedAt != nil && last.Before(state.FinishedAt)
 	d.since, d.fresh, d.due = f.since, d.fresh || !f.since.Equal(before), last == nil || requested || edited || operated
 	return d
+}
+
+// demandHard adds a hard refresh at each interval, by which a remote base or a values URL gets through.
+func (f *freshness) demandHard(d *demand, interval time.Duration, now time.Time) {
+	if interval == 0 {
+		return
+	}
+	if f.hardAt.IsZero() {
+		f.hardAt = now
+	}
+	if now.Sub(f.hardAt) >= interval {
+		f.hardAt, f.hard = now, true
+		f.notBefore(now.Add(-interval / 4))
+	}
+	d.hard = d.hard || f.hard
+	if next := f.hardAt.Add(interval); d.nextPoll.IsZero() || next.Before(d.nextPoll) {
+		d.nextPoll = next
+	}
 }
 
 func (f *freshness) notBefore(t time.Time) {
@@ -97,7 +119,7 @@ func (m *memory) notBefore(t time.Time) {
 func (m *memory) served(now time.Time) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.freshness.request, m.freshness.edited, m.comparedAt = "", false, now
+	m.freshness.request, m.freshness.edited, m.freshness.hard, m.comparedAt = "", false, false, now
 }
 
 func (m *memory) lastCompared() time.Time {

@@ -22,6 +22,9 @@ type memory struct {
 	// counts feeds the Application's metrics.
 	counts counts
 	step   step
+	// inspections holds what is known of who needs its surplus objects.
+	inspections inspections
+	search      searchMemory
 
 	mu        sync.Mutex
 	freshness freshness
@@ -38,6 +41,8 @@ type refreshMemory struct {
 	events *rate.Limiter
 	// failingSince is when comparisons began to fail for a reason that may pass.
 	failingSince time.Time
+	// sameRevisions names the last two sets of revisions that were found alike for the Application.
+	sameRevisions string
 }
 
 type operationMemory struct {

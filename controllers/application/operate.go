@@ -52,6 +52,9 @@ func (r *reconciler) operate(ctx context.Context, app *v1alpha1.Application) (ag
 		return 0, err
 	}
 	defer v.close()
+	if v.pausedBy() != "" {
+		return 0, nil
+	}
 	ctx = m.counts.requests.Count(ctx)
 	switch {
 	case appstate.Running(app) || (app.Operation != nil && app.DeletionTimestamp == nil):
@@ -104,6 +107,8 @@ func (v *visit) reasonToStop(now time.Time) string {
 		return "the Application is being deleted"
 	case v.app.Operation == nil:
 		return "the request was removed"
+	case operation.Withdrawn(v.app):
+		return "automated sync was turned off"
 	case timeout > 0 && !now.Before(v.app.Status.OperationState.StartedAt.Add(timeout)):
 		return fmt.Sprintf("it has reached the sync timeout of %s", timeout)
 	}

@@ -121,7 +121,7 @@ func (v *visit) renderLatest(ctx context.Context, d demand) (source.Result, erro
 }
 
 func (v *visit) input(rendered source.Result) compare.Input {
-	return compare.Input{Manifests: rendered.Objects, Live: v.session, ServerSide: v.opts.ServerSideDiff, Memo: &v.memory.memo}
+	return compare.Input{Manifests: rendered.Objects, Live: searching{v.session, v}, ServerSide: v.opts.ServerSideDiff, Memo: &v.memory.memo}
 }
 
 func (v *visit) compare(ctx context.Context, target operation.Target, rendered source.Result) (report.Comparison, error) {

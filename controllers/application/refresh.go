@@ -50,6 +50,9 @@ func (r *reconciler) refresh(ctx context.Context, app *v1alpha1.Application) (ti
 		return 0, err
 	}
 	defer v.close()
+	if cause := v.pausedBy(); cause != "" {
+		return 0, v.showPause(ctx, cause)
+	}
 	f := &refresh{visit: v, now: began}
 	switch err := f.run(m.counts.requests.Count(ctx)); {
 	case pending(err):
@@ -198,14 +201,8 @@ func (f *refresh) decide(ctx context.Context, c report.Comparison) {
 	if f.app.DeletionTimestamp == nil {
 		keepFinalizers(f.app, decide.Finalizers(c.Items))
 	}
-	conditions := slices.Concat(c.Warnings, f.orphans(ctx))
-	decision := operation.Automate(f.app, c.Target, c.Items, f.now)
-	if decision.Start != nil {
-		if err := f.doubtPrunes(decision.Start, c); err != nil {
-			decision = operation.Decision{Refusal: "Skipping sync attempt: " + err.Error()}
-			f.within(retryPause)
-		}
-	}
+	conditions := slices.Concat(c.Warnings, f.orphans(ctx), f.spared(ctx, c), f.settingsWarnings(c.Items), f.memory.search.warnings())
+	decision := f.automate(ctx, c)
 	switch {
 	case decision.Refusal != "":
 		conditions = append(conditions, v1alpha1.ApplicationCondition{Type: v1alpha1.ConditionSyncError, Message: decision.Refusal})

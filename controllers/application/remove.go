@@ -16,6 +16,8 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/operation"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
+	"github.com/flotilla-dev/flotilla/internal/children"
+	"github.com/flotilla-dev/flotilla/internal/gitops/appstate"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
 	"github.com/flotilla-dev/flotilla/internal/gitops/source"
 	"github.com/flotilla-dev/flotilla/shard"
@@ -77,7 +79,9 @@ func (v *visit) removalStep(ctx context.Context) (step decide.RemovalStep, err e
 	if slices.Contains(v.app.Finalizers, v1alpha1.FinalizerResourcesBackground) {
 		actor.Propagation = metav1.DeletePropagationBackground
 	}
-	step = removal.Next(v.health.Assess)
+	if step, err = v.nextRemoval(ctx, removal); err != nil {
+		return step, err
+	}
 	if err := actor.Do(ctx, step.Actions); err != nil {
 		return step, err
 	}
@@ -85,6 +89,29 @@ func (v *visit) removalStep(ctx context.Context) (step decide.RemovalStep, err e
 		if result := action.Task.Result; result != nil && result.Status == v1alpha1.ResultSyncFailed {
 			return step, errors.New(action.Task.String() + ": " + result.Message)
 		}
+	}
+	return step, nil
+}
+
+// nextRemoval gathers the evidence that the guards ask for, and tells of what a cascade spares.
+func (v *visit) nextRemoval(ctx context.Context, removal *decide.Removal) (decide.RemovalStep, error) {
+	step := removal.Next(v.health.Assess)
+	for ; len(step.Inspect) > 0; step = removal.Next(v.health.Assess) {
+		if err := v.inspectTasks(ctx, step.Inspect); err != nil {
+			return decide.RemovalStep{}, err
+		}
+	}
+	if len(step.Spared) > 0 {
+		v.events.Normal(ctx, v.app, "ResourcesKept", "Kept "+listed(step.Spared))
+	}
+	if slices.ContainsFunc(step.Drop, decide.IsCascadeFinalizer) {
+		for _, warning := range v.memory.search.warnings() {
+			v.events.Warning(ctx, v.app, "ResourceDeleted", warning.Message)
+		}
+	}
+	if len(step.Actions) > 0 {
+		// A person stops a cascade by taking the finalizer off, which the cache may not show yet.
+		return step, children.ParentUnchanged(ctx, v.client, v.stored)
 	}
 	return step, nil
 }
@@ -97,7 +124,7 @@ func (v *visit) observeRemoval(ctx context.Context) (*decide.Removal, error) {
 		if report.Current(v.app) {
 			target.Revisions = report.Revisions(v.app)
 		}
-		err := v.subject.Project.AdmitSources(target.Sources)
+		err := errors.Join(v.subject.Project.AdmitSources(target.Sources), appstate.CheckPlugin(v.app))
 		if err == nil {
 			rendered, err = v.render(ctx, target, demand{since: time.Now().Add(-retryPause)})
 		}

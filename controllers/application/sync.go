@@ -3,7 +3,6 @@ package application
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -15,7 +14,6 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/operation"
-	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
 	"github.com/flotilla-dev/flotilla/internal/gitops/directive"
 	"github.com/flotilla-dev/flotilla/internal/gitops/render"
@@ -116,13 +114,11 @@ func (v *visit) observeSync(ctx context.Context) (*decide.Sync, error) {
 	if err != nil {
 		return nil, err
 	}
+	v.noteDiscovery(c)
 	op := &v.app.Status.OperationState.Operation
 	// A retry may have rendered something other than what the policy judged.
 	if err := operation.CheckEmpty(v.app, op, c.Items); err != nil {
 		return nil, renderError{err}
-	}
-	if err := v.doubtPrunes(op, c); err != nil {
-		return nil, err
 	}
 	extra, err := v.namespaceTask(ctx, c.Items)
 	if err != nil {
@@ -130,14 +126,6 @@ func (v *visit) observeSync(ctx context.Context) (*decide.Sync, error) {
 	}
 	s := decide.NewSync(v.app, c.Items, extra...)
 	return s, v.readHooks(ctx, s.Tasks)
-}
-
-// doubtPrunes holds back an automated prune while a chart may have left objects out for want of an API that is only down.
-func (v *visit) doubtPrunes(op *v1alpha1.Operation, c report.Comparison) error {
-	if apis := v.session.Undiscovered(); apis != "" && slices.Contains(c.Types, string(v1alpha1.SourceTypeHelm)) && operation.PrunesUnasked(op, c.Items) {
-		return fmt.Errorf("a chart's objects are not pruned automatically while the discovery of %s fails", apis)
-	}
-	return nil
 }
 
 func (v *visit) namespaceTask(ctx context.Context, items []compare.Item) ([]*decide.Task, error) {
@@ -184,9 +172,6 @@ func (v *visit) actorFor(s *decide.Sync) (*act.Actor, error) {
 		return nil, err
 	}
 	actor.DryRun = s.Request.DryRun
-	if strategy := s.Request.SyncStrategy; strategy != nil {
-		actor.Force = (strategy.Apply != nil && strategy.Apply.Force) || (strategy.Hook != nil && strategy.Hook.Force)
-	}
 	if policy := directive.Options(s.Request.SyncOptions).Value("PrunePropagationPolicy"); policy != "" {
 		actor.Propagation = metav1.DeletionPropagation(strings.ToUpper(policy[:1]) + policy[1:])
 	}
@@ -216,6 +201,10 @@ func (v *visit) steps(ctx context.Context, s *decide.Sync, actor *act.Actor, beg
 		case step.Save:
 			if err := progress(busy); err != nil || v.stopping() {
 				return 0, err
+			}
+		case len(step.Inspect) > 0:
+			if err := v.inspectTasks(ctx, step.Inspect); err != nil {
+				return v.putOff(ctx, err, progress)
 			}
 		case len(step.Actions) > 0:
 			err := actor.Do(ctx, step.Actions)

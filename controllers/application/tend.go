@@ -20,6 +20,7 @@ func (f *refresh) tend(ctx context.Context, c report.Comparison) {
 	if f.session.Backfill(ctx, c.Items, sync.OnceValue(func() bool { return f.stillServed(ctx) })) {
 		f.within(time.Second)
 	}
+	f.declareShared(ctx, c.Items)
 	if appstate.Busy(f.app) {
 		return
 	}
@@ -31,7 +32,7 @@ func (f *refresh) tend(ctx context.Context, c report.Comparison) {
 		if children.ParentUnchanged(ctx, f.client, f.stored) != nil {
 			continue
 		}
-		if act.Dismiss(ctx, f.session, &decide.Task{Ref: item.Ref, Live: item.Live}, decide.Late(f.app, item.Live)) != nil {
+		if hook := decide.LeftHook(item); act.Dismiss(ctx, f.session, hook, decide.Late(f.app, item.Live) && hook.Deletion().Allowed()) != nil {
 			f.within(recheck)
 		}
 	}

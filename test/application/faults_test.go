@@ -106,11 +106,12 @@ func TestAChartIsNotPrunedWhileAnAPIIsUndiscovered(t *testing.T) {
 	})
 	a.Create(automated, destination)
 	a.WaitSynced(revision)
-	a.Push(files{"templates/b.yaml": ""})
-	a.WaitCondition(v1alpha1.ConditionSyncError, "autoscaling/v1")
+	a.Push(files{"templates/a.yaml": configMap("a", "2"), "templates/b.yaml": ""})
+	a.WaitValue("a", "2")
+	a.WaitOperation(v1alpha1.OperationSucceeded, "")
+	a.WaitCondition(keptWarning, "autoscaling/v1")
+	a.equal("the result names the API", strings.Contains(results(a.sync("prune: true")), "b PruneSkipped kept: a chart may have left it out"), true)
 	a.equal("b", a.Value("b"), "1")
-	a.sync("prune: true")
-	a.waitGone(configMaps, "b")
 }
 
 func TestARetryDoesNotEmptyAnApplication(t *testing.T) {

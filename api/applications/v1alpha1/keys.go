@@ -32,6 +32,8 @@ const (
 	AnnotationHook              = "argocd.argoproj.io/hook"
 	AnnotationHookDeletePolicy  = "argocd.argoproj.io/hook-delete-policy"
 	AnnotationIgnoreHealthCheck = "argocd.argoproj.io/ignore-healthcheck"
+	// AnnotationWantedBy lists the Applications that declare an object which another one tracks.
+	AnnotationWantedBy = "flotilla.dev/wanted-by"
 )
 
 // Labels.

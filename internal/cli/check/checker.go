@@ -41,6 +41,7 @@ func newChecker(o *options) *checker {
 
 // checkObject reports whether the object has passed.
 func (c *checker) checkObject(ctx context.Context, obj *unstructured.Unstructured, file string) bool {
+	c.checkKeys(obj, file)
 	if !c.inspector.Knows(obj) {
 		return true
 	}

@@ -59,6 +59,7 @@ func (c *checker) checkCluster(ctx context.Context) error {
 	}
 	if apps {
 		c.checkSettings(ctx, api)
+		c.checkSecrets(ctx, api)
 	}
 	if c.compare && len(passed) > 0 {
 		return c.compareAll(ctx, api, passed)

@@ -28,7 +28,8 @@ func Command(cluster *kube.Flags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check [FILE|FOLDER|-]...",
 		Short: "List what a fleet would refuse or judge differently, without changing anything",
-		Long: `List every object that uses something unsupported, and every kind that would lose its health rule.
+		Long: `List every object that uses something unsupported, every setting that has no effect, and every kind that would
+lose its health rule.
 With files it needs no cluster. Without, it reads all namespaces unless -n is given, and needs only get and list.
 
 The exit code is 0 if nothing was found, 2 if something was, and 1 if nothing was found but the check is incomplete.`,

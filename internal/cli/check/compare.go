@@ -15,8 +15,10 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
+	"github.com/flotilla-dev/flotilla/internal/gitops/deletion"
 	"github.com/flotilla-dev/flotilla/internal/gitops/health"
 	"github.com/flotilla-dev/flotilla/internal/gitops/preview"
+	"github.com/flotilla-dev/flotilla/internal/gitops/settings"
 	"github.com/flotilla-dev/flotilla/internal/gitops/source"
 )
 
@@ -88,6 +90,11 @@ func (c *comparer) compareOne(ctx context.Context, key client.ObjectKey, f findi
 		}
 		c.add(&c.Disagreements, f, found...)
 		c.add(&c.Prunes, f, prunes(subject, comparison)...)
+		for _, item := range comparison.Items {
+			if item.Desired != nil {
+				c.addKeys(f, item.String()+": ", settings.UnservedAnnotations(item.Desired.GetAnnotations()))
+			}
+		}
 	}
 	c.count(&c.Compared)
 	return nil
@@ -132,13 +139,16 @@ func prunes(subject *compare.Subject, c *compare.Comparison) (found []string) {
 			continue
 		}
 		when := "by the next sync that prunes"
-		switch automated, option := subject.App.Spec.AutoSync(), subject.SyncOptions().For(item.Live).Value("Prune"); {
-		case option == "false":
+		switch automated, verdict := subject.App.Spec.AutoSync(), item.Prune(nil); {
+		case verdict.Spared():
 			continue
-		case option == "confirm":
+		case verdict.Outcome == deletion.Wait:
 			when = "once that is confirmed"
 		case automated != nil && automated.Prune:
 			when = "automatically"
+		}
+		if item.Prune(nil).Outcome == deletion.Inspect {
+			when += ", unless others need it"
 		}
 		found = append(found, item.String()+", "+when)
 	}

@@ -45,6 +45,9 @@ type report struct {
 	Disagreements []finding `json:"disagreements"`
 	Prunes        []finding `json:"prunes"`
 	Unchecked     []finding `json:"unchecked"`
+	// NoEffect are settings that the fleet passes over, and Unneeded those of them whose loss does no harm.
+	NoEffect []finding `json:"noEffect"`
+	Unneeded []finding `json:"unneeded"`
 
 	mu sync.Mutex
 }
@@ -71,6 +74,7 @@ func (r *report) print(out io.Writer, format kube.Output) (err error) {
 	}{
 		{"Unsupported or invalid", &r.Unsupported}, {"Kinds that lose their health rule", &r.HealthRules},
 		{"Disagreements with Argo CD", &r.Disagreements}, {"Would be pruned", &r.Prunes}, {"Not checked", &r.Unchecked},
+		{"Settings that have no effect", &r.NoEffect}, {"Settings that are not needed", &r.Unneeded},
 	} {
 		findings := append([]finding{}, *section.findings...)
 		slices.SortStableFunc(findings, func(a, b finding) int { return strings.Compare(a.subject(), b.subject()) })
@@ -86,7 +90,7 @@ func (r *report) print(out io.Writer, format kube.Output) (err error) {
 		}
 		text.WriteString("\n")
 	}
-	found := len(r.Unsupported) + len(r.HealthRules) + len(r.Disagreements) + len(r.Prunes)
+	found := len(r.Unsupported) + len(r.HealthRules) + len(r.Disagreements) + len(r.Prunes) + len(r.NoEffect)
 	fmt.Fprintf(&text, "Objects checked: %d. Applications compared: %d. Findings: %d.\n", r.Objects, r.Compared, found)
 	if format == "" {
 		_, err = io.WriteString(out, text.String())

@@ -58,6 +58,8 @@ func run(ctx context.Context, replicas int, script func(context.Context, sandbox
 	cluster, err := testbed.Start(ctx, apptest.With(testbed.Options{
 		Level:   testbed.SimulatedNodes,
 		Schemes: []func(*runtime.Scheme) error{rollouts.AddToScheme},
+		// As in an installation of Argo CD, the settings are there to be edited.
+		Manifests: []string{"{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm, namespace: " + apptest.ControlNamespace + "}}"},
 	}))
 	if err != nil {
 		return err

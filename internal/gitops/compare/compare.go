@@ -11,6 +11,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/apply"
+	"github.com/flotilla-dev/flotilla/internal/gitops/deletion"
 	"github.com/flotilla-dev/flotilla/internal/gitops/diff"
 	"github.com/flotilla-dev/flotilla/internal/gitops/directive"
 )
@@ -48,6 +49,7 @@ type Item struct {
 	Refusal error
 	// SharedWith is the other Application that tracks the live object.
 	SharedWith string
+	Guards     *deletion.Guards
 }
 
 // Surplus reports whether the object has left the sources. Hooks are never pruned.
@@ -59,7 +61,7 @@ func (i Item) Object() *unstructured.Unstructured { return cmp.Or(i.Desired, i.L
 // Status is the object's own sync status. A hook has none.
 func (i Item) Status() v1alpha1.SyncStatusCode {
 	switch {
-	case i.Hook:
+	case i.Hook || i.Disowned():
 		return ""
 	case i.Refusal != nil:
 		return v1alpha1.SyncUnknown
@@ -72,7 +74,7 @@ func (i Item) Status() v1alpha1.SyncStatusCode {
 // Drifted reports whether the object makes its Application OutOfSync.
 func (i Item) Drifted() bool {
 	if i.Surplus() {
-		return !slices.Contains(directive.Split(apply.Annotation(i.Live, v1alpha1.AnnotationCompareOptions)), "IgnoreExtraneous")
+		return !i.Disowned() && !slices.Contains(directive.Split(apply.Annotation(i.Live, v1alpha1.AnnotationCompareOptions)), "IgnoreExtraneous")
 	}
 	return !i.Hook && i.Status() != v1alpha1.Synced
 }
@@ -82,6 +84,7 @@ type Comparison struct {
 	// Items are ordered by identity.
 	Items    []Item
 	Warnings []v1alpha1.ApplicationCondition
+	Guards   *deletion.Guards
 }
 
 // Status is the Application's sync status.
@@ -153,6 +156,7 @@ func (s *Subject) Pair(ctx context.Context, in Input) (*Comparison, error) {
 	slices.SortStableFunc(c.Items, func(a, b Item) int {
 		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
+	s.guard(c)
 	return c, nil
 }
 

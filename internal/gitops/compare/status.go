@@ -16,7 +16,7 @@ type assess = func(*unstructured.Unstructured) (health.Result, bool)
 // Resources returns a comparison as status.resources.
 func (s *Subject) Resources(c *Comparison, assess assess) (resources []v1alpha1.ResourceStatus) {
 	for _, item := range c.Items {
-		if !item.Hook || item.Live != nil {
+		if (!item.Hook || item.Live != nil) && !item.Disowned() {
 			resources = append(resources, s.resource(item, assess))
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/gitops/appstate"
 	"github.com/flotilla-dev/flotilla/internal/gitops/destination"
 	"github.com/flotilla-dev/flotilla/internal/gitops/diff"
 	"github.com/flotilla-dev/flotilla/internal/gitops/directive"
@@ -68,6 +69,9 @@ func (c Control) Admit(app *v1alpha1.Application) (*Subject, error) {
 	}
 	if len(app.Spec.AllSources()) == 0 {
 		return nil, errors.New("spec has neither source nor sources")
+	}
+	if err := appstate.CheckPlugin(app); err != nil {
+		return nil, err
 	}
 	s, err := c.Locate(app)
 	if err != nil {

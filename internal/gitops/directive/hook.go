@@ -49,6 +49,9 @@ func helmHooks(obj *unstructured.Unstructured) (types []v1alpha1.HookType) {
 	return types
 }
 
+// RunsOnce reports whether an object of a kind must be created anew in order to run again.
+func RunsOnce(kind string) bool { return kind == "Job" || kind == "Pod" || kind == "Workflow" }
+
 // DeletePolicy says when a hook's object is deleted.
 type DeletePolicy struct{ BeforeCreation, OnSuccess, OnFailure bool }
 

@@ -99,7 +99,9 @@ func cronJob(o fields) Result {
 
 func pod(o fields) Result {
 	// Other pods are run to completion, as hooks are: a failed pull may yet succeed, and being ready is not being done.
-	serves := o.text("spec.restartPolicy") == "Always"
+	annotations, _ := o.get("metadata.annotations").(map[string]any)
+	hook := annotations["argocd.argoproj.io/hook"] != nil || annotations["helm.sh/hook"] != nil
+	serves := o.text("spec.restartPolicy") == "Always" || (annotations["argocd.argoproj.io/ignore-restart-policy"] == "true" && !hook)
 	crashed := false
 	for _, container := range o.list("status.containerStatuses") {
 		reason := container.text("state.waiting.reason")

@@ -36,12 +36,14 @@ func ReadControl(ctx context.Context, api client.Reader, namespace string) (c Co
 		c.Secrets = append(c.Secrets, &secrets.Items[i])
 	}
 	data := map[string]map[string]string{}
-	for _, name := range []string{settings.ConfigMap, settings.KnownHostsConfigMap, settings.TLSCertsConfigMap} {
+	for _, name := range []string{settings.CopyConfigMap, settings.ConfigMap, settings.KnownHostsConfigMap, settings.TLSCertsConfigMap} {
 		var configMap corev1.ConfigMap
 		if err := api.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &configMap); client.IgnoreNotFound(err) != nil {
 			return c, fmt.Errorf("reading the settings: %w", err)
 		}
-		data[name] = configMap.Data
+		if data[name] = configMap.Data; name == settings.ConfigMap && configMap.Name == "" {
+			data[name] = data[settings.CopyConfigMap]
+		}
 	}
 	c.Sources = source.Settings{
 		Secrets: c.Secrets, Config: data[settings.ConfigMap],

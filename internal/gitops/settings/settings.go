@@ -25,6 +25,8 @@ const (
 	ConfigMap           = "argocd-cm"
 	KnownHostsConfigMap = "argocd-ssh-known-hosts-cm"
 	TLSCertsConfigMap   = "argocd-tls-certs-cm"
+	// CopyConfigMap is the fleet's copy of the rules in argocd-cm, which stay in force if that is deleted.
+	CopyConfigMap = "flotilla-argocd-cm"
 )
 
 // Settings is argocd-cm, parsed. It is read only.
@@ -32,6 +34,8 @@ type Settings struct {
 	Tracking tracking.Scheme
 	// Interval is the time between polls, to which each Application adds up to Jitter. Zero turns polling off.
 	Interval, Jitter time.Duration
+	// HardInterval is the time between hard refreshes. Zero turns them off.
+	HardInterval time.Duration
 	// InCluster is false when Applications may not deploy to the fleet's own cluster.
 	InCluster bool
 	// Impersonate makes syncs act as a project's service account. With RequireAccount, one must match.
@@ -39,6 +43,8 @@ type Settings struct {
 	IgnoreDifferences           []v1alpha1.ResourceIgnoreDifferences
 	Compare                     CompareOptions
 	GlobalProjects              []GlobalProject
+	// Unserved are the keys that have no effect.
+	Unserved []Key
 
 	exclusions, inclusions []kindFilter
 }
@@ -68,6 +74,7 @@ func Parse(data map[string]string) (*Settings, error) {
 		Jitter:         time.Minute,
 		InCluster:      true,
 		RequireAccount: true,
+		Unserved:       Unserved(data),
 	}
 	err := errors.Join(
 		s.Tracking.Method.Check(),
@@ -76,6 +83,7 @@ func Parse(data map[string]string) (*Settings, error) {
 		boolean(data, "application.sync.impersonation.enforced", &s.RequireAccount),
 		duration(data, "timeout.reconciliation", &s.Interval),
 		duration(data, "timeout.reconciliation.jitter", &s.Jitter),
+		duration(data, "timeout.hard.reconciliation", &s.HardInterval),
 		filters(data, "resource.exclusions", &s.exclusions),
 		filters(data, "resource.inclusions", &s.inclusions),
 		decode(data, "resource.compareoptions", &s.Compare),
@@ -114,6 +122,9 @@ func duration(data map[string]string, key string, into *time.Duration) error {
 		return nil
 	}
 	d, err := time.ParseDuration(text)
+	if days, badDays := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); badDays == nil && strings.HasSuffix(text, "d") {
+		d, err = time.Duration(days)*24*time.Hour, nil
+	}
 	if err != nil || d < 0 {
 		return fmt.Errorf("%s: %q is not a duration such as 120s", key, text)
 	}

@@ -98,8 +98,13 @@ func (s Scheme) Owner(obj *unstructured.Unstructured) string {
 
 // followsService reports Endpoints that no sync wrote. They have their Service's labels, and no owner.
 func followsService(obj *unstructured.Unstructured) bool {
-	return obj.GetKind() == "Endpoints" && obj.GetAPIVersion() == "v1" && apply.Annotation(obj, corev1.LastAppliedConfigAnnotation) == "" &&
-		!slices.ContainsFunc(obj.GetManagedFields(), func(e metav1.ManagedFieldsEntry) bool { return e.Manager == Manager })
+	return obj.GetKind() == "Endpoints" && obj.GetAPIVersion() == "v1" && !Synced(obj)
+}
+
+// Synced reports whether a sync may have written a live object.
+func Synced(obj *unstructured.Unstructured) bool {
+	return apply.Annotation(obj, corev1.LastAppliedConfigAnnotation) != "" ||
+		slices.ContainsFunc(obj.GetManagedFields(), func(e metav1.ManagedFieldsEntry) bool { return e.Manager == Manager })
 }
 
 // Outdated reports whether live was marked as instance's by label, before the method became annotation.

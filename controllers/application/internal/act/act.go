@@ -38,8 +38,6 @@ type Actor struct {
 	// DryRun has the server check each write without storing it. Coming lists the namespaces that it would create.
 	DryRun bool
 	Coming []string
-	// Force permits deleting an object that cannot be patched.
-	Force bool
 	// Patient takes a missing kind for one that is about to be served.
 	Patient     bool
 	Propagation metav1.DeletionPropagation
@@ -173,8 +171,8 @@ func (a *Actor) delete(ctx context.Context, task *decide.Task, policy metav1.Del
 		if readErr := reread(ctx, a.session, task); readErr != nil || err == nil {
 			return errors.Join(err, readErr)
 		}
-		// A new object, or one with a new owner, is for the next reconcile to judge.
-		if try == conflictTries || task.Live == nil || task.Live.GetUID() != uid || !a.subject.Owns(task.Live) {
+		// A new object, or one with a new owner or a new sign of being wanted, is for the next reconcile to judge.
+		if try == conflictTries || task.Live == nil || task.Live.GetUID() != uid || !a.subject.Owns(task.Live) || !task.Deletion().Allowed() {
 			return err
 		}
 	}

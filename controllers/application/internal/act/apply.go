@@ -18,7 +18,9 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/apply"
 	"github.com/flotilla-dev/flotilla/internal/children"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
+	"github.com/flotilla-dev/flotilla/internal/gitops/deletion"
 	"github.com/flotilla-dev/flotilla/internal/gitops/diff"
+	"github.com/flotilla-dev/flotilla/internal/gitops/directive"
 )
 
 // roomyRecord is the largest last-applied record that a replaced object gets. Replace=true is the way out for
@@ -140,9 +142,8 @@ func (a *Actor) write(ctx context.Context, task *decide.Task) (*unstructured.Uns
 	if a.DryRun {
 		w.applier = w.applier.DryRun()
 	}
-	_, crd := apply.Defines(desired)
-	// Deleting one of these would delete all that it holds.
-	force := (a.Force || task.Options.On("Force")) && !crd && task.Kind != "Namespace" && task.Live != nil
+	recreation := task.Recreation()
+	force := recreation.Allowed()
 	if force && task.Options.On("Replace") {
 		if task.Made() && !task.Modified {
 			return task.Live, "replaced", nil
@@ -152,6 +153,9 @@ func (a *Actor) write(ctx context.Context, task *decide.Task) (*unstructured.Uns
 	written, verb, err := w.inPlace(ctx)
 	if force && apierrors.IsInvalid(err) {
 		return w.recreate(ctx)
+	}
+	if recreation.Outcome == deletion.Keep && apierrors.IsInvalid(err) {
+		err = fmt.Errorf("%w; it is kept: %s", err, recreation.Reason)
 	}
 	return written, verb, err
 }
@@ -205,7 +209,7 @@ func (w write) body() (*unstructured.Unstructured, error) {
 		if len(apply.Annotation(body, corev1.LastAppliedConfigAnnotation)) > roomyRecord {
 			body = w.desired.DeepCopy()
 		}
-		if w.Force || task.Options.On("Force") {
+		if task.Order.Force || directive.Options(nil).For(task.Desired).On("Force") {
 			// So that a new owner does not delete and create it a second time.
 			apply.Annotate(body, children.AttemptAnnotation, task.Attempt)
 		}

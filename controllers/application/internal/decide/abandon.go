@@ -21,10 +21,10 @@ func Abandon(results []v1alpha1.ResourceResult, live []compare.Item, assess Asse
 		if !Held(item.Live) {
 			continue
 		}
-		task := &Task{Ref: item.Ref, Live: item.Live}
+		task := LeftHook(item)
 		if phase, message := outcome(item.Live, assess); phase.Completed() {
 			ended[item.Key] = v1alpha1.ResourceResult{HookPhase: phase, Message: message}
-		} else {
+		} else if task.Deletion().Allowed() {
 			todo = append(todo, Action{Delete, task})
 		}
 		todo = append(todo, Action{Release, task})

@@ -30,7 +30,7 @@ func Attempt(app *v1alpha1.Application) string {
 // The caller must then read the live object of every hook.
 func NewSync(app *v1alpha1.Application, items []compare.Item, extra ...*Task) *Sync {
 	state := app.Status.OperationState
-	s := &Sync{Request: state.Operation.Sync, Tasks: extra, approved: approved(app, state.StartedAt.Time)}
+	s := &Sync{Request: state.Operation.Sync, Tasks: extra}
 	recorded := make(map[resultKey]*v1alpha1.ResourceResult, len(state.SyncResult.Resources))
 	for i, result := range state.SyncResult.Resources {
 		recorded[keyOfResult(result)] = &state.SyncResult.Resources[i]
@@ -100,7 +100,7 @@ func (b builder) tasks(item compare.Item) []*Task {
 	}
 	anywhere := item.Key
 	anywhere.Namespace = ""
-	if len(b.selected) > 0 && !b.selected[item.Key] && !b.selected[anywhere] {
+	if (len(b.selected) > 0 && !b.selected[item.Key] && !b.selected[anywhere]) || b.managesNamespace(item) {
 		return nil
 	}
 	task := b.task(item, v1alpha1.SyncPhaseSync)
@@ -115,6 +115,7 @@ func (b builder) task(item compare.Item, phase v1alpha1.SyncPhase) *Task {
 	task := &Task{
 		Ref: item.Ref, Stage: Stage{phase, directive.Wave(item.Object())}, Desired: item.Desired, Refusal: item.Refusal,
 		Options: directive.Options(b.request.SyncOptions).For(item.Object()), Attempt: b.attempt + "/" + string(phase),
+		Guards: item.Guards, Order: b.order(item),
 	}
 	switch {
 	case task.Refusal != nil:
@@ -123,7 +124,7 @@ func (b builder) task(item compare.Item, phase v1alpha1.SyncPhase) *Task {
 	case item.Hook:
 		task.Refusal = diff.Check(item.Desired)
 	case item.Surplus() && b.request.Prune:
-		task.Refusal = task.Options.Check()
+		task.Refusal = refusalIn(item.Prune(b.request.SyncOptions))
 	}
 	return task
 }

@@ -2,12 +2,15 @@ package decide
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/apply"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
+	"github.com/flotilla-dev/flotilla/internal/gitops/deletion"
 	"github.com/flotilla-dev/flotilla/internal/gitops/directive"
 )
 
@@ -18,13 +21,16 @@ type Removal struct {
 
 	finalizers []string
 	objects    []*Task
-	approved   bool
 }
 
 // A RemovalStep is what to do next: writes, or finalizers to drop, or else nothing until something changes.
 type RemovalStep struct {
 	Actions []Action
+	// Inspect asks for the evidence on these tasks' objects to be given to their guards.
+	Inspect []*Task
 	Drop    []string
+	// Spared names, with the reasons, the objects that a cascade leaves as it ends.
+	Spared []string
 	// Blocked says what a person must see to.
 	Blocked string
 }
@@ -59,13 +65,20 @@ func IsCascadeFinalizer(name string) bool {
 // NewRemoval lays out the deletion of the subject's Application.
 func NewRemoval(s *compare.Subject, items []compare.Item) *Removal {
 	app := s.App
-	r := &Removal{finalizers: app.Finalizers, approved: approved(app, app.DeletionTimestamp.Time)}
-	self := apply.Key{Group: v1alpha1.GroupVersion.Group, Kind: "Application", Namespace: app.Namespace, Name: app.Name}
+	r := &Removal{finalizers: app.Finalizers}
+	order := deletion.Order{Cause: deletion.Cascade, Approved: approved(app, app.DeletionTimestamp.Time)}
 	for _, item := range items {
-		task := Task{Ref: item.Ref, Stage: Stage{Wave: directive.Wave(item.Object())}, Options: s.SyncOptions().For(item.Object())}
-		if item.Live != nil && s.Owns(item.Live) && (item.Key != self || s.Cluster.Server != v1alpha1.InClusterServer) {
+		task := Task{
+			Ref: item.Ref, Stage: Stage{Wave: directive.Wave(item.Object())}, Options: s.SyncOptions().For(item.Object()),
+			Desired: item.Desired, Guards: item.Guards, Order: order,
+		}
+		if item.Live != nil && s.Owns(item.Live) {
 			object := task
-			object.Live, object.Options = item.Live, s.SyncOptions().For(item.Live)
+			object.Live = item.Live
+			if item.GroupKind() == (schema.GroupKind{Kind: "Namespace"}) {
+				// Last of all, it holds only what others want.
+				object.Wave = math.MinInt
+			}
 			r.objects = append(r.objects, &object)
 		}
 		if !item.Hook || item.Desired == nil {
@@ -74,13 +87,14 @@ func NewRemoval(s *compare.Subject, items []compare.Item) *Removal {
 		for _, hook := range directive.Hooks(item.Desired) {
 			if hook == v1alpha1.HookPreDelete || hook == v1alpha1.HookPostDelete {
 				task := task
-				task.Desired, task.Refusal, task.Attempt = item.Desired, item.Refusal, fmt.Sprintf("%s/%s", app.UID, hook)
+				task.Order.Cause, task.Refusal, task.Attempt = deletion.Hook, item.Refusal, fmt.Sprintf("%s/%s", app.UID, hook)
 				task.asHook(hook, fmt.Sprintf("%s-%d", hook, app.DeletionTimestamp.Unix()))
 				r.Hooks = append(r.Hooks, &task)
 			}
 		}
 	}
 	sortTasks(r.Hooks)
+	keepNames(r.Hooks, nil, items)
 	sortTasks(r.objects)
 	return r
 }
@@ -99,7 +113,7 @@ func (r *Removal) Next(assess Assess) RemovalStep {
 	}
 	var todo []Action
 	for _, task := range filter(r.Hooks, (*Task).Made) {
-		if directive.DeletePolicyOf(task.Desired).OnSuccess {
+		if directive.DeletePolicyOf(task.Desired).OnSuccess && task.Deletion().Allowed() {
 			todo = append(todo, discard([]*Task{task})...)
 		} else if Held(task.Live) {
 			todo = append(todo, Action{Release, task})
@@ -130,6 +144,9 @@ func runWave(wave []*Task, assess Assess) (_ RemovalStep, busy bool) {
 		if i := slices.IndexFunc(missing, func(t *Task) bool { return t.Refusal != nil }); i >= 0 {
 			return RemovalStep{Blocked: fmt.Sprintf("%s hook %s: %v", missing[i].Hook, missing[i].Key, missing[i].Refusal)}, true
 		}
+		if taken := withOutcome(missing, deletion.Refuse); len(taken) > 0 {
+			return blockedBy(taken[0]), true
+		}
 		if step, busy := makeRoom(missing); busy {
 			return RemovalStep{Actions: step.Actions}, true
 		}
@@ -155,24 +172,28 @@ func (r *Removal) cascade(finalizers []string) RemovalStep {
 	if held := filter(r.objects, func(t *Task) bool { return Held(t.Live) }); len(held) > 0 {
 		return RemovalStep{Actions: actions(Release, held)}
 	}
-	doomed := filter(r.objects, func(t *Task) bool {
-		if t.Live == nil {
-			return false
+	var doomed []*Task
+	var spared []string
+	for _, task := range r.objects {
+		switch verdict := task.Deletion(); {
+		case verdict.Outcome == deletion.Wait || verdict.Outcome == deletion.Refuse:
+			return blockedBy(task)
+		case !verdict.Spared():
+			doomed = append(doomed, task)
+		case task.Live != nil && !task.going():
+			spared = append(spared, fmt.Sprintf("%s: %s", task.Key, verdict.Reason))
 		}
-		_, crd := apply.Defines(t.Live)
-		return !crd && !t.Options.Off("Delete") && apply.Annotation(t.Live, "helm.sh/resource-policy") != "keep"
-	})
-	if len(doomed) == 0 {
-		return RemovalStep{Drop: finalizers}
 	}
-	for _, task := range doomed {
-		if err := task.Options.Check(); err != nil {
-			return RemovalStep{Blocked: fmt.Sprintf("%s: %v", task.Key, err)}
-		}
-		if task.Options.Value("Delete") == "confirm" && !r.approved {
-			return RemovalStep{Blocked: fmt.Sprintf("%s has Delete=confirm: set the annotation %s to the current time", task.Key, v1alpha1.AnnotationDeletionApproved)}
-		}
+	if len(doomed) == 0 {
+		return RemovalStep{Drop: finalizers, Spared: spared}
 	}
 	wave := filter(doomed, func(t *Task) bool { return t.Wave == doomed[len(doomed)-1].Wave && !t.going() })
+	if doubtful := withOutcome(wave, deletion.Inspect); len(doubtful) > 0 {
+		return RemovalStep{Inspect: doubtful}
+	}
 	return RemovalStep{Actions: actions(Delete, wave[:min(len(wave), batchSize)])}
+}
+
+func blockedBy(task *Task) RemovalStep {
+	return RemovalStep{Blocked: fmt.Sprintf("%s: %s", task.Key, task.Deletion().Reason)}
 }

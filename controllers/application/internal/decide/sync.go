@@ -19,8 +19,6 @@ const batchSize = 128
 type Sync struct {
 	Request *v1alpha1.SyncOperation
 	Tasks   []*Task
-	// approved says that a user has confirmed the prunes.
-	approved bool
 	// Settling says that objects were written a moment ago, and their controllers may not have noticed.
 	Settling bool
 
@@ -29,11 +27,13 @@ type Sync struct {
 	failureSaved bool
 }
 
-// A Step is what to do next. With neither Save nor Actions, the sync waits or is over, as Phase says.
+// A Step is what to do next. With no Save, Actions or Inspect, the sync waits or is over, as Phase says.
 type Step struct {
 	// Save asks for the results to be stored before Next is called again.
 	Save    bool
 	Actions []Action
+	// Inspect asks for the evidence on these tasks' objects to be given to their guards.
+	Inspect []*Task
 	Phase   v1alpha1.OperationPhase
 	Message string
 }
@@ -111,10 +111,7 @@ func (s *Sync) screen(main []*Task) (save bool) {
 		switch {
 		case task.Refusal != nil:
 			task.Record(v1alpha1.ResultSyncFailed, v1alpha1.OperationFailed, task.Refusal.Error())
-		case task.isPrune() && !s.Request.Prune:
-			task.Record(v1alpha1.ResultPruneSkipped, v1alpha1.OperationSucceeded, "ignored (requires pruning)")
-		case task.isPrune() && task.Options.Off("Prune"):
-			task.Record(v1alpha1.ResultPruneSkipped, v1alpha1.OperationSucceeded, "ignored (no prune)")
+		case task.settle():
 		case task.isHook() && task.Made() && Held(task.Live):
 			task.Record(v1alpha1.ResultSynced, v1alpha1.OperationRunning, "created")
 		case task.Result == nil && !task.isHook() && !task.isPrune() && task.Options.On("ApplyOutOfSyncOnly") &&
@@ -197,11 +194,7 @@ func (s *Sync) advance(tasks, gating []*Task) (Step, bool) {
 // start begins the pending tasks of one stage: prunes, then room for hooks, then kind by kind.
 func (s *Sync) start(stage []*Task) Step {
 	if prunes := filter(stage, (*Task).isPrune); len(prunes) > 0 {
-		unconfirmed := filter(prunes, func(t *Task) bool { return t.Options.Value("Prune") == "confirm" })
-		if len(unconfirmed) > 0 && !s.approved && !s.Request.DryRun {
-			return wait("pruning confirmation of", unconfirmed)
-		}
-		return Step{Actions: actions(Prune, prunes[:min(len(prunes), batchSize)])}
+		return s.prune(prunes)
 	}
 	if !s.Request.DryRun {
 		if step, busy := makeRoom(stage); busy {
@@ -217,7 +210,7 @@ func (s *Sync) start(stage []*Task) Step {
 func makeRoom(tasks []*Task) (Step, bool) {
 	left := filter(tasks, func(t *Task) bool {
 		return t.isHook() && t.Live != nil &&
-			(t.going() || directive.DeletePolicyOf(t.Desired).BeforeCreation || slices.Contains([]string{"Job", "Pod", "Workflow"}, t.Kind))
+			(t.going() || ((directive.DeletePolicyOf(t.Desired).BeforeCreation || directive.RunsOnce(t.Kind)) && t.Deletion().Allowed()))
 	})
 	if len(left) == 0 {
 		return Step{}, false
@@ -284,8 +277,9 @@ func failure(summary string, failed []*Task) string {
 
 // finish deletes the hooks whose policy asks for that at this end.
 func (s *Sync) finish(phase v1alpha1.OperationPhase, message string) Step {
+	noteKept(s.Tasks)
 	spent := filter(s.Tasks, func(t *Task) bool {
-		if !t.isHook() || !t.state().Completed() || !t.ours() || t.going() || s.Request.DryRun {
+		if !t.isHook() || !t.state().Completed() || !t.ours() || t.going() || s.Request.DryRun || !t.Deletion().Allowed() {
 			return false
 		}
 		policy := directive.DeletePolicyOf(t.Desired)

@@ -96,6 +96,9 @@ func (w *world) do(action Action) {
 			task.Record(v1alpha1.ResultSyncFailed, v1alpha1.OperationFailed, "rejected")
 			return
 		}
+		if task.Live != nil && task.isHook() {
+			w.live[task.Key] = task.Desired.DeepCopy()
+		}
 		if task.Live == nil {
 			w.live[task.Key], w.log = task.Desired.DeepCopy(), append(w.log, "+"+task.Name)
 			if task.Kind == "Job" || task.Kind == "Pod" {
@@ -194,11 +197,14 @@ func TestSync(t *testing.T) {
 		"apply strategy": {
 			request: v1alpha1.SyncOperation{SyncStrategy: &v1alpha1.SyncStrategy{Apply: &v1alpha1.SyncStrategyOptions{}}}, desired: hooked, log: "+web", outcome: "Succeeded",
 		},
-		"no prune":           {desired: list{"Pod a"}, live: list{"Pod old"}, log: "+a", outcome: "Succeeded"},
-		"prunes first":       {request: prune, desired: list{"Pod a"}, live: list{"Pod old", "Pod kept sync-options=Prune=false"}, log: "-old +a", outcome: "Succeeded"},
-		"prunes in reverse":  {request: prune, live: list{"Pod a sync-wave=1", "Pod b sync-wave=2", "Pod c sync-wave=3"}, log: "-c | -b | -a", outcome: "Succeeded"},
-		"prune last":         {request: prune, desired: list{"Pod a"}, live: list{"Pod old sync-options=PruneLast=true"}, log: "+a | -old", outcome: "Succeeded"},
-		"a misspelt option":  {request: prune, live: list{"Pod old sync-options=Prune=flase"}, outcome: "Failed"},
+		"no prune":          {desired: list{"Pod a"}, live: list{"Pod old"}, log: "+a", outcome: "Succeeded"},
+		"prunes first":      {request: prune, desired: list{"Pod a"}, live: list{"Pod old", "Pod kept sync-options=Prune=false"}, log: "-old +a", outcome: "Succeeded"},
+		"prunes in reverse": {request: prune, live: list{"Pod a sync-wave=1", "Pod b sync-wave=2", "Pod c sync-wave=3"}, log: "-c | -b | -a", outcome: "Succeeded"},
+		"prune last":        {request: prune, desired: list{"Pod a"}, live: list{"Pod old sync-options=PruneLast=true"}, log: "+a | -old", outcome: "Succeeded"},
+		"a misspelt option": {request: prune, live: list{"Pod old sync-options=Prune=flase"}, outcome: "Failed"},
+		"a kept hook is patched": {
+			desired: list{"PersistentVolumeClaim data hook=PreSync"}, live: list{"PersistentVolumeClaim data hook=PreSync"}, log: "", outcome: "Succeeded",
+		},
 		"needs confirmation": {request: prune, live: list{"Pod old sync-options=Prune=confirm"}, outcome: "waiting for pruning confirmation of /Pod/old"},
 	} {
 		if log, outcome := newWorld(c.request, c.desired, c.live).run(); log != c.log || outcome != c.outcome {

@@ -14,6 +14,7 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/apply"
 	"github.com/flotilla-dev/flotilla/internal/children"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
+	"github.com/flotilla-dev/flotilla/internal/gitops/deletion"
 	"github.com/flotilla-dev/flotilla/internal/gitops/directive"
 	"github.com/flotilla-dev/flotilla/internal/gitops/health"
 )
@@ -37,6 +38,9 @@ type Task struct {
 	// Untracked marks the destination namespace, which is created but not managed.
 	Untracked bool
 	Refusal   error
+	// Guards decide whether Live may be deleted on Order.
+	Guards *deletion.Guards
+	Order  deletion.Order
 	// Result is what has been recorded of the task, if anything.
 	Result *v1alpha1.ResourceResult
 }

@@ -63,6 +63,7 @@ type cluster struct {
 	audience audience
 	mirrors  mirrors
 	catalog  catalog
+	searches searches
 	lanes    [2]lane
 	// accounts holds an apply.Applier by user, and censuses a *census by namespace.
 	accounts, censuses sync.Map

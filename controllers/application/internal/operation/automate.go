@@ -10,9 +10,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/controllers/application/internal/decide"
 	"github.com/flotilla-dev/flotilla/internal/gitops/appstate"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
-	"github.com/flotilla-dev/flotilla/internal/gitops/directive"
 )
 
 // Self-heals in a row are 2, 6, 18, 54, 162 and then 300 s apart. A longer calm starts the count anew.
@@ -51,7 +51,9 @@ func Automate(app *v1alpha1.Application, current Target, items []compare.Item, n
 			return Decision{Refusal: fmt.Sprintf("Failed last sync attempt to [%s]: %s", revisions, last.Message)}
 		}
 		if !policy.SelfHeal {
-			return Decision{}
+			if drifted = postponed(last, drifted); len(drifted) == 0 {
+				return Decision{}
+			}
 		}
 		count, wait := healBackoff(last, now)
 		if wait > 0 {
@@ -68,10 +70,35 @@ func Automate(app *v1alpha1.Application, current Target, items []compare.Item, n
 	return Decision{Start: op}
 }
 
-// PrunesUnasked reports whether op is automated, and would prune one of items.
-func PrunesUnasked(op *v1alpha1.Operation, items []compare.Item) bool {
+// postponed returns the prunes that the last sync put off, once some of them are among the drift that can be fixed.
+// The others are asked for too, so that the new results go on listing them.
+func postponed(last *v1alpha1.OperationState, drifted []v1alpha1.SyncOperationResource) (kept []v1alpha1.SyncOperationResource) {
+	due := map[v1alpha1.SyncOperationResource]bool{}
+	for _, resource := range drifted {
+		due[resource] = true
+	}
+	for _, r := range ptr.Deref(last.SyncResult, v1alpha1.SyncOperationResult{}).Resources {
+		if decide.Kept(r) {
+			kept = append(kept, v1alpha1.SyncOperationResource{Group: r.Group, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name})
+		}
+	}
+	if !slices.ContainsFunc(kept, func(resource v1alpha1.SyncOperationResource) bool { return due[resource] }) {
+		return nil
+	}
+	return kept
+}
+
+// Withdrawn reports whether an automated sync waits for a retry, and its policy has been turned off since.
+// An ApplicationSet's syncs are automated too, but name their user, and need no policy.
+func Withdrawn(app *v1alpha1.Application) bool {
+	state := app.Status.OperationState
+	return state.FinishedAt != nil && state.Operation.InitiatedBy == v1alpha1.OperationInitiator{Automated: true} && app.Spec.AutoSync() == nil
+}
+
+// prunesUnasked reports whether op is automated, and would prune one of items.
+func prunesUnasked(op *v1alpha1.Operation, items []compare.Item) bool {
 	return op.InitiatedBy.Automated && op.Sync.Prune && slices.ContainsFunc(items, func(item compare.Item) bool {
-		return item.Surplus() && !directive.Options(op.Sync.SyncOptions).For(item.Live).Off("Prune") && item.Live.GetDeletionTimestamp() == nil
+		return item.Surplus() && !item.Prune(op.Sync.SyncOptions).Spared() && item.Live.GetDeletionTimestamp() == nil
 	})
 }
 
@@ -80,7 +107,7 @@ func CheckEmpty(app *v1alpha1.Application, op *v1alpha1.Operation, items []compa
 	policy := app.Spec.SyncPolicy
 	allowed := policy != nil && policy.Automated != nil && policy.Automated.AllowEmpty
 	wanted := slices.ContainsFunc(items, func(item compare.Item) bool { return !item.Hook && !item.Surplus() })
-	if allowed || wanted || !PrunesUnasked(op, items) {
+	if allowed || wanted || !prunesUnasked(op, items) {
 		return nil
 	}
 	return errors.New("auto-sync will wipe out all resources")
@@ -88,9 +115,8 @@ func CheckEmpty(app *v1alpha1.Application, op *v1alpha1.Operation, items []compa
 
 // fixable returns the drift that an automated sync would do something about.
 func fixable(app *v1alpha1.Application, items []compare.Item) (drifted []v1alpha1.SyncOperationResource) {
-	options := directive.Options(app.Spec.SyncPolicy.SyncOptions)
 	for _, item := range items {
-		spared := item.Surplus() && (!app.Spec.AutoSync().Prune || options.For(item.Live).Off("Prune") || item.Live.GetDeletionTimestamp() != nil)
+		spared := item.Surplus() && (!app.Spec.AutoSync().Prune || item.Prune(app.Spec.SyncPolicy.SyncOptions).Spared() || item.Live.GetDeletionTimestamp() != nil)
 		if item.Drifted() && !spared {
 			drifted = append(drifted, v1alpha1.SyncOperationResource{Group: item.Group, Kind: item.Kind, Namespace: item.Namespace, Name: item.Name})
 		}

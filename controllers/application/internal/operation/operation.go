@@ -33,6 +33,8 @@ func Begin(app *v1alpha1.Application, now time.Time) {
 type Target struct {
 	Sources   []v1alpha1.ApplicationSource
 	Revisions []string
+	// Like, if set, are earlier revisions from which nothing has changed that concerns the Application.
+	Like []string
 	// Multi says that status uses its plural fields.
 	Multi bool
 }
@@ -73,9 +75,10 @@ func TargetOf(app *v1alpha1.Application) Target {
 	return target(request.Source, request.Sources, request.Revision, request.Revisions)
 }
 
-// same reports whether two targets are the same sources at the same revisions.
+// same reports whether two targets are the same sources at the same revisions, or at ones that are alike.
 func (t Target) same(other Target) bool {
-	return slices.Equal(t.Revisions, other.Revisions) && equality.Semantic.DeepEqual(t.Sources, other.Sources)
+	alike := slices.Equal(t.Revisions, other.Revisions) || (other.Like != nil && slices.Equal(t.Revisions, other.Like))
+	return alike && equality.Semantic.DeepEqual(t.Sources, other.Sources)
 }
 
 // Pin fixes what the current attempt syncs, with its revisions resolved.

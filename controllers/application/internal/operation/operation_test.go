@@ -36,30 +36,39 @@ func TestAutomate(t *testing.T) {
 		return fmt.Sprintf(`operationState: {phase: %s, finishedAt: "2026-01-05T11:59:59Z", operation: {sync: {%s}},
   syncResult: {revision: %s, source: {repoURL: r}}}`, phase, sync, revision)
 	}
+	wanted := compare.Item{Ref: ref, Live: ref.Stub()}
+	apply.Annotate(wanted.Live, "helm.sh/resource-policy", "keep")
+	kept := func(message string) string {
+		return strings.Replace(last("Succeeded", "new", ""), "syncResult: {", fmt.Sprintf("syncResult: {resources: [{kind: Pod, name: a, status: PruneSkipped, message: %q}], ", message), 1)
+	}
 	type items = []compare.Item
 	for name, c := range map[string]struct {
 		policy, status string
 		items          items
 		want           string
 	}{
-		"in sync":                 {"", "", items{same}, "nothing"},
-		"switched off":            {"enabled: false", "", items{drifted}, "nothing"},
-		"first":                   {"", "", items{drifted}, "full"},
-		"a new revision":          {"selfHeal: true", last("Succeeded", "old", ""), items{drifted}, "full"},
-		"a fix":                   {"", last("Failed", "old", ""), items{drifted}, "full"},
-		"running":                 {"", last("Running", "old", ""), items{drifted}, "nothing"},
-		"drift":                   {"", last("Succeeded", "new", ""), items{drifted}, "nothing"},
-		"self-heal":               {"selfHeal: true", last("Succeeded", "new", ""), items{drifted}, "partial 1"},
-		"third self-heal":         {"selfHeal: true", last("Succeeded", "new", "autoHealAttemptsCount: 2"), items{drifted}, "wait 5s"},
-		"longest wait":            {"selfHeal: true", last("Succeeded", "new", "autoHealAttemptsCount: 999"), items{drifted}, "wait 4m59s"},
-		"after a failure":         {"selfHeal: true", last("Failed", "new", ""), items{drifted}, "Failed last sync"},
-		"after a dry run":         {"selfHeal: true", last("Succeeded", "new", "dryRun: true"), items{drifted}, "full"},
-		"after a partial by hand": {"selfHeal: true", last("Succeeded", "new", "resources: [{kind: Pod, name: b}]"), items{drifted}, "full"},
-		"after inline manifests":  {"selfHeal: true", last("Succeeded", "new", "manifests: [a]"), items{drifted}, "full"},
-		"surplus":                 {"", "", items{same, surplus}, "nothing"},
-		"prune":                   {"prune: true", "", items{same, surplus}, "full"},
-		"prune of everything":     {"prune: true", "", items{surplus}, "Skipping sync"},
-		"allowEmpty":              {"prune: true, allowEmpty: true", "", items{surplus}, "full"},
+		"in sync":                      {"", "", items{same}, "nothing"},
+		"switched off":                 {"enabled: false", "", items{drifted}, "nothing"},
+		"first":                        {"", "", items{drifted}, "full"},
+		"a new revision":               {"selfHeal: true", last("Succeeded", "old", ""), items{drifted}, "full"},
+		"a fix":                        {"", last("Failed", "old", ""), items{drifted}, "full"},
+		"running":                      {"", last("Running", "old", ""), items{drifted}, "nothing"},
+		"drift":                        {"", last("Succeeded", "new", ""), items{drifted}, "nothing"},
+		"self-heal":                    {"selfHeal: true", last("Succeeded", "new", ""), items{drifted}, "partial 1"},
+		"third self-heal":              {"selfHeal: true", last("Succeeded", "new", "autoHealAttemptsCount: 2"), items{drifted}, "wait 5s"},
+		"longest wait":                 {"selfHeal: true", last("Succeeded", "new", "autoHealAttemptsCount: 999"), items{drifted}, "wait 4m59s"},
+		"after a failure":              {"selfHeal: true", last("Failed", "new", ""), items{drifted}, "Failed last sync"},
+		"after a dry run":              {"selfHeal: true", last("Succeeded", "new", "dryRun: true"), items{drifted}, "full"},
+		"after a partial by hand":      {"selfHeal: true", last("Succeeded", "new", "resources: [{kind: Pod, name: b}]"), items{drifted}, "full"},
+		"after inline manifests":       {"selfHeal: true", last("Succeeded", "new", "manifests: [a]"), items{drifted}, "full"},
+		"surplus":                      {"", "", items{same, surplus}, "nothing"},
+		"prune":                        {"prune: true", "", items{same, surplus}, "full"},
+		"prune of everything":          {"prune: true", "", items{surplus}, "Skipping sync"},
+		"a prune that was put off":     {"prune: true", kept("kept: needed"), items{same, surplus}, "partial 1"},
+		"a prune still put off":        {"prune: true", kept("kept: needed"), items{same, wanted}, "nothing"},
+		"an object that was another's": {"prune: true", kept("ignored (owned)"), items{same, surplus}, "nothing"},
+		"a kept object heals nothing":  {"prune: true, selfHeal: true", last("Succeeded", "new", ""), items{same, wanted}, "nothing"},
+		"allowEmpty":                   {"prune: true, allowEmpty: true", "", items{surplus}, "full"},
 	} {
 		app := application(t, fmt.Sprintf("spec: {syncPolicy: {automated: {%s}}}, status: {%s}", c.policy, c.status))
 		d, got := Automate(app, target(app.Spec.Source, nil, "new", nil), c.items, noon), "nothing"
@@ -75,6 +84,25 @@ func TestAutomate(t *testing.T) {
 		}
 		if !strings.HasPrefix(got, c.want) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestOnlyThePolicysOwnRetriesEndWithIt(t *testing.T) {
+	const waiting = `finishedAt: "2026-01-05T11:59:59Z", `
+	for _, c := range []struct {
+		policy, state, by string
+		want              bool
+	}{
+		{"enabled: false", waiting, "automated: true", true},
+		{"", waiting, "automated: true", false},
+		{"enabled: false", "", "automated: true", false},
+		{"enabled: false", waiting, "automated: true, username: applicationset-controller", false},
+		{"enabled: false", waiting, "", false},
+	} {
+		app := application(t, fmt.Sprintf("spec: {syncPolicy: {automated: {%s}}}, status: {operationState: {%soperation: {initiatedBy: {%s}}}}", c.policy, c.state, c.by))
+		if Withdrawn(app) != c.want {
+			t.Errorf("%+v", c)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	networkingv1 "k8s.io/api/networking/v1"
@@ -9,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/apply"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
 )
 
@@ -36,7 +38,8 @@ func Links(live *unstructured.Unstructured) (urls []string) {
 			urls = append(urls, link)
 		}
 	}
-	if kind := live.GroupVersionKind(); kind.Group == networkingv1.GroupName && kind.Kind == "Ingress" {
+	ignoreDefaults, _ := strconv.ParseBool(apply.Annotation(live, "argocd.argoproj.io/ignore-default-links"))
+	if kind := live.GroupVersionKind(); kind.Group == networkingv1.GroupName && kind.Kind == "Ingress" && !ignoreDefaults {
 		urls = append(urls, ingressURLs(live)...)
 	}
 	slices.Sort(urls)

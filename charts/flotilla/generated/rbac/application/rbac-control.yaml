@@ -3,7 +3,12 @@
   verbs: [get, list, watch, patch]
 - apiGroups: [""]
   resources: [configmaps]
-  verbs: [list, watch]
+  verbs: [list, watch, create]
+# The copy of argocd-cm's rules, which stay in force if that is deleted.
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [flotilla-argocd-cm]
+  verbs: [update]
 - apiGroups: [""]
   resources: [secrets]
   verbs: [get, list, watch]

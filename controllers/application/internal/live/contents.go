@@ -1,0 +1,111 @@
+package live
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/version"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/apply"
+	"github.com/flotilla-dev/flotilla/internal/gitops/deletion"
+	"github.com/flotilla-dev/flotilla/internal/gitops/directive"
+	"github.com/flotilla-dev/flotilla/internal/gitops/settings"
+	"github.com/flotilla-dev/flotilla/internal/pages"
+)
+
+// A listable is a kind, in its most stable version.
+type listable struct {
+	schema.GroupVersionKind
+	namespaced bool
+}
+
+// listables returns the kinds that Applications can deploy, as read at since or later, in an order that never varies.
+func (c *cluster) listables(ctx context.Context, s *settings.Settings, since time.Time) ([]listable, error) {
+	kinds := map[schema.GroupKind]listable{}
+	err := c.readCatalog(ctx, since, func(cat *catalog) {
+		for name, resources := range cat.resources {
+			served, _ := schema.ParseGroupVersion(name)
+			for _, r := range resources {
+				kind := served.WithKind(r.Kind)
+				known, seen := kinds[kind.GroupKind()]
+				if slices.Contains(r.Verbs, "list") && slices.Contains(r.Verbs, "delete") && !s.Excluded(kind.GroupKind(), c.Server) &&
+					(!seen || version.CompareKubeAwareVersionStrings(kind.Version, known.Version) > 0) {
+					kinds[kind.GroupKind()] = listable{kind, r.Namespaced}
+				}
+			}
+		}
+	})
+	return slices.SortedFunc(maps.Values(kinds), func(a, b listable) int {
+		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Kind, b.Kind))
+	}), err
+}
+
+// each visits the metadata of a kind's objects. A kind that the cluster's credentials may not list holds nothing that
+// an Application has deployed with them.
+func (c *cluster) each(ctx context.Context, kind schema.GroupVersionKind, visit func(*unstructured.Unstructured), opts ...client.ListOption) error {
+	empty := &metav1.PartialObjectMetadataList{}
+	empty.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
+	for page, err := range pages.Of(ctx, c.client, empty, append(slices.Clip(opts), client.Limit(500))...) {
+		if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("listing %s: %w", kind.GroupKind(), err)
+		}
+		for i := range page.Items {
+			item, obj := &page.Items[i], &unstructured.Unstructured{}
+			obj.SetGroupVersionKind(kind)
+			obj.SetNamespace(item.Namespace)
+			obj.SetName(item.Name)
+			obj.SetLabels(item.Labels)
+			obj.SetAnnotations(item.Annotations)
+			obj.SetOwnerReferences(item.OwnerReferences)
+			obj.SetDeletionTimestamp(item.DeletionTimestamp)
+			for j := range item.ManagedFields {
+				item.ManagedFields[j].FieldsV1 = nil
+			}
+			obj.SetManagedFields(item.ManagedFields)
+			visit(obj)
+		}
+	}
+	return nil
+}
+
+// EachIn visits the metadata of objects in a namespace, as they are now. With an error there may be more.
+func (s *Session) EachIn(ctx context.Context, of deletion.Neighbours, visit func(*unstructured.Unstructured)) error {
+	if !of.Kind.Empty() {
+		return s.cluster.each(ctx, of.Kind.WithVersion("v1"), visit, client.InNamespace(of.Namespace))
+	}
+	kinds, err := s.cluster.listables(ctx, s.subject.Settings, time.Now())
+	for _, kind := range kinds {
+		if kind.namespaced {
+			err = errors.Join(err, s.cluster.each(ctx, kind.GroupVersionKind, visit, client.InNamespace(of.Namespace)))
+		}
+	}
+	return err
+}
+
+// Declare notes on an object that another Application tracks that this one has it in its sources too.
+func (s *Session) Declare(ctx context.Context, live *unstructured.Unstructured) error {
+	// Each of them is read before the object is deleted, and one that still wants it is enough.
+	const most = 16
+	names := directive.Split(apply.Annotation(live, v1alpha1.AnnotationWantedBy))
+	if slices.Contains(names, s.subject.Instance) || len(names) >= most {
+		return nil
+	}
+	value := strings.Join(append(names, s.subject.Instance), ",")
+	_, err := s.patchMetadata(ctx, live, map[string]any{"annotations": map[string]string{v1alpha1.AnnotationWantedBy: value}})
+	return err
+}

@@ -1,0 +1,32 @@
+package appstate
+
+import (
+	"errors"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+)
+
+// CheckPlugin refuses an Application that a plugin has claimed by its discovery rule. Only the status shows that,
+// and as a plain folder it would deploy the plugin's placeholders.
+//
+// Sources may have been reordered since, so each one that names no tool is in doubt.
+func CheckPlugin(app *v1alpha1.Application) error {
+	const plugin v1alpha1.SourceType = "Plugin"
+	if app.Status.SourceType != plugin && !slices.Contains(app.Status.SourceTypes, plugin) {
+		return nil
+	}
+	discovered := func(s v1alpha1.ApplicationSource) bool {
+		lendsOnly := s.Ref != "" && s.Path == ""
+		return !lendsOnly && s.Plugin == nil && isEmpty(s.Helm) && isEmpty(s.Kustomize) && isEmpty(s.Directory)
+	}
+	if !slices.ContainsFunc(app.Spec.AllSources(), discovered) {
+		return nil
+	}
+	return errors.New("a plugin rendered this Application, and plugins are not supported; once it needs none, " +
+		"give each source a helm, kustomize or directory block that is not empty, or remove status.sourceType and status.sourceTypes")
+}
+
+func isEmpty[T any](block *T) bool { return block == nil || equality.Semantic.DeepEqual(block, new(T)) }
