@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
@@ -30,31 +29,8 @@ func (i *Inspector) rollout(ctx context.Context, ro *v1alpha1.Rollout) ([]string
 	}.Resolve(ctx, ro)
 	if errors.As(err, &rolloutspec.Fault{}) {
 		return messages(err), nil
-	} else if err != nil {
-		return nil, err
 	}
-	return i.stepExperiments(ctx, ro)
-}
-
-// stepExperiments looks ahead to the providers that a step's Experiment would refuse, in the middle of a release.
-func (i *Inspector) stepExperiments(ctx context.Context, ro *v1alpha1.Rollout) (problems []string, _ error) {
-	for n, step := range ptr.Deref(ro.Spec.Strategy.Canary, v1alpha1.CanaryStrategy{}).Steps {
-		for _, ref := range ptr.Deref(step.Experiment, v1alpha1.RolloutExperimentStep{}).Analyses {
-			var own v1alpha1.AnalysisTemplate
-			var shared v1alpha1.ClusterAnalysisTemplate
-			into, spec := client.Object(&own), &own.Spec
-			if ptr.Deref(ref.ClusterScope, false) {
-				into, spec = &shared, &shared.Spec
-			}
-			if err := i.client.Get(ctx, client.ObjectKey{Namespace: ro.Namespace, Name: ref.TemplateName}, into); client.IgnoreNotFound(err) != nil {
-				return problems, err
-			}
-			for _, problem := range template(spec) {
-				problems = append(problems, fmt.Sprintf("spec.strategy.canary.steps[%d].experiment: template %s: %s", n, ref.TemplateName, problem))
-			}
-		}
-	}
-	return problems, nil
+	return nil, err
 }
 
 func getter[T any, P interface {

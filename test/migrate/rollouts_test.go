@@ -142,7 +142,7 @@ func TestAdoptRefusesWhatWouldNotBeServed(t *testing.T) {
 	expect(t, run("adopt", "rollout/alb", "--force", "--argo-rollouts-lease-namespace", theirs), 1, "it routes by ALB")
 	bed.Apply(t, ns, `{apiVersion: argoproj.io/v1alpha1, kind: AnalysisTemplate, metadata: {name: g}, spec: {metrics: [{name: m, provider: {graphite: {}}}]}}
 `+rollout("trial", "web:1", "", "steps: [{experiment: {templates: [{name: a, specRef: canary}], analyses: [{name: g, templateName: g}]}}]"))
-	expect(t, run("adopt", "rollout/trial"), 1, "steps[0].experiment: template g", "provider.graphite is not supported")
+	expect(t, run("adopt", "rollout/trial"), 1, "steps[0].experiment.analyses[0]", "provider.graphite is not supported")
 	expect(t, run("adopt", "rollout/other"), 1, `it belongs to the instance "other"`)
 	expect(t, run("adopt", "rollout/missing"), 1, `"missing" not found`)
 	expect(t, run("adopt", "namespace/missing"), 1, `"missing" not found`)

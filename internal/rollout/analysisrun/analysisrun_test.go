@@ -87,7 +87,7 @@ func TestMetrics(t *testing.T) {
 		`WEB`:               "count 1",
 		`WEB, interval: 1m`: "count 0",
 		`WEB, interval: 1m, count: "{{ args.three }}"`:                   "count 3",
-		`WEB, count: 1, failureLimit: 1`:                                 "count 1, cannot fail",
+		`WEB, count: 1, failureLimit: 1`:                                 "count 1",
 		`WEB, count: 2`:                                                  "interval must be specified",
 		`WEB, count: lots`:                                               `count "lots" must be a whole number`,
 		`WEB, count: "{{args.four}}"`:                                    "failed to resolve {{args.four}}",
@@ -111,9 +111,6 @@ func TestMetrics(t *testing.T) {
 			continue
 		}
 		got := fmt.Sprint("count ", metrics[0].Count)
-		if metrics[0].CannotFail() {
-			got += ", cannot fail"
-		}
 		if got != want {
 			t.Errorf("%s: got %s, want %s", fields, got, want)
 		}
@@ -138,7 +135,7 @@ func TestAValueStaysInItsString(t *testing.T) {
 	pieces := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{`"`, `\`, `","url":"x`, "{{args.v}}", "\n"}))
 	rapid.Check(t, func(t *rapid.T) {
 		value := strings.Join(rapid.SliceOf(pieces).Draw(t, "value"), "")
-		got, err := Values{"args.v": value}.ExpandMetric(metric)
+		got, err := Values{"args.v": value}.ExpandMetric(metric, maxInserted)
 		if err != nil || got.Provider.Web.Body != "f{a="+value+"}" || got.Provider.Web.URL != "u" {
 			t.Fatalf("%+v, %v", got.Provider.Web, err)
 		}
@@ -160,6 +157,8 @@ func TestRolloutArgs(t *testing.T) {
 		`fieldRef: {fieldPath: "spec.template.spec.containers[0].image"}`:    "web:2",
 		`fieldRef: {fieldPath: "spec.template.spec.containers[-1].image"}`:   "invalid",
 		`fieldRef: {fieldPath: spec.replicas}`:                               "2000000",
+		`fieldRef: {fieldPath: status.availableReplicas}`:                    "0",
+		`fieldRef: {fieldPath: status.alb.canaryTargetGroup.name}`:           "invalid",
 		`fieldRef: {fieldPath: spec}`:                                        "invalid",
 	} {
 		args, err := RolloutArgs(&ro, parse[[]v1alpha1.AnalysisRunArgument](t, `[{name: a, valueFrom: {`+from+`}}]`), "old", "new")

@@ -1,6 +1,7 @@
 package analysisrun
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -21,7 +22,7 @@ func mergeArgs(declared, given []v1alpha1.Argument) ([]v1alpha1.Argument, error)
 		case !known:
 			index[arg.Name] = len(args)
 			args = append(args, arg)
-		case args[i].Value != nil && arg.Value != nil && *args[i].Value != *arg.Value:
+		case conflict(args[i], arg):
 			return nil, invalid("argument '%s' has different values in two templates", arg.Name)
 		case args[i].Value == nil && (arg.Value != nil || arg.ValueFrom != nil):
 			args[i] = arg
@@ -41,6 +42,20 @@ func mergeArgs(declared, given []v1alpha1.Argument) ([]v1alpha1.Argument, error)
 		}
 	}
 	return args, nil
+}
+
+// conflict reports two declarations of which one would change what the other's template measures.
+func conflict(a, b v1alpha1.Argument) bool {
+	source := func(arg v1alpha1.Argument) string {
+		switch {
+		case arg.ValueFrom != nil && arg.ValueFrom.SecretKeyRef != nil:
+			return "secret " + arg.ValueFrom.SecretKeyRef.Name + "/" + arg.ValueFrom.SecretKeyRef.Key
+		case arg.Value != nil:
+			return "value " + *arg.Value
+		}
+		return ""
+	}
+	return source(a) != "" && source(b) != "" && source(a) != source(b)
 }
 
 // RolloutArgs works out the values of the arguments that a Rollout passes to its analyses.
@@ -71,25 +86,42 @@ func RolloutArgs(ro *v1alpha1.Rollout, args []v1alpha1.AnalysisRunArgument, stab
 var pathSegment = regexp.MustCompile(`\['([^']*)'\]|([^.\[\]]+)`)
 
 func fieldValue(ro *v1alpha1.Rollout, path string) (string, error) {
-	object, err := runtime.DefaultUnstructuredConverter.ToUnstructured(ro)
+	value, err := lookUp(ro, path)
 	if err != nil {
 		return "", err
 	}
-	var value any = object
-	for _, match := range pathSegment.FindAllStringSubmatch(path, -1) {
-		value = child(value, match[1]+match[2])
-	}
 	switch value.(type) {
 	case nil:
-		// As in the downward API, a label or annotation that is absent reads as empty.
-		if strings.HasPrefix(path, "metadata.labels['") || strings.HasPrefix(path, "metadata.annotations['") {
-			return "", nil
-		}
-		return "", fmt.Errorf("is not in the Rollout %s", ro.Name)
+		return absentValue(ro, path)
 	case map[string]any, []any:
 		return "", fmt.Errorf("is not a single value in the Rollout %s", ro.Name)
 	}
 	return fmt.Sprint(value), nil
+}
+
+func absentValue(ro *v1alpha1.Rollout, path string) (string, error) {
+	// As in the downward API, a label or annotation that is absent reads as empty.
+	if strings.HasPrefix(path, "metadata.labels['") || strings.HasPrefix(path, "metadata.annotations['") {
+		return "", nil
+	}
+	// A status leaves out what is zero, and a release that has begun must not hang on that.
+	promised, err := lookUp(inRelease(ro), path)
+	switch promised.(type) {
+	case string:
+		return "", nil
+	case int64:
+		return "0", nil
+	}
+	return "", cmp.Or(err, fmt.Errorf("is not in the Rollout %s, and no release fills it in", ro.Name))
+}
+
+func lookUp(ro *v1alpha1.Rollout, path string) (any, error) {
+	object, err := runtime.DefaultUnstructuredConverter.ToUnstructured(ro)
+	var value any = object
+	for _, match := range pathSegment.FindAllStringSubmatch(path, -1) {
+		value = child(value, match[1]+match[2])
+	}
+	return value, err
 }
 
 func child(value any, key string) any {

@@ -18,7 +18,7 @@ func FuzzExpand(f *testing.F) {
 		values, value := Values{"args.a": strings.ToValidUTF8(value, "")}, strings.ToValidUTF8(value, "")
 		_, _ = values.Expand(text)
 		_, _ = fieldValue(ro, text)
-		if got, err := values.ExpandMetric(v1alpha1.Metric{Name: "<{{args.a}}>"}); len(value) <= maxInserted && (err != nil || got.Name != "<"+value+">") {
+		if got, err := values.ExpandMetric(v1alpha1.Metric{Name: "<{{args.a}}>"}, maxInserted); len(value) <= maxInserted && (err != nil || got.Name != "<"+value+">") {
 			t.Errorf("got %q, %v", got.Name, err)
 		}
 	})

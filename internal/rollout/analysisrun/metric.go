@@ -53,16 +53,23 @@ func Metrics(spec *v1alpha1.AnalysisRunSpec) ([]Metric, error) {
 	}
 	metrics := make([]Metric, len(spec.Metrics))
 	for i, source := range spec.Metrics {
-		if metrics[i], err = parseMetric(source, values); err != nil {
+		if metrics[i], err = parseMetric(source, values, ArgumentRoom(spec)); err != nil {
 			return nil, invalid("metrics[%d]: %w", i, err)
 		}
 	}
 	if name, ok := repeated(metrics, func(m Metric) string { return m.Name }); ok {
 		return nil, invalid("two metrics have the same name '%s'", name)
 	}
+	if err := applyRules(spec, metrics); err != nil {
+		return nil, err
+	}
+	return metrics, nil
+}
+
+func applyRules(spec *v1alpha1.AnalysisRunSpec, metrics []Metric) error {
 	for i, rule := range spec.DryRun {
 		if err := applyRule(metrics, rule.MetricName, func(m *Metric) { m.DryRun = true }); err != nil {
-			return nil, invalid("dryRun[%d]: %w", i, err)
+			return invalid("dryRun[%d]: %w", i, err)
 		}
 	}
 	for i, rule := range spec.MeasurementRetention {
@@ -71,10 +78,10 @@ func Metrics(spec *v1alpha1.AnalysisRunSpec) ([]Metric, error) {
 			keep = int(rule.Limit)
 		}
 		if err := applyRule(metrics, rule.MetricName, func(m *Metric) { m.Keep = keep }); err != nil {
-			return nil, invalid("measurementRetention[%d]: %w", i, err)
+			return invalid("measurementRetention[%d]: %w", i, err)
 		}
 	}
-	return metrics, nil
+	return nil
 }
 
 func applyRule(metrics []Metric, pattern string, apply func(*Metric)) error {
@@ -92,8 +99,8 @@ func applyRule(metrics []Metric, pattern string, apply func(*Metric)) error {
 	return err
 }
 
-func parseMetric(source v1alpha1.Metric, values Values) (Metric, error) {
-	spec, err := values.ExpandMetric(source)
+func parseMetric(source v1alpha1.Metric, values Values, room int) (Metric, error) {
+	spec, err := values.ExpandMetric(source, room)
 	if err != nil {
 		return Metric{}, err
 	}
@@ -135,12 +142,15 @@ func (m Metric) checkLimits() error {
 	return nil
 }
 
-// CannotFail reports a metric that passes even if every one of its measurements fails.
-func (m Metric) CannotFail() bool {
-	return !m.DryRun && m.Count > 0 && m.FailureLimit >= m.Count && m.ConsecutiveSuccessLimit == 0
+// endless reports a metric that nothing but a failure or a termination ends.
+func (m Metric) endless() bool { return m.Count == 0 && m.ConsecutiveSuccessLimit == 0 }
+
+// Passed reports whether a metric's result, which may be nil, holds the successes that the metric asks for.
+func (m Metric) Passed(r *v1alpha1.MetricResult) bool {
+	return r != nil && r.Successful > 0 && r.ConsecutiveSuccess >= m.ConsecutiveSuccessLimit
 }
 
-// Unproven reports a run that has yet to see one of its metrics succeed even once.
+// Unproven reports a run with a metric that has yet to pass.
 func Unproven(run *v1alpha1.AnalysisRun) bool {
 	if run.Status.Phase == v1alpha1.AnalysisPhaseSuccessful {
 		return false
@@ -148,7 +158,7 @@ func Unproven(run *v1alpha1.AnalysisRun) bool {
 	metrics, err := Metrics(&run.Spec)
 	return err != nil || slices.ContainsFunc(metrics, func(m Metric) bool {
 		return !m.DryRun && !slices.ContainsFunc(run.Status.MetricResults, func(r v1alpha1.MetricResult) bool {
-			return r.Name == m.Name && (r.Successful > 0 || r.Phase == v1alpha1.AnalysisPhaseSuccessful)
+			return r.Name == m.Name && m.Passed(&r)
 		})
 	})
 }

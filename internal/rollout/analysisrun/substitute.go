@@ -9,8 +9,11 @@ import (
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 )
 
-// maxInserted bounds the text that one substitution may add. No API object holds more.
+// maxInserted bounds the text that arguments may add to a run. No API object holds more.
 const maxInserted = 1 << 20
+
+// ArgumentRoom returns how many bytes arguments may add to each metric of a run.
+func ArgumentRoom(spec *v1alpha1.AnalysisRunSpec) int { return maxInserted / max(len(spec.Metrics), 1) }
 
 var placeholder = regexp.MustCompile(`\{\{[^{}]*\}\}`)
 
@@ -41,13 +44,14 @@ func ArgValues(args []v1alpha1.Argument, secret func(v1alpha1.SecretKeyRef) (str
 
 // Expand replaces each {{name}} in text. What it inserts is never expanded again.
 func (v Values) Expand(text string) (string, error) {
-	e := expansion{values: v}
+	e := expansion{values: v, room: maxInserted}
 	text = e.text(text)
 	return text, e.err
 }
 
-// ExpandMetric expands every string of a metric. A value stays within its string, whatever characters it holds.
-func (v Values) ExpandMetric(metric v1alpha1.Metric) (v1alpha1.Metric, error) {
+// ExpandMetric expands every string of a metric, by at most room bytes in all. A value stays within its string,
+// whatever characters it holds.
+func (v Values) ExpandMetric(metric v1alpha1.Metric, room int) (v1alpha1.Metric, error) {
 	text, err := json.Marshal(metric)
 	if err != nil || !bytes.Contains(text, []byte("{{")) {
 		return metric, err
@@ -58,7 +62,7 @@ func (v Values) ExpandMetric(metric v1alpha1.Metric) (v1alpha1.Metric, error) {
 	if err := decoder.Decode(&tree); err != nil {
 		return metric, err
 	}
-	e := expansion{values: v}
+	e := expansion{values: v, room: room}
 	if text, err = json.Marshal(e.tree(tree)); err != nil {
 		return metric, err
 	}
@@ -71,9 +75,9 @@ func (v Values) ExpandMetric(metric v1alpha1.Metric) (v1alpha1.Metric, error) {
 }
 
 type expansion struct {
-	values   Values
-	inserted int
-	err      error
+	values         Values
+	inserted, room int
+	err            error
 }
 
 func (e *expansion) text(text string) string {
@@ -84,8 +88,8 @@ func (e *expansion) text(text string) string {
 		case e.err != nil:
 		case !ok:
 			e.err = invalid("failed to resolve %s", tag)
-		case e.inserted > maxInserted:
-			e.err = invalid("arguments add more than %d bytes", maxInserted)
+		case e.inserted > e.room:
+			e.err = invalid("arguments add more than %d bytes", e.room)
 		default:
 			return value
 		}

@@ -66,19 +66,21 @@ type Request struct {
 	Args                 []v1alpha1.Argument
 	DryRun               []v1alpha1.DryRun
 	MeasurementRetention []v1alpha1.MeasurementRetention
+	// MustEnd is set where something waits for the run's verdict, and would never terminate it.
+	MustEnd bool
 }
 
 // Spec merges the requested templates, and those that they include, into the spec of a run that is known to be valid.
 func (t Templates) Spec(ctx context.Context, namespace string, req Request) (v1alpha1.AnalysisRunSpec, error) {
-	spec := v1alpha1.AnalysisRunSpec{DryRun: slices.Clone(req.DryRun), MeasurementRetention: slices.Clone(req.MeasurementRetention)}
+	spec := v1alpha1.AnalysisRunSpec{MeasurementRetention: slices.Clone(req.MeasurementRetention)}
 	w := walk{templates: t, namespace: namespace, seen: map[client.ObjectKey]bool{}}
 	if err := w.visit(ctx, req.Templates); err != nil {
 		return spec, err
 	}
 	var declared []v1alpha1.Argument
-	for _, template := range slices.Concat(w.namespaced, w.cluster) {
+	templates := slices.Concat(w.namespaced, w.cluster)
+	for _, template := range templates {
 		spec.Metrics = append(spec.Metrics, template.Metrics...)
-		spec.DryRun = append(spec.DryRun, template.DryRun...)
 		spec.MeasurementRetention = append(spec.MeasurementRetention, template.MeasurementRetention...)
 		declared = append(declared, template.Args...)
 	}
@@ -86,14 +88,30 @@ func (t Templates) Spec(ctx context.Context, namespace string, req Request) (v1a
 	if spec.Args, err = mergeArgs(declared, req.Args); err != nil {
 		return spec, err
 	}
+	metrics, err := Metrics(&spec)
+	if err != nil {
+		return spec, err
+	}
+	if i := slices.IndexFunc(metrics, Metric.endless); i >= 0 && req.MustEnd {
+		return spec, invalid("metric '%s' runs indefinitely, so the analysis could never pass: give it a count", metrics[i].Name)
+	}
+	rules, err := ownDryRuns(templates, metrics)
+	if err != nil {
+		return spec, err
+	}
+	spec.DryRun = slices.Concat(req.DryRun, rules)
 	if name, ok := repeated(spec.DryRun, func(r v1alpha1.DryRun) string { return r.MetricName }); ok {
 		return spec, invalid("two dryRun rules have the same name '%s'", name)
 	}
 	if name, ok := repeated(spec.MeasurementRetention, func(r v1alpha1.MeasurementRetention) string { return r.MetricName }); ok {
 		return spec, invalid("two measurementRetention rules have the same name '%s'", name)
 	}
-	_, err = Metrics(&spec)
-	return spec, err
+	return spec, applyRules(&spec, metrics)
+}
+
+type template struct {
+	*v1alpha1.AnalysisTemplateSpec
+	name string
 }
 
 // walk collects each template once, so that templates may include each other.
@@ -101,7 +119,7 @@ type walk struct {
 	templates           Templates
 	namespace           string
 	seen                map[client.ObjectKey]bool
-	namespaced, cluster []*v1alpha1.AnalysisTemplateSpec
+	namespaced, cluster []template
 }
 
 func (w *walk) visit(ctx context.Context, refs []v1alpha1.AnalysisTemplateRef) error {
@@ -130,19 +148,19 @@ func (w *walk) visit(ctx context.Context, refs []v1alpha1.AnalysisTemplateRef) e
 
 func (w *walk) add(ctx context.Context, key client.ObjectKey) (*v1alpha1.AnalysisTemplateSpec, error) {
 	if key.Namespace == "" {
-		template, err := w.templates.Cluster(ctx, key)
+		found, err := w.templates.Cluster(ctx, key)
 		if err != nil {
 			return nil, err
 		}
-		w.cluster = append(w.cluster, template.Spec.DeepCopy())
-		return &template.Spec, nil
+		w.cluster = append(w.cluster, template{found.Spec.DeepCopy(), "ClusterAnalysisTemplate '" + key.Name + "'"})
+		return &found.Spec, nil
 	}
-	template, err := w.templates.Namespaced(ctx, key)
+	found, err := w.templates.Namespaced(ctx, key)
 	if err != nil {
 		return nil, err
 	}
-	w.namespaced = append(w.namespaced, template.Spec.DeepCopy())
-	return &template.Spec, nil
+	w.namespaced = append(w.namespaced, template{found.Spec.DeepCopy(), "AnalysisTemplate '" + key.Name + "'"})
+	return &found.Spec, nil
 }
 
 // repeated returns the first name that two items share.

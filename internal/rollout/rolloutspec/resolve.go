@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -47,10 +46,10 @@ func (r Resolver) Resolve(ctx context.Context, ro *v1alpha1.Rollout) (found Reso
 	if found.Services, err = r.services(ctx, ro); err != nil {
 		return found, err
 	}
-	for _, ref := range analyses(ro) {
-		if err := r.checkAnalysis(ctx, ro, ref); err != nil {
-			return found, err
-		}
+	if err := r.Templates.CheckRollout(ctx, ro); analysisrun.IsInvalid(err) {
+		return found, Fault{err}
+	} else if err != nil {
+		return found, err
 	}
 	errs, err := r.Routers.Check(ctx, ro)
 	if len(errs) > 0 {
@@ -110,20 +109,4 @@ func (r Resolver) RunSpec(ctx context.Context, ro *v1alpha1.Rollout, analysis *v
 	return r.Templates.Spec(ctx, ro.Namespace, analysisrun.Request{
 		Templates: analysis.Templates, Args: args, DryRun: analysis.DryRun, MeasurementRetention: analysis.MeasurementRetention,
 	})
-}
-
-// checkAnalysis builds the run in advance, with a stand-in for arguments that the status does not hold yet.
-func (r Resolver) checkAnalysis(ctx context.Context, ro *v1alpha1.Rollout, ref AnalysisRef) error {
-	analysis := *ref.Analysis
-	analysis.Args = slices.Clone(analysis.Args)
-	for i, arg := range analysis.Args {
-		if from := arg.ValueFrom; from != nil && from.FieldRef != nil && strings.HasPrefix(from.FieldRef.FieldPath, "status.") {
-			analysis.Args[i] = v1alpha1.AnalysisRunArgument{Name: arg.Name, Value: "1"}
-		}
-	}
-	_, err := r.RunSpec(ctx, ro, &analysis)
-	if analysisrun.IsInvalid(err) {
-		return Fault{fmt.Errorf("%s: %w", ref.Path, err)}
-	}
-	return err
 }

@@ -45,6 +45,7 @@ func Request(experiment *v1alpha1.Experiment, sets []*appsv1.ReplicaSet, analysi
 	request := analysisrun.Request{
 		Templates: []v1alpha1.AnalysisTemplateRef{{TemplateName: analysis.TemplateName, ClusterScope: analysis.ClusterScope}},
 		DryRun:    experiment.Spec.DryRun, MeasurementRetention: experiment.Spec.MeasurementRetention,
+		MustEnd: analysis.RequiredForCompletion,
 	}
 	for _, arg := range analysis.Args {
 		if arg.Value != nil {
