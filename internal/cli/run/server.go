@@ -15,6 +15,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"go.uber.org/zap"
+
+	"github.com/flotilla-dev/flotilla/internal/egress"
 )
 
 func routes(ready func() bool, gatherer prometheus.Gatherer, profiling bool) *http.ServeMux {
@@ -65,7 +67,7 @@ func listen(ctx context.Context, address string, handler http.Handler, log *zap.
 	if err != nil {
 		return nil, fmt.Errorf("%w; give --listen a free HOST:PORT", err)
 	}
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute}
+	server := &http.Server{Handler: egress.Guard(handler), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute}
 	go func() {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			log.Error("cannot serve metrics and probes", zap.Error(err))
