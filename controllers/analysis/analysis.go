@@ -56,6 +56,7 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	r := &reconciler{
 		client: fleet.Client(), events: events.NewRecorder(fleet.Client(), "analysis"), flights: &flights{runs: map[client.ObjectKey][]*flight{}},
 		measurer: measure.New(measure.Config{
+			Memory:            fleet.Memory(),
 			Namespace:         cmp.Or(opts.ControlNamespace, fleet.Namespace()),
 			PrometheusAddress: cmp.Or(opts.PrometheusAddress, os.Getenv("ARGO_ROLLOUTS_PROMETHEUS_ADDRESS")),
 			Datadog:           measure.Account{Address: os.Getenv("DD_ADDRESS"), APIKey: os.Getenv("DD_API_KEY"), AppKey: os.Getenv("DD_APP_KEY")},

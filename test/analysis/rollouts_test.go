@@ -126,12 +126,11 @@ func TestARunTerminatedWithoutEvidencePromotesNothing(t *testing.T) {
 	l.rollout("rollout Paused: InconclusiveAnalysisRun")
 }
 
-func TestAMetricThatCannotFailIsWarnedOf(t *testing.T) {
+func TestAMetricThatNeverPassedPromotesNothing(t *testing.T) {
 	l := newLab(t)
 	l.apply("AnalysisTemplate", "smoke", `metrics: [{name: job, count: 1, failureLimit: 1, `+job("fail")+`}]`)
-	l.run(l.release(`canary: {steps: [{analysis: `+use("smoke")+`}]}`)+"-0", "run Successful", "[job Successful: Failed]")
-	l.rollout("rollout Healthy")
-	l.expectEvent("MetricCannotFail")
+	l.run(l.release(`canary: {steps: [{analysis: `+use("smoke")+`}]}`)+"-0", "run Failed", "no success after count (1)")
+	l.rollout("rollout Degraded")
 }
 
 func TestTheExample(t *testing.T) {

@@ -3,6 +3,8 @@ package analysis
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -95,11 +97,25 @@ func TestSlowProvidersHoldUpNoOtherRun(t *testing.T) {
 	for i := range slow {
 		l.apply("AnalysisRun", fmt.Sprint("slow-", i), `metrics: [{name: up, `+l.web("hang")+`}]`)
 	}
-	expect(l, "requests that hang", slow, func() int { return len(l.times("hang")) })
-	l.apply("AnalysisRun", "quick", `metrics: [{name: up, `+l.web("good")+`}]`)
+	expect(l, "a full share of requests that hang", true, func() bool { return len(l.times("hang")) >= 8 })
+	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer other.Close()
+	l.apply("AnalysisRun", "quick", `metrics: [{name: up, provider: {web: {url: "`+other.URL+`"}}}]`)
 	l.run("quick", "run Successful")
+	if got, most := len(l.times("hang")), 8*len(bed.Fleet.All()); got > most {
+		t.Errorf("the provider has %d requests at once, want at most %d", got, most)
+	}
 	l.patch(l.run("slow-0", "run Running"), `{spec: {terminate: true}}`)
-	l.run("slow-0", "run Successful: Run Terminated")
+	l.run("slow-0", "run Inconclusive", "termination before it had passed")
+}
+
+func TestARunCannotReadTheFleetsOwnPort(t *testing.T) {
+	l := newLab(t)
+	for i, replica := range bed.Fleet.All() {
+		name := fmt.Sprint("run-", i)
+		l.apply("AnalysisRun", name, `metrics: [{name: up, consecutiveErrorLimit: 0, provider: {web: {url: "http://`+replica.Address+`/metrics"}}}]`)
+		l.run(name, "run Error", "the fleet's own port is refused")
+	}
 }
 
 func TestSecretsStayHiddenAndInTheirNamespace(t *testing.T) {

@@ -2,7 +2,6 @@
 package decide
 
 import (
-	"fmt"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -86,7 +85,7 @@ func (p *pass) advance() {
 		return
 	}
 	if p.Status.StartedAt == nil {
-		p.start()
+		p.Status.StartedAt = p.stamp()
 	}
 	p.Status.Phase = v1alpha1.AnalysisPhaseRunning
 	stopping := p.Run.Spec.Terminate
@@ -114,16 +113,6 @@ func (p *pass) advance() {
 	p.summarize()
 	if !open {
 		p.conclude(p.verdict())
-	}
-}
-
-func (p *pass) start() {
-	p.Status.StartedAt = p.stamp()
-	for _, m := range p.metrics {
-		if m.CannotFail() {
-			p.Events = append(p.Events, events.Event{Warning: true, Reason: "MetricCannotFail", Message: fmt.Sprintf(
-				"Metric '%s' passes even if all its measurements fail: failureLimit (%d) is not below count (%d)", m.Name, m.FailureLimit, m.Count)})
-		}
 	}
 }
 

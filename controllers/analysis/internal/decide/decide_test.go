@@ -46,10 +46,6 @@ func newWorld(t tester, spec string) *world {
 	return &world{t: t, Observed: Observed{Run: run, Finished: map[Attempt]v1alpha1.Measurement{}}, start: start, now: start}
 }
 
-func (w *world) ownedBy(kind, role string) {
-	w.Run.OwnerReferences, w.Run.Labels = []metav1.OwnerReference{{Kind: kind, Controller: new(true)}}, map[string]string{v1alpha1.LabelRolloutType: role}
-}
-
 func (w *world) reconcile() {
 	before := w.Run.DeepCopy()
 	w.plan = Decide(w.Observed, w.now)
@@ -104,7 +100,9 @@ func TestLimits(t *testing.T) {
 		{"count: 3", "SI", "Inconclusive"},
 		{"count: 3, failureLimit: 1", "FSS", "Successful"},
 		{"count: 3, failureLimit: 1", "FSF", "Failed"},
-		{"count: 1, failureLimit: 1", "F", "Successful"},
+		{"count: 1, failureLimit: 1", "F", "Failed"},
+		{"count: 3, failureLimit: 3", "FFF", "Failed"},
+		{"count: 3, failureLimit: 3", "FSF", "Successful"},
 		{"count: 2, inconclusiveLimit: 1", "IS", "Successful"},
 		{"count: 1, inconclusiveLimit: 1", "I", "Inconclusive"},
 		{"count: 2, failureLimit: 1, inconclusiveLimit: 1", "FI", "Inconclusive"},
@@ -139,22 +137,28 @@ func TestSchedule(t *testing.T) {
 }
 
 func TestTermination(t *testing.T) {
-	for _, c := range []struct{ owner, role, answers, want string }{
-		{"", "", "", "Successful"},
-		{"Rollout", "Background", "E", "Successful"},
-		{"Rollout", "Step", "S", "Successful"},
-		{"Rollout", "Step", "", "Inconclusive"},
-		{"Rollout", "PrePromotion", "EE", "Inconclusive"},
-		{"Rollout", "PostPromotion", "F", "Inconclusive"},
-		{"Experiment", "", "", "Inconclusive"},
+	for _, c := range []struct{ limits, answers, want string }{
+		{"initialDelay: 1m", "", "Inconclusive"},
+		{"failureLimit: 1", "", "Inconclusive"},
+		{"failureLimit: 1", "EE", "Inconclusive"},
+		{"failureLimit: 1", "F", "Inconclusive"},
+		{"failureLimit: 1", "FS", "Successful"},
+		{"failureLimit: -1, consecutiveSuccessLimit: 2", "SFS", "Inconclusive"},
 	} {
-		w := newWorld(t, `dryRun: [{metricName: dry}], metrics: [{name: m, interval: 1m, failureLimit: 1, WEB}, {name: dry, initialDelay: 1h, WEB}]`)
-		w.ownedBy(c.owner, c.role)
+		w := newWorld(t, `dryRun: [{metricName: dry}], metrics: [{name: m, interval: 1m, `+c.limits+`, WEB}, {name: dry, initialDelay: 1h, WEB}]`)
 		w.play(c.answers)
 		w.Run.Spec.Terminate = true
 		if w.reconcile(); string(w.Run.Status.Phase) != c.want || len(w.plan.Tasks) > 0 {
 			t.Errorf("%+v: %+v", c, w.plan)
 		}
+	}
+}
+
+func TestAMetricThatIsCutShortIsNotTheCause(t *testing.T) {
+	w := newWorld(t, `metrics: [{name: tolerant, interval: 1h, failureLimit: 2, WEB}, {name: strict, initialDelay: 5s, WEB}]`)
+	w.play("FI")
+	if s := w.Run.Status; s.MetricResults[0].Phase != "Inconclusive" || !strings.HasPrefix(s.Message, `Metric "strict"`) {
+		t.Errorf("%+v", s)
 	}
 }
 
@@ -186,6 +190,16 @@ func TestJobNames(t *testing.T) {
 		if len(name) > 63 || len(validation.IsDNS1123Subdomain(name)) > 0 || slices.Index(w.started, name) != i {
 			t.Errorf("%s is invalid or repeated", name)
 		}
+	}
+}
+
+func TestAJobEndsWhenItEndedAndNotWhenItWasSeen(t *testing.T) {
+	w := newWorld(t, `metrics: [{name: m, JOB}]`)
+	w.reconcile()
+	end(w.Jobs[0], batchv1.JobComplete)
+	w.Jobs[0].Status.Conditions[0].LastTransitionTime, w.now = metav1.NewTime(w.start.Add(time.Minute)), w.start.Add(time.Hour)
+	if w.reconcile(); w.Run.Status.MetricResults[0].Measurements[0].FinishedAt.Sub(w.start) != time.Minute {
+		t.Errorf("%+v", w.Run.Status)
 	}
 }
 
@@ -246,13 +260,11 @@ func drawWorld(t *rapid.T) *world {
 		metrics = append(metrics, fmt.Sprintf("{name: m%d, interval: 5s, %s, %s}", i,
 			rapid.SampledFrom([]string{"WEB", "JOB"}).Draw(t, "provider"),
 			rapid.SampledFrom([]string{
-				"count: 1", "count: 4, failureLimit: 2, inconclusiveLimit: 1", "failureLimit: 3, inconclusiveLimit: 9",
+				"count: 1", "count: 2, failureLimit: 2", "count: 4, failureLimit: 2, inconclusiveLimit: 1", "failureLimit: 3, inconclusiveLimit: 9",
 				"count: 5, failureLimit: -1, consecutiveSuccessLimit: 2", "count: 2, initialDelay: 8s, consecutiveErrorLimit: 1",
 			}).Draw(t, "limits")))
 	}
-	w := newWorld(t, `measurementRetention: [{metricName: m, limit: 2}], metrics: [`+strings.Join(metrics, ",")+`]`)
-	w.ownedBy("Rollout", v1alpha1.RolloutTypeStep)
-	return w
+	return newWorld(t, `measurementRetention: [{metricName: m, limit: 2}], metrics: [`+strings.Join(metrics, ",")+`]`)
 }
 
 func TestRunsUnderAnyOrderOfEvents(t *testing.T) {
@@ -299,7 +311,11 @@ func TestRunsUnderAnyOrderOfEvents(t *testing.T) {
 				if r != nil && (len(r.Measurements) > 2 || r.Count != r.Successful+r.Failed+r.Inconclusive || m.Count > 0 && r.Count > m.Count) {
 					t.Fatalf("bad counts: %+v", r)
 				}
-				if status.Phase == v1alpha1.AnalysisPhaseSuccessful && (r == nil || r.Successful == 0 || m.FailureLimit >= 0 && r.Failed > m.FailureLimit) {
+				passed := r != nil && r.Successful >= max(1, m.ConsecutiveSuccessLimit) && (m.FailureLimit < 0 || r.Failed <= m.FailureLimit)
+				if r != nil && r.Phase == v1alpha1.AnalysisPhaseSuccessful && !passed {
+					t.Fatalf("%s never passed: %+v", m.Name, r)
+				}
+				if status.Phase == v1alpha1.AnalysisPhaseSuccessful && !passed {
 					t.Fatalf("a success without evidence for %s: %+v", m.Name, r)
 				}
 			}

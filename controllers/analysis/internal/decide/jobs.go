@@ -93,7 +93,11 @@ func (p *pass) followJob(measurement *v1alpha1.Measurement) (v1alpha1.AnalysisPh
 	if job == nil {
 		return v1alpha1.AnalysisPhaseError, fmt.Sprintf("Job %q is not in the run's namespace; it may have been deleted", name)
 	}
-	if phase, message := outcome(job); phase.Completed() {
+	if phase, message, at := outcome(job); phase.Completed() {
+		// A pause counts the time that was measured, and a fleet that was down learns of the end late.
+		if !at.IsZero() && at.Time.Before(p.now) {
+			measurement.FinishedAt = &at
+		}
 		return phase, message
 	}
 	for _, pod := range p.Pods {
@@ -114,17 +118,17 @@ func (p *pass) followJob(measurement *v1alpha1.Measurement) (v1alpha1.AnalysisPh
 	return v1alpha1.AnalysisPhaseRunning, ""
 }
 
-func outcome(job *batchv1.Job) (v1alpha1.AnalysisPhase, string) {
+func outcome(job *batchv1.Job) (_ v1alpha1.AnalysisPhase, message string, at metav1.Time) {
 	for _, condition := range job.Status.Conditions {
 		switch {
 		case condition.Status != corev1.ConditionTrue:
 		case condition.Type == batchv1.JobComplete:
-			return v1alpha1.AnalysisPhaseSuccessful, ""
+			return v1alpha1.AnalysisPhaseSuccessful, "", condition.LastTransitionTime
 		case condition.Type == batchv1.JobFailed:
-			return v1alpha1.AnalysisPhaseFailed, condition.Reason
+			return v1alpha1.AnalysisPhaseFailed, condition.Reason, condition.LastTransitionTime
 		}
 	}
-	return v1alpha1.AnalysisPhaseRunning, ""
+	return v1alpha1.AnalysisPhaseRunning, "", at
 }
 
 // WaitsForPods reports a Job with a pod that is not ready.

@@ -3,8 +3,6 @@ package decide
 import (
 	"fmt"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/rollout/analysisrun"
 	"github.com/flotilla-dev/flotilla/internal/rollout/trial"
@@ -12,7 +10,7 @@ import (
 
 const (
 	cutShort   = "Metric Terminated"
-	noEvidence = "termination before a measurement had succeeded"
+	noEvidence = "termination before it had passed"
 )
 
 // judge applies a metric's limits to its counts. It gives the reason for a bad verdict.
@@ -30,6 +28,8 @@ func judge(m analysisrun.Metric, r *v1alpha1.MetricResult) (v1alpha1.AnalysisPha
 		return v1alpha1.AnalysisPhaseRunning, ""
 	case m.ConsecutiveSuccessLimit == 0 && r.Successful == 0 && r.Inconclusive > 0:
 		return v1alpha1.AnalysisPhaseInconclusive, fmt.Sprintf("inconclusive (%d) and no success after count (%d)", r.Inconclusive, m.Count)
+	case m.ConsecutiveSuccessLimit == 0 && r.Successful == 0:
+		return v1alpha1.AnalysisPhaseFailed, fmt.Sprintf("failed (%d) and no success after count (%d)", r.Failed, m.Count)
 	case m.ConsecutiveSuccessLimit == 0:
 		return v1alpha1.AnalysisPhaseSuccessful, ""
 	}
@@ -60,7 +60,7 @@ func (p *pass) complete(m analysisrun.Metric, phase v1alpha1.AnalysisPhase, reas
 	p.Events = append(p.Events, trial.Event("Metric", phase, fmt.Sprintf("Metric '%s' Completed. Result: %s", m.Name, phase)))
 }
 
-// stop ends a metric with the measurements that it has.
+// stop ends a metric with the measurements that it has. One that has none is left out, unless the run would then pass.
 func (p *pass) stop(m analysisrun.Metric) {
 	if p.underWay(m) {
 		p.finish(m, v1alpha1.AnalysisPhaseInconclusive, cutShort)
@@ -73,17 +73,11 @@ func (p *pass) stop(m analysisrun.Metric) {
 		}
 	}
 	switch {
-	case p.Run.Spec.Terminate && gates(p.Run) && !m.DryRun && (result == nil || result.Successful == 0):
-		p.complete(m, v1alpha1.AnalysisPhaseInconclusive, noEvidence)
-	case result != nil:
+	case m.Passed(result):
 		p.complete(m, v1alpha1.AnalysisPhaseSuccessful, "")
+	case result != nil, p.Run.Spec.Terminate && !m.DryRun:
+		p.complete(m, v1alpha1.AnalysisPhaseInconclusive, noEvidence)
 	}
-}
-
-// gates reports a run whose success moves a release on. A background run can only stop one.
-func gates(run *v1alpha1.AnalysisRun) bool {
-	owner := metav1.GetControllerOfNoCopy(run)
-	return owner != nil && (owner.Kind == "Experiment" || owner.Kind == "Rollout" && run.Labels[v1alpha1.LabelRolloutType] != v1alpha1.RolloutTypeBackground)
 }
 
 // verdict is that of the worst metric.
@@ -92,13 +86,18 @@ func (p *pass) verdict() (phase v1alpha1.AnalysisPhase, message string) {
 	if p.Run.Spec.Terminate {
 		message = "Run Terminated"
 	}
+	explained := false
 	for _, m := range p.metrics {
 		result := p.result(m)
-		if result == nil || m.DryRun || !trial.Worse(result.Phase, phase) {
+		if result == nil || m.DryRun {
 			continue
 		}
 		_, reason := judge(m, result)
-		if reason == "" {
+		// Of two with the same verdict, one that was only cut short is not the cause.
+		if !trial.Worse(result.Phase, phase) && (result.Phase != phase || reason == "" || explained) {
+			continue
+		}
+		if explained = reason != ""; !explained {
 			reason = noEvidence
 		}
 		phase, message = result.Phase, fmt.Sprintf("Metric %q assessed %s due to %s", m.Name, result.Phase, reason)

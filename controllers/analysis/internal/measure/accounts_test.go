@@ -84,6 +84,9 @@ func TestDatadog(t *testing.T) {
 	for _, c := range [][3]string{
 		{`result < 1`, `query: '{"status":"ok","series":[{"pointlist":[[1000,9],[2000,0.5]]}]}'`, "Successful 0.5"},
 		{`result < 1`, `query: '{"status":"ok","series":[{"pointlist":[[1000,9],[2000,null]]}]}'`, "Failed 9"},
+		{`result < 1`, `query: '{"series":[{"pointlist":[[1000,0.5]]},{"pointlist":[[1000,9]]}]}'`, "Failed [0.5,9]"},
+		{`default(result, 0) < 1`, `query: '{"series":[{"pointlist":[]},{"pointlist":[[1000,9]]}]}'`, "Failed 9"},
+		{`result < 1`, `apiVersion: v2, query: ` + columns(`{"type":"number","values":[0.5]},{"type":"number","values":[0.5,9]}`), "Failed [0.5,0.5,9]"},
 		{`result < 1`, `query: '{"status":"ok","series":[]}'`, "Error [] could not evaluate"},
 		{`default(result, 0) < 1`, `query: '{"status":"ok","series":[]}'`, "Successful []"},
 		{`default(result, 0) < 1`, `query: '{"status":"error","error":"Error parsing query","series":[]}'`, "Error  the query failed: Error parsing"},

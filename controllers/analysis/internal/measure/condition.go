@@ -4,47 +4,100 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
-	"reflect"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
-
-	"github.com/expr-lang/expr"
-	"github.com/expr-lang/expr/ast"
-	"github.com/expr-lang/expr/file"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/rollout/trial"
 )
 
-const maxEvaluation = 5 * time.Second
+var errNoData = errors.New("the provider returned no data")
 
-// judge applies a metric's conditions to a result.
-func (r *Request) judge(ctx context.Context, result any) (v1alpha1.AnalysisPhase, error) {
-	success, failure := r.Metric.SuccessCondition, r.Metric.FailureCondition
-	succeeded, err := holds(ctx, success, result)
-	if err != nil {
-		return "", explain(err, "successCondition", success, r.shown.SuccessCondition, result)
+// A condition is one of a metric's two expressions, which may be empty.
+type condition struct {
+	*expression
+	field, shown string
+}
+
+// judge applies a metric's conditions to each result, and gives the worst phase. A message says why NaN is no success.
+func (r *Request) judge(ctx context.Context, results ...any) (worst v1alpha1.AnalysisPhase, message string, _ error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, maxEvaluation, errTooSlow)
+	defer cancel()
+	m := newMeter(ctx)
+	success := condition{parseExpression(r.Metric.SuccessCondition, m), "successCondition", r.shown.SuccessCondition}
+	failure := condition{parseExpression(r.Metric.FailureCondition, m), "failureCondition", r.shown.FailureCondition}
+	worst = v1alpha1.AnalysisPhaseSuccessful
+	for _, result := range results {
+		phase, err := apply(success, failure, result)
+		if err != nil {
+			return "", "", err
+		}
+		if phase == v1alpha1.AnalysisPhaseSuccessful {
+			if phase, err = r.checkEvidence(success, failure, result); err != nil {
+				return "", "", err
+			}
+			if phase != v1alpha1.AnalysisPhaseSuccessful && hasNaN(result) {
+				message = "the result has NaN, and no condition uses isNaN"
+			}
+		}
+		if phase == v1alpha1.AnalysisPhaseFailed {
+			return phase, "", nil
+		}
+		if trial.Worse(phase, worst) {
+			worst = phase
+		}
 	}
-	switch failed, err := holds(ctx, failure, result); {
+	return worst, message, nil
+}
+
+func apply(success, failure condition, result any) (v1alpha1.AnalysisPhase, error) {
+	succeeded, err := success.holds(result)
+	if err != nil {
+		return "", err
+	}
+	switch failed, err := failure.holds(result); {
 	case err != nil:
-		return "", explain(err, "failureCondition", failure, r.shown.FailureCondition, result)
+		return "", err
 	case failed:
 		return v1alpha1.AnalysisPhaseFailed, nil
-	case success == "" && hasNaN(result) && !strings.Contains(failure, "isNaN"):
-		// NaN is neither above nor below any limit, so it is no evidence that the limit was kept.
-		return v1alpha1.AnalysisPhaseInconclusive, nil
-	case success == "" && failure == "" && isEmpty(result) && r.Metric.Provider.Web == nil:
-		// A web metric is spared, as its status code is an answer too.
-		return v1alpha1.AnalysisPhaseInconclusive, nil
-	case succeeded || success == "":
+	case succeeded || success.text == "":
 		return v1alpha1.AnalysisPhaseSuccessful, nil
-	case failure == "":
+	case failure.text == "":
 		return v1alpha1.AnalysisPhaseFailed, nil
 	}
 	return v1alpha1.AnalysisPhaseInconclusive, nil
+}
+
+// checkEvidence lets a success stand on NaN or on no data only if a condition provides for that. Otherwise it is an
+// accident: NaN is above no limit, and anything holds for all of an empty list.
+func (r *Request) checkEvidence(success, failure condition, result any) (v1alpha1.AnalysisPhase, error) {
+	// A web metric's status code is an answer too, and its empty list may be one of errors.
+	empty := isEmpty(result) && r.Metric.Provider.Web == nil
+	switch {
+	case success.text != "" && !success.readsResult && !failure.readsResult:
+	case hasNaN(result) && !success.testsNaN && !failure.testsNaN, empty && !success.readsResult && !failure.readsResult:
+		return v1alpha1.AnalysisPhaseInconclusive, nil
+	case empty && !success.testsAbsence && !failure.testsAbsence:
+		return "", fmt.Errorf("%w, and no condition tests for that with len(result), isNil or default", errNoData)
+	}
+	return v1alpha1.AnalysisPhaseSuccessful, nil
+}
+
+func (c condition) holds(result any) (bool, error) {
+	if c.text == "" {
+		return false, nil
+	}
+	holds, err := evaluate[bool](c.expression, result)
+	switch {
+	case err == nil:
+		return holds, nil
+	case isEmpty(result):
+		err = errNoData
+	case c.text != c.shown:
+		// The error could quote a part of the Secret, which no mask would match.
+		err = errors.New("it holds a Secret, so the cause is left out")
+	}
+	return false, fmt.Errorf("could not evaluate %s %q: %w", c.field, c.shown, err)
 }
 
 func hasNaN(result any) bool {
@@ -56,98 +109,4 @@ func hasNaN(result any) bool {
 func isEmpty(result any) bool {
 	numbers, ok := result.([]float64)
 	return result == nil || ok && len(numbers) == 0
-}
-
-func explain(err error, field, condition, shown string, result any) error {
-	if isEmpty(result) {
-		err = errors.New("the provider returned no data")
-	} else if condition != shown {
-		// The error could quote a part of the Secret, which no mask would match.
-		err = errors.New("it holds a Secret, so the cause is left out")
-	}
-	return fmt.Errorf("could not evaluate %s %q: %w", field, shown, err)
-}
-
-func holds(ctx context.Context, condition string, result any) (bool, error) {
-	if condition == "" {
-		return false, nil
-	}
-	// As in Argo Rollouts, isNil and default look at the whole result, whatever they are given.
-	return evaluate[bool](ctx, condition, map[string]any{
-		"result": result,
-		"isNil":  func(any) bool { return result == nil },
-		"default": func(_, fallback any) any {
-			if result == nil {
-				return fallback
-			}
-			return result
-		},
-	})
-}
-
-// evaluate runs an expression within a limit of time. The library bounds only its memory.
-func evaluate[T any](ctx context.Context, expression string, variables map[string]any) (value T, err error) {
-	ctx, cancel := context.WithTimeout(ctx, maxEvaluation)
-	defer cancel()
-	env := map[string]any{
-		"asInt": asInt, "asFloat": asFloat, "isNaN": math.IsNaN, "isInf": func(n float64) bool { return math.IsInf(n, 0) },
-		checkpoint: func(value any) (any, error) {
-			if ctx.Err() != nil {
-				return nil, fmt.Errorf("it takes more than %s", maxEvaluation)
-			}
-			return value, nil
-		},
-	}
-	maps.Copy(env, variables)
-	var output any
-	program, err := expr.Compile(expression, expr.Env(env), expr.Patch(checkpoints{}))
-	if err == nil {
-		output, err = expr.Run(program, env)
-	}
-	if located, ok := errors.AsType[*file.Error](err); ok {
-		return value, errors.New(located.Message)
-	}
-	value, ok := output.(T)
-	if err == nil && !ok {
-		err = fmt.Errorf("expected %T, but got %T", value, output)
-	}
-	return value, err
-}
-
-// checkpoint is no identifier, so it hides none of the user's.
-const checkpoint = "<checkpoint>"
-
-// checkpoints passes each round of a loop through the checkpoint.
-type checkpoints struct{}
-
-func (checkpoints) Visit(node *ast.Node) {
-	if loop, ok := (*node).(*ast.PredicateNode); ok {
-		loop.Node = &ast.CallNode{Callee: &ast.IdentifierNode{Value: checkpoint}, Arguments: []ast.Node{loop.Node}}
-	}
-}
-
-func asFloat(value any) (float64, error) {
-	switch v := reflect.ValueOf(value); {
-	case v.CanFloat():
-		return v.Float(), nil
-	case v.CanInt():
-		return float64(v.Int()), nil
-	case v.Kind() == reflect.String:
-		return strconv.ParseFloat(v.String(), 64)
-	}
-	return 0, fmt.Errorf("%T is not a number", value)
-}
-
-func asInt(value any) (int64, error) {
-	switch v := reflect.ValueOf(value); {
-	case v.CanInt():
-		return v.Int(), nil
-	case v.Kind() == reflect.String:
-		return strconv.ParseInt(v.String(), 10, 64)
-	}
-	n, err := asFloat(value)
-	if math.IsNaN(n) || math.Abs(n) >= math.MaxInt64 {
-		err = fmt.Errorf("%v is not a whole number", n)
-	}
-	return int64(n), err
 }

@@ -65,7 +65,7 @@ func (m *Measurer) datadog(ctx context.Context, req *Request) (reading, error) {
 	if err = cmp.Or(err, checkDatadog(spec)); err != nil {
 		return reading{}, err
 	}
-	s, err := m.site(req.account.Address, false)
+	s, err := m.site(req, req.account.Address, false)
 	if err != nil {
 		return reading{}, err
 	}
@@ -79,9 +79,9 @@ func (m *Measurer) datadog(ctx context.Context, req *Request) (reading, error) {
 }
 
 // noData has a nil result, which default() and isNil() test for.
-func noData() reading { return reading{value: "[]"} }
+func noData() reading { return reading{results: []any{nil}, value: "[]"} }
 
-// datadogSeries reads the newest point of the first series. A null is a gap, and not a zero.
+// datadogSeries reads the newest point of each series. A null is a gap, and not a zero.
 func datadogSeries(ctx context.Context, s *site, query string, from, to time.Time) (reading, error) {
 	target := s.url.JoinPath("api/v1/query")
 	target.RawQuery = url.Values{"query": {query}, "from": {strconv.FormatInt(from.Unix(), 10)}, "to": {strconv.FormatInt(to.Unix(), 10)}}.Encode()
@@ -95,14 +95,19 @@ func datadogSeries(ctx context.Context, s *site, query string, from, to time.Tim
 	if answer.Status == "error" || answer.Error != "" {
 		return reading{}, fmt.Errorf("the query failed: %s", answer.Error)
 	}
-	if len(answer.Series) > 0 {
-		for _, point := range slices.Backward(answer.Series[0].Pointlist) {
+	var newest []float64
+	for _, series := range answer.Series {
+		for _, point := range slices.Backward(series.Pointlist) {
 			if point[1] != nil {
-				return number(*point[1]), nil
+				newest = append(newest, *point[1])
+				break
 			}
 		}
 	}
-	return noData(), nil
+	if len(newest) == 0 {
+		return noData(), nil
+	}
+	return numbers(newest...), nil
 }
 
 type datadogColumn struct {
@@ -144,46 +149,54 @@ func datadogScalar(ctx context.Context, s *site, spec *v1alpha1.DatadogMetric, f
 type datadogGroup struct {
 	Name  string  `json:"name"`
 	Value float64 `json:"value"`
+	row   int
 }
 
-// readColumns gives a number, or for a query with `by {tag}` a list, however many groups it has.
+// readColumns gives numbers, or for a query with `by {tag}` a list, however many groups it has.
 func readColumns(columns []datadogColumn) (reading, error) {
-	var values []*float64
+	var all []float64
+	var rows []int
 	tags, grouped := map[int][]string{}, false
 	for _, column := range columns {
 		var err error
+		var names [][]string
+		var values []*float64
 		if column.Type == "group" {
-			var rows [][]string
-			err, grouped = json.Unmarshal(column.Values, &rows), true
-			for i, row := range rows {
-				tags[i] = append(tags[i], row...)
-			}
-		} else if values == nil && column.Values != nil {
+			err, grouped = json.Unmarshal(column.Values, &names), true
+		} else if column.Values != nil {
 			err = json.Unmarshal(column.Values, &values)
 		}
 		if err != nil {
 			return reading{}, fmt.Errorf("cannot read the answer: %w", err)
 		}
-	}
-	var numbers []float64
-	var groups []datadogGroup
-	for i, value := range values {
-		if value != nil {
-			numbers, groups = append(numbers, *value), append(groups, datadogGroup{strings.Join(tags[i], ","), *value})
+		for row, name := range names {
+			tags[row] = append(tags[row], name...)
+		}
+		for row, value := range values {
+			if value != nil {
+				all, rows = append(all, *value), append(rows, row)
+			}
 		}
 	}
-	if len(numbers) == 0 {
+	if len(all) == 0 {
 		return noData(), nil
 	}
 	if !grouped {
-		return number(numbers[0]), nil
+		return numbers(all...), nil
 	}
-	got := list(numbers)
+	groups := make([]datadogGroup, len(all))
+	for i, value := range all {
+		groups[i] = datadogGroup{Value: value, row: rows[i]}
+	}
+	got := list(all)
 	got.metadata = map[string]string{}
 	if len(groups) > maxGroups {
 		// The culprit is at one end or the other.
 		slices.SortStableFunc(groups, func(a, b datadogGroup) int { return cmp.Compare(a.Value, b.Value) })
 		groups, got.metadata["groups_truncated"] = slices.Delete(groups, maxGroups/2, len(groups)-maxGroups/2), "true"
+	}
+	for i, group := range groups {
+		groups[i].Name = strings.Join(tags[group.row], ",")
 	}
 	text, err := json.Marshal(groups)
 	got.metadata["groups"] = string(text)

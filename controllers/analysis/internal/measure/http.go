@@ -21,28 +21,27 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/egress"
 )
 
-const maxAnswer = 4 << 20
-
 func newTransport(insecure bool) http.RoundTripper {
-	return &http.Transport{
+	return egress.Transport{Next: &http.Transport{
 		Proxy: http.ProxyFromEnvironment, DialContext: egress.Dial, TLSClientConfig: &tls.Config{InsecureSkipVerify: insecure},
-		MaxIdleConns: 64, MaxIdleConnsPerHost: 8, IdleConnTimeout: 90 * time.Second, MaxResponseHeaderBytes: 64 << 10,
-	}
+		MaxIdleConns: 16 * perHost, MaxIdleConnsPerHost: perHost, IdleConnTimeout: 90 * time.Second, MaxResponseHeaderBytes: 64 << 10,
+	}}
 }
 
-// A site bounds the answers that it gets, and sends its headers to its own address alone, wherever a redirect leads.
+// A site sends its headers to its own address alone, wherever a redirect leads.
 type site struct {
 	transport http.RoundTripper
+	exchange  *exchange
 	url       *url.URL
 	header    http.Header
 }
 
-func (m *Measurer) site(address string, insecure bool) (*site, error) {
+func (m *Measurer) site(req *Request, address string, insecure bool) (*site, error) {
 	parsed, err := url.Parse(address)
 	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
 		return nil, errors.New("the provider's address is not an http or https URL")
 	}
-	s := &site{transport: m.secure, url: parsed, header: http.Header{"User-Agent": {"flotilla"}}}
+	s := &site{transport: m.secure, exchange: &req.exchange, url: parsed, header: http.Header{"User-Agent": {"flotilla"}}}
 	if insecure {
 		s.transport = m.insecure
 	}
@@ -58,11 +57,7 @@ func (s *site) RoundTrip(request *http.Request) (*http.Response, error) {
 			request.Host = host
 		}
 	}
-	response, err := s.transport.RoundTrip(request)
-	if err == nil {
-		response.Body = http.MaxBytesReader(nil, response.Body, maxAnswer)
-	}
-	return response, err
+	return s.exchange.roundTrip(s.transport, request)
 }
 
 func (s *site) client() *http.Client { return &http.Client{Transport: s} }
@@ -80,7 +75,7 @@ func (s *site) signIn(ctx context.Context, req *Request, headers []v1alpha1.WebM
 		}
 		req.secrets.Add(base64.StdEncoding.EncodeToString([]byte(url.QueryEscape(oauth.ClientID) + ":" + url.QueryEscape(oauth.ClientSecret))))
 		config := clientcredentials.Config{ClientID: oauth.ClientID, ClientSecret: oauth.ClientSecret, TokenURL: oauth.TokenURL, Scopes: oauth.Scopes}
-		issuer := &site{transport: s.transport, url: &url.URL{}}
+		issuer := &site{transport: s.transport, exchange: s.exchange, url: &url.URL{}}
 		token, err := config.Token(context.WithValue(ctx, oauth2.HTTPClient, issuer.client()))
 		if err != nil {
 			return err

@@ -12,11 +12,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/limit"
 )
 
 const (
 	maxTimeout  = 10 * time.Minute
 	maxMetadata = 8 << 10
+	// maxText is as much of a value or a message as a status keeps.
+	maxText = 1 << 10
 )
 
 // Config is what the operator provides for all runs.
@@ -27,6 +30,8 @@ type Config struct {
 	PrometheusAddress string
 	// Datadog serves the metrics that name no Secret, if it has both keys.
 	Datadog Account
+	// Memory is the replica's budget.
+	Memory *limit.Memory
 }
 
 // An Account is a provider's address and keys.
@@ -35,28 +40,23 @@ type Account struct {
 	ID                      int64
 }
 
-// A Measurer takes measurements, any number at once.
+// A Measurer takes measurements. Any number may be asked for at once: they wait for their turn with a provider, and for memory.
 type Measurer struct {
 	config           Config
+	limits           *limits
 	secure, insecure http.RoundTripper
 }
 
 // New returns a measurer with connections of its own.
 func New(config Config) *Measurer {
-	return &Measurer{config: config, secure: newTransport(false), insecure: newTransport(true)}
-}
-
-// A reading is a provider's answer.
-type reading struct {
-	// result is what conditions see, and value what people do.
-	result   any
-	value    string
-	metadata map[string]string
+	return &Measurer{config: config, limits: newLimits(config.Memory), secure: newTransport(false), insecure: newTransport(true)}
 }
 
 // Take measures once. Whatever goes wrong is a measurement in Error, and no Secret of the request shows in it.
 func (m *Measurer) Take(ctx context.Context, req *Request) (measurement v1alpha1.Measurement) {
 	started := metav1.Now().Rfc3339Copy()
+	req.exchange = exchange{limits: m.limits, namespace: req.namespace}
+	defer req.exchange.release()
 	defer func() {
 		if cause := recover(); cause != nil {
 			measurement = req.Failure(fmt.Errorf("panic: %v", cause))
@@ -67,10 +67,10 @@ func (m *Measurer) Take(ctx context.Context, req *Request) (measurement v1alpha1
 	if err != nil {
 		return req.Failure(err)
 	}
-	if measurement.Phase, err = req.judge(ctx, got.result); err != nil {
+	if measurement.Phase, measurement.Message, err = req.judge(ctx, got.results...); err != nil {
 		measurement = req.Failure(err)
 	}
-	measurement.Value, measurement.Metadata = req.secrets.Mask(got.value), got.metadata
+	measurement.Value, measurement.Metadata = req.shownText(got.value), got.metadata
 	for key, text := range got.metadata {
 		if got.metadata[key] = req.secrets.Mask(text); len(got.metadata[key]) > maxMetadata {
 			got.metadata[key] = fmt.Sprintf("left out: longer than %d bytes", maxMetadata)
@@ -87,14 +87,13 @@ func (m *Measurer) read(ctx context.Context, req *Request) (reading, error) {
 	if timeout <= 0 || timeout > maxTimeout {
 		return reading{}, fmt.Errorf("the timeout must be positive and at most %s", maxTimeout)
 	}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
+	req.exchange.timeout = timeout
 	got, err := read(ctx, req)
-	if err != nil && ctx.Err() != nil {
+	if err != nil && req.exchange.timedOut() {
 		return got, fmt.Errorf("no answer within %s", timeout)
 	}
-	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return got, fmt.Errorf("the answer is longer than the limit of %d bytes", maxAnswer)
+	if errors.Is(err, errTooLong) {
+		return got, errTooLong
 	}
 	// The URL is left out, as it may hold a Secret in any encoding.
 	if failed, ok := errors.AsType[*url.Error](err); ok {

@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/limit"
 	"github.com/flotilla-dev/flotilla/internal/rollout/analysisrun"
 )
 
@@ -72,7 +73,7 @@ func prepare(t *testing.T, m *Measurer, secrets vault, metric string) (*Request,
 // take returns "PHASE VALUE MESSAGE METADATA".
 func take(t *testing.T, secrets vault, metric string) string {
 	t.Helper()
-	m := New(Config{Namespace: "fleet"})
+	m := New(Config{Namespace: "fleet", Memory: limit.NewMemory(1 << 30)})
 	req, err := prepare(t, m, secrets, metric)
 	if err != nil {
 		return "Error  " + req.Failure(err).Message
@@ -121,13 +122,33 @@ func TestConditions(t *testing.T) {
 		{"let worst = max(result); worst < 3 && len(filter(result, # > 1)) == 1 && mean(result) == 1.5", "", []float64{1, 2}, "Successful"},
 		{"result[0] > 0", "", []float64{}, "returned no data"},
 		{"", "result > 1", nil, "returned no data"},
+		{"mean(result) < 1", "", []float64{}, "returned no data"},
+		{"median(result) < 1", "", []float64{}, "returned no data"},
+		{"", "sum(result) > 1", []float64{}, "returned no data"},
+		{"all(result, # < 1)", "", []float64{}, "returned no data"},
+		{"", "count(result, # > 1) > 0", []float64{}, "returned no data"},
+		{"len(filter(result, # > 1)) == 0", "", []float64{}, "returned no data"},
+		{"result != 1", "", nil, "returned no data"},
+		{"len(result) == 0 || mean(result) < 1", "", []float64{}, "Successful"},
+		{"", "len(result) > 0", []float64{}, "Successful"},
+		{"(result ?? 0) < 1", "", nil, "Successful"},
+		{"mean(result.ms) < 1", "", map[string]any{"ms": []any{}}, "mean has no samples"},
+		{"sum(map(result, .ms)) < 1", "", []any{}, "sum has no samples"},
+		{"sum(result, .ms) < 1", "", []any{}, "sum has no samples"},
+		{"mean(filter(result, # > 5)) < 1", "", []float64{1}, "mean has no samples"},
+		{"sum(map(filter(result, # > 5), # * 2)) == 0", "", []float64{1}, "Successful"},
+		{"max(result) < 1", "", []float64{0, math.NaN()}, "Inconclusive"},
+		{"none(result, # > 1)", "", []float64{math.NaN()}, "Inconclusive"},
+		{"all(result, isNaN(#) || # < 1)", "", []float64{0, math.NaN()}, "Successful"},
+		{"int(result) < 1", "", math.NaN(), "not a whole number"},
+		{"", `result == "bad"`, 1.0, "mismatched types"},
 		{"asInt(result) < 1", "", math.NaN(), "not a whole number"},
 		{"asFloat(result) < 1", "", "n/a", "invalid syntax"},
 		{"result", "", 1.0, "expected bool"},
 		{"result >", "", 1.0, "unexpected token"},
 	} {
 		metric := v1alpha1.Metric{SuccessCondition: c.success, FailureCondition: c.failure}
-		phase, err := (&Request{Metric: metric, shown: metric}).judge(t.Context(), c.result)
+		phase, _, err := (&Request{Metric: metric, shown: metric}).judge(t.Context(), c.result)
 		if string(phase) != c.want && (err == nil || !strings.Contains(err.Error(), c.want)) {
 			t.Errorf("%+v: %s, %v", c, phase, err)
 		}
@@ -163,7 +184,9 @@ func TestWeb(t *testing.T) {
 	})
 	for _, c := range [][3]string{
 		{`result.data.ok`, `/json"`, `Successful {"data":`},
-		{`result == 0.5`, `/json", jsonPath: "{$.data.rates[*]}"`, "Successful 0.5"},
+		{`result == 0.5`, `/json", jsonPath: "{$.data.rates[*]}"`, "Failed [0.5,1]"},
+		{`result >= 0.5`, `/json", jsonPath: "{$.data.rates[*]}"`, "Successful [0.5,1]"},
+		{`result != "bad"`, `/json", jsonPath: "$.data.ok"`, "Error  jsonPath: it needs a path in braces"},
 		{`isNil(result)`, `/json", jsonPath: "{$.none}"`, "Successful null"},
 		{``, `/json", jsonPath: "{$.none}"`, "Successful null"},
 		{``, `/json", jsonPath: "{$.missing}"`, "Error  jsonPath: missing is not found"},

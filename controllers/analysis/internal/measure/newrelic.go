@@ -41,7 +41,7 @@ func (m *Measurer) newRelicAccount(ctx context.Context, c client.Reader, profile
 // newRelic gives a query's one row, or the list of its rows.
 func (m *Measurer) newRelic(ctx context.Context, req *Request) (reading, error) {
 	spec := req.Metric.Provider.NewRelic
-	s, err := m.site(req.account.Address, false)
+	s, err := m.site(req, req.account.Address, false)
 	if err != nil {
 		return reading{}, err
 	}
@@ -64,9 +64,9 @@ func (m *Measurer) newRelic(ctx context.Context, req *Request) (reading, error) 
 	case len(answer.Errors) > 0:
 		return reading{}, fmt.Errorf("the query failed: %s", answer.Errors[0].Message)
 	case len(rows) > 1:
-		return inJSON(rows)
+		return inJSON(rows), nil
 	case len(rows) == 1 && len(rows[0]) > 0:
-		return inJSON(rows[0])
+		return inJSON(rows[0]), nil
 	}
 	return reading{}, errors.New("no results returned from NRQL query")
 }

@@ -5,15 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/api"
 	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/model"
-
-	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 )
 
 func (m *Measurer) prometheus(ctx context.Context, req *Request) (reading, error) {
@@ -22,7 +19,7 @@ func (m *Measurer) prometheus(ctx context.Context, req *Request) (reading, error
 	if address == "" {
 		return reading{}, errors.New("the metric has no address, and the fleet no --prometheus-address")
 	}
-	s, err := m.site(address, spec.Insecure)
+	s, err := m.site(req, address, spec.Insecure)
 	if err != nil {
 		return reading{}, err
 	}
@@ -33,7 +30,7 @@ func (m *Measurer) prometheus(ctx context.Context, req *Request) (reading, error
 	if err != nil {
 		return reading{}, err
 	}
-	value, warnings, err := queryPrometheus(ctx, promv1.NewAPI(client), spec)
+	value, warnings, err := queryPrometheus(ctx, promv1.NewAPI(client), req)
 	if err != nil {
 		return reading{}, err
 	}
@@ -44,15 +41,16 @@ func (m *Measurer) prometheus(ctx context.Context, req *Request) (reading, error
 	return got, err
 }
 
-func queryPrometheus(ctx context.Context, server promv1.API, spec *v1alpha1.PrometheusMetric) (_ model.Value, _ promv1.Warnings, err error) {
+func queryPrometheus(ctx context.Context, server promv1.API, req *Request) (_ model.Value, _ promv1.Warnings, err error) {
+	spec := req.Metric.Provider.Prometheus
 	if spec.RangeQuery == nil {
 		return server.Query(ctx, spec.Query, time.Time{})
 	}
 	var span promv1.Range
-	if span.Start, err = evaluate[time.Time](ctx, spec.RangeQuery.Start, nil); err != nil {
+	if span.Start, err = req.moment(ctx, spec.RangeQuery.Start); err != nil {
 		return nil, nil, fmt.Errorf("rangeQuery.start: %w", err)
 	}
-	if span.End, err = evaluate[time.Time](ctx, spec.RangeQuery.End, nil); err != nil {
+	if span.End, err = req.moment(ctx, spec.RangeQuery.End); err != nil {
 		return nil, nil, fmt.Errorf("rangeQuery.end: %w", err)
 	}
 	if span.Step, err = duration("rangeQuery.step", spec.RangeQuery.Step, 0); err != nil {
@@ -61,21 +59,30 @@ func queryPrometheus(ctx context.Context, server promv1.API, spec *v1alpha1.Prom
 	return server.QueryRange(ctx, spec.Query, span)
 }
 
+func (r *Request) moment(ctx context.Context, text string) (time.Time, error) {
+	if err := r.exchange.reserve(ctx, evaluationMemory); err != nil {
+		return time.Time{}, err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, maxEvaluation, errTooSlow)
+	defer cancel()
+	return evaluate[time.Time](parseExpression(text, newMeter(ctx)), nil)
+}
+
 // samples flattens a vector or a matrix into one list.
 func samples(value model.Value) (reading, error) {
-	numbers, histograms := []float64{}, false
+	all, histograms := []float64{}, false
 	switch value := value.(type) {
 	case *model.Scalar:
-		return number(float64(value.Value)), nil
+		return numbers(float64(value.Value)), nil
 	case model.Vector:
 		for _, sample := range value {
-			numbers, histograms = append(numbers, float64(sample.Value)), histograms || sample.Histogram != nil
+			all, histograms = append(all, float64(sample.Value)), histograms || sample.Histogram != nil
 		}
 	case model.Matrix:
 		for _, series := range value {
 			histograms = histograms || len(series.Histograms) > 0
 			for _, sample := range series.Values {
-				numbers = append(numbers, float64(sample.Value))
+				all = append(all, float64(sample.Value))
 			}
 		}
 	default:
@@ -84,15 +91,5 @@ func samples(value model.Value) (reading, error) {
 	if histograms {
 		return reading{}, errors.New("the query gives native histograms; turn them into numbers, as histogram_quantile does")
 	}
-	return list(numbers), nil
-}
-
-func number(n float64) reading { return reading{result: n, value: strconv.FormatFloat(n, 'f', -1, 64)} }
-
-func list(numbers []float64) reading {
-	texts := make([]string, len(numbers))
-	for i, n := range numbers {
-		texts[i] = number(n).value
-	}
-	return reading{result: numbers, value: "[" + strings.Join(texts, ",") + "]"}
+	return list(all), nil
 }

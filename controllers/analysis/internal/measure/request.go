@@ -16,6 +16,7 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/mask"
 	"github.com/flotilla-dev/flotilla/internal/rollout/analysisrun"
 	"github.com/flotilla-dev/flotilla/internal/rollout/trial"
+	"github.com/flotilla-dev/flotilla/internal/shorten"
 )
 
 // ErrUnreadable is wrapped by a failure to read a Secret that says nothing about the Secret, and so is no measurement.
@@ -28,16 +29,23 @@ type Request struct {
 	shown   v1alpha1.Metric
 	account Account
 	secrets mask.Secrets
+
+	namespace string
+	exchange  exchange
 }
 
 // Prepare reads the Secrets that a metric needs. The request is never nil, and can mask the error.
 func (m *Measurer) Prepare(ctx context.Context, c client.Reader, run *v1alpha1.AnalysisRun, metric analysisrun.Metric) (*Request, error) {
-	req := &Request{shown: metric.Spec}
+	req := &Request{shown: metric.Spec, namespace: run.Namespace}
+	room, read := analysisrun.ArgumentRoom(&run.Spec), 0
 	values, err := analysisrun.ArgValues(run.Spec.Args, func(ref v1alpha1.SecretKeyRef) (string, error) {
 		data, err := readSecret(ctx, c, run.Namespace, ref.Name)
 		value, ok := data[ref.Key]
 		if err == nil && !ok {
 			err = fmt.Errorf("key '%s' does not exist in secret '%s'", ref.Key, ref.Name)
+		}
+		if read += len(value); read > room {
+			return "", fmt.Errorf("the arguments from Secrets are longer than %d bytes, the limit for a run of %d metrics", room, len(run.Spec.Metrics))
 		}
 		req.secrets.Add(string(value))
 		return string(value), err
@@ -45,7 +53,7 @@ func (m *Measurer) Prepare(ctx context.Context, c client.Reader, run *v1alpha1.A
 	if err != nil {
 		return req, err
 	}
-	if req.Metric, err = values.ExpandMetric(metric.Source); err != nil {
+	if req.Metric, err = values.ExpandMetric(metric.Source, room); err != nil {
 		return req, err
 	}
 	switch provider := req.Metric.Provider; {
@@ -82,5 +90,10 @@ func readSecret(ctx context.Context, c client.Reader, namespace, name string) (s
 // Failure is the measurement that ends in err.
 func (r *Request) Failure(err error) v1alpha1.Measurement {
 	now := metav1.Now().Rfc3339Copy()
-	return v1alpha1.Measurement{Phase: v1alpha1.AnalysisPhaseError, Message: r.secrets.Mask(err.Error()), StartedAt: &now, FinishedAt: &now}
+	return v1alpha1.Measurement{Phase: v1alpha1.AnalysisPhaseError, Message: r.shownText(err.Error()), StartedAt: &now, FinishedAt: &now}
+}
+
+// shownText masks a text before it cuts it, and keeps nothing of the answer alive.
+func (r *Request) shownText(text string) string {
+	return strings.Clone(shorten.To(r.secrets.Mask(text), maxText))
 }

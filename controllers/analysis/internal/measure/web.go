@@ -20,11 +20,11 @@ func (m *Measurer) web(ctx context.Context, req *Request) (reading, error) {
 	case method == v1alpha1.WebMetricMethodGet && (web.Body != "" || web.JSONBody != nil):
 		return reading{}, errors.New("body and jsonBody need the method POST or PUT")
 	}
-	path, err := parsePath(cmp.Or(web.JSONPath, "{$}"))
+	paths, err := parsePaths(cmp.Or(web.JSONPath, "{$}"))
 	if err != nil {
 		return reading{}, fmt.Errorf("jsonPath: %w", err)
 	}
-	s, err := m.site(web.URL, web.Insecure)
+	s, err := m.site(req, web.URL, web.Insecure)
 	if err != nil {
 		return reading{}, err
 	}
@@ -45,24 +45,11 @@ func (m *Measurer) web(ctx context.Context, req *Request) (reading, error) {
 		if web.JSONPath != "" && web.JSONPath != "{$}" {
 			return reading{}, fmt.Errorf("jsonPath needs an answer in JSON: %w", err)
 		}
-		return reading{result: string(answer), value: string(answer)}, nil
+		return reading{results: []any{string(answer)}, value: string(answer)}, nil
 	}
-	if web.JSONPath == "" {
-		return inJSON(document)
-	}
-	found, err := path.FindResults(document)
+	matches, err := findAll(ctx, paths, document)
 	if err != nil {
 		return reading{}, fmt.Errorf("jsonPath: %w", err)
 	}
-	for _, values := range found {
-		if len(values) > 0 {
-			return inJSON(values[0].Interface())
-		}
-	}
-	return reading{}, errors.New("jsonPath matches nothing in the answer")
-}
-
-func inJSON(result any) (reading, error) {
-	text, err := json.Marshal(result)
-	return reading{result: result, value: string(text)}, err
+	return inJSON(matches...), nil
 }
