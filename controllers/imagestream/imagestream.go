@@ -62,7 +62,7 @@ func Register(fleet *shard.Fleet, opts Options) error {
 		Name: "imagestream", Selector: instance.Selector(instance.Label, opts.InstanceID), Reconcile: r.reconcile, Precondition: r.tags.Served,
 		Forget: func(key client.ObjectKey) { r.importer.Collect(key, nil) },
 	})
-	r.importer = registry.NewImporter(controller.Enqueue)
+	r.importer = registry.NewImporter(fleet.Memory(), controller.Enqueue)
 	r.registerWorkloads(fleet)
 	return fleet.Registerer().Register(countTags(controller.Each))
 }

@@ -29,7 +29,7 @@ func (r *reconciler) reconcile(ctx context.Context, stream *isv1.ImageStream) (t
 	fetches, copies := decide.Wanted(o, now)
 	var fetchErr, copyErr error
 	o.Fetched, fetchErr = r.fetch(ctx, stream, fetches)
-	o.Copied, copyErr = r.copy(ctx, copies)
+	o.Copied, copyErr = r.copy(ctx, stream.Namespace, copies)
 	plan := decide.Decide(o, now)
 	if err := status.Patch(ctx, r.client, stream, stream.Status, plan.Status); err != nil {
 		return 0, err
@@ -57,15 +57,23 @@ func (r *reconciler) fetch(ctx context.Context, stream *isv1.ImageStream, wanted
 	return results, nil
 }
 
-func (r *reconciler) copy(ctx context.Context, wanted []decide.Copy) (map[decide.Copy]decide.Result, error) {
+func (r *reconciler) copy(ctx context.Context, namespace string, wanted []decide.Copy) (map[decide.Copy]decide.Result, error) {
 	results := map[decide.Copy]decide.Result{}
 	var errs []error
 	for _, c := range wanted {
-		source, err := r.tags.Whole(ctx, c.Stream)
-		if results[c] = c.From(source); err != nil {
+		var err error
+		if results[c], err = r.copyOne(ctx, namespace, c); err != nil {
 			results[c] = decide.Result{Failure: &decide.Failure{Reason: "InternalError", Message: err.Error()}}
 			errs = append(errs, err)
 		}
 	}
 	return results, errors.Join(errs...)
+}
+
+func (r *reconciler) copyOne(ctx context.Context, namespace string, c decide.Copy) (decide.Result, error) {
+	if refusal, err := r.refuseCopy(ctx, namespace, c.Stream); refusal != nil || err != nil {
+		return decide.Result{Failure: refusal}, err
+	}
+	source, err := r.tags.Whole(ctx, c.Stream)
+	return c.From(source), err
 }

@@ -75,6 +75,12 @@ func TestImportAndPromote(t *testing.T) {
 	p.contains(p.flotilla(0, "image tag web:1 "+production.ns+"/web:live"), first)
 	production.create(fmt.Sprintf(`{apiVersion: image.openshift.io/v1, kind: ImageStream, metadata: {name: copy},
   spec: {tags: [{name: early, from: {kind: ImageStreamTag, namespace: %s, name: "web:3"}}]}}`, p.ns))
+	production.history("copy", "early", "Forbidden")
+	p.create(`{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: image-puller},
+  rules: [{apiGroups: [image.openshift.io], resources: [imagestreams/layers], verbs: [get]}]}`)
+	p.create(`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: image-puller},
+  roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: image-puller},
+  subjects: [{apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:serviceaccounts:` + production.ns + `"}]}`)
 	production.history("copy", "early", "NotFound")
 
 	second, third := r.Push("web:1"), r.Push("web:3")

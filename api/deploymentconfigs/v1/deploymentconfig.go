@@ -14,6 +14,8 @@ const (
 	AnnotationDeploy = "flotilla.dev/deploy"
 	// UndoPrefix marks a request to deploy the template exactly as it stands.
 	UndoPrefix = "undo-"
+	// AnnotationDeployed is where the controller notes how far a config has come, for when a backup of it is restored.
+	AnnotationDeployed = "flotilla.dev/deployed"
 
 	// ConditionInvalidSpec is True while the spec cannot be served. Its message names the fields.
 	ConditionInvalidSpec openshift.DeploymentConditionType = "InvalidSpec"

@@ -23,6 +23,8 @@ const (
 	ConditionRepositoryListed = "RepositoryListed"
 	// ConditionLocalLookup is False while spec.lookupPolicy.local is set, which only OpenShift's admission can honour.
 	ConditionLocalLookup = "LocalLookup"
+	// ConditionExportTaken is True once the tags have the images that `flotilla convert` brought from another cluster.
+	ConditionExportTaken = "ExportTaken"
 )
 
 // ImageStream names images by tags, and keeps the history of each tag.

@@ -45,7 +45,7 @@ The manifests go to standard output. What cannot be carried over, or needs atten
 	cmd.Flags().StringArrayVarP(&o.files, "filename", "f", nil, "file or folder of YAML or JSON, or - for standard input; may be repeated")
 	cmd.Flags().StringArrayVarP(&o.params, "param", "p", nil, "NAME=VALUE of a Template parameter; may be repeated")
 	cmd.Flags().StringArrayVar(&o.paramFiles, "param-file", nil, "file of NAME=VALUE lines; --param wins over it")
-	cmd.Flags().BoolVar(&o.strict, "strict", false, "fail, and print no manifest, if an object cannot be carried over")
+	cmd.Flags().BoolVar(&o.strict, "strict", false, "fail, and print no manifest, if an object cannot be carried over as it runs")
 	o.output.AddFlag(cmd)
 	_ = cmd.MarkFlagRequired("filename") // fails only for an unknown flag
 	return cmd
@@ -78,6 +78,9 @@ func (o *options) run(cmd *cobra.Command) error {
 	}
 	if o.strict && c.leftOut > 0 {
 		return fmt.Errorf("%d of the objects cannot be carried over", c.leftOut)
+	}
+	if o.strict && c.unsure > 0 {
+		return errors.New("a DeploymentConfig may start with other images than it runs")
 	}
 	return o.print(cmd.OutOrStdout(), c.objects)
 }

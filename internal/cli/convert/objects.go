@@ -8,13 +8,16 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
 	"github.com/flotilla-dev/flotilla/internal/manifest"
+	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 )
 
 // converter collects the objects that can be carried over, and notes on the rest.
@@ -26,10 +29,14 @@ type converter struct {
 	objects []*unstructured.Unstructured
 	notes   []string
 	leftOut int
+	export  export
+	unsure  int // configs that may start with other images than they ran
 }
 
 func newConverter(values map[string]string) *converter {
-	return &converter{values: values, declared: map[string]bool{}, budget: maxBytes}
+	return &converter{values: values, declared: map[string]bool{}, budget: maxBytes, export: export{
+		complete: map[types.NamespacedName]*corev1.ReplicationController{}, tags: map[imagetag.Ref]string{},
+	}}
 }
 
 func (c *converter) addFile(data []byte) error {
@@ -56,11 +63,17 @@ func (c *converter) finish() error {
 			return fmt.Errorf("no Template has a parameter %q", name)
 		}
 	}
+	for _, dc := range c.export.configs {
+		c.keepImages(dc)
+	}
 	c.review()
 	return nil
 }
 
 func (c *converter) add(obj *unstructured.Unstructured) {
+	if obj.GetKind() == "ReplicationController" {
+		c.noteVersion(obj)
+	}
 	if maker := makerOf(obj); maker != "" {
 		c.notes = append(c.notes, fmt.Sprintf("skipped %s %s: %s makes it", obj.GetKind(), obj.GetName(), maker))
 		return
@@ -69,8 +82,10 @@ func (c *converter) add(obj *unstructured.Unstructured) {
 		switch obj.GetKind() {
 		case "DeploymentConfig":
 			obj.SetAPIVersion(dcv1.GroupVersion.String())
+			c.noteConfig(obj)
 		case "ImageStream":
 			obj.SetAPIVersion(isv1.GroupVersion.String())
+			c.carryTags(obj)
 		default:
 			c.leftOut++
 			c.notes = append(c.notes, fmt.Sprintf("left out %s %s: %s", obj.GetKind(), obj.GetName(), cmp.Or(remedy(obj.GetKind()), "only OpenShift serves it")))
@@ -143,6 +158,7 @@ func clean(obj *unstructured.Unstructured) {
 		}
 	case schema.GroupKind{Group: dcv1.GroupVersion.Group, Kind: "DeploymentConfig"}:
 		unstructured.RemoveNestedField(obj.Object, "metadata", "annotations", dcv1.AnnotationDeploy)
+		unstructured.RemoveNestedField(obj.Object, "metadata", "annotations", dcv1.AnnotationDeployed)
 		triggers, _ := spec["triggers"].([]any)
 		for _, trigger := range triggers {
 			fields, _ := trigger.(map[string]any)

@@ -1,7 +1,6 @@
 package convert
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -17,14 +16,14 @@ import (
 func (c *converter) review() {
 	for _, obj := range c.objects {
 		for _, concern := range concerns(obj) {
-			c.notes = append(c.notes, fmt.Sprintf("check %s %s: %s", obj.GetKind(), obj.GetName(), concern))
+			c.check(obj, "%s", concern)
 		}
 	}
 }
 
 func concerns(obj *unstructured.Unstructured) (found []string) {
 	spec, _ := json.Marshal(obj.Object["spec"]) // it was read from JSON
-	if bytes.Contains(spec, []byte("image-registry.openshift-image-registry.svc")) || bytes.Contains(spec, []byte("docker-registry.default.svc")) {
+	if inOpenShiftRegistry(string(spec)) {
 		found = append(found, "it names an image in OpenShift's own registry")
 	}
 	for _, key := range []string{"service.beta.openshift.io/serving-cert-secret-name", "service.alpha.openshift.io/serving-cert-secret-name", "service.beta.openshift.io/inject-cabundle"} {

@@ -22,6 +22,13 @@ type tagger struct {
 	alias, reference, remove bool
 }
 
+// A source is the source fields of a spec tag.
+type source struct {
+	openshift.TagReference
+	// pullSpec is set for an image of a stream.
+	pullSpec string
+}
+
 func tagCommand(flags *kube.Flags) *cobra.Command {
 	var t tagger
 	cmd := &cobra.Command{
@@ -64,6 +71,8 @@ func (t *tagger) run(ctx context.Context, args []string) error {
 			tag.From, tag.Reference, tag.ImportPolicy = source.From.DeepCopy(), source.Reference, source.ImportPolicy
 			if tag.From.Namespace == stream.Namespace {
 				tag.From.Namespace = ""
+			} else if tag.From.Kind == imagetag.KindImage { // the user may read its stream, where the tag's namespace may not
+				tag.From, tag.Reference = &corev1.ObjectReference{Kind: imagetag.KindDocker, Name: source.pullSpec}, true
 			}
 			return []string{to.Tag}, nil
 		})
@@ -87,8 +96,8 @@ func (t *tagger) each(args []string, do func(imagetag.Ref) error) error {
 	return nil
 }
 
-// resolve turns the argument into the source fields of a spec tag.
-func (t *tagger) resolve(ctx context.Context, arg string) (source openshift.TagReference, err error) {
+// resolve turns the argument into a source.
+func (t *tagger) resolve(ctx context.Context, arg string) (source source, err error) {
 	t.setPolicy(&source.ImportPolicy)
 	switch {
 	case !slices.Contains([]string{"", "docker", "istag", "isimage"}, t.source):
@@ -114,7 +123,7 @@ func (t *tagger) resolve(ctx context.Context, arg string) (source openshift.TagR
 }
 
 // pin names the image that a tag has now, so that the copy stays put when the tag moves.
-func (t *tagger) pin(ctx context.Context, ref imagetag.Ref, digest string) (source openshift.TagReference, err error) {
+func (t *tagger) pin(ctx context.Context, ref imagetag.Ref, digest string) (source source, err error) {
 	var stream isv1.ImageStream
 	if err := t.client.Get(ctx, ref.Stream, &stream); err != nil {
 		return source, fmt.Errorf("%w (for an image on Docker Hub, add --source=docker)", err)
@@ -124,8 +133,10 @@ func (t *tagger) pin(ctx context.Context, ref imagetag.Ref, digest string) (sour
 			switch {
 			case digest == "" && history.Tag != ref.Tag, digest != "" && item.Image != digest:
 			case item.Image == "": // a reference, which has no digest
-				return openshift.TagReference{From: &corev1.ObjectReference{Kind: imagetag.KindDocker, Name: item.DockerImageReference}, Reference: true}, nil
+				source.From, source.Reference = &corev1.ObjectReference{Kind: imagetag.KindDocker, Name: item.DockerImageReference}, true
+				return source, nil
 			default:
+				source.pullSpec = item.DockerImageReference
 				source.From = &corev1.ObjectReference{Kind: imagetag.KindImage, Namespace: stream.Namespace, Name: stream.Name + "@" + item.Image}
 				return source, nil
 			}

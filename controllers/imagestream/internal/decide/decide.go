@@ -15,10 +15,18 @@ import (
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
 	"github.com/flotilla-dev/flotilla/internal/alarm"
 	"github.com/flotilla-dev/flotilla/internal/events"
+	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 )
 
 // firstRetry doubles with each failed import, up to the interval of scheduled ones.
 const firstRetry = 5 * time.Second
+
+const (
+	// ReasonForbidden is the failure of a copy from a namespace that does not allow it.
+	ReasonForbidden = "Forbidden"
+	// accessRetry is how often that is tried again, as a new RoleBinding wakes no stream.
+	accessRetry = 30 * time.Second
+)
 
 // Observed is all that a decision reads.
 type Observed struct {
@@ -63,7 +71,9 @@ type pass struct {
 
 func newPass(o Observed, now time.Time) *pass {
 	requests, _ := o.Stream.Requests() // problems reports the error
-	return &pass{Observed: o, now: now, Plan: Plan{Status: *o.Stream.Status.DeepCopy()}, requests: requests}
+	p := &pass{Observed: o, now: now, Plan: Plan{Status: *o.Stream.Status.DeepCopy()}, requests: requests}
+	p.takeExport()
+	return p
 }
 
 // Wanted returns what has to be looked up for the tags that are due.
@@ -156,13 +166,16 @@ func (p *pass) resolve(t tag) *isv1.Import {
 	case t.invalid != nil:
 		p.failed(t.name, Failure{"Invalid", t.invalid.Error()})
 	case t.reference != "":
-		p.point(t.name, t.reference, "")
+		p.point(t.name, t.reference, imagetag.Digest(t.reference))
 	case t.copy != nil:
 		if result := p.Copied[*t.copy]; result.Failure == nil {
 			p.point(t.name, result.PullSpec, result.Digest)
 		} else {
 			record.Failures = 1
 			p.failed(t.name, *result.Failure)
+			if result.Failure.Reason == ReasonForbidden {
+				alarm.Within(&p.Again, min(p.Interval, accessRetry))
+			}
 		}
 	case t.remote != nil:
 		result, ok := p.Fetched[p.fetch(t)]
@@ -207,12 +220,18 @@ func (p *pass) dropRemoved(tags []tag) {
 	for _, record := range p.Stream.Status.Imports {
 		switch {
 		case wanted[record.Tag]:
-		case unsure:
+		case unsure, p.fromRepository(record):
 			p.Status.Imports = append(p.Status.Imports, record)
 		default:
 			p.Status.Tags = slices.DeleteFunc(p.Status.Tags, func(h openshift.NamedTagEventList) bool { return h.Tag == record.Tag })
 		}
 	}
+}
+
+// fromRepository reports a tag that the stream's repository gave. As in OpenShift, it stays when newer ones are listed in its place.
+func (p *pass) fromRepository(record isv1.Import) bool {
+	repository := p.Stream.Spec.DockerImageRepository
+	return repository != "" && strings.HasPrefix(record.Source+" ", "import "+repository+":"+record.Tag+" ")
 }
 
 // follow moves each following tag in the same write as its target, so that a config that uses both rolls out once.

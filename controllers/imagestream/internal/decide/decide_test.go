@@ -166,6 +166,31 @@ func TestAddedTagsOutliveAnApply(t *testing.T) {
 	}
 }
 
+func TestAMovedStreamBeginsWithTheImagesThatItHad(t *testing.T) {
+	w := newWorld("{dockerImageRepository: r/app, " + tags(
+		docker("a", "r/app:1", "generation: 2"), docker("edited", "r/app:2", ""), docker("s", "r/app:1", "importPolicy: {scheduled: true}"),
+		`{name: prod, from: {kind: ImageStreamImage, name: app@gone}}`) + "}")
+	w.Stream.Annotations = map[string]string{"flotilla.dev/exported-tags": `{"a": {"image": "old", "from": "r/app:1"}, "s": {"image": "old", "from": "r/app:1"},
+		"edited": {"image": "old", "from": "r/app:1"}, "prod": {"image": "older", "from": "app@gone"},
+		"0": {"image": "zero", "from": "r/app"}, "1": {"image": "old", "from": "r/app"}}`}
+	for _, step := range []struct {
+		act  func()
+		want string
+	}{
+		{func() {}, "0=zero 1=old 2=two a=old edited=two prod=older s=old"},
+		{func() { w.now = w.now.Add(w.Interval) }, "0=zero 1=old 2=two a=old edited=two prod=older s=one,old"},
+		{func() { w.Stream.Annotations[isv1.AnnotationImport] = `{"a": "x", "*": "x"}` }, "0=zero 1=old 2=two a=one,old edited=two prod=older s=one,old"},
+		{func() {
+			w.Stream.Annotations[imagetag.AnnotationExported] = `{"a": {"image": "later", "from": "r/app:1"}}`
+		}, "0=zero 1=old 2=two a=later,one,old edited=two prod=older s=one,old"},
+	} {
+		step.act()
+		if w.settle(); w.tags() != step.want+" ExportTaken" {
+			t.Fatalf("got %q, want %q", w.tags(), step.want)
+		}
+	}
+}
+
 func TestOnlyARequestImportsAgain(t *testing.T) {
 	w := newWorld(tags(docker("a", "r/app:1", "generation: 2")))
 	for i, step := range []struct {

@@ -97,6 +97,10 @@ func tagsOf(stream *isv1.ImageStream) []tag {
 			specs = withFound(specs, repository, last.Found)
 		}
 	}
+	return append(tags, parseTags(stream, specs)...)
+}
+
+func parseTags(stream *isv1.ImageStream, specs []openshift.TagReference) (tags []tag) {
 	for _, spec := range specs {
 		if spec.From != nil {
 			t := tag{name: spec.Name, generation: spec.Generation}
@@ -181,6 +185,9 @@ func (t *tag) parseLocal(stream *isv1.ImageStream, from corev1.ObjectReference) 
 func problems(stream *isv1.ImageStream) string {
 	found := slices.Clone(stream.Spec.Unreadable)
 	if _, err := stream.Requests(); err != nil {
+		found = append(found, err.Error())
+	}
+	if _, err := imagetag.ExportedTags(stream); err != nil {
 		found = append(found, err.Error())
 	}
 	specs, err := imagetag.SpecTags(stream)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/controllers/imagestream/internal/decide"
 	"github.com/flotilla-dev/flotilla/internal/lanes"
+	"github.com/flotilla-dev/flotilla/internal/limit"
 )
 
 // perRegistry is how many imports one replica sends to one registry at a time.
@@ -30,8 +31,8 @@ type job struct {
 }
 
 // NewImporter returns an importer that calls wake with a stream's key whenever one of its fetches has ended.
-func NewImporter(wake func(types.NamespacedName)) *Importer {
-	return &Importer{fetcher: newFetcher(), wake: wake, jobs: map[types.NamespacedName]map[decide.Fetch]*job{}, lanes: lanes.New(perRegistry)}
+func NewImporter(memory *limit.Memory, wake func(types.NamespacedName)) *Importer {
+	return &Importer{fetcher: newFetcher(memory), wake: wake, jobs: map[types.NamespacedName]map[decide.Fetch]*job{}, lanes: lanes.New(perRegistry)}
 }
 
 // Collect returns the results of the wanted fetches, and those that have yet to be started. It drops the stream's other
@@ -78,7 +79,7 @@ func (i *Importer) Start(stream types.NamespacedName, fetches []decide.Fetch, ke
 		i.jobs[stream][fetch] = j
 		go func() {
 			defer cancel()
-			result := i.run(ctx, fetch.Remote, keys)
+			result := i.run(ctx, stream.Namespace, fetch.Remote, keys)
 			i.mu.Lock()
 			j.result = &result
 			i.mu.Unlock()
@@ -89,7 +90,7 @@ func (i *Importer) Start(stream types.NamespacedName, fetches []decide.Fetch, ke
 	}
 }
 
-func (i *Importer) run(ctx context.Context, want decide.Remote, keys Keyring) (result decide.Result) {
+func (i *Importer) run(ctx context.Context, namespace string, want decide.Remote, keys Keyring) (result decide.Result) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			result.Failure = &decide.Failure{Reason: "InternalError", Message: fmt.Sprint("panic: ", cause)}
@@ -100,5 +101,5 @@ func (i *Importer) run(ctx context.Context, want decide.Remote, keys Keyring) (r
 		return decide.Result{} // dropped, so nobody collects it
 	}
 	defer leave()
-	return i.fetcher.fetch(ctx, want, keys)
+	return i.fetcher.fetch(ctx, namespace, want, keys)
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -23,28 +24,27 @@ import (
 
 	"github.com/flotilla-dev/flotilla/controllers/imagestream/internal/decide"
 	"github.com/flotilla-dev/flotilla/internal/egress"
-	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
+	"github.com/flotilla-dev/flotilla/internal/limit"
 )
 
-const (
-	// timeout bounds one import, with all the logins that it tries.
-	timeout = 30 * time.Second
-	// maxTags is how many tags of a repository are imported.
-	maxTags = 50
-)
+// timeout bounds one import, with all the logins that it tries.
+const timeout = 30 * time.Second
 
 var errPlainHTTP = errors.New("plain HTTP needs importPolicy.insecure")
 
 // fetcher keeps connections between imports.
-type fetcher struct{ secure, insecure http.RoundTripper }
+type fetcher struct {
+	secure, insecure http.RoundTripper
+	memory           *limit.Memory
+}
 
 // newFetcher returns a fetcher that trusts the system's certificate authorities.
-func newFetcher() *fetcher {
+func newFetcher(memory *limit.Memory) *fetcher {
 	secure := http.DefaultTransport.(*http.Transport).Clone()
-	secure.DialContext = egress.Dial
+	secure.DialContext, secure.MaxIdleConnsPerHost = egress.Dial, perRegistry
 	insecure := secure.Clone()
 	insecure.TLSClientConfig = &tls.Config{InsecureSkipVerify: true} //nolint:gosec // only for tags that ask for it
-	return &fetcher{secure: httpsOnly{secure}, insecure: insecure}
+	return &fetcher{secure: httpsOnly{egress.Transport{Next: secure}}, insecure: egress.Transport{Next: insecure}, memory: memory}
 }
 
 // httpsOnly is needed because the library falls back to plain HTTP for private addresses, and would send logins over it.
@@ -79,14 +79,15 @@ func parse(want decide.Remote) (name.Reference, error) {
 }
 
 // fetch resolves an image to its digest, or lists a repository.
-func (f *fetcher) fetch(ctx context.Context, want decide.Remote, keys Keyring) decide.Result {
+func (f *fetcher) fetch(ctx context.Context, namespace string, want decide.Remote, keys Keyring) decide.Result {
 	ref, err := parse(want)
 	if err != nil { // the name is not repeated: one that does not parse may hold a password
 		return decide.Result{Failure: &decide.Failure{Reason: "Invalid", Message: "the source is not a name such as registry.example.com/team/app:1.0"}}
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	roundTripper := &allowance{next: f.secure}
+	roundTripper := &allowance{next: f.secure, reserve: func(bytes int64) (func(), bool) { return f.memory.TryReserve(namespace, bytes) }}
+	defer roundTripper.end()
 	if want.Insecure {
 		roundTripper.next = f.insecure
 	}
@@ -134,24 +135,20 @@ func pin(ref name.Reference, want decide.Remote, options []remote.Option) (regis
 	if want.KeepIndex || !manifest.MediaType.IsIndex() {
 		return manifest.Digest, nil
 	}
-	index, err := registryv1.ParseIndexManifest(strings.NewReader(string(manifest.Manifest)))
-	if err != nil || len(index.Manifests) == 0 {
+	// Only what is needed: the library's type takes 50 times the text of an empty entry.
+	type entry struct {
+		Digest   registryv1.Hash
+		Platform *struct{ OS, Architecture string }
+	}
+	var index struct{ Manifests []*entry }
+	if json.Unmarshal(manifest.Manifest, &index) != nil || len(index.Manifests) == 0 || slices.Contains(index.Manifests, nil) {
 		return registryv1.Hash{}, errors.New("the index lists no image")
 	}
-	platform := registryv1.Platform{OS: cmp.Or(want.OS, "linux"), Architecture: cmp.Or(want.Arch, runtime.GOARCH)}
-	i := slices.IndexFunc(index.Manifests, func(d registryv1.Descriptor) bool { return d.Platform != nil && d.Platform.Satisfies(platform) })
+	os, arch := cmp.Or(want.OS, "linux"), cmp.Or(want.Arch, runtime.GOARCH)
+	i := slices.IndexFunc(index.Manifests, func(e *entry) bool {
+		return e.Platform != nil && e.Platform.OS == os && e.Platform.Architecture == arch
+	})
 	return index.Manifests[max(i, 0)].Digest, nil
-}
-
-// choose keeps the default tag and the first of the others by name.
-func choose(tags []string) []string {
-	tags = slices.DeleteFunc(tags, func(tag string) bool { return !imagetag.ValidTag(tag) })
-	slices.Sort(tags)
-	tags = slices.Compact(tags)
-	if i := slices.Index(tags, openshift.DefaultImageTag); i >= maxTags {
-		tags[maxTags-1] = tags[i]
-	}
-	return slices.Clone(tags[:min(len(tags), maxTags)])
 }
 
 const (
@@ -179,6 +176,10 @@ func explain(source string, err error, keys Keyring) *decide.Failure {
 		message = fmt.Sprintf("the registry answered %d %s", reply.StatusCode, http.StatusText(reply.StatusCode))
 	case errors.Is(err, errTooLarge):
 		message = errTooLarge.Error()
+	case errors.Is(err, errNoMemory):
+		message = errNoMemory.Error()
+	case errors.Is(err, egress.ErrOwnPort):
+		message = egress.ErrOwnPort.Error()
 	case untrusted:
 		message = certificate.Error()
 	case errors.Is(err, context.DeadlineExceeded) || failed && request.Timeout():

@@ -21,6 +21,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/flotilla-dev/flotilla/controllers/imagestream/internal/decide"
+	"github.com/flotilla-dev/flotilla/internal/egress"
+	"github.com/flotilla-dev/flotilla/internal/limit"
 	"github.com/flotilla-dev/flotilla/internal/testbed/bounded"
 )
 
@@ -80,10 +82,11 @@ func TestFetch(t *testing.T) {
 		{decide.Remote{Name: selfSigned + "/team/app:1", Insecure: true}, nil, pinned(selfSigned, first)},
 		{decide.Remote{Name: "ci:confidential@" + plain + "/team/app:1"}, nil, "Invalid"},
 		{decide.Remote{Name: other + "/team/app:1", Insecure: true}, nil, "418"},
+		{decide.Remote{Name: serve(t, httptest.NewServer(egress.Guard(store))) + "/team/app:1", Insecure: true}, nil, "own port is refused"},
 		{decide.Remote{Name: private + "/team/app:1", Insecure: true}, []corev1.Secret{pullSecret(private, "wrong"), pullSecret(private+"/te", "right")}, "Unauthorized"},
 		{decide.Remote{Name: private + "/team/app:1", Insecure: true}, []corev1.Secret{pullSecret(private+"/team", "wrong"), pullSecret("https://"+private+"/v1/", "right")}, pinned(private, first)},
 	} {
-		result := newFetcher().fetch(t.Context(), test.want, NewKeyring(test.secrets))
+		result := newFetcher(limit.NewMemory(1<<30)).fetch(t.Context(), "team", test.want, NewKeyring(test.secrets))
 		got := result.PullSpec + strings.Join(result.Tags, " ")
 		if result.Failure != nil {
 			got = fmt.Sprint(*result.Failure)
@@ -114,13 +117,31 @@ func TestLoginsStayWithTheirRegistry(t *testing.T) {
 	}
 }
 
-func TestChooseKeepsLatest(t *testing.T) {
-	tags := []string{"latest", "*"}
-	for i := range 2 * maxTags {
-		tags = append(tags, fmt.Sprint(i))
-	}
-	if got := choose(tags); len(got) != maxTags || !slices.Contains(got, "latest") || slices.Contains(got, "*") {
+func TestTagsAreChosenInOpenShiftsOrder(t *testing.T) {
+	want := strings.Fields("latest 2.10 2.9 v2.9 2.9-rc1 3.0.0 3.0.0-rc.1 v1.10.0 1.9.0 10 9 edge")
+	tags := slices.Concat(want, want, []string{"*"})
+	slices.Sort(tags)
+	if got := choose(tags); !slices.Equal(got, want) {
 		t.Errorf("chose %v", got)
+	}
+	for i := range 2 * maxTags {
+		tags = append(tags, fmt.Sprintf("2.%d.0", i))
+	}
+	if got := choose(tags); len(got) != maxTags || got[0] != "latest" || got[7] != "2.99.0" {
+		t.Errorf("chose %v", got)
+	}
+}
+
+func TestALargeReplyTakesItsShareOfMemory(t *testing.T) {
+	host := serve(t, httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, `{"tags": [%s"1"]}`, strings.Repeat(`"*",`, 100_000))
+	})))
+	for budget, fits := range map[int64]bool{1 << 20: false, 64 << 20: true} {
+		memory := limit.NewMemory(budget)
+		got := newFetcher(memory).fetch(t.Context(), "team", decide.Remote{Name: host + "/app", List: true, Insecure: true}, Keyring{})
+		if (got.Failure == nil) != fits || !fits && !strings.Contains(got.Failure.Message, "memory budget") || memory.Reserved() > 0 {
+			t.Errorf("in %d bytes: %+v, and %d stay reserved", budget, got.Failure, memory.Reserved())
+		}
 	}
 }
 
@@ -128,7 +149,7 @@ func TestHangingRegistryDelaysNoOther(t *testing.T) {
 	hanging := serve(t, httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })))
 	quick := serve(t, httptest.NewServer(http.NotFoundHandler()))
 	woken := make(chan types.NamespacedName, 100)
-	importer := NewImporter(func(key types.NamespacedName) { woken <- key })
+	importer := NewImporter(limit.NewMemory(1<<30), func(key types.NamespacedName) { woken <- key })
 	slow, fast := types.NamespacedName{Name: "slow"}, types.NamespacedName{Name: "fast"}
 	var many []decide.Fetch
 	for i := range 3 * perRegistry {
@@ -160,7 +181,7 @@ func TestEndlessRepliesAreRefusedWithinBounds(t *testing.T) {
 	for _, want := range []decide.Remote{{Name: host + "/app:1"}, {Name: host + "/app", List: true}, {Name: host + "/paged", List: true}} {
 		want.Insecure = true
 		bounded.Run(t, func() {
-			if got := newFetcher().fetch(t.Context(), want, Keyring{}); got.Failure == nil || !strings.Contains(got.Failure.Message, "larger than 16 MiB") {
+			if got := newFetcher(limit.NewMemory(1<<30)).fetch(t.Context(), "team", want, Keyring{}); got.Failure == nil || !strings.Contains(got.Failure.Message, "larger than 16 MiB") {
 				t.Errorf("%s: got %+v", want.Name, got.Failure)
 			}
 		})

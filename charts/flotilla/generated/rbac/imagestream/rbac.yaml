@@ -11,6 +11,10 @@
 - apiGroups: [""]
   resources: [events]
   verbs: [create]
+# Whether a tag may copy from another namespace.
+- apiGroups: [authorization.k8s.io]
+  resources: [localsubjectaccessreviews]
+  verbs: [create]
 # Workloads with the annotation image.openshift.io/triggers.
 - apiGroups: [apps]
   resources: [deployments, statefulsets, daemonsets]
