@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -36,6 +35,10 @@ func (r *reconciler) carryOut(ctx context.Context, o *observation, effect decide
 		err := r.client.Patch(ctx, o.Config, optimistic.Set(effect))
 		if err == nil && reverts {
 			r.events.Warning(ctx, o.Config, "ImageRestored", "An image trigger put the deployed image back: remove the trigger to set the image by hand")
+		}
+		// A webhook that refuses the write must not hold up a cancellation, or scaling. A request gets no answer by chance.
+		if refusal, _ := split(err); refusal != nil || apierrors.IsInternalError(err) && o.Config.OpenRequest() == "" {
+			o.ImagesError, err = fmt.Errorf("writing the images: %w", err), nil
 		}
 		return err
 	case decide.Create:
@@ -79,6 +82,10 @@ func (r *reconciler) create(ctx context.Context, o *observation, rc *corev1.Repl
 		o.Versions = append(o.Versions, rc)
 		return nil
 	}
+	if apierrors.IsInternalError(err) { // as from a webhook that is down, which must not hold up the rest
+		o.CreateError = err
+		return nil
+	}
 	if o.CreateError, err = split(err); !apierrors.IsAlreadyExists(o.CreateError) {
 		return err
 	}
@@ -118,20 +125,12 @@ func (r *reconciler) mayWrite(ctx context.Context, dc *dcv1.DeploymentConfig, to
 	if to.Stream.Namespace == dc.Namespace {
 		return nil
 	}
-	streams := isv1.GroupVersion.WithResource("imagestreams").GroupResource()
-	// A local review, since a fleet that is confined to namespaces may ask for no other.
-	review := &authorizationv1.LocalSubjectAccessReview{ObjectMeta: metav1.ObjectMeta{Namespace: to.Stream.Namespace}}
-	review.Spec = authorizationv1.SubjectAccessReviewSpec{
-		User:   "system:serviceaccount:" + dc.Namespace + ":" + decide.DeployerAccount,
-		Groups: []string{"system:serviceaccounts", "system:serviceaccounts:" + dc.Namespace, "system:authenticated"},
-		ResourceAttributes: &authorizationv1.ResourceAttributes{
-			Verb: "update", Group: streams.Group, Resource: streams.Resource, Namespace: to.Stream.Namespace, Name: to.Stream.Name,
-		},
-	}
-	if err := r.client.Create(ctx, review); err != nil || review.Status.Allowed {
+	access := imagetag.Access{Namespace: dc.Namespace, ServiceAccount: decide.DeployerAccount, Verb: "update", Stream: to.Stream}
+	if allowed, err := access.Allowed(ctx, r.client); allowed || err != nil {
 		return err
 	}
-	return apierrors.NewForbidden(streams, to.Stream.Name, fmt.Errorf("%s may not update it in namespace %s", review.Spec.User, to.Stream.Namespace))
+	streams := isv1.GroupVersion.WithResource("imagestreams").GroupResource()
+	return apierrors.NewForbidden(streams, to.Stream.Name, fmt.Errorf("%s may not update it in namespace %s", access.User(), to.Stream.Namespace))
 }
 
 func (r *reconciler) findOldPods(ctx context.Context, o *observation, except string) error {
@@ -159,6 +158,15 @@ func (r *reconciler) act(ctx context.Context, dc *dcv1.DeploymentConfig, plan de
 	}
 	for _, rc := range plan.DeleteVersions {
 		errs = append(errs, children.DeleteWithPods(ctx, r.client, rc))
+	}
+	if plan.Deployed != "" {
+		marked := dc.DeepCopy()
+		metav1.SetMetaDataAnnotation(&marked.ObjectMeta, dcv1.AnnotationDeployed, plan.Deployed)
+		if err := r.client.Patch(ctx, marked, optimistic.MergeFrom(dc)); err != nil {
+			errs = append(errs, err)
+		} else {
+			dc = marked
+		}
 	}
 	var before any = dc.Status
 	if dc.Status.ObservedGeneration == 0 {

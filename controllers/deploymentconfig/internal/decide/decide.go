@@ -46,9 +46,11 @@ type Plan struct {
 	Updates        []Update
 	DeletePods     []*corev1.Pod
 	DeleteVersions []*corev1.ReplicationController
-	Status         dcv1.DeploymentConfigStatus
-	Events         []events.Event
-	Again          time.Duration
+	// Deployed is a new value for dcv1.AnnotationDeployed, or "".
+	Deployed string
+	Status   dcv1.DeploymentConfigStatus
+	Events   []events.Event
+	Again    time.Duration
 }
 
 // Effect is one of SetImages, Create, Launch, Retag and FindOldPods.
@@ -88,11 +90,13 @@ type pass struct {
 	plan Plan
 	now  time.Time
 
-	dc       *dcv1.DeploymentConfig          // a defaulted copy, whose status becomes the plan's
-	versions []*corev1.ReplicationController // copies to change, oldest first
-	invalid  string                          // why the spec cannot be served
-	waiting  string                          // the image that a new version waits for
-	stuck    string                          // what holds up the running rollout
+	dc        *dcv1.DeploymentConfig          // a defaulted copy, whose status becomes the plan's
+	versions  []*corev1.ReplicationController // copies to change, oldest first
+	invalid   string                          // why the spec cannot be served
+	waiting   string                          // the image that a new version waits for
+	stuck     string                          // what holds up the running rollout
+	serving   string                          // why a failed version still has pods
+	restoring string                          // what a restored config waits for
 }
 
 // Decide decides what to do about a config.
@@ -105,6 +109,10 @@ func Decide(o Observed, now time.Time) Plan {
 	}
 	p.invalid = dcspec.Problems(p.dc)
 	p.catchUp()
+	if p.awaitsRestore() {
+		p.report()
+		return p.plan
+	}
 	for _, stage := range []func(){p.trigger, p.supersede, p.rollOut} {
 		if stage(); p.plan.Effect != nil {
 			return Plan{Effect: p.plan.Effect}
@@ -113,14 +121,27 @@ func Decide(o Observed, now time.Time) Plan {
 	p.settle()
 	p.clearPods()
 	p.trimHistory()
+	p.remember()
 	p.report()
-	// The newest goes first: its resourceVersion guards the rest against a cancellation that the cache has yet to show.
+	p.listUpdates()
+	return p.plan
+}
+
+// listUpdates puts the newest version first: its resourceVersion guards the rest against a cancellation that the cache
+// has yet to show. The last good one comes next, so that it grows before another shrinks.
+func (p *pass) listUpdates() {
+	active := p.active()
+	var first, rest []Update
 	for i, rc := range slices.Backward(p.versions) {
-		if before := o.Versions[i]; size(rc) != size(before) || !equality.Semantic.DeepEqual(rc.Annotations, before.Annotations) {
-			p.plan.Updates = append(p.plan.Updates, Update{From: before, To: rc})
+		switch before := p.Versions[i]; {
+		case size(rc) == size(before) && equality.Semantic.DeepEqual(rc.Annotations, before.Annotations):
+		case i == len(p.versions)-1 || rc == active:
+			first = append(first, Update{From: before, To: rc})
+		default:
+			rest = append(rest, Update{From: before, To: rc})
 		}
 	}
-	return p.plan
+	p.plan.Updates = slices.Concat(first, rest)
 }
 
 func (p *pass) note(reason, format string, args ...any) {

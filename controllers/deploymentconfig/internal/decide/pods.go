@@ -36,6 +36,7 @@ func (r *rollout) hookPod(name string, hook *openshift.LifecycleHook) *corev1.Po
 		ImagePullPolicy: base.ImagePullPolicy,
 		Command:         exec.Command,
 		WorkingDir:      base.WorkingDir,
+		EnvFrom:         base.EnvFrom,
 		Env:             override(base.Env, exec.Env),
 		Resources:       corev1.ResourceRequirements{Limits: base.Resources.Limits, Requests: base.Resources.Requests},
 		SecurityContext: base.SecurityContext,

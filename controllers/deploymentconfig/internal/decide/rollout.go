@@ -29,6 +29,8 @@ type progress struct {
 	Step    string    `json:"step"`
 	Since   time.Time `json:"since"`           // when the step began, or last scaled
 	Acted   bool      `json:"acted,omitempty"` // the step has scaled, or started its pod
+	// Available is the most pods that the new version had available when the step scaled. Only more is progress.
+	Available int32 `json:"available,omitempty"`
 }
 
 func progressOf(rc *corev1.ReplicationController) progress {
@@ -96,6 +98,8 @@ func (p *pass) rollOut() {
 		return
 	}
 	if (dcversion.Phase(rc) != openshift.DeploymentStatusRunning || r.Attempt == 0) && !r.start() {
+		r.keepServing()
+		r.retireOthers()
 		return
 	}
 	done, err := r.advance()
@@ -120,9 +124,9 @@ func (r *rollout) load() error {
 	if problems := dcspec.Problems(r.config); problems != "" { // only an adopted or edited version has any
 		return errors.New(problems)
 	}
-	r.desired = r.config.Spec.Replicas
-	if n, err := strconv.ParseUint(r.rc.Annotations[openshift.DesiredReplicasAnnotation], 10, 31); err == nil {
-		r.desired = int32(n)
+	r.desired = desiredOf(r.rc, r.config.Spec.Replicas)
+	if r.followsReplicas() {
+		r.desired = r.dc.Spec.Replicas
 	}
 	return nil
 }
@@ -137,7 +141,6 @@ func (r *rollout) start() bool {
 	if r.invalid == "" { // a retry may come long after the version was made
 		r.desired = r.dc.Spec.Replicas
 	}
-	r.rc.Annotations[openshift.DesiredReplicasAnnotation] = strconv.Itoa(int(r.desired))
 	setPhase(r.rc, openshift.DeploymentStatusRunning)
 	r.Attempt, r.Started = r.Attempt+1, r.now.UTC()
 	r.enter(r.steps()[0])
@@ -145,7 +148,7 @@ func (r *rollout) start() bool {
 }
 
 func (r *rollout) enter(s step) {
-	r.Step, r.Since, r.Acted, r.recorded = s.name, r.now.UTC(), false, false
+	r.Step, r.Since, r.Acted, r.Available, r.recorded = s.name, r.now.UTC(), false, 0, false
 }
 
 func (r *rollout) steps() []step {
@@ -162,11 +165,14 @@ func (r *rollout) steps() []step {
 
 func (r *rollout) advance() (done bool, err error) {
 	if r.Step != "deploy" || !r.Acted { // from then on, a custom deployer does all the scaling
-		for _, rc := range r.versions {
-			if rc != r.rc && rc != r.old {
-				resize(rc, 0)
-			}
-		}
+		r.rc.Annotations[openshift.DesiredReplicasAnnotation] = strconv.Itoa(int(r.desired))
+		defer r.retireOthers()
+	}
+	switch r.Step { // a hook may take hours
+	case "pre":
+		r.keepServing()
+	case "post":
+		resize(r.rc, r.desired)
 	}
 	steps := r.steps()
 	current := slices.IndexFunc(steps, func(s step) bool { return s.name == r.Step })

@@ -99,6 +99,44 @@ func TestHistoryKeepsTheLastGoodVersion(t *testing.T) {
 	w.expect("2 b Complete 0", "3 c Complete 2", "4 broken Failed 0")
 }
 
+func TestPodsThatComeAndGoAreNoProgress(t *testing.T) {
+	for _, strategy := range []string{"{rollingParams: {timeoutSeconds: 20}}", "{type: Recreate, recreateParams: {timeoutSeconds: 20}}"} {
+		w := newWorld(t, "{replicas: 8, strategy: "+strategy+"}")
+		w.run(5)
+		w.setImage("broken")
+		for second := range 60 {
+			w.edit(fmt.Sprintf("{replicas: %d}", 8+second/2%2*4)) // an autoscaler that follows them
+			w.run(1)
+			w.version(2).Status.AvailableReplicas = min(size(w.version(2)), int32(second%2))
+		}
+		w.expect("1 web:1 Complete 12", "2 broken Failed 0")
+	}
+}
+
+func TestAStoppedServiceIsNotStartedBesideAHook(t *testing.T) {
+	w := newWorld(t, "{}")
+	w.run(3)
+	w.edit("{replicas: 0}")
+	w.run(3)
+	w.setImage("web:2")
+	w.edit("{replicas: 4, strategy: {rollingParams: {pre: " + hook("Abort", "hang") + "}}}")
+	w.run(5)
+	w.expect("1 web:1 Complete 0", "2 web:2 Running 0")
+}
+
+func TestACopyOfAConfigStartsWithoutItsVersions(t *testing.T) {
+	for _, start := range []func(*world){func(w *world) { w.now = w.now.Add(restoreWait) }, func(w *world) { w.request("now") }} {
+		w := newWorld(t, "{}")
+		w.Config.CreationTimestamp.Time = w.now
+		w.Config.Annotations = map[string]string{"flotilla.dev/deployed": `{"uid":"other","version":7,"request":"old"}`, "flotilla.dev/deploy": "old"}
+		w.run(5)
+		w.expect()
+		start(w)
+		w.run(5)
+		w.expect("1 web:1 Complete 2")
+	}
+}
+
 func TestHookPod(t *testing.T) {
 	w := newWorld(t, `{strategy: {labels: {team: a}, rollingParams: {pre: {failurePolicy: Retry, execNewPod: {command: [migrate], volumes: [data],
 		env: [{name: A, value: hook}, {name: C, value: hook}]}}}}, template: {spec: {serviceAccountName: web, nodeSelector: {disk: ssd},
@@ -109,7 +147,7 @@ func TestHookPod(t *testing.T) {
 	var want corev1.PodSpec
 	w.must(nil, yaml.UnmarshalStrict([]byte(`{restartPolicy: OnFailure, activeDeadlineSeconds: 21600, terminationGracePeriodSeconds: 10,
 		nodeSelector: {disk: ssd}, imagePullSecrets: [{name: pull}], volumes: [{name: data}],
-		containers: [{name: lifecycle, image: "web:1", command: [migrate], workingDir: /app, volumeMounts: [{name: data, mountPath: /data}],
+		containers: [{name: lifecycle, image: "web:1", command: [migrate], workingDir: /app, volumeMounts: [{name: data, mountPath: /data}], envFrom: [{prefix: x}],
 		env: [{name: A, value: hook}, {name: B, value: $(A)}, {name: C, value: hook},
 		{name: OPENSHIFT_DEPLOYMENT_NAME, value: web-1}, {name: OPENSHIFT_DEPLOYMENT_NAMESPACE, value: shop}]}]}`), &want))
 	labels := map[string]string{"team": "a", "openshift.io/deployer-pod-for.name": "web-1", "openshift.io/deployer-pod.type": "hook-pre"}

@@ -2,7 +2,10 @@ package decide
 
 import (
 	"fmt"
+	"slices"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/flotilla-dev/flotilla/internal/openshift/dcspec"
 )
@@ -18,16 +21,19 @@ func (r *rollout) roll() (bool, error) {
 	params := r.config.Spec.Strategy.RollingParams
 	surge, unavailable := dcspec.Bounds(params, r.desired)
 	needed := r.desired - unavailable
-	room := r.desired + surge - max(size(r.old), r.old.Status.Replicas)
-	grown := min(r.desired, max(size(r.rc), room))
 	shrunk := min(size(r.old), max(0, needed-available(r.rc)))
+	if r.oldServes() { // it grows with the config, and takes over from a version that was overtaken
+		proven := min(size(r.rc), max(r.Available, r.rc.Status.AvailableReplicas))
+		shrunk = max(shrunk, min(needed-proven, r.desired+surge-size(r.rc)))
+	}
+	room := r.desired + surge - max(size(r.old), shrunk, r.old.Status.Replicas)
+	grown := min(r.desired, max(size(r.rc), room))
 	if grown != size(r.rc) || shrunk != size(r.old) {
 		if r.Acted && !r.reached(r.Since.Add(seconds(params.UpdatePeriodSeconds))) {
 			return false, nil
 		}
-		resize(r.rc, grown)
+		r.scale(grown)
 		resize(r.old, shrunk)
-		r.Since, r.Acted = r.now.UTC(), true
 		return false, r.timedOut() // the old version is written last, and may not be
 	}
 	// Whatever the bounds allow, a version without one working pod must not become the last good one.
@@ -35,6 +41,46 @@ func (r *rollout) roll() (bool, error) {
 		return true, nil
 	}
 	return false, r.timedOut()
+}
+
+// scale resizes the new version. The timeout starts afresh only on progress, which neither an autoscaler nor pods that
+// come and go can feign for ever.
+func (r *rollout) scale(replicas int32) {
+	ready := available(r.rc)
+	if !r.Acted || ready > r.Available || ready >= size(r.rc) {
+		r.Since = r.now.UTC()
+	}
+	r.Acted, r.Available = true, min(replicas, max(r.Available, ready))
+	resize(r.rc, replicas)
+}
+
+// oldServes reports whether the last good version may be given pods. It may not if the user had stopped the service:
+// old code must not start beside a migration.
+func (r *rollout) oldServes() bool {
+	if r.old == nil || r.config.Spec.Test {
+		return false
+	}
+	return size(r.old) > 0 || rolls(r.config.Spec.Strategy) && slices.ContainsFunc(r.versions, func(rc *corev1.ReplicationController) bool {
+		return rc != r.rc && size(rc) > 0
+	})
+}
+
+// keepServing has the last good version follow the config's size until the new one gets pods.
+func (r *rollout) keepServing() {
+	if r.oldServes() && r.desired > 0 {
+		resize(r.old, r.desired)
+	}
+}
+
+func (r *rollout) retireOthers() {
+	wanted, desired := []*corev1.ReplicationController{r.rc}, int32(0)
+	if r.old != nil {
+		wanted = append(wanted, r.old)
+	}
+	if rolls(r.config.Spec.Strategy) {
+		desired = r.desired
+	}
+	r.retire(desired, wanted...)
 }
 
 // stop ends the old pods. Like OpenShift, it carries on when they outlast the timeout.
@@ -69,7 +115,9 @@ func (r *rollout) first() (bool, error) { return r.growTo(min(1, r.desired)) }
 func (r *rollout) fill() (bool, error) { return r.growTo(r.desired) }
 
 func (r *rollout) growTo(replicas int32) (bool, error) {
-	resize(r.rc, replicas)
+	if size(r.rc) != replicas {
+		r.scale(replicas)
+	}
 	if available(r.rc) >= replicas {
 		return true, nil
 	}

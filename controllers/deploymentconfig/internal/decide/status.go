@@ -67,6 +67,8 @@ func (p *pass) reportProgress(latest *corev1.ReplicationController) {
 	switch {
 	case p.invalid != "":
 		p.setCondition(openshift.DeploymentProgressing, corev1.ConditionFalse, "InvalidSpec", p.invalid)
+	case p.restoring != "":
+		p.setCondition(openshift.DeploymentProgressing, corev1.ConditionUnknown, "WaitingForRestore", p.restoring)
 	case p.CreateError != nil:
 		reason := string(openshift.ReplicationControllerCreateErrorReason)
 		if p.setCondition(openshift.DeploymentProgressing, corev1.ConditionFalse, reason, p.CreateError.Error()) {
@@ -76,6 +78,9 @@ func (p *pass) reportProgress(latest *corev1.ReplicationController) {
 		status, reason, state := describe(latest)
 		if p.stuck != "" {
 			state = "is waiting: " + p.stuck
+		}
+		if p.serving != "" {
+			state += "; " + p.serving
 		}
 		p.setCondition(openshift.DeploymentProgressing, status, string(reason), fmt.Sprintf("replication controller %q %s", latest.Name, state))
 	}

@@ -53,6 +53,7 @@ func TestTriggers(t *testing.T) {
 		"resumed":               {`{paused: true}`, []func(*world){func(w *world) { w.edit("{paused: false}") }}, []string{"1 web:1 Complete 2"}, "config change"},
 		"scaled":                {`{}`, []func(*world){func(w *world) { w.edit("{replicas: 5, strategy: {type: Recreate}}") }}, []string{"1 web:1 Complete 5"}, "config change"},
 		"made invalid":          {`{}`, []func(*world){func(w *world) { w.edit("{replicas: 0, selector: {app: other}}") }}, []string{"1 web:1 Complete 2"}, "config change"},
+		"scaled while invalid":  {`{}`, []func(*world){func(w *world) { w.edit("{replicas: 5, selector: {app: other}}") }}, []string{"1 web:1 Complete 5"}, "config change"},
 		"the latest is deleted": {`{}`, []func(*world){func(w *world) { w.Versions = nil }}, []string{"1 web:1 Complete 2"}, "config change"},
 		"and there are no triggers": {`{triggers: []}`, []func(*world){
 			func(w *world) { w.request("x") }, func(w *world) { w.request("y") }, func(w *world) { w.setImage("unasked"); w.Versions = w.Versions[:1] },

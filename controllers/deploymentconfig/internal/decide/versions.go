@@ -126,21 +126,6 @@ func (p *pass) active() *corev1.ReplicationController {
 	return nil
 }
 
-// settle gives the last good version all the pods once the latest rollout has ended. That is also how a failure is undone.
-func (p *pass) settle() {
-	if latest := p.latest(); p.dc.Spec.Paused || p.invalid != "" || latest != nil && !dcversion.Ended(latest) {
-		return
-	}
-	active := p.active()
-	for _, rc := range p.versions {
-		if rc == active && !p.dc.Spec.Test {
-			resize(rc, p.dc.Spec.Replicas)
-		} else {
-			resize(rc, 0)
-		}
-	}
-}
-
 func (p *pass) trimHistory() {
 	if p.invalid != "" {
 		return

@@ -8,6 +8,7 @@ import (
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
 
@@ -31,6 +32,8 @@ type world struct {
 	tagged   []Tagging
 	// writes is how many more writes succeed, or negative for all.
 	writes int
+	// era ends the UIDs of new versions, to tell them from earlier ones of their names.
+	era string
 }
 
 const baseSpec = `{replicas: 2, template: {metadata: {labels: {app: web}}, spec: {containers: [{name: web, image: "web:1"}]}}}`
@@ -73,7 +76,7 @@ func (w *world) tag(tag, image string) {
 }
 
 func (w *world) request(id string) {
-	w.Config.Annotations = map[string]string{dcv1.AnnotationDeploy: id}
+	metav1.SetMetaDataAnnotation(&w.Config.ObjectMeta, dcv1.AnnotationDeploy, id)
 }
 
 func (w *world) write() bool {
@@ -115,7 +118,7 @@ func (w *world) carryOut(effect Effect) {
 		if w.version(dcversion.Number(effect.Version)) != nil {
 			w.t.Fatalf("%s was created twice", effect.Version.Name)
 		}
-		effect.Version.UID = types.UID(effect.Version.Name)
+		effect.Version.UID = types.UID(effect.Version.Name + w.era)
 		w.Versions = append(w.Versions, effect.Version)
 	case Launch:
 		w.launches[effect.Pod.Annotations[children.AttemptAnnotation]+" "+effect.Pod.Name]++
@@ -142,6 +145,9 @@ func (w *world) act(plan Plan) {
 	w.Versions = slices.DeleteFunc(w.Versions, func(rc *corev1.ReplicationController) bool {
 		return slices.ContainsFunc(plan.DeleteVersions, func(gone *corev1.ReplicationController) bool { return gone.Name == rc.Name }) && w.write()
 	})
+	if plan.Deployed != "" && w.write() {
+		metav1.SetMetaDataAnnotation(&w.Config.ObjectMeta, dcv1.AnnotationDeployed, plan.Deployed)
+	}
 	if w.write() {
 		w.Config.Status = plan.Status
 	}

@@ -1,0 +1,78 @@
+package decide
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	openshift "github.com/openshift/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
+	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
+)
+
+// restoreWait is how long a restored config waits for its versions. A copy of the config alone must start in the end.
+const restoreWait = 10 * time.Minute
+
+// deployed is the value of dcv1.AnnotationDeployed, a stored format. A backup keeps it, while it loses the status and the UID.
+type deployed struct {
+	UID     types.UID `json:"uid"`
+	Version int64     `json:"version"`
+	Request string    `json:"request,omitempty"`
+}
+
+// awaitsRestore reports a config that has come back before its versions. To go on would run their hooks again.
+func (p *pass) awaitsRestore() bool {
+	var before deployed
+	if json.Unmarshal([]byte(p.dc.Annotations[dcv1.AnnotationDeployed]), &before) != nil || before.UID == p.dc.UID {
+		return false
+	}
+	if request := p.dc.OpenRequest(); request != "" && request != before.Request {
+		return false
+	}
+	if p.restored(before.Version) || slices.ContainsFunc(p.versions, p.madeHere) {
+		return false
+	}
+	until := p.dc.CreationTimestamp.Add(restoreWait)
+	if p.reached(until) {
+		return false
+	}
+	p.restoring = fmt.Sprintf("this config had reached version %d, and waits until %s for its replication controllers to be restored; "+
+		"`flotilla dc latest` starts a new version at once", before.Version, until.UTC().Format(time.RFC3339))
+	return true
+}
+
+// restored reports whether the latest version is back and, if that had failed, the one that had the pods.
+func (p *pass) restored(version int64) bool {
+	latest, active := p.latest(), p.active()
+	if latest == nil || dcversion.Number(latest) < version {
+		return false
+	}
+	if dcversion.Phase(latest) != openshift.DeploymentStatusFailed || version == 1 || p.dc.Spec.Replicas == 0 {
+		return true
+	}
+	return active != nil && size(active) > 0
+}
+
+func (p *pass) madeHere(rc *corev1.ReplicationController) bool {
+	snapshot, err := dcversion.Snapshot(rc)
+	return err == nil && snapshot.UID == p.dc.UID
+}
+
+// remember keeps the annotation up to date.
+func (p *pass) remember() {
+	status := p.dc.Status
+	if status.LatestVersion == 0 {
+		return
+	}
+	now := deployed{UID: p.dc.UID, Version: status.LatestVersion}
+	if status.Request != nil {
+		now.Request = status.Request.ID
+	}
+	if text, _ := json.Marshal(now); string(text) != p.dc.Annotations[dcv1.AnnotationDeployed] { // plain fields
+		p.plan.Deployed = string(text)
+	}
+}

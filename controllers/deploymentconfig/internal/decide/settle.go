@@ -1,0 +1,102 @@
+package decide
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	openshift "github.com/openshift/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/flotilla-dev/flotilla/internal/openshift/dcspec"
+	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
+)
+
+// settle gives the last good version all the pods once the latest rollout has ended. That is also how a failure is
+// undone, whatever else is wrong with the config.
+func (p *pass) settle() {
+	latest, active := p.latest(), p.active()
+	if latest != nil && !dcversion.Ended(latest) {
+		return
+	}
+	if active == nil {
+		p.retire(0)
+		return
+	}
+	spec, replicas := p.dc.Spec, size(active)
+	switch {
+	case spec.Test && p.inForce():
+		replicas = 0
+	case !spec.Test && (p.inForce() || p.followsReplicas()):
+		replicas = spec.Replicas
+	case latest == active:
+		return
+	case spec.Test:
+	case latest != nil && p.invalid != "" && spec.Replicas <= 0:
+		replicas = max(replicas, desiredOf(latest, 0))
+	default:
+		replicas = max(replicas, spec.Replicas)
+	}
+	resize(active, replicas)
+	p.retire(replicas, active)
+}
+
+func (p *pass) inForce() bool { return !p.dc.Spec.Paused && p.invalid == "" }
+
+// followsReplicas reports whether spec.replicas counts even in mid-rollout, or while the config is invalid. Zero does not:
+// it is what a misspelt field reads as, and would let a version complete without one working pod.
+func (p *pass) followsReplicas() bool { return !p.dc.Spec.Paused && p.dc.Spec.Replicas > 0 }
+
+// retire empties all versions but the wanted ones. While those have under half of the desired pods available, a version
+// that failed after the last good one keeps enough working pods to make up that half.
+func (p *pass) retire(desired int32, wanted ...*corev1.ReplicationController) {
+	half := (desired + 1) / 2
+	lacking := half
+	for _, rc := range wanted {
+		lacking -= available(rc)
+	}
+	active := p.active()
+	for _, rc := range slices.Backward(p.versions) {
+		if slices.Contains(wanted, rc) {
+			continue
+		}
+		// Not available(), which is none just after a resize.
+		kept := max(0, min(size(rc), rc.Status.AvailableReplicas, lacking))
+		if kept > 0 && (active == nil || dcversion.Number(rc) < dcversion.Number(active)) {
+			kept = 0
+		}
+		if kept > 0 {
+			kept = min(kept, roomBeside(rc, desired, half))
+		}
+		if resize(rc, kept); kept > 0 {
+			lacking -= kept
+			p.serving = fmt.Sprintf("%q keeps %d pods until half of the %d that replace them are available", rc.Name, kept, desired)
+		}
+	}
+}
+
+// roomBeside returns how many pods of a version its own strategy lets run beside so many others.
+func roomBeside(rc *corev1.ReplicationController, desired, others int32) int32 {
+	snapshot, err := dcversion.Snapshot(rc)
+	if err != nil {
+		return 0
+	}
+	strategy := dcspec.Defaulted(snapshot).Spec.Strategy
+	if !rolls(strategy) {
+		return 0
+	}
+	surge, _ := dcspec.Bounds(strategy.RollingParams, desired)
+	return max(0, desired+surge-others)
+}
+
+func rolls(s openshift.DeploymentStrategy) bool {
+	return s.RollingParams != nil && s.CustomParams == nil
+}
+
+// desiredOf returns the size that a version's rollout aims at, or aimed at when it failed.
+func desiredOf(rc *corev1.ReplicationController, fallback int32) int32 {
+	if n, err := strconv.ParseUint(rc.Annotations[openshift.DesiredReplicasAnnotation], 10, 31); err == nil {
+		return int32(n)
+	}
+	return fallback
+}
