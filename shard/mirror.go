@@ -36,13 +36,18 @@ type MirrorOptions struct {
 	// OnChange is told of every change, and of every object listed. Either object may be nil.
 	// Leaving the mirror does not prove that an object is gone: it may only have lost its label.
 	OnChange func(before, after *unstructured.Unstructured)
+	// OnBreak is called whenever a list has failed or a watch has broken off. The mirror then lists again.
+	OnBreak func()
+	// OnTrouble is called when the mirror begins to fail at following the cluster, and when it follows again.
+	OnTrouble func()
 }
 
 // A Mirror caches the objects of one kind, on any cluster, that this replica's roots manage.
 // The objects that it returns are its own, and must not be changed.
 type Mirror struct {
-	cache *informer.Cache
-	stop  func()
+	cache    *informer.Cache
+	follower *follower
+	stop     func()
 }
 
 // SlotValue returns a root's slot as a label's value.
@@ -60,10 +65,12 @@ func (f *Fleet) Mirror(opts MirrorOptions) (*Mirror, error) {
 		return nil, err
 	}
 	cfg := f.cacheConfig(opts.Kind, resource{namespaces: opts.Namespaces}, labels.Everything())
-	if cfg.Source, err = informer.NewJSON(opts.Config, httpClient, opts.Kind.GroupVersion().WithResource(opts.Resource), empty); err != nil {
+	source, err := informer.NewJSON(opts.Config, httpClient, opts.Kind.GroupVersion().WithResource(opts.Resource), empty)
+	if err != nil {
 		return nil, err
 	}
-	cfg.SlotLabel, cfg.KeepManagedFields = opts.Label, true
+	follower := &follower{source: source, onBreak: orNothing(opts.OnBreak), onTrouble: orNothing(opts.OnTrouble), streams: map[string]*following{}}
+	cfg.Source, cfg.SlotLabel, cfg.KeepManagedFields = follower, opts.Label, true
 	if opts.Trim != nil {
 		cfg.Trim = func(object client.Object) { opts.Trim(loose(object)) }
 	}
@@ -74,6 +81,7 @@ func (f *Fleet) Mirror(opts MirrorOptions) (*Mirror, error) {
 		cfg.OnChange = func(before, after *informer.Entry) { opts.OnChange(loose(objectOf(before)), loose(objectOf(after))) }
 	}
 	cache, stopped := informer.New(cfg), make(chan struct{})
+	follower.cache = cache
 	unslice := f.slice(cache, func([]client.ObjectKey) {})
 	f.background.run(func(ctx context.Context) {
 		ctx, cancel := context.WithCancel(ctx)
@@ -86,7 +94,7 @@ func (f *Fleet) Mirror(opts MirrorOptions) (*Mirror, error) {
 		}()
 		cache.Run(ctx)
 	})
-	return &Mirror{cache, sync.OnceFunc(func() {
+	return &Mirror{cache, follower, sync.OnceFunc(func() {
 		unslice()
 		cache.SetSlots(slots.Set{})
 		close(stopped)
@@ -96,14 +104,26 @@ func (f *Fleet) Mirror(opts MirrorOptions) (*Mirror, error) {
 // Stop ends the mirror's watches and empties it.
 func (m *Mirror) Stop() { m.stop() }
 
-// Wait returns when the objects of a root's slot have been listed, or with the reason why they cannot be.
+// Wait returns when the objects of a root's slot have been listed, or with the reason why they cannot be listed or watched.
 // With a context that has ended it does not block, and returns the context's error if the list is under way.
-func (m *Mirror) Wait(ctx context.Context, root client.Object) error {
-	if err := m.cache.Wait(ctx, Slot(root)); err != nil {
-		return fmt.Errorf("listing live objects: %w", err)
+func (m *Mirror) Wait(ctx context.Context, root client.Object) error { return m.WaitIn(ctx, "", root) }
+
+// WaitIn is Wait for one namespace, which does not wait for any other.
+func (m *Mirror) WaitIn(ctx context.Context, namespace string, root client.Object) error {
+	err := m.cache.WaitIn(ctx, namespace, Slot(root))
+	if err == nil || errors.Is(err, context.Canceled) {
+		if failure := m.follower.failure(namespace); failure != nil {
+			return fmt.Errorf("watching live objects: %w", withoutURL(failure))
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("listing live objects: %w", withoutURL(err))
 	}
 	return nil
 }
+
+// Relist has Wait wait for a new list, which overrides whatever the mirror holds.
+func (m *Mirror) Relist() { m.cache.Relist() }
 
 // Get returns an object, or nil.
 func (m *Mirror) Get(key client.ObjectKey) *unstructured.Unstructured {
@@ -129,4 +149,11 @@ func (m *Mirror) Len() int { return m.cache.Len() }
 func loose(object client.Object) *unstructured.Unstructured {
 	content, _ := object.(*unstructured.Unstructured)
 	return content
+}
+
+func orNothing(call func()) func() {
+	if call == nil {
+		return func() {}
+	}
+	return call
 }

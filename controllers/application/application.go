@@ -24,9 +24,6 @@ import (
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
-// workers is per queue. A remote cluster gets a quarter of them at most.
-const workers = 32
-
 // Options configures the controller. The zero value works. The limits of rendering, and publishing to
 // Argo CD's Redis, are set only through the flags of [Options.AddFlags].
 type Options struct {
@@ -102,9 +99,9 @@ func Register(fleet *shard.Fleet, opts Options) error {
 		opts: opts, client: fleet.Client(), events: events.NewRecorder(fleet.Client(), "application"),
 		control: newControl(fleet, opts), renderer: source.New(opts.source),
 	}
-	r.clusters, r.metrics = live.New(fleet, r.wake), newMetrics(r)
+	r.clusters, r.metrics = live.New(fleet, r.wakeIn), newMetrics(r)
 
-	queue := shard.ControllerOptions[*v1alpha1.Application]{Workers: workers, Forget: r.forget}
+	queue := shard.ControllerOptions[*v1alpha1.Application]{Workers: live.Workers, Forget: r.forget}
 	watched := fleet.WatchNamespaces()
 	servesControl := len(watched) == 0 || slices.Contains(watched, opts.ControlNamespace)
 	if len(opts.Namespaces) == 0 && servesControl {
@@ -142,6 +139,14 @@ func Register(fleet *shard.Fleet, opts Options) error {
 func (r *reconciler) wake(key client.ObjectKey) {
 	r.refreshes.Enqueue(key)
 	r.operations.Enqueue(key)
+}
+
+func (r *reconciler) wakeIn(queue live.Queue, key client.ObjectKey) {
+	if queue == live.Refreshes {
+		r.refreshes.Enqueue(key)
+	} else {
+		r.operations.Enqueue(key)
+	}
 }
 
 // serves reports whether app is this fleet's. skip-reconcile is the only way to make Argo CD let go of an

@@ -41,8 +41,10 @@ func (r *reconciler) operate(ctx context.Context, app *v1alpha1.Application) (ag
 		return wait, nil
 	}
 	m.step.begin()
+	inLine := false
 	defer func() {
-		if again != soon {
+		// One that is in line for its destination has changed nothing.
+		if again != soon && !inLine {
 			m.step.end()
 			r.refreshes.Enqueue(client.ObjectKeyFromObject(app))
 		}
@@ -65,8 +67,8 @@ func (r *reconciler) operate(ctx context.Context, app *v1alpha1.Application) (ag
 	default:
 		again, err = v.remove(ctx)
 	}
-	if pending(err) || errors.Is(err, errSuperseded) {
-		return recheck, nil
+	if inLine = errors.Is(err, live.ErrBusy); pending(err) || errors.Is(err, errSuperseded) {
+		return patience(err), nil
 	}
 	return again, err
 }

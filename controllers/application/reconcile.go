@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/controllers/application/internal/budget"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/operation"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
@@ -42,9 +43,9 @@ func (r *reconciler) visit(ctx context.Context, app *v1alpha1.Application, m *me
 	return &visit{reconciler: r, surroundings: around, stored: app, app: app.DeepCopy(), memory: m}, nil
 }
 
-func (v *visit) open(subject *compare.Subject, lane live.Lane) (err error) {
+func (v *visit) open(subject *compare.Subject, queue live.Queue) (err error) {
 	v.subject = subject
-	v.session, err = v.memory.view.Open(subject, lane)
+	v.session, err = v.memory.view.Open(subject, queue)
 	return err
 }
 
@@ -56,7 +57,15 @@ func (v *visit) close() {
 
 // pending reports whether err only says that something is under way, which will wake the Application.
 func pending(err error) bool {
-	return errors.Is(err, source.ErrPending) || errors.Is(err, live.ErrPending)
+	return errors.Is(err, source.ErrPending) || errors.Is(err, live.ErrPending) || errors.Is(err, budget.ErrShort)
+}
+
+// patience is how long to wait for the wake-up that a pending error promises. Thousands may be in line for one destination.
+func patience(err error) time.Duration {
+	if errors.Is(err, live.ErrBusy) {
+		return time.Minute
+	}
+	return recheck
 }
 
 // renderError is a fault of the sources. The cluster can still be read.

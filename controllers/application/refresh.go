@@ -56,7 +56,7 @@ func (r *reconciler) refresh(ctx context.Context, app *v1alpha1.Application) (ti
 	f := &refresh{visit: v, now: began}
 	switch err := f.run(m.counts.requests.Count(ctx)); {
 	case pending(err):
-		return recheck, nil
+		return patience(err), nil
 	case err != nil:
 		return f.again, client.IgnoreNotFound(err)
 	}
@@ -118,6 +118,9 @@ func (f *refresh) observe(ctx context.Context) (c report.Comparison, err error) 
 		f.memory.view.Sweep()
 		if f.demand.hard {
 			f.memory.memo.Clear()
+		}
+		if f.demand.hard && f.demand.requested {
+			f.memory.view.Doubt()
 		}
 	}
 	if err := f.open(subject, live.Refreshes); err != nil {

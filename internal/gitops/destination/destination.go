@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
@@ -61,15 +62,25 @@ func Resolve(dest v1alpha1.ApplicationDestination, secrets []*corev1.Secret, inC
 	return found[0], nil
 }
 
+// Concerns reports whether a cluster Secret has a say in what dest resolves to.
+func Concerns(dest v1alpha1.ApplicationDestination, secret *corev1.Secret) bool {
+	name, server := identity(secret)
+	return server == strings.TrimRight(dest.Server, "/") || name == dest.Name && name != "" ||
+		server == v1alpha1.InClusterServer && dest.Name == v1alpha1.InClusterName
+}
+
+func identity(secret *corev1.Secret) (name, server string) {
+	return strings.TrimSpace(string(secret.Data["name"])), strings.TrimRight(strings.TrimSpace(string(secret.Data["server"])), "/")
+}
+
 // clusters are ordered by their Secrets' names, so that every replica picks the same of two for one server.
 func clusters(secrets []*corev1.Secret, wanted func(name, server string) bool) (found []Cluster) {
 	homeDescribed := false
-	for _, s := range slices.SortedFunc(slices.Values(secrets), func(a, b *corev1.Secret) int { return strings.Compare(a.Name, b.Name) }) {
-		if s.Labels[v1alpha1.LabelSecretType] != "cluster" {
-			continue
-		}
+	secrets = slices.DeleteFunc(slices.Clone(secrets), func(s *corev1.Secret) bool { return s.Labels[v1alpha1.LabelSecretType] != "cluster" })
+	slices.SortFunc(secrets, func(a, b *corev1.Secret) int { return strings.Compare(a.Name, b.Name) })
+	for _, s := range secrets {
 		text := func(key string) string { return strings.TrimSpace(string(s.Data[key])) }
-		name, server := text("name"), strings.TrimRight(text("server"), "/")
+		name, server := identity(s)
 		homeDescribed = homeDescribed || server == v1alpha1.InClusterServer
 		// A Secret without a server would otherwise stand for localhost.
 		if server != "" && wanted(name, server) {
@@ -103,6 +114,9 @@ type execProvider struct {
 	Command, APIVersion, InstallHint string
 	Args                             []string
 	Env                              map[string]string
+	ProvideClusterInfo               bool
+	// Config reaches the program with the cluster's description.
+	Config json.RawMessage
 }
 
 // RESTConfig returns how to reach the cluster. home is how this process reaches its own.
@@ -153,7 +167,10 @@ func (c credentials) atHome(home *rest.Config) *rest.Config {
 func (e *execProvider) config() *clientcmdapi.ExecConfig {
 	config := &clientcmdapi.ExecConfig{
 		Command: e.Command, Args: e.Args, APIVersion: e.APIVersion, InstallHint: e.InstallHint,
-		InteractiveMode: clientcmdapi.NeverExecInteractiveMode,
+		InteractiveMode: clientcmdapi.NeverExecInteractiveMode, ProvideClusterInfo: e.ProvideClusterInfo,
+	}
+	if len(e.Config) > 0 {
+		config.Config = &runtime.Unknown{Raw: e.Config, ContentType: runtime.ContentTypeJSON}
 	}
 	for name, value := range e.Env {
 		config.Env = append(config.Env, clientcmdapi.ExecEnvVar{Name: name, Value: value})

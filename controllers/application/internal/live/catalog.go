@@ -55,7 +55,7 @@ func (c *cluster) readCatalog(ctx context.Context, since time.Time, use func(*ca
 	if cat.stale.Swap(false) || cat.resources == nil || cat.readAt.Before(since) {
 		if err := c.discover(ctx, cat); err != nil {
 			cat.expire()
-			return fmt.Errorf("%w of cluster %s: %w", ErrDiscovery, c.Server, err)
+			return fmt.Errorf("%w of cluster %s: %w", ErrDiscovery, c.Server, plain(err))
 		}
 	}
 	use(cat)

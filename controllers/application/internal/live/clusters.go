@@ -11,13 +11,12 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/apply"
@@ -26,34 +25,49 @@ import (
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
-const requestTimeout = 15 * time.Second
+const (
+	discoveryTimeout = 15 * time.Second
+	// requestTimeout outlasts the API server's own minute, which leaves room for webhooks of 30 s.
+	requestTimeout = 65 * time.Second
+)
 
 // ErrPending means that a cluster is not ready to be read yet. The Application is woken when it is.
 var ErrPending = errors.New("waiting for the destination cluster")
 
 // Clusters holds one connection for each cluster that is in use.
 type Clusters struct {
-	fleet *shard.Fleet
-	wake  func(client.ObjectKey)
+	fleet  *shard.Fleet
+	wakeIn func(Queue, client.ObjectKey)
+	lanes  lanes
+	packer *packer
 
 	mu   sync.Mutex
 	open map[destination.Cluster]*cluster
 }
 
 // New returns no connections. wake is told of each Application whose objects or cluster have changed.
-func New(fleet *shard.Fleet, wake func(client.ObjectKey)) *Clusters {
-	return &Clusters{fleet: fleet, wake: wake, open: map[destination.Cluster]*cluster{}}
+func New(fleet *shard.Fleet, wake func(Queue, client.ObjectKey)) *Clusters {
+	return &Clusters{
+		fleet: fleet, wakeIn: wake, lanes: lanes{wake: wake, byName: map[laneName]*lane{}},
+		packer: newPacker(fleet.Memory().Size()), open: map[destination.Cluster]*cluster{},
+	}
+}
+
+func (cs *Clusters) wake(key client.ObjectKey) {
+	cs.wakeIn(Refreshes, key)
+	cs.wakeIn(Operations, key)
 }
 
 type cluster struct {
 	destination.Cluster
-	fleet *shard.Fleet
+	fleet  *shard.Fleet
+	packer *packer
 	// users counts views, under the lock of Clusters.
 	users int
 
 	config    *rest.Config
-	mapper    meta.RESTMapper
-	client    client.Client
+	mapper    *mapper
+	clients   atomic.Pointer[clients]
 	discovery *discovery.DiscoveryClient
 	// ctx ends when the last view has left.
 	ctx   context.Context
@@ -64,9 +78,25 @@ type cluster struct {
 	mirrors  mirrors
 	catalog  catalog
 	searches searches
-	lanes    [2]lane
-	// accounts holds an apply.Applier by user, and censuses a *census by namespace.
-	accounts, censuses sync.Map
+	// censuses holds a *census by namespace.
+	censuses sync.Map
+}
+
+// clients remember where each kind is served, so they are replaced when that changes.
+type clients struct {
+	own client.Client
+	// accounts holds an apply.Applier by user.
+	accounts sync.Map
+}
+
+func (c *cluster) client() client.Client { return c.clients.Load().own }
+
+func (c *cluster) renewClients() error {
+	own, err := c.clientFor(c.config)
+	if err == nil {
+		c.clients.Store(&clients{own: own})
+	}
+	return err
 }
 
 func (cs *Clusters) acquire(spec destination.Cluster) (*cluster, error) {
@@ -74,7 +104,7 @@ func (cs *Clusters) acquire(spec destination.Cluster) (*cluster, error) {
 	defer cs.mu.Unlock()
 	c := cs.open[spec]
 	if c == nil {
-		c = &cluster{Cluster: spec, fleet: cs.fleet, audience: audience{wake: cs.wake}}
+		c = &cluster{Cluster: spec, fleet: cs.fleet, packer: cs.packer, mirrors: mirrors{byKind: map[servedKind]*mirror{}}}
 		if err := c.connect(); err != nil {
 			return nil, err
 		}
@@ -104,17 +134,18 @@ func (c *cluster) connect() error {
 	}
 	c.config.Transport = watchdog{c.config.Transport, c}
 	c.config.WarningHandlerWithContext = rest.NoWarnings{}
-	httpClient, err := boundedClient(c.config)
+	httpClient, err := boundedClient(c.config, discoveryTimeout)
 	if err != nil {
-		return err
-	}
-	if c.mapper, err = apiutil.NewDynamicRESTMapper(c.config, httpClient); err != nil {
 		return err
 	}
 	if c.discovery, err = discovery.NewDiscoveryClientForConfigAndClient(c.config, httpClient); err != nil {
 		return err
 	}
-	if c.client, err = c.clientFor(c.config); err != nil {
+	c.mapper = &mapper{discovery: c.discovery, onChange: func() {
+		_ = c.renewClients() // It has succeeded with this configuration before.
+		c.catalog.expire()
+	}}
+	if err := c.renewClients(); err != nil {
 		return err
 	}
 	c.ctx, c.close = context.WithCancel(context.Background())
@@ -124,14 +155,14 @@ func (c *cluster) connect() error {
 }
 
 // boundedClient is for everything but watches.
-func boundedClient(config *rest.Config) (*http.Client, error) {
+func boundedClient(config *rest.Config, timeout time.Duration) (*http.Client, error) {
 	config = rest.CopyConfig(config)
-	config.Timeout = requestTimeout
+	config.Timeout = timeout
 	return rest.HTTPClientFor(config)
 }
 
 func (c *cluster) clientFor(config *rest.Config) (client.Client, error) {
-	httpClient, err := boundedClient(config)
+	httpClient, err := boundedClient(config, requestTimeout)
 	if err != nil {
 		return nil, err
 	}
@@ -141,9 +172,10 @@ func (c *cluster) clientFor(config *rest.Config) (client.Client, error) {
 // applierFor acts as user, or with "" as the cluster's own credentials. All share the cluster's connections.
 func (c *cluster) applierFor(user string) (apply.Applier, error) {
 	if user == "" {
-		return apply.New(c.client, compare.Manager), nil
+		return apply.New(c.client(), compare.Manager), nil
 	}
-	known, _ := c.accounts.Load(user)
+	accounts := &c.clients.Load().accounts
+	known, _ := accounts.Load(user)
 	if applier, ok := known.(apply.Applier); ok {
 		return applier, nil
 	}
@@ -154,7 +186,7 @@ func (c *cluster) applierFor(user string) (apply.Applier, error) {
 		return apply.Applier{}, err
 	}
 	applier := apply.New(as, compare.Manager)
-	c.accounts.Store(user, applier)
+	accounts.Store(user, applier)
 	return applier, nil
 }
 

@@ -58,7 +58,7 @@ func (c *cluster) listables(ctx context.Context, s *settings.Settings, since tim
 func (c *cluster) each(ctx context.Context, kind schema.GroupVersionKind, visit func(*unstructured.Unstructured), opts ...client.ListOption) error {
 	empty := &metav1.PartialObjectMetadataList{}
 	empty.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
-	for page, err := range pages.Of(ctx, c.client, empty, append(slices.Clip(opts), client.Limit(500))...) {
+	for page, err := range pages.Of(ctx, c.client(), empty, append(slices.Clip(opts), client.Limit(500))...) {
 		if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
 			return nil
 		} else if err != nil {

@@ -42,4 +42,4 @@ func (cs *Clusters) Describe(ctx context.Context) (all []Description) {
 }
 
 // Reader reads the cluster live. It may be used after the session has been closed.
-func (s *Session) Reader() client.Reader { return s.cluster.client }
+func (s *Session) Reader() client.Reader { return s.cluster.client() }

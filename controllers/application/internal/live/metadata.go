@@ -57,7 +57,7 @@ func (s *Session) SetFinalizers(ctx context.Context, live *unstructured.Unstruct
 }
 
 func (s *Session) patchMetadata(ctx context.Context, live *unstructured.Unstructured, fields map[string]any) (*unstructured.Unstructured, error) {
-	obj, err := apply.New(s.cluster.client, "flotilla").PatchMetadata(ctx, live, fields)
+	obj, err := apply.New(s.cluster.client(), "flotilla").PatchMetadata(ctx, live, fields)
 	if err == nil {
 		s.Wrote(obj)
 	}

@@ -8,75 +8,112 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/apply"
-	"github.com/flotilla-dev/flotilla/internal/gitops/tracking"
 	"github.com/flotilla-dev/flotilla/shard"
 )
+
+// A servedKind is a kind together with where it is served. A CRD that is made anew may change that.
+type servedKind struct {
+	schema.GroupVersionKind
+	resource   string
+	namespaced bool
+}
+
+func served(mapping *meta.RESTMapping) servedKind {
+	return servedKind{mapping.GroupVersionKind, mapping.Resource.Resource, mapping.Scope.Name() == meta.RESTScopeNameNamespace}
+}
 
 // mirrors holds a cluster's caches, each for as long as a view uses it.
 type mirrors struct {
 	mu     sync.Mutex
-	byKind map[schema.GroupVersionKind]*mirror
+	byKind map[servedKind]*mirror
 }
 
 type mirror struct {
 	*shard.Mirror
-	users   int
-	started time.Time
-	events  atomic.Int64
+	kind servedKind
+	// namespaces are watched one by one. Without any, the whole cluster is watched at once.
+	namespaces []string
+	views      map[*View]bool
+	started    time.Time
+	events     atomic.Int64
 }
 
 func slotOf(obj *unstructured.Unstructured) string { return apply.Label(obj, v1alpha1.LabelAppSlot) }
 
-func (c *cluster) subscribe(mapping *meta.RESTMapping) (*mirror, error) {
+func (c *cluster) subscribe(v *View, kind servedKind) (*mirror, error) {
 	c.mirrors.mu.Lock()
 	defer c.mirrors.mu.Unlock()
-	m := c.mirrors.byKind[mapping.GroupVersionKind]
+	m := c.mirrors.byKind[kind]
 	if m == nil {
-		m = &mirror{started: time.Now()}
-		opts := shard.MirrorOptions{
-			Config: c.config, Kind: mapping.GroupVersionKind, Resource: mapping.Resource.Resource,
-			Label: v1alpha1.LabelAppSlot, Index: slotOf,
-			OnChange: func(before, after *unstructured.Unstructured) {
-				m.events.Add(1)
-				c.audience.changed(before, after)
-			},
-		}
-		if mapping.Scope.Name() == meta.RESTScopeNameNamespace {
-			if opts.Namespaces = c.Namespaces(); len(opts.Namespaces) == 0 && c.home() {
-				opts.Namespaces = c.fleet.WatchNamespaces()
-			}
-		}
 		var err error
-		if m.Mirror, err = c.fleet.Mirror(opts); err != nil {
+		if m, err = c.startMirror(kind); err != nil {
 			return nil, err
 		}
-		if c.mirrors.byKind == nil {
-			c.mirrors.byKind = map[schema.GroupVersionKind]*mirror{}
-		}
-		c.mirrors.byKind[mapping.GroupVersionKind] = m
+		c.mirrors.byKind[kind] = m
 	}
-	m.users++
+	m.views[v] = true
 	return m, nil
 }
 
-func (ms *mirrors) unsubscribe(kind schema.GroupVersionKind) {
+func (c *cluster) startMirror(kind servedKind) (m *mirror, err error) {
+	m = &mirror{kind: kind, views: map[*View]bool{}, started: time.Now()}
+	if kind.namespaced {
+		if m.namespaces = c.Namespaces(); len(m.namespaces) == 0 && c.home() {
+			m.namespaces = c.fleet.WatchNamespaces()
+		}
+	}
+	// Deleting a CRD ends its watches. So a kind stays as it is for just as long as a mirror follows it.
+	remap := func() { c.mapper.expire(kind.GroupVersion()) }
+	remap()
+	m.Mirror, err = c.fleet.Mirror(shard.MirrorOptions{
+		Config: c.config, Kind: kind.GroupVersionKind, Resource: kind.resource, Namespaces: m.namespaces,
+		Label: v1alpha1.LabelAppSlot, Index: slotOf, Trim: c.packer.pack,
+		OnChange: func(before, after *unstructured.Unstructured) {
+			m.events.Add(1)
+			c.audience.changed(before, after)
+		},
+		OnBreak: remap,
+		OnTrouble: func() {
+			remap()
+			c.mirrors.wakeUsers(m)
+		},
+	})
+	return m, err
+}
+
+func (ms *mirrors) unsubscribe(v *View, kind servedKind) {
 	ms.mu.Lock()
 	defer ms.mu.Unlock()
 	m := ms.byKind[kind]
-	if m.users--; m.users == 0 {
+	if delete(m.views, v); len(m.views) == 0 {
 		delete(ms.byKind, kind)
 		m.Stop()
 	}
 }
 
-func (ms *mirrors) find(kind schema.GroupVersionKind) *mirror {
+func (ms *mirrors) find(kind servedKind) *mirror {
 	ms.mu.Lock()
 	defer ms.mu.Unlock()
 	return ms.byKind[kind]
+}
+
+func (ms *mirrors) wakeUsers(m *mirror) {
+	ms.mu.Lock()
+	defer ms.mu.Unlock()
+	for v := range m.views {
+		v.wake()
+	}
+}
+
+func (ms *mirrors) relist() {
+	ms.mu.Lock()
+	defer ms.mu.Unlock()
+	for _, m := range ms.byKind {
+		m.Relist()
+	}
 }
 
 func (ms *mirrors) describe(stats *Stats) {
@@ -87,65 +124,5 @@ func (ms *mirrors) describe(stats *Stats) {
 		stats.Objects += m.Len()
 		stats.Age = max(stats.Age, time.Since(m.started))
 		stats.Events[[2]string{kind.Group, kind.Kind}] += m.events.Load()
-	}
-}
-
-// audience finds the Applications that a change concerns. It is called under a mirror's lock, so nothing else
-// is locked while its own is held.
-type audience struct {
-	wake func(client.ObjectKey)
-
-	mu     sync.Mutex
-	bySlot map[string]map[*View]listener
-}
-
-type listener struct {
-	instance string
-	tracking tracking.Scheme
-}
-
-func (a *audience) join(v *View, l listener) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.bySlot == nil {
-		a.bySlot = map[string]map[*View]listener{}
-	}
-	if a.bySlot[v.slot] == nil {
-		a.bySlot[v.slot] = map[*View]listener{}
-	}
-	a.bySlot[v.slot][v] = l
-}
-
-func (a *audience) leave(v *View) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if delete(a.bySlot[v.slot], v); len(a.bySlot[v.slot]) == 0 {
-		delete(a.bySlot, v.slot)
-	}
-}
-
-// changed wakes an object's Application. One with no mark, such as a CRD, wakes all those of its slot.
-func (a *audience) changed(states ...*unstructured.Unstructured) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	for _, obj := range states {
-		if obj == nil {
-			continue
-		}
-		for v, l := range a.bySlot[slotOf(obj)] {
-			if owner := l.tracking.Owner(obj); owner == "" || owner == l.instance {
-				a.wake(v.key)
-			}
-		}
-	}
-}
-
-func (a *audience) wakeAll() {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	for _, views := range a.bySlot {
-		for v := range views {
-			a.wake(v.key)
-		}
 	}
 }

@@ -4,21 +4,24 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
-	"slices"
+	"net/url"
 	"sync"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/version"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
 const (
 	probeTimeout = 5 * time.Second
-	// laneWidth is how many workers of one queue a remote cluster may occupy.
-	laneWidth = 8
+	// suspectAfter is how long a request may go unanswered before the cluster is probed.
+	suspectAfter = 5 * time.Second
+	// catchUp covers the pause after the last probe that failed, and the lists that follow the first that does not.
+	catchUp = 30 * time.Second
 )
 
 // ErrUnreachable means that a cluster does not answer. The Application is woken when it does again.
@@ -30,6 +33,9 @@ type pulse struct {
 	version string
 	err     error
 	probing bool
+	// lastCause is why the last probe failed, and silentAt when one last got no answer at all.
+	lastCause string
+	silentAt  time.Time
 }
 
 func (p *pulse) read() (version string, err error) {
@@ -38,13 +44,53 @@ func (p *pulse) read() (version string, err error) {
 	return p.version, p.err
 }
 
-// watchdog starts a probe when a request gets no answer. One failure alone does not condemn a cluster.
+// note takes a probe's outcome. A new cause must be met twice in a row, since each is a write to every Application.
+func (p *pulse) note(server, version string, cause error) (changed bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	wasDown := errors.Is(p.err, ErrUnreachable)
+	if cause == nil {
+		changed = p.err != nil
+		p.version, p.err, p.probing, p.lastCause = version, nil, false, ""
+		return changed
+	}
+	if status := apierrors.APIStatus(nil); !errors.As(cause, &status) {
+		p.silentAt = time.Now()
+	}
+	text := plain(cause).Error()
+	err := fmt.Errorf("%w: %s: %s", ErrUnreachable, server, text)
+	if changed = !wasDown || (text == p.lastCause && err.Error() != p.err.Error()); changed {
+		p.err = err
+	}
+	p.lastCause = text
+	return changed
+}
+
+// plain drops what differs between two tries that fail for one reason: the URL's query, and the local port.
+func plain(err error) error {
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		err = failed.Err
+	}
+	if failed, ok := errors.AsType[net.Error](err); ok && failed.Timeout() {
+		return errors.New("there was no answer in time")
+	}
+	if failed, ok := errors.AsType[*net.OpError](err); ok {
+		if lookup, ok := errors.AsType[*net.DNSError](failed); ok && !lookup.IsNotFound {
+			return fmt.Errorf("the name %s cannot be looked up", lookup.Name)
+		}
+		return failed.Err
+	}
+	return err
+}
+
+// watchdog starts a probe when a request gets no answer, or none for a while. That alone does not condemn a cluster.
 type watchdog struct {
 	next    http.RoundTripper
 	cluster *cluster
 }
 
 func (w watchdog) RoundTrip(request *http.Request) (*http.Response, error) {
+	defer time.AfterFunc(suspectAfter, w.cluster.probe).Stop()
 	response, err := w.next.RoundTrip(request)
 	if err != nil && !shard.Interrupted(request.Context(), err) {
 		w.cluster.probe()
@@ -75,24 +121,25 @@ func (c *cluster) probe() {
 func (c *cluster) ask() (answered bool) {
 	ctx, cancel := context.WithTimeout(c.ctx, probeTimeout)
 	defer cancel()
+	var running string
 	info, err := c.discovery.ServerVersionWithContext(ctx)
-
-	p := &c.pulse
-	p.mu.Lock()
-	was := p.err
-	switch {
-	case err == nil:
-		p.version, p.err, p.probing = plainVersion(info.GitVersion), nil, false
-	case !errors.Is(was, ErrUnreachable):
-		// The first cause is kept: each new wording would be a write to every Application.
-		p.err = fmt.Errorf("%w: %s: %s", ErrUnreachable, c.Server, err.Error())
+	if err == nil {
+		running = plainVersion(info.GitVersion)
 	}
-	changed := (was == nil) != (err == nil) || errors.Is(was, ErrPending)
-	p.mu.Unlock()
-	if changed {
+	if err == nil && errors.Is(c.lastProbe(), ErrUnreachable) {
+		// It may be another cluster now. Nobody may read the old one's objects in between.
+		c.catalog.expire()
+		c.mirrors.relist()
+	}
+	if c.pulse.note(c.Server, running, err) {
 		c.audience.wakeAll()
 	}
 	return err == nil
+}
+
+func (c *cluster) lastProbe() error {
+	_, err := c.pulse.read()
+	return err
 }
 
 // plainVersion drops a provider's suffix, which a chart's version range would take for a pre-release.
@@ -108,45 +155,13 @@ func (c *cluster) reachable() error {
 	if c.home() {
 		return nil
 	}
-	_, err := c.pulse.read()
-	return err
+	return c.lastProbe()
 }
 
-// A Lane is a queue's share of a cluster.
-type Lane int
-
-// The lanes.
-const (
-	Refreshes Lane = iota
-	Operations
-)
-
-// lane bounds the workers that one cluster can hold up before it is known to be down.
-type lane struct {
-	mu      sync.Mutex
-	inside  int
-	waiting []client.ObjectKey
-}
-
-func (l *lane) enter(key client.ObjectKey) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.inside < laneWidth {
-		l.inside++
-		return true
-	}
-	if !slices.Contains(l.waiting, key) {
-		l.waiting = append(l.waiting, key)
-	}
-	return false
-}
-
-// leave returns who should try next: as many as there is room for, since some will have lost interest.
-func (l *lane) leave() []client.ObjectKey {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.inside--
-	next := l.waiting[:min(len(l.waiting), laneWidth-l.inside)]
-	l.waiting = l.waiting[len(next):]
-	return next
+// restarting reports that the fleet's own cluster is down or has just come back. What its mirrors
+// say then is about to be out of date, and is not worth two writes to every Application.
+func (c *cluster) restarting() bool {
+	c.pulse.mu.Lock()
+	defer c.pulse.mu.Unlock()
+	return c.home() && time.Since(c.pulse.silentAt) < catchUp
 }

@@ -80,10 +80,10 @@ func (s *Session) Began(search *Search) bool { return search != nil && search.cl
 
 // Search begins a search in the background.
 func (s *Session) Search(opts SearchOptions) *Search {
-	c, clusters, key := s.cluster, s.view.clusters, s.view.key
+	c := s.cluster
 	search := &Search{
 		SearchOptions: opts, cluster: c, instance: s.subject.Instance, slot: s.view.slot, settings: s.subject.Settings,
-		wake: func() { clusters.wake(key) }, done: make(chan struct{}),
+		wake: s.view.wake, done: make(chan struct{}),
 	}
 	c.searches.mu.Lock()
 	defer c.searches.mu.Unlock()

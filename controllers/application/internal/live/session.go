@@ -2,193 +2,95 @@ package live
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"maps"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/controllers/application/internal/budget"
 	"github.com/flotilla-dev/flotilla/internal/apply"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
-	"github.com/flotilla-dev/flotilla/internal/pages"
 )
-
-// manyReads is the number of objects of one kind and namespace from which a list is cheaper than reading each.
-const manyReads = 32
 
 // A Session reads and writes a destination for one reconcile. It is safe for concurrent use.
 type Session struct {
+	// Memory is the reconcile's share of the replica's budget.
+	Memory *budget.Claim
+
 	view    *View
 	cluster *cluster
 	subject *compare.Subject
-	lane    *lane
+	queue   Queue
+	leave   func()
+
+	// These are copies, since a render may still read after the reconcile has changed its Application.
+	root     *metav1.PartialObjectMetadata
+	deleting bool
+	listener listener
 }
 
-// Close lets the next Application have its turn on the cluster.
-func (s *Session) Close() {
-	if s.lane != nil {
-		for _, key := range s.lane.leave() {
-			s.view.clusters.wake(key)
+// Open begins one reconcile's work on the subject's cluster. The session must be closed.
+func (v *View) Open(subject *compare.Subject, queue Queue) (*Session, error) {
+	s := &Session{
+		view: v, subject: subject, queue: queue, listener: listener{subject.Instance, subject.Settings.Tracking},
+		root: v.root, deleting: subject.App.DeletionTimestamp != nil,
+	}
+	var err error
+	if s.cluster, err = v.attach(subject.Cluster, s.listener); err != nil {
+		return nil, err
+	}
+	if err := s.cluster.reachable(); err != nil {
+		return nil, err
+	}
+	namespace := mainNamespace(subject.App)
+	names := []laneName{{queue, s.cluster.Server, true, namespace}}
+	if !s.cluster.home() {
+		names = append(names, laneName{queue: queue, server: s.cluster.Server})
+	}
+	var entered bool
+	if s.leave, entered = v.clusters.lanes.enter(v.key, names...); !entered {
+		return nil, ErrBusy
+	}
+	s.Memory = budget.NewClaim(v.clusters.fleet.Memory(), namespace, v.short[queue].Swap(0))
+	return s, nil
+}
+
+// mainNamespace is the destination's, unless the Application's objects all name others.
+func mainNamespace(app *v1alpha1.Application) string {
+	namespace := app.Spec.Destination.Namespace
+	for _, r := range app.Status.Resources {
+		if r.Namespace == app.Spec.Destination.Namespace && r.Namespace != "" {
+			return r.Namespace
+		}
+		if r.Namespace != "" {
+			namespace = r.Namespace
 		}
 	}
+	return namespace
+}
+
+// Close gives the reconcile's memory back, and lets the next Application have its turn at the destination.
+func (s *Session) Close() {
+	if short := s.Memory.Release(); short > 0 {
+		s.view.short[s.queue].Store(short)
+		s.view.clusters.wakeIn(s.queue, s.view.key)
+	}
+	s.leave()
 }
 
 // Applier acts with the cluster's own credentials.
-func (s *Session) Applier() apply.Applier { return apply.New(s.cluster.client, compare.Manager) }
+func (s *Session) Applier() apply.Applier { return apply.New(s.cluster.client(), compare.Manager) }
 
 // As returns an Applier that impersonates user, unless that is "".
 func (s *Session) As(user string) (apply.Applier, error) { return s.cluster.applierFor(user) }
 
-// source is where the objects of one kind are found. Both fields are nil if the cluster lacks the kind.
-type source struct {
-	mapping *meta.RESTMapping
-	mirror  *mirror
-}
-
-// Observe implements compare.Live. An object that its mirror lacks may only lack the label, so it is read live.
-func (s *Session) Observe(ctx context.Context, refs []compare.Ref) (compare.Objects, error) {
-	sources, found, err := s.mirrored(refs)
-	if err != nil {
-		return nil, err
-	}
-	unseen, asked := map[compare.Ref][]compare.Ref{}, map[apply.Key]bool{}
-	for _, ref := range refs {
-		src := sources[ref.GVK()]
-		if ref.Name == "" || src.mapping == nil || asked[ref.Key] {
-			continue
-		}
-		asked[ref.Key], ref.Version = true, src.mapping.GroupVersionKind.Version
-		delete(found, ref.Key)
-		if obj, known := s.cached(src.mirror, ref.Key); obj != nil {
-			found[ref.Key] = obj
-		} else if !known {
-			group := compare.Ref{Key: apply.Key{Group: ref.Group, Kind: ref.Kind, Namespace: ref.Namespace}, Version: ref.Version}
-			unseen[group] = append(unseen[group], ref)
-		}
-	}
-	for group, refs := range unseen {
-		if err := s.confirm(ctx, group, refs, found); err != nil {
-			return nil, fmt.Errorf("reading %s: %w", group.GroupKind(), err)
-		}
-	}
-	// A client reads a cluster-scoped object whatever namespace is asked for, but the project judged what was asked for.
-	maps.DeleteFunc(found, func(key apply.Key, obj *unstructured.Unstructured) bool { return key != apply.KeyOf(obj) })
-	return found, nil
-}
-
-// mirrored starts the mirrors of refs' kinds side by side, and returns what they hold for the Application's slot.
-func (s *Session) mirrored(refs []compare.Ref) (map[schema.GroupVersionKind]source, compare.Objects, error) {
-	sources, found := map[schema.GroupVersionKind]source{}, compare.Objects{}
-	var pending error
-	for _, ref := range refs {
-		if _, done := sources[ref.GVK()]; done {
-			continue
-		}
-		src, objects, err := s.source(ref.GVK())
-		if errors.Is(err, ErrPending) {
-			pending = err
-		} else if err != nil {
-			return nil, nil, fmt.Errorf("%s: %w", ref.GroupKind(), err)
-		}
-		sources[ref.GVK()] = src
-		for _, obj := range objects {
-			if key := apply.KeyOf(obj); found[key] == nil && !s.view.knownAbsent(key, obj.GetUID()) {
-				found[key] = obj
-			}
-		}
-	}
-	return sources, found, pending
-}
-
-func (s *Session) source(kind schema.GroupVersionKind) (src source, objects []*unstructured.Unstructured, err error) {
-	src.mapping, err = s.cluster.mapper.RESTMapping(kind.GroupKind(), kind.Version)
-	if meta.IsNoMatchError(err) {
-		// The object outlives the version in which status remembers it.
-		src.mapping, err = s.cluster.mapper.RESTMapping(kind.GroupKind())
-	}
-	if meta.IsNoMatchError(err) {
-		return source{}, nil, nil
-	}
-	if err == nil {
-		src.mirror, err = s.view.use(s.cluster, src.mapping)
-	}
-	if err == nil {
-		err = s.view.listed(s.cluster, src.mirror, s.subject.App)
-	}
-	if apierrors.IsNotFound(err) || apierrors.IsMethodNotSupported(err) {
-		// The kind's CRD has been deleted, or it cannot be listed. Live reads will tell.
-		return source{mapping: src.mapping}, nil, nil
-	}
-	if err == nil {
-		objects, err = src.mirror.Lookup(s.subject.App, s.view.slot)
-	}
-	return src, objects, err
-}
-
-func (s *Session) cached(m *mirror, key apply.Key) (obj *unstructured.Unstructured, known bool) {
-	var uid types.UID
-	if m != nil {
-		if obj = m.Get(client.ObjectKey{Namespace: key.Namespace, Name: key.Name}); obj != nil {
-			uid = obj.GetUID()
-		}
-	}
-	if s.view.knownAbsent(key, uid) {
-		return nil, true
-	}
-	return obj, obj != nil
-}
-
-// confirm reads refs, which are all in group, into found.
-func (s *Session) confirm(ctx context.Context, group compare.Ref, refs []compare.Ref, found compare.Objects) error {
-	noteAbsent := s.view.beginRead()
-	var exists map[string]bool
-	if len(refs) >= manyReads {
-		exists = map[string]bool{}
-		if err := s.cluster.list(ctx, group, func(obj *metav1.PartialObjectMetadata) { exists[obj.Name] = true }); client.IgnoreNotFound(err) != nil {
-			return err
-		}
-	}
-	for _, ref := range refs {
-		if exists == nil || exists[ref.Name] {
-			obj, err := s.Applier().Get(ctx, ref.Stub())
-			if err != nil {
-				return err
-			}
-			if obj != nil {
-				found[ref.Key] = obj
-				continue
-			}
-		}
-		noteAbsent(ref.Key)
-	}
-	return nil
-}
-
-// list visits the metadata of a kind's objects in one namespace, page by page.
-func (c *cluster) list(ctx context.Context, of compare.Ref, visit func(*metav1.PartialObjectMetadata)) error {
-	empty := &metav1.PartialObjectMetadataList{}
-	empty.SetGroupVersionKind(of.GVK().GroupVersion().WithKind(of.Kind + "List"))
-	for page, err := range pages.Of(ctx, c.client, empty, client.InNamespace(of.Namespace), client.Limit(500)) {
-		if err != nil {
-			return err
-		}
-		for i := range page.Items {
-			visit(&page.Items[i])
-		}
-	}
-	return nil
-}
-
 // Wrote takes in the reply to a write, so that no later read sees an older state.
 func (s *Session) Wrote(obj *unstructured.Unstructured) {
-	if m := s.cluster.mirrors.find(obj.GroupVersionKind()); m != nil {
-		m.Wrote(obj)
+	kind := obj.GroupVersionKind()
+	if mapping, err := s.cluster.mapper.RESTMapping(kind.GroupKind(), kind.Version); err == nil {
+		if m := s.cluster.mirrors.find(served(mapping)); m != nil {
+			m.Wrote(obj)
+		}
 	}
 	s.view.wrote(apply.KeyOf(obj))
 	if _, crd := apply.Defines(obj); crd {

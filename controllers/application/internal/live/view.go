@@ -1,18 +1,15 @@
 package live
 
 import (
-	"context"
-	"errors"
 	"sync"
-	"time"
+	"sync/atomic"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/internal/apply"
-	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
+	"github.com/flotilla-dev/flotilla/internal/gitops/destination"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -21,12 +18,19 @@ type View struct {
 	clusters *Clusters
 	key      client.ObjectKey
 	slot     string
+	// root is what mirrors find the slot by.
+	root    *metav1.PartialObjectMetadata
+	changes changes
+	// short is, for each queue, the memory that its last reconcile turned out to need and could not get.
+	short [2]atomic.Int64
 
 	mu      sync.Mutex
 	closed  bool
 	cluster *cluster
-	// kinds says of each kind that is subscribed to whether it has been read since the last Expire.
-	kinds map[schema.GroupVersionKind]bool
+	// kinds says of each kind that is subscribed to whether it has been read since the last Sweep.
+	kinds map[servedKind]bool
+	// checked is nil until a hard refresh, and then holds the kinds that have been listed again since.
+	checked map[servedKind]bool
 	// absent holds the objects that a live read did not find, with the UID that the mirror may still show.
 	absent map[apply.Key]types.UID
 	// writes lets a read that raced with a write see that it did.
@@ -38,7 +42,15 @@ type View struct {
 
 // View returns a view for an Application, which must be closed.
 func (cs *Clusters) View(app client.Object) *View {
-	return &View{clusters: cs, key: client.ObjectKeyFromObject(app), slot: shard.SlotValue(app)}
+	root := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: app.GetNamespace(), Name: app.GetName()}}
+	root.Annotations = map[string]string{shard.RootAnnotation: app.GetAnnotations()[shard.RootAnnotation]}
+	return &View{clusters: cs, key: client.ObjectKeyFromObject(app), slot: shard.SlotValue(app), root: root}
+}
+
+// wake has the Application compared in full.
+func (v *View) wake() {
+	v.Invalidate()
+	v.clusters.wake(v.key)
 }
 
 // Close gives up the view's watches and its connection.
@@ -54,11 +66,12 @@ func (v *View) detach() {
 		return
 	}
 	for kind := range v.kinds {
-		v.cluster.mirrors.unsubscribe(kind)
+		v.cluster.mirrors.unsubscribe(v, kind)
 	}
 	v.cluster.audience.leave(v)
 	v.clusters.release(v.cluster)
 	v.cluster, v.kinds, v.absent = nil, nil, nil
+	v.Invalidate()
 }
 
 // Detach is for an Application that no longer has a destination, so that a removed cluster is let go.
@@ -87,90 +100,80 @@ func (v *View) Sweep() {
 	for kind, used := range v.kinds {
 		if v.kinds[kind] = false; !used {
 			delete(v.kinds, kind)
-			v.cluster.mirrors.unsubscribe(kind)
+			v.cluster.mirrors.unsubscribe(v, kind)
 		}
 	}
 }
 
-// Open begins one reconcile's work on the subject's cluster. The session must be closed.
-func (v *View) Open(subject *compare.Subject, lane Lane) (*Session, error) {
-	c, err := v.attach(subject)
-	if err == nil {
-		err = c.reachable()
+// Doubt is for a hard refresh. Each kind is discovered and listed again at its next use.
+func (v *View) Doubt() {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.checked = map[servedKind]bool{}
+	for kind := range v.kinds {
+		v.cluster.mapper.expire(kind.GroupVersion())
 	}
-	if err != nil {
-		return nil, err
-	}
-	s := &Session{view: v, cluster: c, subject: subject}
-	if !c.home() {
-		if s.lane = &c.lanes[lane]; !s.lane.enter(v.key) {
-			return nil, ErrPending
-		}
-	}
-	return s, nil
 }
 
-func (v *View) attach(subject *compare.Subject) (*cluster, error) {
+func (v *View) unverified(kind servedKind) bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.checked != nil && !v.checked[kind]
+}
+
+func (v *View) verified(kind servedKind) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.checked[kind] = true
+}
+
+func (v *View) attach(to destination.Cluster, l listener) (*cluster, error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.closed {
 		return nil, ErrPending
 	}
-	if v.cluster == nil || v.cluster.Cluster != subject.Cluster {
+	if v.cluster == nil || v.cluster.Cluster != to {
 		v.detach()
-		c, err := v.clusters.acquire(subject.Cluster)
+		c, err := v.clusters.acquire(to)
 		if err != nil {
 			return nil, err
 		}
-		v.cluster, v.kinds = c, map[schema.GroupVersionKind]bool{}
+		v.cluster, v.kinds = c, map[servedKind]bool{}
 	}
-	v.cluster.audience.join(v, listener{subject.Instance, subject.Settings.Tracking})
+	v.cluster.audience.join(v, l)
 	return v.cluster, nil
 }
 
-func (v *View) use(c *cluster, mapping *meta.RESTMapping) (*mirror, error) {
+func (v *View) use(c *cluster, kind servedKind) (*mirror, error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.cluster != c {
 		// The other queue has seen a newer spec or Secret.
 		return nil, ErrPending
 	}
-	kind := mapping.GroupVersionKind
-	if _, subscribed := v.kinds[kind]; !subscribed {
-		if _, err := c.subscribe(mapping); err != nil {
-			return nil, err
-		}
+	m, err := c.subscribe(v, kind)
+	if err == nil {
+		v.kinds[kind] = true
 	}
-	v.kinds[kind] = true
-	return c.mirrors.find(kind), nil
+	return m, err
 }
 
-// listed says without waiting whether a mirror holds the Application's slot.
-func (v *View) listed(c *cluster, m *mirror, app client.Object) error {
-	now, cancel := context.WithCancel(context.Background())
-	cancel()
-	err := m.Wait(now, app)
-	if !errors.Is(err, context.Canceled) {
-		return err
-	}
+// wakeAfter wakes the Application when wait returns, unless an earlier wait is still to do so.
+func (v *View) wakeAfter(wait func()) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if !v.waiting {
-		v.waiting = true
-		root, _ := app.DeepCopyObject().(client.Object)
-		go v.wakeWhenListed(c, m, root)
+	if v.waiting {
+		return
 	}
-	return ErrPending
-}
-
-func (v *View) wakeWhenListed(c *cluster, m *mirror, app client.Object) {
-	ctx, cancel := context.WithTimeout(c.ctx, time.Minute)
-	defer cancel()
-	_ = m.Wait(ctx, app) // The reconcile that this wakes will meet the error itself.
-	v.mu.Lock()
-	v.waiting = false
-	v.mu.Unlock()
-	v.clusters.wake(v.key)
+	v.waiting = true
+	go func() {
+		wait()
+		v.mu.Lock()
+		v.waiting = false
+		v.mu.Unlock()
+		v.wake()
+	}()
 }
 
 // knownAbsent says whether an object is known to be absent. cached is what the mirror shows, if anything.
