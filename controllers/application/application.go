@@ -18,6 +18,9 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/ui"
 	"github.com/flotilla-dev/flotilla/internal/events"
 	"github.com/flotilla-dev/flotilla/internal/gitops/appstate"
+	"github.com/flotilla-dev/flotilla/internal/gitops/confine"
+	"github.com/flotilla-dev/flotilla/internal/gitops/diff"
+	"github.com/flotilla-dev/flotilla/internal/gitops/health"
 	"github.com/flotilla-dev/flotilla/internal/gitops/source"
 	"github.com/flotilla-dev/flotilla/internal/gitops/wildcard"
 	"github.com/flotilla-dev/flotilla/internal/gitops/worker"
@@ -82,9 +85,12 @@ type reconciler struct {
 	refreshes, operations *shard.Controller[*v1alpha1.Application]
 }
 
-// RunWorkerIfAsked must come first in main: the controller runs Helm, Kustomize and Jsonnet in copies of the program.
+// RunWorkerIfAsked must come first in main: the controller runs Helm, Kustomize, Jsonnet, Lua and jq in copies of the program.
 // In such a copy it never returns, and otherwise it returns at once.
-func RunWorkerIfAsked() { worker.RunIfAsked() }
+func RunWorkerIfAsked() {
+	worker.RunIfAsked()
+	confine.ServeIfAsked(diff.JQ(), health.Lua())
+}
 
 // Register adds the controller to a fleet. The program must have called [RunWorkerIfAsked].
 func Register(fleet *shard.Fleet, opts Options) error {
@@ -119,6 +125,7 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	fleet.Go(func(ctx context.Context) {
 		<-ctx.Done()
 		r.renderer.Close()
+		r.control.rules.Close()
 	})
 	if opts.DefaultProject {
 		if err := createDefaultProject(fleet, opts.ControlNamespace); err != nil {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
+	"github.com/flotilla-dev/flotilla/internal/gitops/confine"
 	"github.com/flotilla-dev/flotilla/internal/gitops/health"
 	"github.com/flotilla-dev/flotilla/internal/gitops/settings"
 	"github.com/flotilla-dev/flotilla/internal/gitops/source"
@@ -28,6 +29,8 @@ type control struct {
 	projects   *shard.Shared[*v1alpha1.AppProject]
 	parsed     atomic.Pointer[parsed]
 	last       lastRules
+	// rules runs Lua rules and jq paths.
+	rules *confine.Pool
 }
 
 // parsed is one version of argocd-cm.
@@ -42,6 +45,7 @@ func newControl(fleet *shard.Fleet, opts Options) *control {
 	only := []string{opts.ControlNamespace}
 	return &control{
 		namespace: opts.ControlNamespace, healthFolder: opts.HealthFolder, last: lastRules{client: fleet.Client(), log: fleet.Logger()},
+		rules: confine.NewPool(fleet.Memory()),
 		// No label selector: settings that lack their label must not be passed over in silence.
 		configMaps: shard.Share[*corev1.ConfigMap](fleet, shard.CacheOptions{Namespaces: only, Trim: trimConfigMap}),
 		secrets: shard.Share[*corev1.Secret](fleet, shard.CacheOptions{
@@ -70,6 +74,7 @@ func trimConfigMap(object client.Object) {
 type surroundings struct {
 	compare.Control
 	health  *health.Rules
+	rules   *confine.Pool
 	sources source.Settings
 	// invalid says why argocd-cm cannot be used. Settings is nil then.
 	invalid error
@@ -105,7 +110,7 @@ func (c *control) read(ctx context.Context, app *v1alpha1.Application) (*surroun
 	p := c.parse(rules)
 	return &surroundings{
 		Control: compare.Control{Namespace: c.namespace, Settings: p.settings, Secrets: secrets, Project: project},
-		health:  p.health, invalid: p.err, vanished: vanished,
+		health:  p.health, rules: c.rules, invalid: p.err, vanished: vanished,
 		sources: source.Settings{Secrets: secrets, Config: rules.Data, KnownHosts: trust[0].Data["ssh_known_hosts"], TLSCerts: trust[1].Data},
 	}, nil
 }
@@ -115,6 +120,7 @@ func (c *control) parse(cm *corev1.ConfigMap) *parsed {
 	if p == nil || p.version != cm.ResourceVersion {
 		p = &parsed{version: cm.ResourceVersion, health: health.NewRules(cm.Data, c.healthFolder)}
 		p.settings, p.err = settings.Parse(cm.Data)
+		p.health.Confine(c.rules)
 		c.parsed.Store(p)
 	}
 	return p
@@ -132,6 +138,7 @@ func (s *surroundings) admit(app *v1alpha1.Application) (*compare.Subject, error
 	if err != nil {
 		return nil, invalidError{err}
 	}
+	subject.Rules.Confine(s.rules)
 	return subject, nil
 }
 

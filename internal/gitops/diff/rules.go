@@ -2,29 +2,26 @@ package diff
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
-	"github.com/itchyny/gojq"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/apply"
+	"github.com/flotilla-dev/flotilla/internal/gitops/confine"
 	"github.com/flotilla-dev/flotilla/internal/gitops/settings"
 	"github.com/flotilla-dev/flotilla/internal/gitops/wildcard"
 )
-
-const jqTimeout = time.Second
 
 // Rules say which differences count for one Application.
 type Rules struct {
 	options settings.CompareOptions
 	ignore  []rule
+	pool    *confine.Pool
 }
 
 type rule struct {
@@ -44,7 +41,7 @@ func NewRules(s *settings.Settings, own []v1alpha1.ResourceIgnoreDifferences) (*
 			compiled.selectors = append(compiled.selectors, byPointer(pointer))
 		}
 		for _, expression := range spec.JQPathExpressions {
-			find, err := byQuery(expression)
+			find, err := r.byQuery(expression)
 			if err != nil {
 				return nil, fmt.Errorf("ignoreDifferences: jq expression %q: %w", expression, err)
 			}
@@ -90,61 +87,6 @@ func byPointer(pointer string) selector {
 		}
 		return [][]any{place}, nil
 	}
-}
-
-func byQuery(expression string) (selector, error) {
-	if _, err := gojq.Parse(expression); err != nil {
-		return nil, err
-	}
-	query, err := gojq.Parse("path(" + expression + "\n)")
-	if err != nil {
-		return nil, err
-	}
-	code, err := gojq.Compile(query)
-	if err != nil {
-		return nil, err
-	}
-	return func(obj map[string]any) (places [][]any, err error) {
-		ctx, cancel := context.WithTimeout(context.Background(), jqTimeout)
-		defer cancel()
-		results := code.RunWithContext(ctx, jqValue(obj))
-		for {
-			result, _ := results.Next()
-			if ctx.Err() != nil {
-				return nil, fmt.Errorf("jq expression %q ran for over %s", expression, jqTimeout)
-			}
-			// An error, such as from iterating over a list that this object lacks, only ends the matches.
-			place, ok := result.([]any)
-			if !ok {
-				return places, nil
-			}
-			if slices.ContainsFunc(place, func(part any) bool { _, slice := part.(map[string]any); return slice }) {
-				return nil, fmt.Errorf("jq expression %q: slices are not supported", expression)
-			}
-			places = append(places, place)
-		}
-	}, nil
-}
-
-// jqValue copies value with the integer type that jq works in.
-func jqValue(value any) any {
-	switch value := value.(type) {
-	case map[string]any:
-		out := make(map[string]any, len(value))
-		for name, field := range value {
-			out[name] = jqValue(field)
-		}
-		return out
-	case []any:
-		out := make([]any, len(value))
-		for i, item := range value {
-			out[i] = jqValue(item)
-		}
-		return out
-	case int64:
-		return int(value)
-	}
-	return value
 }
 
 // byManagers selects the fields that the managers own in live.

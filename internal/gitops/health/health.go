@@ -9,6 +9,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/flotilla-dev/flotilla/internal/gitops/confine"
 )
 
 // Status is how well an object works.
@@ -49,6 +51,7 @@ func (s Status) because(format string, args ...any) Result {
 // Rules judges objects. It is safe for concurrent use.
 type Rules struct {
 	scripts *scripts
+	pool    *confine.Pool
 }
 
 // NewRules takes Lua scripts from the data of argocd-cm and from a folder laid out as <group>/<Kind>/health.lua.
@@ -56,6 +59,9 @@ type Rules struct {
 func NewRules(config map[string]string, folder string) *Rules {
 	return &Rules{scripts: newScripts(config, folder)}
 }
+
+// Confine has Lua scripts run by a pool, and not in this process. It must come before the rules are used.
+func (r *Rules) Confine(pool *confine.Pool) { r.pool = pool }
 
 // Assess judges a whole object. It reports false when no rule applies.
 func (r *Rules) Assess(obj *unstructured.Unstructured) (Result, bool) {
@@ -75,7 +81,7 @@ func (r *Rules) Has(kind schema.GroupKind) bool {
 func (r *Rules) judge(obj *unstructured.Unstructured) Result {
 	kind := obj.GroupVersionKind().GroupKind()
 	if script := r.scripts.find(kind); script != nil {
-		return script.run(obj.Object)
+		return script.run(obj.Object, r.pool)
 	}
 	if rule, ok := builtIn[kind]; ok {
 		return rule(obj.Object)

@@ -6,15 +6,31 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
+	"time"
 
 	lua "github.com/yuin/gopher-lua"
 	"github.com/yuin/gopher-lua/parse"
+
+	"github.com/flotilla-dev/flotilla/internal/gitops/confine"
 )
 
 // script is a compiled rule, or the reason why it cannot run.
 type script struct {
-	code *lua.FunctionProto
-	err  error
+	// source is the rule's name, and from the second line on its text.
+	source string
+	code   *lua.FunctionProto
+	err    error
+}
+
+// Lua is the language of health rules.
+func Lua() confine.Language {
+	return confine.Language{Name: "lua", Compile: func(source string) (confine.Program, error) {
+		name, text, _ := strings.Cut(source, "\n")
+		s := compile(name, []byte(text))
+		// The pool measures CPU, which a busy machine does not run up.
+		return func(obj map[string]any) (any, error) { return s.call(obj, time.Hour) }, s.err
+	}}
 }
 
 func compile(name string, text []byte) *script {
@@ -23,11 +39,16 @@ func compile(name string, text []byte) *script {
 		return &script{err: err}
 	}
 	code, err := lua.Compile(statements, name)
-	return &script{code: code, err: err}
+	return &script{source: name + "\n" + string(text), code: code, err: err}
 }
 
-func (s *script) run(obj map[string]any) Result {
-	result, err := s.call(obj)
+func (s *script) run(obj map[string]any, pool *confine.Pool) (result Result) {
+	err := s.err
+	if err == nil && pool != nil {
+		err = pool.Run(Lua().Name, s.source, obj, &result)
+	} else if err == nil {
+		result, err = s.call(obj, maxTime)
+	}
 	if err != nil {
 		return Unknown.because("health script: %v", err)
 	}
@@ -35,11 +56,8 @@ func (s *script) run(obj map[string]any) Result {
 }
 
 // call uses a new state each time: scripts set globals, and one object must not colour the next.
-func (s *script) call(obj map[string]any) (Result, error) {
-	if s.err != nil {
-		return Result{}, s.err
-	}
-	state, closeState := newSandbox()
+func (s *script) call(obj map[string]any, limit time.Duration) (Result, error) {
+	state, closeState := newSandbox(limit)
 	defer closeState()
 	state.SetGlobal("obj", toLua(state, obj))
 	state.Push(state.NewFunctionFromProto(s.code))

@@ -18,7 +18,7 @@ const (
 )
 
 // newSandbox returns a Lua state that can reach no file, process, environment variable or other code.
-func newSandbox() (state *lua.LState, closeState func()) {
+func newSandbox(limit time.Duration) (state *lua.LState, closeState func()) {
 	state = lua.NewState(lua.Options{SkipOpenLibs: true, CallStackSize: 128, RegistrySize: 256, RegistryMaxSize: 1 << 16})
 	for _, open := range []lua.LGFunction{lua.OpenBase, lua.OpenTable, lua.OpenString, lua.OpenMath, lua.OpenOs} {
 		state.Push(state.NewFunction(open))
@@ -42,7 +42,7 @@ func newSandbox() (state *lua.LState, closeState func()) {
 	})
 
 	ctx, cancel := context.WithCancelCause(context.Background())
-	timer := time.AfterFunc(maxTime, func() { cancel(fmt.Errorf("it ran for more than %v", maxTime)) })
+	timer := time.AfterFunc(limit, func() { cancel(fmt.Errorf("it ran for more than %v", limit)) })
 	state.SetContext(&meter{Context: ctx, cancel: cancel, state: state, counted: map[*byte]bool{}})
 	return state, func() {
 		timer.Stop()
