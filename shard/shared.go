@@ -86,11 +86,21 @@ func (s *Shared[T]) Each(ctx context.Context, visit func(T)) error {
 // Peek returns the objects in a namespace, or with "" all, sorted by namespace and name.
 // They are the cache's own, and must not be changed.
 func (s *Shared[T]) Peek(ctx context.Context, namespace string) ([]T, error) {
+	return s.PeekFor(ctx, namespace, func(T) bool { return true })
+}
+
+// PeekFor is Peek for a reconcile that uses only some of the objects. A change wakes it only if
+// matters, which must be quick, returns true for the object as it was or as it is.
+func (s *Shared[T]) PeekFor(ctx context.Context, namespace string, matters func(T) bool) ([]T, error) {
 	cache, err := s.synced(ctx, namespace)
 	if err != nil {
 		return nil, err
 	}
-	s.dependants.add(ctx, client.ObjectKey{Namespace: namespace}, anyChange)
+	s.dependants.add(ctx, client.ObjectKey{Namespace: namespace}, func(before, after client.Object) bool {
+		was, existed := before.(T)
+		is, exists := after.(T)
+		return existed && matters(was) || exists && matters(is) || after != nil && !exists
+	})
 	entries := cache.Lookup(namespace)
 	if namespace == "" {
 		entries = cache.All()

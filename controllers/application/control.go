@@ -97,7 +97,7 @@ func (c *control) read(ctx context.Context, app *v1alpha1.Application) (*surroun
 			return nil, err
 		}
 	}
-	secrets, err := c.secrets.Peek(ctx, c.namespace)
+	secrets, err := c.secrets.PeekFor(ctx, c.namespace, concerningSecrets(app))
 	if err != nil {
 		return nil, err
 	}

@@ -32,6 +32,7 @@ func (v *visit) end(ctx context.Context, phase v1alpha1.OperationPhase, message 
 		// A termination that has arrived meanwhile stands, and is the next step.
 		if state.Phase == was {
 			operation.End(app, phase, message, time.Now())
+			repeatAfterMove(app)
 			v.assessAfter(ctx)
 		}
 	})
@@ -102,7 +103,7 @@ func (v *visit) stopHooks(ctx context.Context, results []v1alpha1.ResourceResult
 		return nil, v.invalid
 	}
 	if v.session == nil {
-		subject, err := v.Locate(v.app)
+		subject, err := v.locateOperation()
 		if subject == nil {
 			return nil, err
 		}

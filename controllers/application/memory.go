@@ -43,6 +43,8 @@ type refreshMemory struct {
 	failingSince time.Time
 	// sameRevisions names the last two sets of revisions that were found alike for the Application.
 	sameRevisions string
+	// baseline is nil unless the last refresh ended with a full comparison in status.
+	baseline *baseline
 }
 
 type operationMemory struct {

@@ -77,6 +77,9 @@ func (r *reconciler) operate(ctx context.Context, app *v1alpha1.Application) (ag
 func (v *visit) operate(ctx context.Context) (time.Duration, error) {
 	now := time.Now()
 	if !appstate.Running(v.app) {
+		if awaitsComparison(v.app) {
+			return recheck, nil
+		}
 		if wait := v.untilNextSecond(now); wait > 0 {
 			return wait, nil
 		}
@@ -111,6 +114,8 @@ func (v *visit) reasonToStop(now time.Time) string {
 		return "the request was removed"
 	case operation.Withdrawn(v.app):
 		return "automated sync was turned off"
+	case v.moved() != "":
+		return v.moved()
 	case timeout > 0 && !now.Before(v.app.Status.OperationState.StartedAt.Add(timeout)):
 		return fmt.Sprintf("it has reached the sync timeout of %s", timeout)
 	}
@@ -131,6 +136,7 @@ func (v *visit) untilNextSecond(now time.Time) time.Duration {
 }
 
 func (v *visit) begin(ctx context.Context, now time.Time) error {
+	v.noteDestination()
 	operation.Begin(v.app, now)
 	if err := v.save(ctx); err != nil {
 		return err

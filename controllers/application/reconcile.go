@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
@@ -86,7 +88,7 @@ func (v *visit) render(ctx context.Context, target operation.Target, d demand) (
 		App: v.subject.Instance, Name: v.app.Name, Project: v.app.Spec.ProjectName(), Namespace: v.app.Spec.Destination.Namespace,
 		Sources: target.Sources, Revisions: target.Revisions, Since: d.since, Hard: d.hard,
 		Cluster: v.session.Capabilities(apisSince), Permitted: v.subject.Project.PermitsRepository, Settings: v.sources,
-		Wake: func() { v.wake(key) },
+		Wake: func() { v.wake(key) }, Encoded: true,
 	})
 	switch {
 	case errors.Is(err, source.ErrInvalid):
@@ -129,19 +131,49 @@ func (v *visit) renderLatest(ctx context.Context, d demand) (source.Result, erro
 	return v.render(ctx, operation.Latest(v.app), d)
 }
 
-func (v *visit) input(rendered source.Result) compare.Input {
-	return compare.Input{Manifests: rendered.Objects, Live: searching{v.session, v}, ServerSide: v.opts.ServerSideDiff, Memo: &v.memory.memo}
+// input decodes the manifests, once the replica's budget has room for comparing them.
+func (v *visit) input(ctx context.Context, rendered source.Result) (compare.Input, error) {
+	const copies = 2 // as rendered, and as it would be applied
+	var size int64
+	for _, text := range rendered.Encoded {
+		size += copies * budget.OfJSON(text)
+	}
+	if err := v.session.Memory.Take(ctx, size); err != nil {
+		return compare.Input{}, err
+	}
+	for _, text := range rendered.Encoded {
+		obj := &unstructured.Unstructured{}
+		if err := json.Unmarshal(text, &obj.Object); err != nil {
+			return compare.Input{}, err
+		}
+		rendered.Objects = append(rendered.Objects, obj)
+	}
+	return compare.Input{Manifests: rendered.Objects, Live: searching{v.session, v}, ServerSide: v.opts.ServerSideDiff, Memo: &v.memory.memo}, nil
 }
 
 func (v *visit) compare(ctx context.Context, target operation.Target, rendered source.Result) (report.Comparison, error) {
-	c, err := v.subject.Compare(ctx, v.input(rendered))
+	v.session.Memory.Reuse()
+	in, err := v.input(ctx, rendered)
+	if err != nil {
+		return report.Comparison{}, err
+	}
+	c, err := v.subject.Compare(ctx, in)
 	target.Revisions = rendered.Revisions
+	target.Destination = v1alpha1.ApplicationDestination{Server: v.subject.Cluster.Server, Namespace: v.app.Spec.Destination.Namespace}
 	return report.Comparison{Comparison: c, Subject: v.subject, Target: target, Types: rendered.Types, Assess: v.health.Assess}, err
+}
+
+func (v *visit) pair(ctx context.Context, rendered source.Result) (*compare.Comparison, error) {
+	in, err := v.input(ctx, rendered)
+	if err != nil {
+		return nil, err
+	}
+	return v.subject.Pair(ctx, in)
 }
 
 // owned lists the Application's live objects, without its sources.
 func (v *visit) owned(ctx context.Context) (*report.Comparison, error) {
-	c, err := v.subject.Pair(ctx, v.input(source.Result{}))
+	c, err := v.pair(ctx, source.Result{})
 	if err != nil {
 		return nil, err
 	}

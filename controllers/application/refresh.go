@@ -53,6 +53,10 @@ func (r *reconciler) refresh(ctx context.Context, app *v1alpha1.Application) (ti
 	if cause := v.pausedBy(); cause != "" {
 		return 0, v.showPause(ctx, cause)
 	}
+	if v.moved() != "" {
+		// The operation queue still has hooks to stop at the old destination.
+		return recheck, nil
+	}
 	f := &refresh{visit: v, now: began}
 	switch err := f.run(m.counts.requests.Count(ctx)); {
 	case pending(err):
@@ -74,6 +78,8 @@ type refresh struct {
 	behind   bool
 	again    time.Duration
 	orphaned []apply.Key
+	// manifests is a digest of what was rendered.
+	manifests uint64
 }
 
 func (f *refresh) within(d time.Duration) { alarm.Within(&f.again, max(d, time.Millisecond)) }
@@ -82,6 +88,8 @@ func (f *refresh) run(ctx context.Context) error {
 	f.app.Spec.Project = f.app.Spec.ProjectName()
 	c, err := f.observe(ctx)
 	switch {
+	case errors.Is(err, errUnchanged):
+		return nil
 	case pending(err) || shard.Interrupted(ctx, err) || apierrors.IsConflict(err):
 		return err
 	case err != nil && f.tolerate(err):
@@ -99,10 +107,20 @@ func (f *refresh) run(ctx context.Context) error {
 		delete(f.app.Annotations, v1alpha1.AnnotationRefreshTimestamp)
 	}
 	f.app.Status.ControllerNamespace = f.Namespace
-	return f.commit(ctx)
+	announce := f.reportLeftBehind()
+	if err := f.commit(ctx); err != nil {
+		return err
+	}
+	announce(ctx)
+	if err == nil && !f.behind {
+		f.keepBaseline()
+	}
+	return nil
 }
 
 func (f *refresh) observe(ctx context.Context) (c report.Comparison, err error) {
+	last, changes := f.memory.refresh.baseline, f.memory.view.Changes()
+	f.memory.refresh.baseline = nil
 	subject, err := f.admit(f.app)
 	if f.invalid == nil {
 		f.demand = f.memory.demand(f.app, f.Settings, f.now)
@@ -128,6 +146,10 @@ func (f *refresh) observe(ctx context.Context) (c report.Comparison, err error) 
 	}
 	rendered, err := f.renderLatest(ctx, f.demand)
 	if err == nil {
+		if f.manifests = digest(rendered); f.unchanged(ctx, last, changes, rendered) {
+			f.keep(last)
+			return c, errUnchanged
+		}
 		c, err = f.compare(ctx, operation.Latest(f.app), rendered)
 	}
 	if err == nil {
@@ -235,6 +257,7 @@ func (f *refresh) start(op *v1alpha1.Operation, target operation.Target) {
 		return
 	}
 	f.app.Operation = op
+	f.noteDestination()
 	operation.Begin(f.app, f.now)
 	// Inline manifests have no revision, so the operation must find one itself.
 	if !slices.Contains(target.Revisions, "") {

@@ -82,6 +82,9 @@ func (v *visit) removalStep(ctx context.Context) (step decide.RemovalStep, err e
 	if step, err = v.nextRemoval(ctx, removal); err != nil {
 		return step, err
 	}
+	if err := v.checkReach(ctx, step); err != nil {
+		return decide.RemovalStep{}, err
+	}
 	if err := actor.Do(ctx, step.Actions); err != nil {
 		return step, err
 	}
@@ -132,7 +135,7 @@ func (v *visit) observeRemoval(ctx context.Context) (*decide.Removal, error) {
 			return nil, err
 		}
 	}
-	c, err := v.subject.Pair(ctx, v.input(rendered))
+	c, err := v.pair(ctx, rendered)
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ func (r *reconciler) serveUI(fleet *shard.Fleet) (err error) {
 	if r.opts.ui.Address == "" {
 		return nil
 	}
-	host := ui.Host{Refresh: r.refreshes.Enqueue, Credentials: r.redisCredentials, Log: fleet.Logger()}
+	host := ui.Host{Refresh: r.compareInFull, Credentials: r.redisCredentials, Log: fleet.Logger(), Memory: fleet.Memory().Size() / 16}
 	// Beside a fleet with an instance id, Argo CD's own controller still describes the clusters.
 	if r.opts.InstanceID == "" {
 		host.Clusters = r.clusters.Describe
@@ -28,6 +28,13 @@ func (r *reconciler) serveUI(fleet *shard.Fleet) (err error) {
 	}
 	fleet.Go(r.ui.Run)
 	return fleet.Registerer().Register(r.ui.Metric())
+}
+
+func (r *reconciler) compareInFull(key client.ObjectKey) {
+	if m := r.memories.find(key); m != nil {
+		m.view.Invalidate()
+	}
+	r.refreshes.Enqueue(key)
 }
 
 // redisCredentials reads the Secret for each connection, so that a new password needs no restart.
@@ -46,7 +53,7 @@ func (f *refresh) show(ctx context.Context, items []compare.Item, rendered bool)
 	}
 	key, snapshot := client.ObjectKeyFromObject(f.app), &ui.Snapshot{
 		Subject: f.subject, Items: items, Unrendered: !rendered, Orphans: f.orphaned,
-		Cluster: f.session.Reader(), Assess: f.health.Assess, Mask: hide.NewRules(f.sources.Config),
+		Cluster: f.session.Reader(), Assess: f.health.Assess, Mask: hide.NewRules(f.sources.Config), Size: f.session.Memory.Used(),
 	}
 	startsSync := f.stored.Operation == nil && f.app.Operation != nil
 	if f.demand.requested && !startsSync {

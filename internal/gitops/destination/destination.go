@@ -28,6 +28,8 @@ type Cluster struct {
 	namespaces       string
 	clusterResources bool
 	config           string
+	// invalidated is the Secret's refresh annotation, by which Argo CD's clients ask for the cluster to be read afresh.
+	invalidated string
 }
 
 // String leaves out the credentials.
@@ -87,6 +89,7 @@ func clusters(secrets []*corev1.Secret, wanted func(name, server string) bool) (
 			found = append(found, Cluster{
 				Name: name, Server: server, Project: text("project"),
 				namespaces: text("namespaces"), clusterResources: text("clusterResources") == "true", config: text("config"),
+				invalidated: s.Annotations[v1alpha1.AnnotationRefresh],
 			})
 		}
 	}

@@ -134,7 +134,7 @@ func (s *Session) unpackAll(ctx context.Context, found compare.Objects) (uncache
 	if size == 0 {
 		return nil, nil
 	}
-	if err := s.Memory.Take(ctx, size); err != nil {
+	if err := s.take(ctx, size); err != nil {
 		return nil, err
 	}
 	for key, obj := range found {
@@ -144,6 +144,15 @@ func (s *Session) unpackAll(ctx context.Context, found compare.Objects) (uncache
 		}
 	}
 	return uncached, nil
+}
+
+// take says of a shortage that it will wake the Application, as Close sees to that.
+func (s *Session) take(ctx context.Context, bytes int64) error {
+	err := s.Memory.Take(ctx, bytes)
+	if errors.Is(err, budget.ErrShort) {
+		return fmt.Errorf("%w: %w", ErrPending, err)
+	}
+	return err
 }
 
 // readLive reads refs into found.
@@ -179,7 +188,7 @@ func (s *Session) confirm(ctx context.Context, group compare.Ref, refs []compare
 				return err
 			}
 			if obj != nil {
-				if err := s.Memory.Take(ctx, budget.Of(obj.Object)); err != nil {
+				if err := s.take(ctx, budget.Of(obj.Object)); err != nil {
 					return err
 				}
 				found[ref.Key] = obj

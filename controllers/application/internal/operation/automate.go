@@ -143,7 +143,7 @@ func automated(app *v1alpha1.Application, current Target) *v1alpha1.Operation {
 // must not pass for one. Nor must a dry run or a partial sync by hand: then history decides.
 func attempted(app *v1alpha1.Application, current Target) bool {
 	last := app.Status.OperationState
-	if last == nil || last.Operation.Sync == nil || len(last.Operation.Sync.Manifests) > 0 || !TargetOf(app).same(current) || NamespaceOutdated(app) {
+	if last == nil || last.Operation.Sync == nil || len(last.Operation.Sync.Manifests) > 0 || !TargetOf(app).same(current) || NamespaceOutdated(app) || elsewhere(app, current) {
 		return false
 	}
 	if request := last.Operation.Sync; !request.DryRun && (len(request.Resources) == 0 || last.Operation.InitiatedBy.Automated) {

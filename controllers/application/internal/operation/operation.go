@@ -37,6 +37,8 @@ type Target struct {
 	Like []string
 	// Multi says that status uses its plural fields.
 	Multi bool
+	// Destination is where a comparison has looked, by its server.
+	Destination v1alpha1.ApplicationDestination
 }
 
 func target(one *v1alpha1.ApplicationSource, many []v1alpha1.ApplicationSource, revision string, revisions []string) Target {

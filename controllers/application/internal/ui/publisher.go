@@ -47,6 +47,8 @@ type Snapshot struct {
 	Cluster client.Reader
 	Assess  decide.Assess
 	Mask    hide.Rules
+	// Size is the memory that Items keep alive.
+	Size int64
 }
 
 // Host is what a Publisher needs of its controller.
@@ -57,6 +59,8 @@ type Host struct {
 	// Clusters is nil if their state is another controller's to publish.
 	Clusters func(context.Context) []live.Description
 	Log      *zap.Logger
+	// Memory bounds the snapshots that wait to be published. Zero means no bound.
+	Memory int64
 }
 
 // A Publisher keeps the entries of this replica's Applications current.
@@ -68,6 +72,8 @@ type Publisher struct {
 
 	mu      sync.Mutex
 	entries map[client.ObjectKey]*entry
+	// held is the size of the snapshots that wait or are being published.
+	held int64
 }
 
 type entry struct {
@@ -125,7 +131,7 @@ func (p *Publisher) ShowNow(ctx context.Context, key client.ObjectKey, s *Snapsh
 	}
 }
 
-// offer returns nil while Redis is down. Every Application is compared again when it is back.
+// offer returns nil while Redis is down or too much waits for it. The Application is compared again afterwards.
 func (p *Publisher) offer(key client.ObjectKey, s *Snapshot, due bool) *entry {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -134,12 +140,19 @@ func (p *Publisher) offer(key client.ObjectKey, s *Snapshot, due bool) *entry {
 		e = &entry{instance: s.Subject.Instance, due: true}
 		p.entries[key] = e
 	}
-	if p.down.Load() {
-		e.next, e.renewAt = nil, time.Time{}
+	p.discard(e)
+	if full := p.host.Memory > 0 && p.held > 0 && p.held+s.Size > p.host.Memory; p.down.Load() || (full && !due) {
+		e.renewAt = time.Time{}
 		return nil
 	}
-	e.next, e.due = s, e.due || due
+	e.next, e.due, p.held = s, e.due || due, p.held+s.Size
 	return e
+}
+
+func (p *Publisher) discard(e *entry) {
+	if e.next != nil {
+		p.held, e.next = p.held-e.next.Size, nil
+	}
 }
 
 // Forget leaves an Application's entries to its next owner, or to expire.
@@ -147,7 +160,7 @@ func (p *Publisher) Forget(key client.ObjectKey) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if e := p.entries[key]; e != nil {
-		e.next = nil
+		p.discard(e)
 		delete(p.entries, key)
 	}
 }
@@ -233,7 +246,15 @@ func (p *Publisher) flush(ctx context.Context, e *entry) {
 		e.next, e.due, e.renewAt = nil, false, cmp.Or(e.renewAt, time.Now().Add(time.Minute))
 	}
 	p.mu.Unlock()
-	if s == nil || p.down.Load() || ctx.Err() != nil {
+	if s == nil {
+		return
+	}
+	defer func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.held -= s.Size
+	}()
+	if p.down.Load() || ctx.Err() != nil {
 		return
 	}
 	defer func() {
