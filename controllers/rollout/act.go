@@ -24,19 +24,24 @@ type actor struct {
 	// stored follows the API server. resolved is what the plan was made from.
 	stored, resolved *v1alpha1.Rollout
 	plan             decide.Plan
+	halted           bool
 	done             []bool
 }
 
 func (a *actor) run(ctx context.Context) error {
 	a.done = make([]bool, len(a.plan.Steps))
 	defer a.tell(ctx)
+	var errs []error
 	for i, step := range a.plan.Steps {
-		if step.Action != nil && step.Action.Early() {
-			if err := a.do(ctx, step.Action); err != nil {
-				return err
-			}
-			a.done[i] = true
+		if step.Action == nil || !step.Action.Early() {
+			continue
 		}
+		err := a.do(ctx, step.Action)
+		// An abort goes on without its route, since the Services and the pods take the traffic away too.
+		if route, ok := step.Action.(decide.Route); err != nil && (!ok || !a.plan.Status.Abort || route.Weights.Canary.Weight > 0) {
+			return a.growStable(ctx, err)
+		}
+		a.done[i], errs = err == nil, append(errs, err)
 	}
 	if err := status.Patch(ctx, a.client, a.stored, a.stored.Status, a.plan.Status); err != nil {
 		return err
@@ -44,14 +49,28 @@ func (a *actor) run(ctx context.Context) error {
 	a.metrics.finished(a.plan.Finished)
 
 	// Late actions do not depend on each other, so one that keeps failing holds up none of the rest.
-	var errs []error
 	for i, step := range a.plan.Steps {
-		if !a.done[i] {
+		if step.Action == nil || !step.Action.Early() {
 			err := a.do(ctx, step.Action)
 			a.done[i], errs = err == nil, append(errs, err)
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// growStable gives the service the pods that it needs, although the rest of the plan has failed.
+func (a *actor) growStable(ctx context.Context, cause error) error {
+	if apierrors.IsConflict(cause) || errors.Is(cause, errRestart) || errors.As(cause, &invalidSpec{}) || errors.As(cause, &createRefused{}) {
+		return cause // another decision follows at once
+	}
+	for i, step := range a.plan.Steps {
+		if update, ok := step.Action.(decide.UpdateReplicaSet); ok && update.GrowsStable {
+			err := a.do(ctx, update)
+			a.done[i] = err == nil
+			return errors.Join(cause, err)
+		}
+	}
+	return cause
 }
 
 func (a *actor) do(ctx context.Context, action decide.Action) error {
@@ -85,9 +104,7 @@ func (a *actor) do(ctx context.Context, action decide.Action) error {
 	case decide.Delete:
 		return children.Delete(ctx, a.client, action.Object)
 	case decide.ScaleWorkload:
-		scaled := action.Deployment.DeepCopy()
-		scaled.Spec.Replicas = &action.Replicas
-		return a.client.Patch(ctx, scaled, optimistic.MergeFrom(action.Deployment))
+		return a.client.Patch(ctx, action.To, optimistic.MergeFrom(action.From))
 	}
 	return fmt.Errorf("no way to carry out a %T", action)
 }

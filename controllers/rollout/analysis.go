@@ -24,6 +24,13 @@ func (a *actor) createRun(ctx context.Context, create decide.CreateRun) (err err
 	if create.Run.Spec, err = a.resolver.RunSpec(ctx, a.decided(), create.Analysis); err != nil {
 		return err
 	}
+	if create.Run.Labels[v1alpha1.LabelRolloutType] == v1alpha1.RolloutTypeBackground {
+		for i, rule := range create.Run.Spec.MeasurementRetention {
+			if rule.Limit == 1 {
+				create.Run.Spec.MeasurementRetention[i].Limit = 2 // it takes two to show the gap between them
+			}
+		}
+	}
 	return a.createOnce(ctx, create.Run)
 }
 

@@ -10,23 +10,23 @@ import (
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/decide"
 	"github.com/flotilla-dev/flotilla/internal/rollout/tolerant"
-	"github.com/flotilla-dev/flotilla/internal/status"
 )
 
-// refuseMalformed reports a value that the CRD lets through and the types do not, such as a malformed quantity.
+// refuseMalformed halts a Rollout with a value that the CRD lets through and the types do not, such as a malformed quantity.
 func (r *reconciler) refuseMalformed(ctx context.Context, root *metav1.PartialObjectMetadata, _ error) error {
 	object, ro := tolerant.Blank(), &v1alpha1.Rollout{}
 	if err := r.client.Get(ctx, client.ObjectKeyFromObject(root), object); err != nil {
 		return client.IgnoreNotFound(err)
 	}
 	faults, err := tolerant.Decode(object, ro)
-	if err != nil || len(faults) == 0 { // it has been mended meanwhile
+	if err != nil || len(faults) == 0 || ro.DeletionTimestamp != nil { // it has been mended or deleted meanwhile
 		return err
 	}
-	halted := decide.Refuse(ro, faults.ToAggregate(), time.Now())
-	if err := status.Patch(ctx, r.client, object, ro.Status, halted); err != nil || halted.Message == ro.Status.Message {
-		return err
+	tolerating := *r
+	tolerating.client = tolerant.Unwatched(r.client)
+	again, err := tolerating.advance(ctx, ro, attempt{fault: decide.Invalid(ro, faults.ToAggregate())})
+	if key := client.ObjectKeyFromObject(ro); again > 0 {
+		time.AfterFunc(again, func() { r.wake(key) })
 	}
-	r.record(ctx, ro, haltEvent(&halted))
-	return nil
+	return err
 }

@@ -17,29 +17,39 @@ import (
 )
 
 // observe gathers what a decision needs. For a settled Rollout all of it comes from caches.
-func (r *reconciler) observe(ctx context.Context, stored *v1alpha1.Rollout, now time.Time) (o decide.Observed, err error) {
+func (r *reconciler) observe(ctx context.Context, stored *v1alpha1.Rollout, fault *v1alpha1.RolloutCondition, now time.Time) (o decide.Observed, err error) {
 	resolved := *stored // a write replaces stored's contents and never edits them, so the two can share
 	ro := &resolved
-	o.Rollout = ro
-	found, err := r.resolver.Resolve(ctx, ro)
+	o.Rollout, o.Fault = ro, fault
+	var found rolloutspec.Resolved
+	if fault == nil {
+		found, err = r.resolver.Resolve(ctx, ro)
+	}
 	if fault, ok := errors.AsType[rolloutspec.Fault](err); ok {
 		return o, invalidSpec{fault}
 	} else if err != nil {
 		return o, err
+	}
+	if o.ReplicaSets, err = r.ownReplicaSets(ctx, ro); err != nil {
+		return o, err
+	}
+	admit := func() (*corev1.PodTemplateSpec, error) { return r.admit(ctx, ro, o.Hashes.Label) }
+	if fault != nil {
+		admit = func() (*corev1.PodTemplateSpec, error) { return ro.Spec.Template.DeepCopy(), nil }
+		if found, err = r.resolver.Salvage(ctx, ro, o.ReplicaSets); err != nil {
+			return o, err
+		}
 	}
 	o.Workload, o.Services = (*decide.Workload)(found.Workload), found.Services
 	if o.Routes, err = r.routers.Observe(ctx, ro); err != nil {
 		return o, err
 	}
 
-	if o.ReplicaSets, err = r.ownReplicaSets(ctx, ro); err != nil {
-		return o, err
-	}
 	o.Hashes = revision.Hash(&ro.Spec.Template, ro.Status.CollisionCount)
 	o.Current, err = revision.Search{
-		Rollout: ro, Hashes: o.Hashes,
-		Vouched: revision.Vouched(ro) && (o.Workload == nil || strconv.FormatInt(o.Workload.Generation, 10) == ro.Status.WorkloadObservedGeneration),
-		Admit:   func() (*corev1.PodTemplateSpec, error) { return r.admit(ctx, ro, o.Hashes.Label) },
+		Rollout: ro, Hashes: o.Hashes, Admit: admit,
+		Vouched: fault == nil && revision.Vouched(ro) &&
+			(o.Workload == nil || strconv.FormatInt(o.Workload.Generation, 10) == ro.Status.WorkloadObservedGeneration),
 	}.Among(o.ReplicaSets)
 	if err != nil {
 		return o, err
@@ -50,7 +60,7 @@ func (r *reconciler) observe(ctx context.Context, stored *v1alpha1.Rollout, now 
 	if o.Experiments, err = r.experiments.Of(ro); err != nil {
 		return o, err
 	}
-	if decide.RestartDue(ro, now) {
+	if len(o.ReplicaSets) > 0 && decide.NeedsPods(ro, o.ReplicaSets, now) {
 		var pods corev1.PodList
 		err = r.listSelected(ctx, &pods, ro.Namespace, ro.Spec.Selector)
 		o.Pods = pods.Items

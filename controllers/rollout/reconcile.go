@@ -11,9 +11,10 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/decide"
+	"github.com/flotilla-dev/flotilla/internal/alarm"
 	"github.com/flotilla-dev/flotilla/internal/events"
 	"github.com/flotilla-dev/flotilla/internal/optimistic"
-	"github.com/flotilla-dev/flotilla/internal/status"
+	"github.com/flotilla-dev/flotilla/shard"
 )
 
 // routerRecheck is for a router's CRD, whose arrival wakes nothing.
@@ -38,24 +39,36 @@ func (r *reconciler) reconcile(ctx context.Context, ro *v1alpha1.Rollout) (time.
 		return 0, nil
 	}
 	start, key := time.Now(), client.ObjectKeyFromObject(ro)
-	again, err := r.advance(ctx, ro, nil)
+	var first attempt
+	if shard.UrgentOnly(ctx) {
+		first.fault = decide.Frozen()
+	}
+	again, err := r.advance(ctx, ro, first)
 	if invalid, ok := errors.AsType[invalidSpec](err); ok {
-		again, err = 0, r.halt(ctx, ro, decide.Refuse(ro, invalid, time.Now()))
+		again, err = r.advance(ctx, ro, attempt{fault: decide.Invalid(ro, invalid)})
 		if canary := ro.Spec.Strategy.Canary; canary != nil && canary.TrafficRouting != nil {
-			again = routerRecheck
+			alarm.Within(&again, routerRecheck)
 		}
 	} else if refused, ok := errors.AsType[createRefused](err); ok {
-		err = errors.Join(err, r.halt(ctx, ro, decide.CreateFailed(ro, refused, time.Now())))
-	} else if errors.Is(err, errRestart) {
+		again, err = r.advance(ctx, ro, attempt{fault: decide.CreateRefused(refused)})
+		err = errors.Join(refused, err)
+	}
+	if errors.Is(err, errRestart) {
 		err = nil
 	}
 	r.metrics.reconciled(key, time.Since(start), err != nil && !apierrors.IsConflict(err))
 	return again, err
 }
 
+// An attempt holds what earlier ones in the same reconcile have found out.
+type attempt struct {
+	fault *v1alpha1.RolloutCondition
+	taken []string
+}
+
 // advance observes, decides and acts. It keeps ro as the API server has it.
-func (r *reconciler) advance(ctx context.Context, ro *v1alpha1.Rollout, taken []string) (time.Duration, error) {
-	if ro.Spec.Replicas == nil {
+func (r *reconciler) advance(ctx context.Context, ro *v1alpha1.Rollout, at attempt) (time.Duration, error) {
+	if ro.Spec.Replicas == nil && at.fault == nil {
 		// The scale subresource, and so an autoscaler, needs the field to be there.
 		before := ro.DeepCopy()
 		ro.Spec.Replicas = ptr.To[int32](1)
@@ -64,35 +77,17 @@ func (r *reconciler) advance(ctx context.Context, ro *v1alpha1.Rollout, taken []
 		}
 	}
 	now := time.Now()
-	observed, err := r.observe(ctx, ro, now)
+	observed, err := r.observe(ctx, ro, at.fault, now)
 	if err != nil {
 		return 0, err
 	}
-	observed.Taken = taken
+	observed.Taken = at.taken
 	p := decide.Decide(observed, now)
-	err = (&actor{reconciler: r, stored: ro, resolved: observed.Rollout, plan: p}).run(ctx)
+	err = (&actor{reconciler: r, stored: ro, resolved: observed.Rollout, plan: p, halted: at.fault != nil}).run(ctx)
 	if name, ok := errors.AsType[nameTaken](err); ok {
-		return r.advance(ctx, ro, append(taken, string(name)))
+		return r.advance(ctx, ro, attempt{at.fault, append(at.taken, string(name))})
 	}
 	return p.Again, err
-}
-
-// halt records why a Rollout cannot go on. Nothing else is touched, so its pods run as they did.
-func (r *reconciler) halt(ctx context.Context, ro *v1alpha1.Rollout, halted v1alpha1.RolloutStatus) error {
-	news := halted.Message != ro.Status.Message
-	if err := status.Patch(ctx, r.client, ro, ro.Status, halted); err != nil || !news {
-		return err
-	}
-	r.record(ctx, ro, haltEvent(&halted))
-	return nil
-}
-
-func haltEvent(halted *v1alpha1.RolloutStatus) events.Event {
-	condition := halted.Condition(v1alpha1.RolloutInvalidSpec)
-	if condition == nil {
-		condition = halted.Condition(v1alpha1.RolloutProgressing)
-	}
-	return events.Event{Warning: true, Reason: condition.Reason, Message: condition.Message}
 }
 
 func (r *reconciler) record(ctx context.Context, ro *v1alpha1.Rollout, told ...events.Event) {

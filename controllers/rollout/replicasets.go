@@ -30,7 +30,12 @@ func (r *reconciler) ownReplicaSets(ctx context.Context, ro *v1alpha1.Rollout) (
 	if err != nil {
 		return nil, err
 	}
-	if _, err := r.adopt(ctx, ro, orphans); err != nil {
+	adopted, err := r.adopt(ctx, ro, orphans)
+	// A restored Rollout must not decide on those of its revisions that happen to have reached the cache.
+	if restored := adopted || ro.Annotations[v1alpha1.AnnotationRevision] != ""; err == nil && restored && ro.Status.StableRS == "" {
+		_, err = r.adoptSelected(ctx, ro)
+	}
+	if err != nil {
 		return nil, err
 	}
 	sets, err := r.replicaSets.Of(ro)
@@ -49,8 +54,14 @@ func (r *reconciler) ownReplicaSets(ctx context.Context, ro *v1alpha1.Rollout) (
 
 // adopt takes the ownerless revisions that the Rollout selects, and reports whether there were any.
 func (r *reconciler) adopt(ctx context.Context, ro *v1alpha1.Rollout, sets []*appsv1.ReplicaSet) (adopted bool, err error) {
+	if len(sets) == 0 {
+		return false, nil
+	}
+	selector, err := metav1.LabelSelectorAsSelector(ro.Spec.Selector)
+	if err != nil || ro.Spec.Selector == nil {
+		selector = labels.Everything() // the Rollout is invalid, and these were made under its name
+	}
 	for _, rs := range sets {
-		selector, _ := metav1.LabelSelectorAsSelector(ro.Spec.Selector) // validated
 		if metav1.GetControllerOf(rs) != nil || rs.DeletionTimestamp != nil || !selector.Matches(labels.Set(rs.Labels)) ||
 			rs.Labels[v1alpha1.LabelPodTemplateHash] == "" || rs.Annotations[v1alpha1.AnnotationExperimentName] != "" {
 			continue
@@ -94,7 +105,7 @@ func (a *actor) createReplicaSet(ctx context.Context, rs *appsv1.ReplicaSet) err
 		return fmt.Errorf("waiting for ReplicaSet %s to appear or to go: %w", rs.Name, err)
 	}
 	if owner := metav1.GetControllerOf(&existing); owner == nil {
-		if adopted, err := a.adoptSelected(ctx); adopted || err != nil {
+		if adopted, err := a.adoptSelected(ctx, a.resolved); adopted || err != nil {
 			return restart(err)
 		}
 	}
@@ -104,16 +115,19 @@ func (a *actor) createReplicaSet(ctx context.Context, rs *appsv1.ReplicaSet) err
 }
 
 // adoptSelected finds the orphans that no cache holds, as they were never in a fleet.
-func (a *actor) adoptSelected(ctx context.Context) (bool, error) {
+func (r *reconciler) adoptSelected(ctx context.Context, ro *v1alpha1.Rollout) (bool, error) {
+	if selector, err := metav1.LabelSelectorAsSelector(ro.Spec.Selector); err != nil || ro.Spec.Selector == nil || selector.Empty() {
+		return false, nil // reported as an invalid spec
+	}
 	var list appsv1.ReplicaSetList
-	if err := a.listSelected(ctx, &list, a.stored.Namespace, a.resolved.Spec.Selector); err != nil {
+	if err := r.listSelected(ctx, &list, ro.Namespace, ro.Spec.Selector); err != nil {
 		return false, err
 	}
 	sets := make([]*appsv1.ReplicaSet, len(list.Items))
 	for i := range list.Items {
 		sets[i] = &list.Items[i]
 	}
-	return a.adopt(ctx, a.resolved, sets)
+	return r.adopt(ctx, ro, sets)
 }
 
 func restart(err error) error {

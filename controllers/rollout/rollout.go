@@ -43,6 +43,7 @@ type reconciler struct {
 	events   *events.Recorder
 	metrics  *metrics
 	notifier *notify.Notifier
+	wake     func(client.ObjectKey)
 
 	replicaSets *shard.Children[*appsv1.ReplicaSet]
 	runs        *shard.Children[*v1alpha1.AnalysisRun]
@@ -72,6 +73,7 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	r.resolver = rolloutspec.Resolver{Read: fleet.Track, Templates: analysisrun.ShareTemplates(fleet, ""), Routers: r.routers}
 	controller := shard.NewController(fleet, shard.ControllerOptions[*v1alpha1.Rollout]{
 		Name: "rollout", Selector: selector, Reconcile: notifier.After(r.reconcile, r.client), Invalid: r.refuseMalformed,
+		Urgent: func(ro *v1alpha1.Rollout) bool { return ro.Status.Abort },
 		Forget: func(key client.ObjectKey) {
 			r.metrics.forget(key)
 			notifier.Forget(key)
@@ -80,7 +82,7 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	r.replicaSets = shard.Owns[*appsv1.ReplicaSet](controller, shard.CacheOptions{Selector: v1alpha1.LabelPodTemplateHash})
 	r.runs = shard.Owns[*v1alpha1.AnalysisRun](controller, shard.CacheOptions{Selector: selector})
 	r.experiments = shard.Owns[*v1alpha1.Experiment](controller, shard.CacheOptions{Selector: selector})
-	r.metrics.each = controller.Each
+	r.metrics.each, r.wake = controller.Each, controller.Enqueue
 	notifier.Children, notifier.Wake = notify.Children{ReplicaSets: r.replicaSets, Runs: r.runs, Experiments: r.experiments}, controller.Enqueue
 	if err := r.releaseOrphans(selector); err != nil {
 		return err

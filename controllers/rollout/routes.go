@@ -18,6 +18,9 @@ func (a *actor) route(ctx context.Context, route decide.Route) error {
 	if err == nil && len(written) > 0 && ptr.Deref(route.Weights.Verified, false) && !a.plan.Status.Abort {
 		return errRestart // what the router had accepted was something else
 	}
+	if a.halted && traffic.IsMisfit(err) {
+		return nil // the status names it
+	}
 	return a.warnOf(ctx, v1alpha1.ReasonTrafficRoutingError, err)
 }
 

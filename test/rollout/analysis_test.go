@@ -78,6 +78,8 @@ func TestStepAndBackgroundAnalysis(t *testing.T) {
 	a.command("abort: false")
 	a.judge("-2.1", "Running")
 	a.judge("-2-1.2", "Successful")
+	a.await("Progressing", "background analysis")
+	a.judge("-2.1", "Running, metricResults: [{name: up, phase: Running, count: 1, successful: 1}]")
 	a.await("Healthy")
 	a.expect("runs", "-2! -2-1 -2-1.1 -2-1.2 -2.1!", a.runs)
 }

@@ -114,12 +114,12 @@ func TestInvalidSpecLeavesPodsAlone(t *testing.T) {
 	a.deploy(`replicas: 2, strategy: {canary: {steps: [{setWeight: 50}]}}`)
 	pods := a.podNames()
 	for field, change := range map[string]string{
-		"spec.strategy.canary.steps[0].setWeight":               `replicas: 1, strategy: {canary: {steps: [{setWeight: 101}]}}`,
+		"spec.strategy.canary.steps[0].setWeight":               `strategy: {canary: {steps: [{setWeight: 101}]}}`,
 		"spec.strategy.canary.steps[0].plugin":                  `strategy: {canary: {steps: [{plugin: {name: mine}}]}}`,
 		"spec.strategy.canary.steps[0].analysis":                `strategy: {canary: {steps: [{analysis: {templates: [{templateName: none}]}}]}}`,
 		"spec.strategy.canary.canaryService":                    `strategy: {canary: {canaryService: none}}`,
 		"spec.strategy.canary.trafficRouting.smi":               `strategy: {canary: {trafficRouting: {smi: {}}}}`,
-		"spec.template.spec.containers[0].name":                 `replicas: 1, template: {spec: {containers: [{name: Not_A_Name, image: "web:2"}]}}`,
+		"spec.template.spec.containers[0].name":                 `template: {spec: {containers: [{name: Not_A_Name, image: "web:2"}]}}`,
 		"spec.template.spec.containers[0].resources.limits.cpu": `template: {spec: {containers: [{name: web, image: "web:2", resources: {limits: {cpu: lots}}}]}}`,
 	} {
 		a.patch(change)

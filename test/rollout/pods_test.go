@@ -40,7 +40,7 @@ func TestEphemeralMetadataIsSwappedWithoutARestart(t *testing.T) {
 
 func TestRestartRespectsADisruptionBudget(t *testing.T) {
 	a := newApp(t)
-	a.deploy(`replicas: 2, strategy: {canary: {}}`)
+	a.deploy(`replicas: 2, strategy: {canary: {maxUnavailable: 1}}`)
 	before := a.podNames()
 	bed.Apply(t, a.ns, `{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: web}, spec: {minAvailable: 2, selector: {matchLabels: {app: web}}}}`)
 	a.expect("healthy pods in the budget", "2", func() string {

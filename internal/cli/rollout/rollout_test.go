@@ -168,6 +168,7 @@ func TestImages(t *testing.T) {
 }
 
 func TestUndoTakesOutWhatTheControllerAdded(t *testing.T) {
+	const own = `{topologyKey: zone, labelSelector: {matchExpressions: [{key: rollouts-pod-template-hash, operator: In, values: [mine]}]}}`
 	got, err := usersTemplate(parse[appsv1.ReplicaSet](t, `
 metadata: {annotations: {rollout.argoproj.io/ephemeral-metadata: '{"labels":{"role":"stable"}}'}}
 spec:
@@ -177,9 +178,24 @@ spec:
       affinity:
         podAntiAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:
-          - labelSelector: {matchExpressions: [{key: rollouts-pod-template-hash, operator: In, values: [older]}]}`))
+          - `+own+`
+          - labelSelector: {matchExpressions: [{key: rollouts-pod-template-hash, operator: In, values: [older]}]}
+            namespaces: [shop]
+            topologyKey: kubernetes.io/hostname`))
 	must(t, err)
-	if diff := cmp.Diff(parse[corev1.PodTemplateSpec](t, `metadata: {labels: {app: web}}`), got); diff != "" {
+	want := `{metadata: {labels: {app: web}}, spec: {affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [` + own + `]}}}}`
+	if diff := cmp.Diff(parse[corev1.PodTemplateSpec](t, want), got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestUndoGivesBackTheTemplateAsItWasWritten(t *testing.T) {
+	const written = `{"metadata":{"labels":{"role":"mine"}},"spec":{"containers":[{"name":"web"}]}}`
+	got, err := usersTemplate(parse[appsv1.ReplicaSet](t, `
+metadata: {annotations: {rollout.argoproj.io/ephemeral-metadata: '{"labels":{"role":"stable"}}', flotilla.dev/written-template: '`+written+`'}}
+spec: {template: {metadata: {labels: {role: stable}}, spec: {dnsPolicy: ClusterFirst, containers: [{name: web}, {name: injected}]}}}`))
+	must(t, err)
+	if diff := cmp.Diff(parse[corev1.PodTemplateSpec](t, written), got); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -14,10 +14,10 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
+	"github.com/flotilla-dev/flotilla/internal/rollout/rolloutspec"
 )
 
 func undoCommand(flags *kube.Flags) *cobra.Command {
@@ -71,8 +71,16 @@ func (r rollback) choose(ro *v1alpha1.Rollout, sets []*appsv1.ReplicaSet) (*apps
 	return nil, fmt.Errorf("rollout %q has no revision %d; it keeps: %s", ro.Name, r, cmp.Or(strings.Join(kept, ", "), "none"))
 }
 
-// usersTemplate is a ReplicaSet's template without what the controller put into it.
+// usersTemplate is the template that a ReplicaSet was made from. Where that is not recorded, it is the ReplicaSet's own
+// without what the controller put into it.
 func usersTemplate(rs *appsv1.ReplicaSet) (*corev1.PodTemplateSpec, error) {
+	if text := rs.Annotations[rolloutspec.AnnotationWrittenTemplate]; text != "" {
+		written := &corev1.PodTemplateSpec{}
+		if err := json.Unmarshal([]byte(text), written); err != nil {
+			return nil, fmt.Errorf("annotation %s of ReplicaSet %s: %w", rolloutspec.AnnotationWrittenTemplate, rs.Name, err)
+		}
+		return written, nil
+	}
 	template := rs.Spec.Template.DeepCopy()
 	delete(template.Labels, v1alpha1.LabelPodTemplateHash)
 	if text := rs.Annotations[v1alpha1.AnnotationEphemeralMetadata]; text != "" {
@@ -92,9 +100,11 @@ func usersAffinity(affinity *corev1.Affinity) *corev1.Affinity {
 		return affinity
 	}
 	anti := affinity.PodAntiAffinity
-	anti.RequiredDuringSchedulingIgnoredDuringExecution = slices.DeleteFunc(anti.RequiredDuringSchedulingIgnoredDuringExecution, repelsRevision)
+	anti.RequiredDuringSchedulingIgnoredDuringExecution = slices.DeleteFunc(anti.RequiredDuringSchedulingIgnoredDuringExecution, rolloutspec.RepelsRevision)
 	anti.PreferredDuringSchedulingIgnoredDuringExecution = slices.DeleteFunc(anti.PreferredDuringSchedulingIgnoredDuringExecution,
-		func(term corev1.WeightedPodAffinityTerm) bool { return repelsRevision(term.PodAffinityTerm) })
+		func(term corev1.WeightedPodAffinityTerm) bool {
+			return rolloutspec.RepelsRevision(term.PodAffinityTerm)
+		})
 	if equality.Semantic.DeepEqual(*anti, corev1.PodAntiAffinity{}) {
 		affinity.PodAntiAffinity = nil
 	}
@@ -102,9 +112,4 @@ func usersAffinity(affinity *corev1.Affinity) *corev1.Affinity {
 		return nil
 	}
 	return affinity
-}
-
-func repelsRevision(term corev1.PodAffinityTerm) bool {
-	return term.LabelSelector != nil && slices.ContainsFunc(term.LabelSelector.MatchExpressions,
-		func(e metav1.LabelSelectorRequirement) bool { return e.Key == v1alpha1.LabelPodTemplateHash })
 }

@@ -83,7 +83,7 @@ func (r Resolver) services(ctx context.Context, ro *v1alpha1.Rollout) (map[strin
 		if err := r.need(ctx, client.ObjectKey{Namespace: ro.Namespace, Name: ref.Name}, service, ref.Path); err != nil {
 			return nil, err
 		}
-		if err := checkService(ro, ref, service); err != nil {
+		if err := checkService(&ro.Spec.Template, ref, service); err != nil {
 			return nil, Fault{err}
 		}
 		if holder := service.Annotations[v1alpha1.AnnotationManagedBy]; holder != "" && holder != ro.Name {

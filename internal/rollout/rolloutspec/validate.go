@@ -145,9 +145,9 @@ func (c *checker) distinctServices(ro *v1alpha1.Rollout) {
 }
 
 // checkService checks that a Service can lead to the Rollout's pods.
-func checkService(ro *v1alpha1.Rollout, ref ServiceRef, service *corev1.Service) *field.Error {
+func checkService(template *corev1.PodTemplateSpec, ref ServiceRef, service *corev1.Service) *field.Error {
 	for _, key := range slices.Sorted(maps.Keys(service.Spec.Selector)) {
-		if value, ok := ro.Spec.Template.Labels[key]; key != v1alpha1.LabelPodTemplateHash && (!ok || value != service.Spec.Selector[key]) {
+		if value, ok := template.Labels[key]; key != v1alpha1.LabelPodTemplateHash && (!ok || value != service.Spec.Selector[key]) {
 			return field.Invalid(ref.Path, ref.Name, "the Service selects by the label "+strconv.Quote(key)+", which the pod template does not match")
 		}
 	}

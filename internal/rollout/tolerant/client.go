@@ -2,6 +2,7 @@ package tolerant
 
 import (
 	"context"
+	"errors"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/watch"
@@ -27,6 +28,15 @@ func Client(c client.WithWatch) client.WithWatch {
 		},
 		List: list, Watch: follow,
 	})
+}
+
+// Unwatched is Client for a client that cannot watch.
+func Unwatched(c client.Client) client.Client { return Client(unwatched{c}) }
+
+type unwatched struct{ client.Client }
+
+func (unwatched) Watch(context.Context, client.ObjectList, ...client.ListOption) (watch.Interface, error) {
+	return nil, errors.ErrUnsupported
 }
 
 // loosely makes a call with an unstructured stand-in for a Rollout, and with any other object as it is.

@@ -101,7 +101,7 @@ func (p *pass) analysed(record runRecord, analysis *v1alpha1.RolloutAnalysis) bo
 
 	switch {
 	case failed(status.Status):
-		p.abort(strings.TrimSuffix(record.title+" analysis phase error/failed: "+status.Message, ": "))
+		p.abortFor(record)
 	case status.Status == v1alpha1.AnalysisPhaseInconclusive:
 		p.pause(v1alpha1.PauseReasonInconclusiveAnalysis)
 	case !status.Status.Completed() && named(p.Runs, status.Name) == nil:

@@ -6,6 +6,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/revision"
 )
 
 // blueGreen previews the current revision, switches the active Service once that is approved, and then promotes it.
@@ -16,23 +17,28 @@ func (p *pass) blueGreen() {
 	if !p.held() {
 		p.point(strategy.PreviewService, p.current)
 	}
-	if !p.Status.Abort {
+	if p.selects(strategy.ActiveService, p.current) && p.switchedByAnother() {
+		p.Status.BlueGreen.ScaleUpPreviewCheckPoint = true
+	}
+	if !p.Status.Abort && (p.Fault == nil || p.promoted()) {
 		p.cutOver(strategy)
 	}
-	// A Service that has lost its selector is no reason to let an unapproved revision in.
-	if !p.promoted() && (p.Status.Abort || p.find(p.selected[strategy.ActiveService]) == nil) {
-		p.pointIfServing(strategy.ActiveService, p.stable)
-	}
+	p.switchBack(strategy.ActiveService)
 
 	p.stable.keep(p.replicas)
-	switch {
-	case !p.Status.Abort:
-		p.current.keep(p.previewPods(strategy))
-	case !p.selects(strategy.ActiveService, p.current):
-		p.retireAborted(strategy.AbortScaleDownDelaySeconds)
-	}
-	if active := p.find(p.selected[strategy.ActiveService]); active != nil {
+	switch active := p.find(p.selected[strategy.ActiveService]); {
+	case active == nil:
+	case p.givenUp(active):
+		p.makeRoom(active)
+	default:
 		active.keep(p.replicas)
+	}
+	switch {
+	case p.selects(strategy.ActiveService, p.current):
+	case p.Status.Abort:
+		p.retireAborted(strategy.AbortScaleDownDelaySeconds)
+	default:
+		p.current.keep(p.previewPods(strategy))
 	}
 	p.retireOld(p.unused(strategy.ActiveService, strategy.PreviewService),
 		seconds(strategy.ScaleDownDelaySeconds, defaultScaleDownDelay), strategy.ScaleDownDelayRevisionLimit)
@@ -40,8 +46,26 @@ func (p *pass) blueGreen() {
 	p.Status.BlueGreen.PreviewSelector = p.selected[strategy.PreviewService]
 }
 
+// switchedByAnother reports a release that Argo Rollouts has approved, which keeps no record of that but the switch.
+func (p *pass) switchedByAnother() bool {
+	return !p.promoted() && !p.Status.Abort && p.was.BlueGreen.ActiveSelector == p.current.hash &&
+		p.current.was != nil && p.current.was.Annotations[revision.AnnotationFingerprint] == ""
+}
+
+// switchBack takes the active Service from a revision that is aborted, superseded or not approved.
+func (p *pass) switchBack(service string) {
+	switch active := p.find(p.selected[service]); {
+	case active == nil:
+		p.pointIfServing(service, p.stable)
+	case active == p.current && !p.Status.Abort && p.approved():
+	case active != p.current && p.spec.Paused && !p.givenUp(active):
+	case p.stableTakesAll() || p.stable.serving() > active.serving():
+		p.point(service, p.stable)
+	}
+}
+
 func (p *pass) cutOver(strategy *v1alpha1.BlueGreenStrategy) {
-	if !p.approved(strategy) && !p.approve(strategy) {
+	if !p.approved() && !p.approve(strategy) {
 		return
 	}
 	p.unpause(v1alpha1.PauseReasonBlueGreenPause)
@@ -56,8 +80,8 @@ func (p *pass) cutOver(strategy *v1alpha1.BlueGreenStrategy) {
 	}
 }
 
-func (p *pass) approved(strategy *v1alpha1.BlueGreenStrategy) bool {
-	return p.promoted() || p.Status.PromoteFull || p.Status.BlueGreen.ScaleUpPreviewCheckPoint || p.selects(strategy.ActiveService, p.current)
+func (p *pass) approved() bool {
+	return p.promoted() || p.Status.PromoteFull || p.Status.BlueGreen.ScaleUpPreviewCheckPoint
 }
 
 // approve takes the preview through its analysis and its pause. Once either has begun, a pod that comes and goes does
@@ -84,7 +108,7 @@ func promotionDelay(strategy *v1alpha1.BlueGreenStrategy) *time.Duration {
 }
 
 func (p *pass) previewPods(strategy *v1alpha1.BlueGreenStrategy) int32 {
-	if p.approved(strategy) {
+	if p.approved() {
 		return p.replicas
 	}
 	return ptr.Deref(strategy.PreviewReplicaCount, p.replicas)

@@ -13,8 +13,12 @@ import (
 func (p *pass) canary() {
 	p.Status.BlueGreen = v1alpha1.BlueGreenStatus{}
 	p.unpause(v1alpha1.PauseReasonBlueGreenPause)
+	p.discountUnmeasured()
+	if p.Fault != nil {
+		p.steer()
+	}
 	watched := true
-	for moved := true; moved; {
+	for moved := p.Fault == nil; moved; {
 		watched = p.backgroundAnalysis()
 		p.steer()
 		moved = !p.Status.Abort && p.takeStep(watched)
@@ -24,7 +28,7 @@ func (p *pass) canary() {
 	} else {
 		p.sizeByTraffic()
 	}
-	if !p.promoted() && !p.Status.Abort && !p.held() && watched && p.step() == nil && p.complete() {
+	if !p.promoted() && !p.Status.Abort && !p.held() && watched && p.step() == nil && p.complete() && !p.unproven() {
 		p.promote(fmt.Sprintf("Completed all %d canary steps", len(p.steps())))
 		if p.router() == nil {
 			p.steer() // the old pods are gone, so the stable Service must move before the status says Healthy

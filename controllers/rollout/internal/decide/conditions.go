@@ -11,7 +11,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/events"
 )
 
 const defaultProgressDeadline = 600
@@ -40,6 +39,10 @@ func (p *pass) judgeProgress() {
 			p.reportAbort()
 		}
 		return
+	case p.stable == nil:
+		p.setProgressing(corev1.ConditionFalse, reasonStableMissing, fmt.Sprintf("The ReplicaSet of the stable revision %s is missing, "+
+			"so %q serves in its place. Restore it, undo the update, or promote it in full.", p.Status.StableRS, name))
+		return
 	case p.paused() && !p.promoted():
 		p.setProgressing(corev1.ConditionUnknown, v1alpha1.ReasonRolloutPaused, "Rollout is paused")
 		return
@@ -48,7 +51,7 @@ func (p *pass) judgeProgress() {
 		return
 	case p.current.was == nil:
 		p.progress(corev1.ConditionTrue, v1alpha1.ReasonNewReplicaSetCreated, fmt.Sprintf("Created new replica set %q", name))
-	case p.began || before.Reason == "" || before.Reason == v1alpha1.ReasonReplicaSetCreateError:
+	case p.began || before.Reason == "" || before.Reason == v1alpha1.ReasonReplicaSetCreateError || before.Reason == reasonStableMissing:
 		p.progress(corev1.ConditionTrue, v1alpha1.ReasonFoundNewReplicaSet, fmt.Sprintf("Found new replica set %q", name))
 	case before.Reason == v1alpha1.ReasonRolloutAborted:
 		p.progress(corev1.ConditionUnknown, v1alpha1.ReasonRolloutRetry, "Retrying Rollout after abort")
@@ -56,7 +59,7 @@ func (p *pass) judgeProgress() {
 		p.progress(corev1.ConditionUnknown, v1alpha1.ReasonRolloutResumed, "Rollout is resumed")
 	case before.Reason == v1alpha1.ReasonNewReplicaSetAvailable:
 		p.progress(corev1.ConditionTrue, v1alpha1.ReasonReplicaSetNotAvailable, "Rollout does not have minimum availability")
-	case p.advanced():
+	case p.advanced:
 		p.progress(corev1.ConditionTrue, v1alpha1.ReasonReplicaSetUpdated, fmt.Sprintf("ReplicaSet %q is progressing.", name))
 	}
 	if !p.overdue() {
@@ -74,7 +77,7 @@ func (p *pass) judgeProgress() {
 func (p *pass) reportAbort() {
 	message := strings.TrimSuffix(fmt.Sprintf("Rollout aborted update to revision %d: %s", p.current.revision(), p.abortCause), ": ")
 	p.setProgressing(corev1.ConditionFalse, v1alpha1.ReasonRolloutAborted, message)
-	p.Steps = append(p.Steps, Step{Event: events.Event{Reason: v1alpha1.ReasonRolloutAborted, Message: message, Warning: true}})
+	p.warn(v1alpha1.ReasonRolloutAborted, "%s", message)
 }
 
 func (p *pass) setProgressing(status corev1.ConditionStatus, reason, message string) {
@@ -87,26 +90,14 @@ func (p *pass) progress(status corev1.ConditionStatus, reason, message string) {
 	p.Status.Condition(v1alpha1.RolloutProgressing).LastUpdateTime = p.stamp()
 }
 
-// advanced reports whether anything has moved forward since the last status.
-func (p *pass) advanced() bool {
-	now, was := &p.Status, p.was
-	pausedBefore := was.Condition(v1alpha1.RolloutPaused)
-	return p.resized() || now.StableRS != was.StableRS || !ptr.Equal(now.CurrentStepIndex, was.CurrentStepIndex) ||
-		now.UpdatedReplicas != was.UpdatedReplicas || now.Replicas-now.UpdatedReplicas < was.Replicas-was.UpdatedReplicas ||
-		now.ReadyReplicas > was.ReadyReplicas || now.AvailableReplicas > was.AvailableReplicas ||
-		now.BlueGreen.ActiveSelector != was.BlueGreen.ActiveSelector ||
-		now.BlueGreen.ScaleUpPreviewCheckPoint != was.BlueGreen.ScaleUpPreviewCheckPoint ||
-		was.Condition(v1alpha1.RolloutInvalidSpec) != nil ||
-		pausedBefore != nil && pausedBefore.Status == corev1.ConditionTrue && !p.paused()
-}
-
 // overdue reports whether the progress deadline has passed. It does not run during a wait that the spec asks for.
 func (p *pass) overdue() bool {
 	step, progressing := p.step(), p.Status.Condition(v1alpha1.RolloutProgressing)
 	analysing := func(run *v1alpha1.RolloutAnalysisRunStatus) bool { return run != nil && !run.Status.Completed() }
 	if progressing == nil || p.paused() || step != nil && (step.Pause != nil || step.Analysis != nil || step.Experiment != nil) ||
 		analysing(p.Status.BlueGreen.PrePromotionAnalysisRunStatus) || analysing(p.Status.BlueGreen.PostPromotionAnalysisRunStatus) ||
-		slices.ContainsFunc(p.old(), func(s *set) bool { _, waiting := s.deadline(); return waiting && s.size() > 0 }) {
+		p.promoted() && slices.ContainsFunc(p.old(), func(s *set) bool { _, waiting := s.deadline(); return waiting && s.size() > 0 }) ||
+		step == nil && p.current.serving() >= p.replicas && p.unproven() {
 		return false
 	}
 	// The stored time is rounded down, so without a second more the deadline would come early.
@@ -115,7 +106,9 @@ func (p *pass) overdue() bool {
 }
 
 func (p *pass) setConditions() {
-	p.dropCondition(v1alpha1.RolloutInvalidSpec)
+	if p.Fault == nil {
+		p.dropCondition(v1alpha1.RolloutInvalidSpec)
+	}
 	set := func(t v1alpha1.RolloutConditionType, holds bool, reason, yes, no string) {
 		condition := v1alpha1.RolloutCondition{Type: t, Status: corev1.ConditionFalse, Reason: reason, Message: no}
 		if holds {
@@ -127,7 +120,7 @@ func (p *pass) setConditions() {
 	set(v1alpha1.RolloutAvailable, available, v1alpha1.ReasonAvailable, "Rollout has minimum availability", "Rollout does not have minimum availability")
 	set(v1alpha1.RolloutCompleted, p.promoted(), v1alpha1.ReasonRolloutCompleted, v1alpha1.ReasonRolloutCompleted, v1alpha1.ReasonRolloutCompleted)
 	// These two appear when they first hold.
-	if healthy := p.healthy() && !p.paused(); healthy || p.was.Condition(v1alpha1.RolloutHealthy) != nil {
+	if healthy := p.healthy() && !p.paused() && p.Fault == nil; healthy || p.was.Condition(v1alpha1.RolloutHealthy) != nil {
 		set(v1alpha1.RolloutHealthy, healthy, v1alpha1.ReasonRolloutHealthy, "Rollout is healthy", "Rollout is not healthy")
 	}
 	if p.paused() || p.was.Condition(v1alpha1.RolloutPaused) != nil {

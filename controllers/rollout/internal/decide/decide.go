@@ -30,6 +30,10 @@ type pass struct {
 	routed   *Route
 
 	began, resumed bool
+	// advanced says that the release has got further than it ever was.
+	advanced bool
+	// measuredUntil is how far the background analysis has watched a timed pause. Zero sets no limit.
+	measuredUntil time.Time
 	// rescalePending leaves a change of replicas for a later pass to notice.
 	rescalePending           bool
 	abortCause, promoteCause string
@@ -38,23 +42,41 @@ type pass struct {
 // Decide plans the next move of a Rollout.
 func Decide(observed Observed, now time.Time) Plan {
 	ro := observed.Rollout
-	p := &pass{Observed: observed, now: now, spec: &ro.Spec, was: &ro.Status, replicas: *ro.Spec.Replicas}
-	p.Status = *ro.Status.DeepCopy()
+	p := &pass{Observed: observed, now: now, spec: &ro.Spec, was: &ro.Status, replicas: ptr.Deref(ro.Spec.Replicas, -1)}
 	p.load()
-	p.begin()
+	p.restoreStatus()
+	p.Status = *p.was.DeepCopy()
+	if p.Fault == nil {
+		p.begin()
+	} else if !p.beginHalted() {
+		if !p.frozen() {
+			p.reportFault()
+		}
+		return p.Plan
+	}
 	p.obey()
 	p.mirrorRuns()
-	p.restart()
-	if p.spec.Strategy.Canary != nil {
+	p.recountPods()
+	if p.Fault != nil || p.stable == nil {
+		p.abortOnFailure()
+	}
+	switch {
+	case p.stable == nil:
+		p.serveWithoutStable()
+	case p.spec.Strategy.Canary != nil:
 		p.canary()
-	} else {
+	default:
 		p.blueGreen()
 	}
+	p.restart()
 	p.dressPods()
+	p.trackProgress()
+	p.markSets()
 	p.writeSets()
 	p.conclude()
 	p.retireChildren()
-	p.retireWorkload()
+	p.scaleWorkload()
+	p.recordRelease()
 	return p.Plan
 }
 
@@ -84,7 +106,8 @@ func (p *pass) begin() {
 	if stepsChanged := p.restep(); updated || stepsChanged {
 		p.startRelease(updated)
 	}
-	if p.stable == nil {
+	ordered := p.Status.PromoteFull && (!p.Status.Abort || p.Status.AbortedAt != nil)
+	if p.stable == nil && (p.was.StableRS == "" || updated || ordered) {
 		p.promote("Initial deploy")
 	}
 }
@@ -102,8 +125,11 @@ func (p *pass) restep() bool {
 func (p *pass) startRelease(updated bool) {
 	p.began = true
 	p.rewind()
+	if p.Status.Abort && !updated {
+		return // other steps do not make an aborted revision any better
+	}
 	p.Status.Abort, p.Status.AbortedAt = false, nil
-	if updated && RestartDue(p.Rollout, p.now) {
+	if updated && p.current.sizeBefore() == 0 && restartDue(p.Rollout, p.now) {
 		p.Status.RestartedAt = p.spec.RestartAt // the release replaces the pods anyway
 	}
 	if p.promoted() && !updated {
@@ -139,7 +165,7 @@ func (p *pass) rollingBack() bool {
 	return p.stable != nil && (p.promoted() || compareAge(p.current, p.stable) < 0)
 }
 
-// shortcut says why a rollback may skip its steps, pauses and analyses, if it may.
+// shortcut says why a rollback may skip its steps, pauses and analyses, if it may. Only what has been stable may.
 func (p *pass) shortcut() string {
 	if !p.rollingBack() {
 		return ""
@@ -154,6 +180,7 @@ func (p *pass) shortcut() string {
 	switch {
 	case p.promoted():
 		return "Rollback to stable ReplicaSets"
+	case p.current.promotion() == 0 || p.current.aborted():
 	case p.spec.RollbackWindow != nil && between < p.spec.RollbackWindow.Revisions:
 		return "Rollback within the rollback window"
 	case p.spec.Strategy.BlueGreen != nil && waiting && deadline.After(p.now):
@@ -171,7 +198,7 @@ func (p *pass) obey() {
 		status.Abort, status.AbortedAt = false, nil
 		p.finishSteps()
 	case status.Abort && !acknowledged:
-		p.abort("")
+		p.abort(p.abortCause)
 	case status.PromoteFull:
 		if acknowledged {
 			p.startClock(false, false)
@@ -186,8 +213,8 @@ func (p *pass) obey() {
 	case status.Abort:
 		p.setIndex(0)
 		p.unpauseAll()
-	case status.ControllerPause && len(status.PauseConditions) == 0 && !p.spec.Paused:
-		// Under spec.paused the promotion is left standing, to be taken up when that is lifted.
+	case status.ControllerPause && len(status.PauseConditions) == 0 && !p.spec.Paused && p.Fault == nil && p.stable != nil:
+		// While the release cannot move, the promotion is left standing, to be taken up later.
 		p.resumed, status.ControllerPause = true, false
 	}
 }
@@ -213,7 +240,9 @@ func (p *pass) promote(cause string) {
 	}
 	if canary := p.spec.Strategy.Canary; canary != nil && canary.PingPong != nil {
 		p.Status.Canary.StablePingPong = v1alpha1.PPPing
-		if p.was.Canary.StablePingPong == v1alpha1.PPPing {
+		if p.was.StableRS == "" {
+			p.Status.Canary.StablePingPong = p.pingPongSelecting(p.current.hash)
+		} else if p.was.Canary.StablePingPong == v1alpha1.PPPing {
 			p.Status.Canary.StablePingPong = v1alpha1.PPPong
 		}
 	}
@@ -234,7 +263,7 @@ func (p *pass) promoted() bool { return p.stable == p.current }
 
 // held reports whether a person has to act before the release may move. An abort overrides it.
 func (p *pass) held() bool {
-	return !p.Status.Abort && (p.spec.Paused ||
+	return !p.Status.Abort && (p.spec.Paused || p.Fault != nil && !p.promoted() ||
 		p.pausedFor(v1alpha1.PauseReasonInconclusiveAnalysis) != nil || p.pausedFor(v1alpha1.PauseReasonInconclusiveExperiment) != nil)
 }
 
@@ -245,6 +274,11 @@ func (p *pass) stamp() metav1.Time { return metav1.NewTime(p.now.Truncate(time.S
 func (p *pass) reached(t time.Time) bool { return alarm.Reached(&p.Again, t, p.now) }
 
 func (p *pass) tell(reason, format string, args ...any) { p.do(nil, reason, format, args...) }
+
+func (p *pass) warn(reason, format string, args ...any) {
+	p.tell(reason, format, args...)
+	p.Steps[len(p.Steps)-1].Event.Warning = true
+}
 
 func (p *pass) do(action Action, reason, format string, args ...any) {
 	p.Steps = append(p.Steps, Step{action, events.Event{Reason: reason, Message: fmt.Sprintf(format, args...)}})

@@ -62,8 +62,8 @@ func TestHealthyMeansThatTheStableServiceHasMoved(t *testing.T) {
 	w := newWorld(t, "replicas: 2, strategy: {canary: {stableService: stable}}")
 	w.release("v2")
 	w.check = func() {
-		if w.ro.Status.StableRS == hashOf(w.set("v2")) {
-			t.Errorf("still at work after the promotion: %s", w)
+		if w.ro.Status.StableRS == hashOf(w.set("v2")) && w.selected("stable") != w.set("v2") {
+			t.Errorf("the Service lags behind the promotion: %s", w)
 		}
 	}
 	w.expect("Healthy stable->v2")
@@ -208,6 +208,8 @@ func TestStepsWaitForTheBackgroundRun(t *testing.T) {
 	w.promote()
 	w.expect("Progressing step=1 runs=2")
 	w.judge(v1alpha1.RolloutTypeBackground, v1alpha1.AnalysisPhaseRunning)
+	w.expect("Progressing step=2")
+	w.measure(v1alpha1.AnalysisPhaseSuccessful)
 	w.expect("Healthy")
 }
 

@@ -26,8 +26,11 @@ type trial struct {
 
 // retireChildren stops the runs and Experiments that no longer matter, and trims the history.
 func (p *pass) retireChildren() {
-	old := p.old()
-	for _, s := range old[:max(len(old)-int(ptr.Deref(p.spec.RevisionHistoryLimit, defaultRevisionHistory)), 0)] {
+	old, limit := p.old(), int(ptr.Deref(p.spec.RevisionHistoryLimit, defaultRevisionHistory))
+	if p.Fault != nil || p.stable == nil {
+		limit = len(old) // any of them may be the way out
+	}
+	for _, s := range old[:max(len(old)-limit, 0)] {
 		if s.fresh() && s.size()+s.sizeBefore()+s.Status.Replicas == 0 {
 			p.doQuietly(Delete{Object: s.was})
 		}
@@ -65,31 +68,11 @@ func (p *pass) retireTrials(trials []trial) {
 			if !t.terminating && (over || !t.recorded) {
 				p.doQuietly(Terminate{Object: t.Object})
 			}
-		case t.recorded:
+		case t.recorded || p.Fault != nil:
 		case room[successful] <= 0 || p.find(t.GetLabels()[v1alpha1.LabelPodTemplateHash]) == nil:
 			p.doQuietly(Delete{Object: t.Object})
 		default:
 			room[successful]--
 		}
-	}
-}
-
-// retireWorkload shrinks the Deployment that a Rollout takes over from, during its first revision only.
-func (p *pass) retireWorkload() {
-	if p.Workload == nil || p.Workload.Deployment == nil || p.current.revision() != 1 {
-		return
-	}
-	deployment := p.Workload.Deployment
-	have := ptr.Deref(deployment.Spec.Replicas, 1)
-	want := have
-	switch mode := p.spec.WorkloadRef.ScaleDown; {
-	case mode != v1alpha1.ScaleDownOnSuccess && mode != v1alpha1.ScaleDownProgressively:
-	case p.Status.Phase == v1alpha1.RolloutPhaseHealthy:
-		want = 0
-	case mode == v1alpha1.ScaleDownProgressively && p.current.serving() > 0:
-		want = max(p.replicas-p.current.serving(), 0)
-	}
-	if want < have {
-		p.doQuietly(ScaleWorkload{Deployment: deployment, Replicas: want})
 	}
 }

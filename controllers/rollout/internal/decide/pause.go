@@ -51,7 +51,11 @@ func (p *pass) waited(reason v1alpha1.PauseReason, length *time.Duration) bool {
 		return true
 	}
 	p.pause(reason)
-	return length != nil && p.reached(p.pausedFor(reason).StartTime.Add(*length))
+	if length == nil {
+		return false
+	}
+	end := p.pausedFor(reason).StartTime.Add(*length)
+	return p.reached(end) && (p.measuredUntil.IsZero() || !p.measuredUntil.Before(end))
 }
 
 // awaitsPerson reports whether the release is in a pause that will not end by itself.

@@ -18,11 +18,14 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/rollout/traffic"
 )
 
-// Observed is a valid Rollout and everything that it depends on.
+// Observed is a Rollout and everything that it depends on.
 type Observed struct {
 	// Rollout has its replicas set, and its workload's template and selector filled in.
 	Rollout *v1alpha1.Rollout
-	Hashes  revision.Hashes
+	// Fault, from Invalid, CreateRefused or Frozen, halts the release. Only the Rollout's strategy and selector are sure to be
+	// valid then, and Services lacks those that cannot be used.
+	Fault  *v1alpha1.RolloutCondition
+	Hashes revision.Hashes
 	// Workload is nil without a workloadRef.
 	Workload *Workload
 
@@ -34,7 +37,7 @@ type Observed struct {
 	// Services has every Service that the strategy names.
 	Services map[string]*corev1.Service
 	Routes   traffic.Routes
-	// Pods is needed only while RestartDue.
+	// Pods is needed only while NeedsPods.
 	Pods []corev1.Pod
 	// Taken has the names of runs and Experiments that turned out to be someone else's.
 	Taken []string
@@ -115,17 +118,18 @@ type (
 		ReplicaSet *appsv1.ReplicaSet
 		From, To   v1alpha1.PodTemplateMetadata
 	}
-	// ScaleWorkload shrinks the Deployment that the Rollout takes over from.
+	// ScaleWorkload sizes the Deployment that the Rollout takes over from.
 	ScaleWorkload struct {
 		early
-		Deployment *appsv1.Deployment
-		Replicas   int32
+		From, To *appsv1.Deployment
 	}
 
 	// UpdateReplicaSet changes a ReplicaSet, unless it has moved on from From.
 	UpdateReplicaSet struct {
 		late
 		From, To *appsv1.ReplicaSet
+		// GrowsStable has it done even if an early action fails.
+		GrowsStable bool
 	}
 	// CreateRun starts the AnalysisRun that the status names. Its spec is still to be built from Analysis.
 	CreateRun struct {

@@ -1,107 +1,62 @@
 package decide
 
 import (
+	"cmp"
+	"encoding/json"
 	"maps"
-	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/revision"
+	"github.com/flotilla-dev/flotilla/internal/rollout/rolloutspec"
 )
 
 // annotationStaleMetadata holds, on a ReplicaSet, the ephemeral metadata that its pods may still carry from an earlier
 // role. Pods are listed only while it is there.
 const annotationStaleMetadata = "flotilla.dev/stale-pod-metadata"
 
-// restartRecheck is how soon an eviction that a disruption budget refused is tried again.
-const restartRecheck = 30 * time.Second
-
-// RestartDue reports whether restartAt has come and is not yet carried out.
-func RestartDue(ro *v1alpha1.Rollout, now time.Time) bool {
-	return restartPending(&ro.Spec, &ro.Status) && !ro.Spec.RestartAt.After(now)
-}
-
-func restartPending(spec *v1alpha1.RolloutSpec, status *v1alpha1.RolloutStatus) bool {
-	return spec.RestartAt != nil && !spec.RestartAt.Equal(status.RestartedAt)
-}
-
-// restart evicts the pods that are older than restartAt, a few at a time and the stable ones first.
-func (p *pass) restart() {
-	if !restartPending(p.spec, &p.Status) || !p.reached(p.spec.RestartAt.Time) {
-		return
-	}
-	order := slices.Concat(slices.Compact([]*set{p.stable, p.current}), p.old())
-	pods := map[*set][]*corev1.Pod{}
-	for _, s := range order {
-		var available int32
-		for i := range p.Pods {
-			if pod := &p.Pods[i]; pod.DeletionTimestamp == nil && metav1.IsControlledBy(pod, s) {
-				pods[s] = append(pods[s], pod)
-				if since, ok := readySince(pod); ok && p.reached(since.Add(seconds(&p.spec.MinReadySeconds, 0))) {
-					available++
-				}
-			}
-		}
-		s.available = min(s.available, available) // a ReplicaSet's status lags behind evictions
-	}
-
-	_, unavailable := p.limits()
-	budget := max(unavailable, 1) - max(p.replicas, sum(p.sets, (*set).size)) + sum(p.sets, (*set).serving)
-	left := false
-	for _, s := range order {
-		for _, pod := range pods[s] {
-			if !pod.CreationTimestamp.Before(p.spec.RestartAt) {
-				continue
-			}
-			left = true
-			if _, ready := readySince(pod); !ready {
-				p.doQuietly(Evict{Pod: pod})
-			} else if budget > 0 {
-				p.doQuietly(Evict{Pod: pod})
-				budget--
-				s.available = max(s.available-1, 0)
-			}
-		}
-	}
-	if left {
-		p.reached(p.now.Add(restartRecheck))
-	} else {
-		p.Status.RestartedAt = p.spec.RestartAt
-	}
-}
-
-func readySince(pod *corev1.Pod) (time.Time, bool) {
-	for _, c := range pod.Status.Conditions {
-		if c.Type == corev1.PodReady {
-			return c.LastTransitionTime.Time, c.Status == corev1.ConditionTrue
-		}
-	}
-	return time.Time{}, false
-}
-
 // dressPods gives each ReplicaSet the ephemeral metadata of its role.
 func (p *pass) dressPods() {
 	var current, stable *v1alpha1.PodTemplateMetadata
+	live := p.stable
 	if strategy := p.spec.Strategy; strategy.Canary != nil {
 		current, stable = strategy.Canary.CanaryMetadata, strategy.Canary.StableMetadata
 	} else {
 		current, stable = strategy.BlueGreen.PreviewMetadata, strategy.BlueGreen.ActiveMetadata
+		live = cmp.Or(p.find(p.selected[strategy.BlueGreen.ActiveService]), live)
 	}
+	live = cmp.Or(live, p.current)
+	// Something may select the live pods by their role, so those that had it keep it until the next ones have it.
+	_, stale := live.Annotations[annotationStaleMetadata]
+	handingOver := stable != nil && (stale || !sameMetadata(revision.Ephemeral(live.ReplicaSet), *stable))
 	for _, s := range p.sets {
 		var want *v1alpha1.PodTemplateMetadata
-		switch s {
-		case p.stable:
+		switch {
+		case s == live, handingOver && s.size() > 0 && s.sizeBefore() > 0 && sameMetadata(revision.Ephemeral(s.ReplicaSet), *stable):
 			want = stable
-		case p.current:
+		case s == p.current:
 			want = current
 		}
 		p.dress(s, ptr.Deref(want, v1alpha1.PodTemplateMetadata{}))
 	}
+}
+
+func sameMetadata(a, b v1alpha1.PodTemplateMetadata) bool {
+	return maps.Equal(a.Labels, b.Labels) && maps.Equal(a.Annotations, b.Annotations)
+}
+
+// overOwn adds to a role's metadata the template's own values for the keys that an earlier role has overridden.
+func (s *set) overOwn(role, earlier v1alpha1.PodTemplateMetadata) v1alpha1.PodTemplateMetadata {
+	var own corev1.PodTemplateSpec
+	if json.Unmarshal([]byte(s.Annotations[rolloutspec.AnnotationWrittenTemplate]), &own) != nil {
+		return role
+	}
+	maps.DeleteFunc(own.Labels, func(key, _ string) bool { _, overridden := earlier.Labels[key]; return !overridden })
+	maps.DeleteFunc(own.Annotations, func(key, _ string) bool { _, overridden := earlier.Annotations[key]; return !overridden })
+	return v1alpha1.PodTemplateMetadata{Labels: labels.Merge(own.Labels, role.Labels), Annotations: labels.Merge(own.Annotations, role.Annotations)}
 }
 
 // dress changes the template first. The running pods follow in a later pass, when no more can be made from the old one.
@@ -109,23 +64,23 @@ func (p *pass) dress(s *set, want v1alpha1.PodTemplateMetadata) {
 	have := revision.Ephemeral(s.ReplicaSet)
 	text, pending := s.Annotations[annotationStaleMetadata]
 	stale := revision.DecodeMetadata(text)
-	if maps.Equal(have.Labels, want.Labels) && maps.Equal(have.Annotations, want.Annotations) {
+	if sameMetadata(have, want) {
 		if pending && s.fresh() {
-			if s.size() > 0 {
-				p.doQuietly(RelabelPods{ReplicaSet: s.was, From: stale, To: want})
+			if s.size()+s.Status.Replicas > 0 {
+				p.doQuietly(RelabelPods{ReplicaSet: s.was, From: stale, To: s.overOwn(want, stale)})
 			}
 			delete(s.Annotations, annotationStaleMetadata)
 		}
 		return
 	}
 
-	revision.Relabel(&s.Spec.Template.ObjectMeta, have, want)
+	revision.Relabel(&s.Spec.Template.ObjectMeta, have, s.overOwn(want, have))
 	s.retemplate = true
 	s.Annotations[v1alpha1.AnnotationEphemeralMetadata] = revision.EncodeMetadata(want)
 	if len(want.Labels)+len(want.Annotations) == 0 {
 		delete(s.Annotations, v1alpha1.AnnotationEphemeralMetadata)
 	}
-	if s.sizeBefore() > 0 && s.size() > 0 {
+	if s.was != nil && (s.sizeBefore()+s.Status.Replicas > 0 || !s.fresh()) {
 		s.Annotations[annotationStaleMetadata] = revision.EncodeMetadata(v1alpha1.PodTemplateMetadata{
 			Labels: labels.Merge(stale.Labels, have.Labels), Annotations: labels.Merge(stale.Annotations, have.Annotations),
 		})

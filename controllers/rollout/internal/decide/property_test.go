@@ -143,8 +143,13 @@ func TestCanaryKeepsItsLimitsAndConverges(t *testing.T) {
 		disturb(t, w, func(reconcile func()) {
 			n := *w.ro.Spec.Replicas
 			podsBefore, servingBefore := totals()
+			aborted := w.hasAbortedPods()
 			w.check = func() {
-				if pods, serving := totals(); pods > max(podsBefore, n+surge) || serving < min(servingBefore, n-unavailable) {
+				floor := n - unavailable
+				if w.ro.Status.Abort || aborted {
+					floor = min(floor, (n+1)/2)
+				}
+				if pods, serving := totals(); pods > max(podsBefore, n+surge) || serving < min(servingBefore, floor) {
 					t.Fatalf("from %d pods with %d available to %d with %d: %s", podsBefore, servingBefore, pods, serving, w)
 				}
 			}
@@ -187,8 +192,12 @@ func TestTrafficGoesOnlyWherePodsCanCarryIt(t *testing.T) {
 			if recorded.Canary.Weight > 0 && carrier != nil && servingOf(carrier) == 0 && servingOf(stable) > 0 {
 				before[imageOf(stable)] = *w.ro.Spec.Replicas // it takes all the traffic of a canary that has no pod
 			}
+			aborted := w.hasAbortedPods()
 			w.check = func() {
 				for image, short := range shortfall(count) {
+					if image == imageOf(stable) && servingOf(stable)*2 >= *w.ro.Spec.Replicas && (aborted || w.decide().Status.Abort) {
+						continue // half of the stable pods are better than aborted ones
+					}
 					if short > before[image] {
 						t.Fatalf("%s is now %d pods short of its traffic, and was %d: %s", image, short, before[image], w)
 					}

@@ -39,7 +39,7 @@ func (p *pass) annotate() {
 
 // point makes a Service select a revision. An empty name stands for a Service that the strategy does without.
 func (p *pass) point(name string, to *set) {
-	if p.selects(name, to) {
+	if p.selects(name, to) || p.Services[name] == nil {
 		return
 	}
 	p.do(SwitchService{Service: p.Services[name], Hash: to.hash}, v1alpha1.ReasonSwitchService,
@@ -47,13 +47,25 @@ func (p *pass) point(name string, to *set) {
 	p.selected[name] = to.hash
 }
 
-// pointIfServing waits for a pod to send the traffic to. A Service that selects no revision yet may be serving pods
-// from elsewhere, and waits for all of them.
+// pointIfServing waits for a pod to send the traffic to.
 func (p *pass) pointIfServing(name string, to *set) {
-	if p.replicas == 0 || to.serving() > 0 && (p.selected[name] != "" || to.serving() == to.size()) {
+	if p.replicas == 0 || to.serving() > 0 && (p.selected[name] != "" || p.takesOver(to)) {
 		p.point(name, to)
 	}
 }
+
+// takesOver reports whether a Service or subset that selects no revision yet may select this one. It may be serving
+// pods from elsewhere, so it waits for all of the revision's. It waits less if it would reach unproven pods meanwhile.
+func (p *pass) takesOver(s *set) bool {
+	if s.serving() >= max(s.size(), 1) {
+		return true
+	}
+	exposed := s == p.stable && sum(p.sets, (*set).size) > s.size()
+	return exposed && p.stableTakesAll() && (p.Status.Abort || !p.workloadHasPods())
+}
+
+// missing reports whether a Service that the strategy names cannot be used.
+func (p *pass) missing(name string) bool { return name != "" && p.Services[name] == nil }
 
 func (p *pass) selects(name string, s *set) bool { return name == "" || p.selected[name] == s.hash }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/revision"
+	"github.com/flotilla-dev/flotilla/internal/rollout/rolloutspec"
 )
 
 const defaultScaleDownDelay = 30
@@ -28,13 +29,21 @@ type set struct {
 	hash       string
 	available  int32
 	retemplate bool
+	// extra is the pod that a restart adds. It is no part of size, and extraBefore none of sizeBefore.
+	extra, extraBefore int32
 }
 
 func newSet(rs *appsv1.ReplicaSet) *set {
 	draft := *rs
 	draft.Annotations = make(map[string]string, len(rs.Annotations))
 	maps.Copy(draft.Annotations, rs.Annotations)
-	return &set{ReplicaSet: &draft, was: rs, hash: rs.Labels[v1alpha1.LabelPodTemplateHash], available: rs.Status.AvailableReplicas}
+	s := &set{ReplicaSet: &draft, was: rs, hash: rs.Labels[v1alpha1.LabelPodTemplateHash], available: rs.Status.AvailableReplicas}
+	if s.size() > 0 && number(s.Annotations[annotationRestartSurge]) == int64(s.size()) {
+		s.extraBefore = 1
+		s.resize(s.size() - 1)
+	}
+	delete(s.Annotations, annotationRestartSurge)
+	return s
 }
 
 func (s *set) size() int32 { return ptr.Deref(s.Spec.Replicas, 1) }
@@ -43,7 +52,7 @@ func (s *set) sizeBefore() int32 {
 	if s.was == nil {
 		return 0
 	}
-	return ptr.Deref(s.was.Spec.Replicas, 1)
+	return ptr.Deref(s.was.Spec.Replicas, 1) - s.extraBefore
 }
 
 func (s *set) resize(n int32) { s.Spec.Replicas = &n }
@@ -66,7 +75,7 @@ func (s *set) deadline() (time.Time, bool) {
 	return t, err == nil
 }
 
-// compareAge orders by creation. Timestamps count whole seconds, so the first revision of each breaks a tie.
+// compareAge orders by creation. The first revision of each tells that better than timestamps, which a restore changes.
 func compareAge(a, b *set) int {
 	first := func(s *set) int64 {
 		earliest, _, _ := strings.Cut(s.Annotations[v1alpha1.AnnotationRevisionHistory], ",")
@@ -75,11 +84,14 @@ func compareAge(a, b *set) int {
 	if a.was == nil || b.was == nil {
 		return cmp.Compare(first(a), first(b))
 	}
-	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(first(a), first(b)))
+	return cmp.Or(cmp.Compare(first(a), first(b)), a.CreationTimestamp.Compare(b.CreationTimestamp.Time))
 }
 
 func number(text string) int64 {
-	n, _ := strconv.ParseInt(text, 10, 64) // a missing number counts as zero
+	if text == "" {
+		return 0
+	}
+	n, _ := strconv.ParseInt(text, 10, 64) // a damaged number counts as zero
 	return n
 }
 
@@ -88,6 +100,9 @@ func (p *pass) load() {
 		s := newSet(rs)
 		if rs == p.Current {
 			p.current = s
+		}
+		if p.was.Abort && s.hash == p.was.CurrentPodHash && s.hash != p.was.StableRS {
+			s.Annotations[annotationAborted] = "true"
 		}
 		p.sets = append(p.sets, s)
 	}
@@ -147,6 +162,9 @@ func (p *pass) claimCurrent() {
 		}
 	}
 	annotations[revision.AnnotationFingerprint] = p.Hashes.Fingerprint
+	if delete(annotations, rolloutspec.AnnotationWrittenTemplate); len(p.Hashes.Template) <= maxRecord {
+		annotations[rolloutspec.AnnotationWrittenTemplate] = p.Hashes.Template
+	}
 	p.current.Spec.MinReadySeconds = p.spec.MinReadySeconds
 }
 
@@ -202,14 +220,6 @@ func (p *pass) retireOld(sets []*set, delay time.Duration, limit *int32) {
 	}
 }
 
-// retireAborted empties the current ReplicaSet some time after the stable one is whole again. A delay of 0 means never.
-func (p *pass) retireAborted(delay *int32) {
-	_, started := p.current.deadline()
-	if ptr.Deref(delay, 1) != 0 && (started || p.stable.serving() >= p.replicas) {
-		p.retire(p.current, seconds(delay, defaultScaleDownDelay))
-	}
-}
-
 // writeSets turns the drafts into one write each.
 func (p *pass) writeSets() {
 	for _, s := range p.sets {
@@ -217,10 +227,15 @@ func (p *pass) writeSets() {
 			s.Annotations[v1alpha1.AnnotationDesiredReplicas] = strconv.Itoa(int(p.replicas))
 		}
 		var action Action
-		from, to := s.sizeBefore(), s.size()
+		from, to, final := s.sizeBefore()+s.extraBefore, s.size()+s.extra, s.ReplicaSet
+		if s.extra > 0 {
+			s.Annotations[annotationRestartSurge] = strconv.Itoa(int(to))
+			final = new(*s.ReplicaSet)
+			final.Spec.Replicas = new(to)
+		}
 		if s.was != nil && (from != to || s.retemplate || s.Spec.MinReadySeconds != s.was.Spec.MinReadySeconds ||
 			!maps.Equal(s.Annotations, s.was.Annotations)) {
-			action = UpdateReplicaSet{From: s.was, To: s.ReplicaSet}
+			action = UpdateReplicaSet{From: s.was, To: final, GrowsStable: to > from && s == p.stable && s.hash == p.was.StableRS}
 		}
 		direction := "up"
 		if to < from {

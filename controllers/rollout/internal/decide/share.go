@@ -83,13 +83,14 @@ func (p *pass) atShare() bool {
 	if p.spec.Strategy.Canary.ReplicaProgressThreshold != nil && canary.size() <= canary.pods {
 		return true // the stable side may be waiting for the very pods that the threshold does without
 	}
-	return canary.size() == canary.pods && stable.size() == stable.pods && stable.Status.Replicas == stable.pods &&
+	return canary.size() == canary.pods && stable.size() == stable.pods && stable.Status.Replicas <= stable.pods+stable.extraBefore && stable.Status.Replicas >= stable.pods &&
 		sum(p.old(), func(s *set) int32 { return s.size() + s.available }) == 0
 }
 
 // sizeByShare moves toward the step's sizes as far as maxSurge and maxUnavailable allow. A held release only follows
 // a change of replicas.
 func (p *pass) sizeByShare() {
+	defer p.removeAbortedPods()
 	goals, old := p.shares(p.stepWeight()), p.old()
 	if p.held() {
 		if !p.rescaled() {
@@ -106,9 +107,8 @@ func (p *pass) sizeByShare() {
 	}
 	if p.allFresh() { // otherwise the counts of available pods cannot be trusted
 		p.shrink(goals, old, p.replicas-unavailable, p.replicas+surge)
-	} else {
-		p.rescalePending = p.held()
 	}
+	p.rescalePending = p.held() && (!p.allFresh() || p.resized() && slices.ContainsFunc(goals, func(g goal) bool { return g.size() != g.pods }))
 }
 
 // shrink relies on a ReplicaSet removing its unavailable pods first.
@@ -142,6 +142,9 @@ func (p *pass) presentShare() int32 {
 
 // rescaled reports whether replicas has changed since the ReplicaSets were last sized.
 func (p *pass) rescaled() bool {
+	if p.stable.was == nil && p.stable.hash == p.was.StableRS {
+		return true // it was deleted
+	}
 	return slices.ContainsFunc([]*set{p.stable, p.current}, func(s *set) bool {
 		seen, ok := s.Annotations[v1alpha1.AnnotationDesiredReplicas]
 		return ok && (s == p.stable || s.size() > 0) && number(seen) != int64(p.replicas)

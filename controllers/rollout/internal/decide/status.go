@@ -1,11 +1,10 @@
 package decide
 
 import (
-	"fmt"
 	"reflect"
 	"slices"
 	"strconv"
-	"time"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,36 +15,49 @@ import (
 
 // conclude fills in the parts of the status that only report.
 func (p *pass) conclude() {
-	p.Status.ObservedGeneration = strconv.FormatInt(p.Rollout.Generation, 10)
+	if p.Fault == nil {
+		p.Status.ObservedGeneration = strconv.FormatInt(p.Rollout.Generation, 10)
+	}
 	if p.promoteCause != "" {
 		p.tell(v1alpha1.ReasonRolloutCompleted, "Rollout completed update to revision %d (%s): %s",
 			p.current.revision(), p.current.hash, p.promoteCause)
 	}
 	// While a ReplicaSet is about to report, counts alone are not worth a write.
-	if !p.allFresh() && !p.resized() && p.was.Phase == v1alpha1.RolloutPhaseProgressing &&
+	if p.Fault == nil && !p.allFresh() && !p.resized() && p.was.Phase == v1alpha1.RolloutPhaseProgressing &&
 		reflect.DeepEqual(&p.Status, p.was) && !p.overdue() {
 		return
 	}
-	p.count()
-	p.judgeProgress()
+	p.Status.Selector = metav1.FormatLabelSelector(p.count(&p.Status))
+	if p.Fault == nil {
+		p.judgeProgress()
+	} else if p.Status.Abort && p.was.AbortedAt == nil {
+		p.reportAbort()
+	}
 	p.setConditions()
 	p.tickClock()
-	p.Status.Phase, p.Status.Message = p.phase()
+	if p.Fault == nil {
+		p.Status.Phase, p.Status.Message = p.phase()
+	} else {
+		p.reportFault()
+	}
+	if why := p.whyAbortWaits(); !strings.HasSuffix(p.Status.Message, why) {
+		p.Status.Message += why
+	}
 }
 
-func (p *pass) count() {
-	status := &p.Status
+// count fills in the numbers of pods, and returns the selector of those that an autoscaler should look at.
+func (p *pass) count(status *v1alpha1.RolloutStatus) *metav1.LabelSelector {
 	status.Replicas = sum(p.sets, func(s *set) int32 { return s.Status.Replicas })
 	status.UpdatedReplicas = p.current.Status.Replicas
 
 	counted, selector := p.sets, p.spec.Selector
-	if active := p.find(status.BlueGreen.ActiveSelector); active != nil {
+	if active := p.find(p.Status.BlueGreen.ActiveSelector); active != nil {
 		counted, selector = []*set{active}, active.Spec.Selector
 	}
 	status.HPAReplicas = sum(counted, func(s *set) int32 { return s.Status.Replicas })
 	status.ReadyReplicas = sum(counted, func(s *set) int32 { return s.Status.ReadyReplicas })
 	status.AvailableReplicas = sum(counted, func(s *set) int32 { return s.Status.AvailableReplicas })
-	status.Selector = metav1.FormatLabelSelector(selector)
+	return selector
 }
 
 func (p *pass) phase() (v1alpha1.RolloutPhase, string) {
@@ -84,6 +96,8 @@ func (p *pass) pending() string {
 		return "old replicas are pending termination"
 	case !p.accepted():
 		return p.awaitedRouter()
+	case p.step() == nil && p.unproven():
+		return "waiting for each metric of the background analysis to pass"
 	case !p.promoted():
 		return "waiting for all steps to complete"
 	case canary != nil && p.weight() > 0:
@@ -92,33 +106,6 @@ func (p *pass) pending() string {
 		return "pod metadata is being updated"
 	}
 	return ""
-}
-
-// Refuse returns the status of a Rollout whose spec cannot be carried out. Its progress is kept as it is.
-func Refuse(ro *v1alpha1.Rollout, cause error, now time.Time) v1alpha1.RolloutStatus {
-	return halt(ro, now, v1alpha1.RolloutCondition{
-		Type: v1alpha1.RolloutInvalidSpec, Status: corev1.ConditionTrue, Reason: v1alpha1.ReasonInvalidSpec,
-		Message: fmt.Sprintf("The Rollout %q is invalid: %v", ro.Name, cause),
-	})
-}
-
-// CreateFailed returns the status of a Rollout whose ReplicaSet was turned down, by a quota for example.
-func CreateFailed(ro *v1alpha1.Rollout, cause error, now time.Time) v1alpha1.RolloutStatus {
-	return halt(ro, now, v1alpha1.RolloutCondition{
-		Type: v1alpha1.RolloutProgressing, Status: corev1.ConditionFalse, Reason: v1alpha1.ReasonReplicaSetCreateError,
-		Message: fmt.Sprintf("Failed to create new replica set: %v", cause),
-	})
-}
-
-func halt(ro *v1alpha1.Rollout, now time.Time, condition v1alpha1.RolloutCondition) v1alpha1.RolloutStatus {
-	p := &pass{now: now, Plan: Plan{Status: *ro.Status.DeepCopy()}}
-	if condition.Type != v1alpha1.RolloutInvalidSpec {
-		p.dropCondition(v1alpha1.RolloutInvalidSpec)
-	}
-	p.setCondition(condition)
-	p.Status.ObservedGeneration = strconv.FormatInt(ro.Generation, 10)
-	p.Status.Phase, p.Status.Message = v1alpha1.RolloutPhaseDegraded, condition.Reason+": "+condition.Message
-	return p.Status
 }
 
 // setCondition keeps the times of a condition that says the same as before.

@@ -61,7 +61,7 @@ func (p *pass) steer() {
 	}
 
 	if p.Status.Abort && p.weight() == 0 {
-		p.pointIfServing(canary.CanaryService, p.stable)
+		p.pointCanarySide(p.stable)
 	} else if !p.Status.Abort {
 		p.pointIfServing(canary.CanaryService, p.current)
 		if !p.promoted() {
@@ -117,12 +117,14 @@ func (p *pass) superseding() bool {
 }
 
 // lowered returns the weight nearest to want, and no higher than the present one, whose rest the stable pods can carry.
-// Too few stable pods are still better than a canary that has none.
+// Too few stable pods are still better than a canary that has none, or that is aborted.
 func (p *pass) lowered(want int32) int32 {
-	if p.carrier().serving() == 0 && p.stable.serving() > 0 {
+	switch carrier := p.carrier(); {
+	case carrier.serving() == 0 && p.stable.serving() > 0, p.givenUp(carrier) && p.stableTakesAll():
 		return 0
-	}
-	if p.stable.fresh() && p.stable.serving() >= p.podsFor(p.fullWeight()-want) {
+	case !p.stable.fresh():
+		return p.weight()
+	case p.stable.serving() >= p.podsFor(p.fullWeight()-want):
 		return want
 	}
 	return min(p.weight(), max(want, p.fullWeight()-p.capacity(p.stable)))
@@ -130,8 +132,9 @@ func (p *pass) lowered(want int32) int32 {
 
 func (p *pass) nextWeight() int32 {
 	want, now := p.wantedWeight(), p.weight()
+	_, canaryRole := p.pingPong()
 	switch {
-	case p.promoted():
+	case p.promoted() || p.missing(p.spec.Strategy.Canary.CanaryService) || p.missing(canaryRole):
 		return 0
 	case p.current.serving() == 0 && p.replicas > 0:
 		return p.lowered(0)
@@ -141,6 +144,10 @@ func (p *pass) nextWeight() int32 {
 		return p.lowered(want)
 	case p.enough(p.current, p.canaryPods()):
 		return want
+	case p.surgeIsBounded() && p.current.fresh():
+		// Rounding up frees a stable pod for each new one.
+		full, replicas := int64(p.fullWeight()), int64(max(p.replicas, 1))
+		return max(now, int32(min((full*int64(p.current.serving())+replicas-1)/replicas, int64(want))))
 	case p.Status.PromoteFull && p.spec.Strategy.Canary.DynamicStableScale:
 		return max(now, p.capacity(p.current))
 	}
@@ -160,7 +167,7 @@ func (p *pass) wantedWeight() int32 {
 func (p *pass) stableHash() string {
 	istio, weights := p.router().Istio, p.Status.Canary.Weights
 	unset := istio != nil && istio.DestinationRule != nil && (weights == nil || weights.Stable.PodTemplateHash == "")
-	if unset && p.replicas > 0 && p.stable.serving() < max(p.stable.size(), 1) {
+	if unset && p.replicas > 0 && !p.takesOver(p.stable) {
 		return ""
 	}
 	return p.stable.hash

@@ -55,13 +55,11 @@ func TestAPostponedRoutePostponesTheScaleDown(t *testing.T) {
 	w.expect("Paused v2=0 v3=3 weight=30")
 }
 
-func TestAnAbortedCanaryWalksBackAndStaysDown(t *testing.T) {
+func TestAnAbortedCanaryWaitsForHalfTheStablePodsAndStaysDown(t *testing.T) {
 	w := atThreeQuarters(t)
 	w.stuck["v1"], w.ro.Status.Abort = true, true
-	w.expect("Degraded v1=3 v2=3 weight=75")
-	w.set("v1").Status.AvailableReplicas = 3
-	w.expect("v1=4 v2=1 weight=25 canary->v2")
-	w.set("v1").Status.AvailableReplicas = 4
+	w.expect("Degraded v1=4 v2=3 weight=75 until half (1 of 4")
+	w.set("v1").Status.AvailableReplicas = 2
 	w.expect("v1=4 v2=0 weight=0 canary->v1")
 
 	w.reasons = nil
@@ -81,7 +79,7 @@ func TestAStableSubsetWaitsForAllItsFirstPods(t *testing.T) {
 		image     string
 		available int32
 		selects   bool
-	}{{"v1", 0, false}, {"v1", 3, false}, {"v2", 0, false}, {"v2", 4, true}, {"v2", 1, true}} {
+	}{{"v1", 0, false}, {"v1", 3, false}, {"v1", 1, false}, {"v2", 1, false}, {"v2", 2, true}, {"v2", 1, true}} {
 		w.release(c.image)
 		w.settle()
 		w.set("v1").Status.AvailableReplicas = c.available
@@ -154,6 +152,7 @@ func TestAFullPromotionThatIsCutShortCanBeAborted(t *testing.T) {
 	if w.reconcile(1); w.selected("canary") != w.set("v3") {
 		t.Fatalf("the Service has not moved: %s", w)
 	}
+	w.report(w.set("v1"), -5)
 	w.ro.Status.Abort = true
 	w.expect("Degraded v2=3 weight=10 canary->v2")
 }

@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -35,6 +36,8 @@ type world struct {
 	services    map[string]*corev1.Service
 	pods        []corev1.Pod
 	route       Route
+	workload    *appsv1.Deployment
+	fault       *v1alpha1.RolloutCondition
 
 	// stuck has the images whose pods never become available.
 	stuck        map[string]bool
@@ -86,7 +89,10 @@ func (w *world) promote() { w.ro.Status.PauseConditions = nil }
 func (w *world) decide() Plan {
 	w.t.Helper()
 	observe := func() Observed {
-		o := Observed{Rollout: w.ro.DeepCopy(), Services: map[string]*corev1.Service{}, Pods: w.pods}
+		o := Observed{Rollout: w.ro.DeepCopy(), Services: map[string]*corev1.Service{}, Pods: w.pods, Fault: w.fault}
+		if w.workload != nil {
+			o.Workload = &Workload{Deployment: w.workload.DeepCopy()}
+		}
 		o.Hashes = revision.Hash(&w.ro.Spec.Template, nil)
 		for _, rs := range w.sets {
 			o.ReplicaSets = append(o.ReplicaSets, rs.DeepCopy())
@@ -177,8 +183,11 @@ func (w *world) do(action Action) (changed bool) {
 		if named(w.runs, a.Run.Name) != nil {
 			w.t.Fatalf("%s was created twice", a.Run.Name)
 		}
+		a.Run.Spec.Metrics = []v1alpha1.Metric{{Name: "up", Interval: "10s", Provider: v1alpha1.MetricProvider{Web: &v1alpha1.WebMetric{URL: "u"}}}}
 		w.runs = append(w.runs, a.Run)
 		born(a.Run)
+	case ScaleWorkload:
+		w.workload = a.To
 	case CreateExperiment:
 		w.experiments = append(w.experiments, a.Experiment)
 		born(a.Experiment)
@@ -202,7 +211,7 @@ func (w *world) report(rs *appsv1.ReplicaSet, more int32) (changed bool) {
 	}
 	available := max(min(rs.Status.AvailableReplicas+more, *rs.Spec.Replicas), 0)
 	before := rs.Status
-	rs.Status = appsv1.ReplicaSetStatus{ObservedGeneration: rs.Generation, Replicas: *rs.Spec.Replicas, ReadyReplicas: available, AvailableReplicas: available}
+	rs.Status = appsv1.ReplicaSetStatus{ObservedGeneration: rs.Generation, Replicas: *rs.Spec.Replicas, ReadyReplicas: available, AvailableReplicas: available, Conditions: before.Conditions}
 	return !reflect.DeepEqual(before, rs.Status)
 }
 
@@ -224,8 +233,33 @@ func (w *world) judge(role string, phase v1alpha1.AnalysisPhase) {
 	for _, run := range w.runs {
 		if run.Labels[v1alpha1.LabelRolloutType] == role && !run.Status.Phase.Completed() {
 			run.Status.Phase = phase
+			run.Status.StartedAt = cmp.Or(run.Status.StartedAt, new(metav1.NewTime(w.now)))
 		}
 	}
+}
+
+// measure gives the newest run a measurement. It keeps the last two.
+func (w *world) measure(phase v1alpha1.AnalysisPhase) {
+	run, now := w.runs[len(w.runs)-1], new(metav1.NewTime(w.now))
+	if run.Status.MetricResults == nil {
+		run.Status.MetricResults = []v1alpha1.MetricResult{{Name: "up"}}
+	}
+	result := &run.Status.MetricResults[0]
+	result.Measurements = append(result.Measurements[max(len(result.Measurements)-1, 0):], v1alpha1.Measurement{Phase: phase, StartedAt: now, FinishedAt: now})
+	switch phase {
+	case v1alpha1.AnalysisPhaseError:
+		result.Error++
+	case v1alpha1.AnalysisPhaseSuccessful:
+		result.Count, result.Successful = result.Count+1, result.Successful+1
+	default:
+		result.Count++
+	}
+}
+
+func (w *world) hasAbortedPods() bool {
+	return slices.ContainsFunc(w.sets, func(rs *appsv1.ReplicaSet) bool {
+		return *rs.Spec.Replicas > 0 && (rs.Annotations[annotationAborted] != "" || w.ro.Status.Abort && hashOf(rs) == w.ro.Status.CurrentPodHash)
+	})
 }
 
 func (w *world) set(image string) *appsv1.ReplicaSet {

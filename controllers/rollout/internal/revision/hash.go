@@ -23,6 +23,8 @@ type Hashes struct {
 	legacy string
 	// Fingerprint does not change with the collision count.
 	Fingerprint string
+	// Template is the JSON that they were computed from.
+	Template string
 }
 
 // Hash computes the hashes of a template.
@@ -32,7 +34,7 @@ func Hash(template *corev1.PodTemplateSpec, collisions *int32) Hashes {
 	if collisions != nil {
 		salt = binary.LittleEndian.AppendUint64(nil, uint64(uint32(*collisions)))
 	}
-	return Hashes{Label: digest(data, salt), legacy: digest(withNullTimestamp(data), salt), Fingerprint: digest(data, nil)}
+	return Hashes{Label: digest(data, salt), legacy: digest(withNullTimestamp(data), salt), Fingerprint: digest(data, nil), Template: string(data)}
 }
 
 // withNullTimestamp restores the field that Kubernetes' libraries wrote into empty metadata before 1.34.

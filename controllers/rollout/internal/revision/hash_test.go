@@ -25,7 +25,8 @@ func TestHashes(t *testing.T) {
 		nil:           {Label: "7b5666598f", legacy: "867ff4dc4f", Fingerprint: "7b5666598f"},
 		new(int32(1)): {Label: "55856b4cd4", legacy: "77b7bf89b8", Fingerprint: "7b5666598f"},
 	} {
-		if got := Hash(&template, collisions); got != want {
+		got := Hash(&template, collisions)
+		if got.Template = ""; got != want {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/rollout/rolloutspec"
 )
 
 // NewReplicaSet returns an empty ReplicaSet of the Rollout's template.
@@ -104,8 +105,8 @@ func withoutRepulsion(affinity *corev1.Affinity) *corev1.Affinity {
 	}
 	if affinity.PodAntiAffinity != nil {
 		required, preferred := terms(affinity.PodAntiAffinity)
-		*required = slices.DeleteFunc(*required, repels)
-		*preferred = slices.DeleteFunc(*preferred, func(t corev1.WeightedPodAffinityTerm) bool { return repels(t.PodAffinityTerm) })
+		*required = slices.DeleteFunc(*required, rolloutspec.RepelsRevision)
+		*preferred = slices.DeleteFunc(*preferred, func(t corev1.WeightedPodAffinityTerm) bool { return rolloutspec.RepelsRevision(t.PodAffinityTerm) })
 		if len(*required)+len(*preferred) == 0 {
 			affinity.PodAntiAffinity = nil
 		}
@@ -118,11 +119,4 @@ func withoutRepulsion(affinity *corev1.Affinity) *corev1.Affinity {
 
 func terms(a *corev1.PodAntiAffinity) (required *[]corev1.PodAffinityTerm, preferred *[]corev1.WeightedPodAffinityTerm) {
 	return &a.RequiredDuringSchedulingIgnoredDuringExecution, &a.PreferredDuringSchedulingIgnoredDuringExecution
-}
-
-func repels(term corev1.PodAffinityTerm) bool {
-	selector := term.LabelSelector
-	return selector != nil && len(selector.MatchLabels) == 0 && len(selector.MatchExpressions) == 1 &&
-		selector.MatchExpressions[0].Key == v1alpha1.LabelPodTemplateHash &&
-		selector.MatchExpressions[0].Operator == metav1.LabelSelectorOpIn
 }
