@@ -2,6 +2,7 @@ package election
 
 import (
 	"crypto/rand"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -21,6 +22,10 @@ const (
 	// endedAnnotation names a term that is known to have stopped writing. A blank
 	// holder proves nothing, since anyone can edit a Lease.
 	endedAnnotation = "flotilla.dev/ended"
+	// endingAnnotation stands in for endedAnnotation while slow writes may still land, which format 1 would not wait for.
+	endingAnnotation = "flotilla.dev/ending"
+	// horizonAnnotation says when the holder's writes will have ended.
+	horizonAnnotation = "flotilla.dev/horizon"
 	// processAnnotation says in which container the holder runs.
 	processAnnotation = "flotilla.dev/process"
 )
@@ -46,8 +51,8 @@ func (n names) successor(name string, current *coordinationv1.Lease) *coordinati
 	return lease
 }
 
-// A TermID names one term of one member, as "name_duration_random". It carries its
-// own Lease duration, because a term must be waited out even when its Lease is gone.
+// A TermID names one term of one member, as "name_duration_random". The duration is the longest
+// horizon that it may ever publish, because a term must be waited out even when its Lease is gone.
 type TermID string
 
 func newTermID(name string, duration time.Duration) TermID {
@@ -84,12 +89,32 @@ func note(lease *coordinationv1.Lease) string {
 	return lease.Annotations[noteAnnotation]
 }
 
-// vacated returns the Lease without its holder, attesting that the holder has stopped writing.
-func vacated(lease *coordinationv1.Lease) *coordinationv1.Lease {
+// A termEnding is a term that can start no more writes, with the slow ones that it has under way.
+type termEnding struct {
+	Term TermID     `json:"term"`
+	Slow slowWrites `json:"slow"`
+}
+
+// vacated returns the Lease without its holder, attesting that the holder has stopped writing, but for the slow writes.
+func vacated(lease *coordinationv1.Lease, slow slowWrites) *coordinationv1.Lease {
 	next := lease.DeepCopy()
 	next.Spec.HolderIdentity = nil
-	delete(next.Annotations, noteAnnotation)
-	delete(next.Annotations, processAnnotation)
-	metav1.SetMetaDataAnnotation(&next.ObjectMeta, endedAnnotation, string(holder(lease)))
+	for _, key := range []string{noteAnnotation, processAnnotation, horizonAnnotation, endingAnnotation} {
+		delete(next.Annotations, key)
+	}
+	termEnding{holder(lease), slow}.attest(next)
 	return next
+}
+
+func (e termEnding) attest(lease *coordinationv1.Lease) {
+	if len(e.Slow.Shares) == 0 {
+		metav1.SetMetaDataAnnotation(&lease.ObjectMeta, endedAnnotation, string(e.Term))
+	} else {
+		annotate(lease, endingAnnotation, e)
+	}
+}
+
+func annotate[T horizon | termEnding](lease *coordinationv1.Lease, key string, value T) {
+	text, _ := json.Marshal(value) // These types always encode.
+	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, key, string(text))
 }

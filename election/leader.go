@@ -5,11 +5,12 @@ import (
 	"sync"
 
 	"go.uber.org/zap"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // govern does a member's share of the fleet's upkeep for the length of a term: it notices
-// its own revocation, stands for leader, and as leader revokes the silent. It acts on watch
+// its own revocation, stands for leader, and as leader revokes the dead. It acts on watch
 // events, since the elector's polling would add seconds to each of these.
 func (m *Member) govern(term *Term) {
 	ctx := term.lock.alive
@@ -22,16 +23,20 @@ func (m *Member) govern(term *Term) {
 			_, _, _ = term.lock.Get(ctx)
 			continue
 		}
+		m.prober.reachAll(ctx, view)
 		standing := crown != nil && crown.alive.Err() == nil
 		switch {
 		case standing && view.Leader == term.ID():
 			m.sweep(ctx, view, term.ID())
 		case standing:
 			_, _, _ = crown.Get(ctx)
-		case m.leaderless(view, term.ID()):
+		case m.leaderless(ctx, view, term.ID()):
 			name := m.names.leader()
-			crown = newLock(ctx, m.opts, term.ID(), m.names.successor(name, view.leases[name].lease))
+			crown = m.newLock(ctx, term.ID(), m.names.successor(name, view.leases[name].lease))
 			holding.Go(crown.hold)
+		case view.leases[m.names.leader()].horizon == nil:
+			// A leader of format 1 knows no horizons, and would wait for the longest.
+			m.sweep(ctx, view, term.ID())
 		}
 	}
 	if crown != nil {
@@ -39,15 +44,17 @@ func (m *Member) govern(term *Term) {
 	}
 }
 
-func (m *Member) leaderless(view View, own TermID) bool {
+func (m *Member) leaderless(ctx context.Context, view View, own TermID) bool {
 	if view.Leader == "" || view.Leader == own {
 		return true
 	}
-	return view.expired(view.leases[m.names.leader()]) || m.dead(view, view.leases[m.names.member(view.Leader.Name())])
+	return view.expired(view.leases[m.names.leader()]) || m.dead(ctx, view, view.leases[m.names.member(view.Leader.Name())])
 }
 
-func (m *Member) dead(view View, seen sighting) bool {
-	return view.expired(seen) || m.kubelet.ended(seen.lease)
+// dead believes a probe only if an earlier one got through, since a network policy may refuse connections too.
+func (m *Member) dead(ctx context.Context, view View, seen sighting) bool {
+	gone, reached := m.prober.gone(ctx, view, seen)
+	return gone && reached || view.expired(seen) || m.kubelet.ended(seen.lease)
 }
 
 // sweep revokes dead members, and deletes Leases that have stood empty long enough for all to have seen it.
@@ -57,14 +64,14 @@ func (m *Member) sweep(ctx context.Context, view View, own TermID) {
 		var err error
 		switch term := holder(seen.lease); {
 		case !m.names.isMember(name) || term == own:
-		case term != "" && m.dead(view, seen):
-			if _, err = save(ctx, m.opts, vacated(seen.lease)); err == nil {
+		case term != "" && m.dead(ctx, view, seen):
+			if _, err = save(ctx, m.opts, vacated(seen.lease, view.slowWrites(seen))); err == nil {
 				m.opts.Logger.Warn("revoked a member", zap.String("term", string(term)))
 			}
 		case term == "" && view.taken.Sub(seen.at) > 3*m.opts.Timings.LeaseDuration:
-			deleting, cancel := context.WithTimeout(ctx, m.opts.Timings.requestTimeout())
-			err = m.opts.Leases.Delete(deleting, name, *metav1.NewRVDeletionPrecondition(seen.lease.ResourceVersion))
-			cancel()
+			err = firstAnswer(ctx, m.opts.Timings.resendAfter(), func(ctx context.Context) (*coordinationv1.Lease, error) {
+				return nil, m.opts.Leases.Delete(ctx, name, *metav1.NewRVDeletionPrecondition(seen.lease.ResourceVersion))
+			}).err
 		}
 		if err != nil && !outdated(err) && ctx.Err() == nil {
 			m.opts.Logger.Warn("cannot clear a Lease", zap.String("lease", name), zap.Error(err))

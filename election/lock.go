@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -29,12 +30,13 @@ type lock struct {
 	id   TermID
 
 	acquired chan struct{}
+	acquire  sync.Once
 	// alive ends when the lock is lost or released.
 	alive context.Context
 	end   context.CancelFunc
-	// renewed is when the last successful write was sent.
-	renewed atomic.Pointer[time.Time]
-	note    atomic.Pointer[string]
+	// writes is what its horizon covers.
+	writes *writes
+	note   atomic.Pointer[string]
 
 	// turn is a mutex for what follows. It is held over requests, so it is one that a virtual clock can see through.
 	turn  chan struct{}
@@ -44,15 +46,27 @@ type lock struct {
 }
 
 // newLock prepares to take a Lease that the caller has judged to be free.
-func newLock(ctx context.Context, opts Options, id TermID, free *coordinationv1.Lease) *lock {
-	l := &lock{opts: opts, id: id, lease: free, acquired: make(chan struct{}), turn: make(chan struct{}, 1)}
+func (m *Member) newLock(ctx context.Context, id TermID, free *coordinationv1.Lease) *lock {
+	l := &lock{opts: m.opts, id: id, lease: free, acquired: make(chan struct{}), turn: make(chan struct{}, 1)}
+	l.writes = newWrites(m.latency)
 	l.alive, l.end = context.WithCancel(context.WithoutCancel(ctx))
 	return l
 }
 
-func (l *lock) takeTurn() (done func()) {
-	l.turn <- struct{}{}
-	return func() { <-l.turn }
+func (l *lock) takeTurn(ctx context.Context) error {
+	select {
+	case l.turn <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (l *lock) endTurn() { <-l.turn }
+
+// resendAfter spares a server that is known to be slow.
+func (l *lock) resendAfter() time.Duration {
+	return max(l.opts.Timings.resendAfter(), 2*l.writes.latency.renewal())
 }
 
 // hold takes the Lease and renews it until the lock ends.
@@ -63,8 +77,8 @@ func (l *lock) hold() {
 	for ctx.Err() == nil {
 		leaderelection.RunOrDie(ctx, leaderelection.LeaderElectionConfig{
 			Lock:          l,
-			LeaseDuration: l.opts.Timings.LeaseDuration,
-			RenewDeadline: l.opts.Timings.writable(),
+			LeaseDuration: 2 * l.id.duration(),
+			RenewDeadline: l.id.duration(),
 			RetryPeriod:   l.opts.Timings.RenewPeriod,
 			Callbacks: leaderelection.LeaderCallbacks{
 				OnStartedLeading: func(context.Context) {},
@@ -74,9 +88,28 @@ func (l *lock) hold() {
 	}
 }
 
+// renewOnDemand renews whenever writes ask for it, until the lock ends.
+func (l *lock) renewOnDemand() {
+	for l.alive.Err() == nil {
+		select {
+		case <-l.alive.Done():
+		case <-l.writes.wanted:
+			if l.renewIf(l.alive, l.writes.inDemand) != nil {
+				select {
+				case <-l.alive.Done():
+				case <-time.After(l.opts.Timings.tick()):
+				}
+			}
+		}
+	}
+}
+
 // Get reports the Lease as free or as ours, or ends the lock.
 func (l *lock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
-	defer l.takeTurn()()
+	if err := l.takeTurn(ctx); err != nil {
+		return nil, nil, err
+	}
+	defer l.endTurn()
 	if holder(l.lease) == l.id || len(l.unanswered) > 0 {
 		if err := l.reread(ctx); err != nil {
 			return nil, nil, err
@@ -97,40 +130,55 @@ func (l *lock) RecordEvent(string) {}
 func (l *lock) Identity() string   { return string(l.id) }
 func (l *lock) Describe() string   { return string(l.id) }
 
-func (l *lock) renew(ctx context.Context) error {
-	defer l.takeTurn()()
+func (l *lock) renew(ctx context.Context) error { return l.renewIf(ctx, func() bool { return true }) }
+
+// renewIf asks whether a renewal is still needed once those before it are done.
+func (l *lock) renewIf(ctx context.Context, needed func() bool) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(l.alive, cancel)()
+	if err := l.takeTurn(ctx); err != nil {
+		return err
+	}
+	defer l.endTurn()
 	if l.alive.Err() != nil {
 		return errLeaseLost
 	}
-	sent := time.Now()
-	stamp := metav1.NewMicroTime(sent.Truncate(time.Microsecond))
-	stored, err := save(ctx, l.opts, l.renewal(stamp))
-	if err != nil {
+	if !needed() {
+		return nil
+	}
+	stamp := metav1.NewMicroTime(time.Now().Truncate(time.Microsecond))
+	proposed, confirm := l.writes.propose()
+	saved := saveEvery(ctx, l.opts.Leases, l.resendAfter(), l.renewal(stamp, proposed))
+	if err := saved.err; err != nil {
+		l.writes.renewalFailed()
 		l.unanswered = append(l.unanswered, stamp)
 		if outdated(err) {
 			return errors.Join(err, l.reread(ctx))
 		}
-		if l.alive.Err() == nil {
+		if ctx.Err() == nil {
 			l.opts.Logger.Warn("cannot renew the Lease", zap.String("lease", l.lease.Name), zap.Error(err))
 		}
 		return err
 	}
-	l.lease, l.unanswered = stored, nil
-	if l.renewed.Swap(&sent) == nil {
-		close(l.acquired)
-	}
+	l.lease, l.unanswered = saved.lease, nil
+	l.writes.latency.renewalTook(time.Since(saved.sent))
+	confirm(saved.sent)
+	l.acquire.Do(func() { close(l.acquired) })
 	return nil
 }
 
-func (l *lock) renewal(now metav1.MicroTime) *coordinationv1.Lease {
+func (l *lock) renewal(now metav1.MicroTime, h horizon) *coordinationv1.Lease {
 	next := l.lease.DeepCopy()
 	if holder(next) != l.id {
 		next.Spec.AcquireTime = &now
 		next.Spec.LeaseTransitions = new(ptr.Deref(next.Spec.LeaseTransitions, -1) + 1)
 	}
 	next.Spec.HolderIdentity = new(string(l.id))
-	next.Spec.LeaseDurationSeconds = new(int32(l.opts.Timings.LeaseDuration / time.Second))
+	next.Spec.LeaseDurationSeconds = new(int32(h.Lease.Duration / time.Second))
 	next.Spec.RenewTime = &now
+	h.Term, h.Address = l.id, l.opts.Address
+	annotate(next, horizonAnnotation, h)
 	if note := l.note.Load(); note != nil {
 		metav1.SetMetaDataAnnotation(&next.ObjectMeta, noteAnnotation, *note)
 	}
@@ -139,10 +187,11 @@ func (l *lock) renewal(now metav1.MicroTime) *coordinationv1.Lease {
 
 // reread tells a write of ours whose reply was lost from a foreign change, which ends the lock.
 func (l *lock) reread(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, l.opts.Timings.requestTimeout())
-	defer cancel()
-	live, err := l.opts.Leases.Get(ctx, l.lease.Name, metav1.GetOptions{})
-	switch {
+	name := l.lease.Name
+	read := firstAnswer(ctx, l.resendAfter(), func(ctx context.Context) (*coordinationv1.Lease, error) {
+		return l.opts.Leases.Get(ctx, name, metav1.GetOptions{})
+	})
+	switch live, err := read.lease, read.err; {
 	case apierrors.IsNotFound(err):
 		// Even a create that seemed to fail may have landed, and its term been granted slots and revoked since.
 	case err != nil:
@@ -160,31 +209,19 @@ func (l *lock) reread(ctx context.Context) error {
 // release ends the lock and gives the Lease up, if it is still ours. If that fails, the Lease runs out.
 func (l *lock) release() {
 	l.end()
-	defer l.takeTurn()()
-	ctx := context.WithoutCancel(l.alive)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(l.alive), l.writes.latency.lease()/2)
+	defer cancel()
+	if l.takeTurn(ctx) != nil {
+		return
+	}
+	defer l.endTurn()
 	for holder(l.lease) == l.id || len(l.unanswered) > 0 {
 		// A renewal that was cut short may land at any moment, so a conflict is worth another look.
 		if l.reread(ctx) != nil || holder(l.lease) != l.id {
 			return
 		}
-		if _, err := save(ctx, l.opts, vacated(l.lease)); !outdated(err) || len(l.unanswered) == 0 {
+		if _, err := save(ctx, l.opts, vacated(l.lease, l.writes.remaining())); !outdated(err) || len(l.unanswered) == 0 {
 			return
 		}
 	}
-}
-
-// save writes a Lease by compare-and-swap.
-func save(ctx context.Context, opts Options, lease *coordinationv1.Lease) (*coordinationv1.Lease, error) {
-	ctx, cancel := context.WithTimeout(ctx, opts.Timings.requestTimeout())
-	defer cancel()
-	if lease.ResourceVersion == "" {
-		return opts.Leases.Create(ctx, lease, metav1.CreateOptions{})
-	}
-	// An update can create a Lease, but not one that names the UID of a deleted one.
-	return opts.Leases.Update(ctx, lease, metav1.UpdateOptions{})
-}
-
-// outdated reports a failed compare-and-swap.
-func outdated(err error) bool {
-	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err)
 }

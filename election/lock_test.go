@@ -5,7 +5,6 @@ import (
 	"errors"
 	"testing"
 
-	"go.uber.org/zap"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -23,8 +22,7 @@ func (vanishing) Get(_ context.Context, name string, _ metav1.GetOptions) (*coor
 }
 
 func TestALeaseIsCreatedOnceUnderOneIdentity(t *testing.T) {
-	opts := Options{Leases: vanishing{}, Timings: DefaultTimings(), Logger: zap.NewNop()}
-	l := newLock(t.Context(), opts, "a_10s_x", names("fleet").successor("fleet.member.a", nil))
+	l := memberOf(t, vanishing{}).newLock(t.Context(), "a_10s_x", names("fleet").successor("fleet.member.a", nil))
 	if err := l.renew(t.Context()); !errors.Is(err, context.DeadlineExceeded) {
 		t.Fatal(err)
 	}

@@ -4,10 +4,10 @@ import (
 	"context"
 	"iter"
 	"sync"
+	"sync/atomic"
 
 	"go.uber.org/zap"
 	coordinationv1 "k8s.io/api/coordination/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // A Member is one process's place in a fleet.
@@ -16,6 +16,10 @@ type Member struct {
 	names   names
 	roster  *roster
 	kubelet *kubelet
+	prober  *prober
+	latency *latency
+	// term is what probes are told.
+	term atomic.Pointer[TermID]
 }
 
 // NewMember checks the options. It makes no request.
@@ -27,7 +31,9 @@ func NewMember(opts Options) (*Member, error) {
 	if opts.Logger == nil {
 		opts.Logger = zap.NewNop()
 	}
-	return &Member{opts: opts, names: names(opts.Fleet), roster: newRoster(opts), kubelet: newKubelet(opts.Pod)}, nil
+	m := &Member{opts: opts, names: names(opts.Fleet), roster: newRoster(opts), kubelet: newKubelet(opts.Pod), latency: &latency{timings: opts.Timings}}
+	m.prober = newProber(opts, m.roster.wake)
+	return m, nil
 }
 
 // Run calls serve once for each term, until ctx ends. The context of serve ends with ctx
@@ -35,16 +41,17 @@ func NewMember(opts Options) (*Member, error) {
 func (m *Member) Run(ctx context.Context, serve func(context.Context, *Term)) {
 	var watchers sync.WaitGroup
 	defer watchers.Wait()
+	defer m.prober.running.Wait()
 	watching, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	watchers.Go(func() { m.roster.run(watching) })
 	watchers.Go(func() { m.kubelet.run(watching) })
 
-	var last TermID
+	var last *Term
 	warned := false
 	for view := range m.roster.views(ctx) {
-		if free := m.vacancy(view, last); free != nil {
-			if term := m.runTerm(ctx, free, serve); term != "" {
+		if free := m.vacancy(ctx, view, last); free != nil {
+			if term := m.runTerm(ctx, free, serve); term != nil {
 				last, warned = term, false
 			}
 		} else if !warned {
@@ -69,28 +76,38 @@ func (m *Member) Views(ctx context.Context) iter.Seq[View] { return m.roster.vie
 
 // vacancy returns the Lease to write for a new term, or nil while another process holds it.
 // Taking a Lease from its holder revokes that holder.
-func (m *Member) vacancy(view View, last TermID) *coordinationv1.Lease {
+func (m *Member) vacancy(ctx context.Context, view View, last *Term) *coordinationv1.Lease {
 	name := m.names.member(m.opts.Name)
 	seen := view.leases[name]
 	lease := m.names.successor(name, seen.lease)
 	switch current := holder(seen.lease); {
-	case current == "" && last != "":
-		metav1.SetMetaDataAnnotation(&lease.ObjectMeta, endedAnnotation, string(last))
+	case current == "" && last != nil:
+		termEnding{last.ID(), last.lock.writes.remaining()}.attest(lease)
 	case current == "":
-	case current == last || view.silent(seen) || m.kubelet.ended(seen.lease):
-		lease = vacated(lease)
+	case last != nil && current == last.ID():
+		lease = vacated(lease, last.lock.writes.remaining())
 	default:
-		return nil
+		// This process cannot have reached a holder that died before it began. Its having the name is the other evidence.
+		if gone, _ := m.prober.gone(ctx, view, seen); !gone && !view.silent(seen) && !m.kubelet.ended(seen.lease) {
+			return nil
+		}
+		lease = vacated(lease, view.slowWrites(seen))
+		if last != nil && lease.Annotations[endingAnnotation] == "" {
+			// Its Lease was overwritten, as by a restore of etcd, so others would wait for its longest horizon.
+			annotate(lease, endingAnnotation, termEnding{last.ID(), last.lock.writes.remaining()})
+		}
 	}
 	delete(lease.Annotations, noteAnnotation)
 	m.kubelet.sign(lease)
 	return lease
 }
 
-// runTerm returns the term that it ran, whose writes have all ended, or nothing if it lost the race for the Lease.
-func (m *Member) runTerm(ctx context.Context, free *coordinationv1.Lease, serve func(context.Context, *Term)) TermID {
-	id := newTermID(m.opts.Name, m.opts.Timings.LeaseDuration)
-	term := &Term{lock: newLock(ctx, m.opts, id, free)}
+// runTerm returns the term that it ran, whose quick writes have all ended, or nil if it lost the race for the Lease.
+func (m *Member) runTerm(ctx context.Context, free *coordinationv1.Lease, serve func(context.Context, *Term)) *Term {
+	id := newTermID(m.opts.Name, m.opts.Timings.longestHorizon())
+	term := &Term{lock: m.newLock(ctx, id, free)}
+	m.term.Store(&id)
+	defer m.term.Store(nil)
 	var group sync.WaitGroup
 	defer group.Wait()
 	group.Go(term.lock.hold)
@@ -102,14 +119,15 @@ func (m *Member) runTerm(ctx context.Context, free *coordinationv1.Lease, serve 
 	select {
 	case <-term.lock.acquired:
 	case <-serving.Done():
-		return ""
+		return nil
 	}
 	m.opts.Logger.Info("term began", zap.String("term", string(id)))
 	group.Go(func() { m.govern(term) })
+	group.Go(term.lock.renewOnDemand)
 	serve(serving, term)
 	if term.lock.alive.Err() != nil {
 		m.opts.Logger.Warn("term ended: "+errLeaseLost.Error(), zap.String("term", string(id)))
 	}
-	term.writes.close()
-	return id
+	term.lock.writes.close()
+	return term
 }

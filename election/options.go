@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
+	"net/http"
 	"strings"
 	"time"
 
@@ -37,6 +39,11 @@ type Options struct {
 	Timings Timings
 	// Pod is optional. With it, a member whose container has ended is revoked at once.
 	Pod *Pod
+	// Address is optional. It is the host and port at which other members reach this one's [ProbePath].
+	// With it, a member whose process has ended is revoked after about 2 s, and not only when its Lease runs out.
+	Address string
+	// ProbeTransport carries probes to other members. The default connects directly.
+	ProbeTransport http.RoundTripper
 	// Logger defaults to one that logs nothing.
 	Logger *zap.Logger
 }
@@ -54,14 +61,17 @@ func (o Options) validate() error {
 	if p := o.Pod; p != nil && (p.UID == "" || p.Container == "" || p.Selector == "" || p.Pods == nil) {
 		return errors.New("a member's Pod needs a UID, a Container, a Selector and a client of Pods")
 	}
+	if _, _, err := net.SplitHostPort(o.Address); err != nil && o.Address != "" {
+		return fmt.Errorf("a member's Address needs a host and a port: %w", err)
+	}
 	return o.Timings.Validate()
 }
 
 // Timings sets how fast a fleet notices a failure.
 type Timings struct {
-	// LeaseDuration is how long a member may be silent before it is revoked.
+	// LeaseDuration is how long a member may be silent before it is revoked. It grows while renewals are slow.
 	LeaseDuration time.Duration
-	// RenewPeriod is the time between renewals.
+	// RenewPeriod is the time between renewals. A member that writes renews more often.
 	RenewPeriod time.Duration
 }
 
@@ -86,18 +96,16 @@ func (t Timings) Validate() error {
 	return nil
 }
 
-// writable is how long after a renewal was sent a write may still be running.
-// The last tenth of the Lease absorbs differences in clock rate.
-func (t Timings) writable() time.Duration { return t.LeaseDuration * 9 / 10 }
+// shortestHorizon outlasts the time between renewals, so that nobody probes a member that renews in time.
+func (t Timings) shortestHorizon() time.Duration {
+	return min(max(t.RenewPeriod, 2*time.Second)*21/20, t.LeaseDuration)
+}
 
-// shortestWrite is the least time with which a write is worth sending.
-func (t Timings) shortestWrite() time.Duration { return t.LeaseDuration / 5 }
+// longestHorizon lets a slow write follow a renewal that has itself waited for the slowest webhook.
+func (t Timings) longestHorizon() time.Duration { return t.LeaseDuration + 65*time.Second }
 
-// requestTimeout leaves room for two more tries before the Lease runs out.
-func (t Timings) requestTimeout() time.Duration { return t.LeaseDuration / 3 }
-
-// outage is the gap in a member's own renewals after which it stops judging others.
-func (t Timings) outage() time.Duration { return t.LeaseDuration / 2 }
+// resendAfter leaves room for two more tries before the Lease runs out.
+func (t Timings) resendAfter() time.Duration { return t.LeaseDuration / 3 }
 
 // tick bounds how late a time-out is noticed. Changes are noticed at once.
 func (t Timings) tick() time.Duration { return t.RenewPeriod / 8 }

@@ -4,22 +4,22 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
-	"time"
 )
 
 // ErrGateClosed is wrapped by the error of every write that the gate has refused, and so was not sent.
 var ErrGateClosed = errors.New("write refused")
 
-// A Permit lets writes through a [Gate] until it is closed, and only while its term's
-// Lease is fresh. Give each share of the work that can be handed over alone its own.
+// A Permit lets writes through a [Gate] until it is closed, and only within its term's
+// horizon. Give each share of the work that can be handed over alone its own.
 type Permit struct {
-	term   *Term
-	writes flights
+	term  *Term
+	share int
+	// closed is guarded by the mutex of the term's writes.
+	closed bool
 }
 
-// NewPermit returns an open permit.
-func (t *Term) NewPermit() *Permit { return &Permit{term: t} }
+// NewPermit returns an open permit. Others learn of its slow writes by the number of its share, from [View.Ended].
+func (t *Term) NewPermit(share int) *Permit { return &Permit{term: t, share: share} }
 
 type permitKey struct{}
 
@@ -34,82 +34,40 @@ func permitOf(ctx context.Context) *Permit {
 }
 
 // Close refuses further writes, and returns when those already sent have been
-// answered or have timed out on the server. That takes at most one Lease duration.
-func (p *Permit) Close() { p.writes.close() }
+// answered or have timed out on the server. That takes at most 35 s.
+func (p *Permit) Close() {
+	CloseAll([]*Permit{p})
+	p.term.lock.writes.drain(nil, func(wr *write) bool { return wr.permit == p })
+}
 
-// CloseAll closes permits together, so that it takes no longer than closing one.
+// CloseAll closes permits of one term, and waits for their quick writes. Those with a slow write stay [Permit.Busy].
 func CloseAll(permits []*Permit) {
+	if len(permits) == 0 {
+		return
+	}
+	w := permits[0].term.lock.writes
+	w.mu.Lock()
 	for _, p := range permits {
-		p.writes.refuse()
+		p.closed = true
 	}
-	for _, p := range permits {
-		p.Close()
-	}
+	w.mu.Unlock()
+	w.drain(nil, func(wr *write) bool { return wr.permit.closed && !wr.slow })
 }
 
-// admit lets one write start, which must be over by the deadline. done is told whether its outcome is known.
-func (p *Permit) admit() (deadline time.Time, done func(answered bool), err error) {
-	if p == nil {
-		return time.Time{}, nil, fmt.Errorf("%w: the context carries no permit", ErrGateClosed)
-	}
-	deadline = time.Now().Add(p.term.remaining())
-	if time.Until(deadline) < p.term.lock.opts.Timings.shortestWrite() {
-		return time.Time{}, nil, fmt.Errorf("%w: the Lease was not renewed in time", ErrGateClosed)
-	}
-	if !p.term.writes.begin() {
-		return time.Time{}, nil, fmt.Errorf("%w: the term is ending", ErrGateClosed)
-	}
-	if !p.writes.begin() {
-		p.term.writes.end(time.Time{})
-		return time.Time{}, nil, fmt.Errorf("%w: the work has been handed over", ErrGateClosed)
-	}
-	return deadline, func(answered bool) {
-		var mayLandUntil time.Time
-		if !answered {
-			mayLandUntil = deadline
-		}
-		p.writes.end(mayLandUntil)
-		p.term.writes.end(mayLandUntil)
-	}, nil
+// Busy reports whether a write under the permit may still land.
+func (p *Permit) Busy() bool {
+	w := p.term.lock.writes
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return !w.lastDeadline(func(wr *write) bool { return wr.permit == p }).IsZero()
 }
 
-// flights counts writes that are under way.
-type flights struct {
-	running sync.WaitGroup
-
-	mu           sync.Mutex
-	closed       bool
-	mayLandUntil time.Time
-}
-
-func (f *flights) begin() bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if !f.closed {
-		f.running.Add(1)
+func (p *Permit) begin(ctx context.Context, slow bool) (*write, error) {
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case p == nil:
+		return nil, fmt.Errorf("%w: the context carries no permit", ErrGateClosed)
 	}
-	return !f.closed
-}
-
-func (f *flights) end(mayLandUntil time.Time) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if mayLandUntil.After(f.mayLandUntil) {
-		f.mayLandUntil = mayLandUntil
-	}
-	f.running.Done()
-}
-
-func (f *flights) refuse() {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.closed = true
-}
-
-func (f *flights) close() {
-	f.refuse()
-	f.running.Wait()
-	if left := time.Until(f.mayLandUntil); left > 0 {
-		<-time.After(left)
-	}
+	return p.term.lock.writes.begin(ctx, p, slow)
 }

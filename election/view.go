@@ -45,21 +45,37 @@ type Peer struct {
 	Note string
 	// Silent is the time since its Lease last changed.
 	Silent time.Duration
+
+	lease time.Duration
 }
 
 // Expired reports whether the member has been silent for longer than its Lease lasts.
-func (p Peer) Expired() bool { return p.Silent >= p.Term.duration() }
+func (p Peer) Expired() bool { return p.Silent >= p.lease }
 
-// An ending is when a term is surely over, and the last that it said.
+// An ending is when a term's quick writes have surely ended, and the last that it said.
 type ending struct {
 	at   time.Time
 	note string
+	// slow holds the shares whose writes may land until slowUntil.
+	slow      []int
+	slowUntil time.Time
 }
 
 // A sighting is a Lease, and when this process saw it change.
 type sighting struct {
 	lease *coordinationv1.Lease
 	at    time.Time
+	// horizon is nil if the holder has published none that can be trusted.
+	horizon *horizon
+}
+
+// duration is how long the holder may be silent.
+func (s sighting) duration() time.Duration {
+	longest := holder(s.lease).duration()
+	if s.horizon == nil {
+		return longest
+	}
+	return min(s.horizon.Lease.Duration, longest)
 }
 
 // Read returns a fleet's present state, for display. Silence is judged by the
@@ -76,7 +92,7 @@ func Read(ctx context.Context, leases Leases, fleet string) (View, error) {
 func ViewOf(fleet string, leases []coordinationv1.Lease) View {
 	seen := map[string]sighting{}
 	for _, lease := range leases {
-		seen[lease.Name] = sighting{&lease, cmp.Or(lease.Spec.RenewTime, &metav1.MicroTime{Time: lease.CreationTimestamp.Time}).Time}
+		seen[lease.Name] = sighting{&lease, cmp.Or(lease.Spec.RenewTime, &metav1.MicroTime{Time: lease.CreationTimestamp.Time}).Time, horizonOf(&lease)}
 	}
 	return newView(names(fleet), seen)
 }
@@ -91,7 +107,7 @@ func newView(n names, leases map[string]sighting) View {
 			v.Renewed = renewed.Time
 		}
 		if term := holder(seen.lease); name == n.member(term.Name()) {
-			v.Members = append(v.Members, Peer{term, note(seen.lease), v.taken.Sub(seen.at)})
+			v.Members = append(v.Members, Peer{term, note(seen.lease), v.taken.Sub(seen.at), seen.duration()})
 		}
 	}
 	slices.SortFunc(v.Members, func(a, b Peer) int { return cmp.Compare(a.Term.Name(), b.Term.Name()) })
@@ -112,35 +128,57 @@ func (v View) holds(term TermID) bool {
 	return term != "" && holder(v.leases[v.names.member(term.Name())].lease) == term
 }
 
-// Over reports whether a term that began before this view can start no more writes.
+// Over reports whether a term that began before this view has no write under way, and can start none.
 // A term whose Lease is merely missing is not over until that Lease would have run out.
 func (v View) Over(term TermID) bool {
-	if v.holds(term) {
-		return false
+	busy, ended := v.Ended(term)
+	return ended && len(busy) == 0
+}
+
+// Ended is [View.Over] for all of a term's work but the shares that it returns, in which slow writes may still land.
+func (v View) Ended(term TermID) (busy []int, ended bool) {
+	end, known := v.ends[term]
+	switch {
+	case v.holds(term):
+		return nil, false
+	case !known:
+		return nil, v.watched >= term.duration()
+	case v.taken.Before(end.slowUntil):
+		busy = end.slow
 	}
-	if end, ok := v.ends[term]; ok {
-		return !v.taken.Before(end.at)
-	}
-	return v.watched >= term.duration()
+	return busy, !v.taken.Before(end.at)
 }
 
 // Complete reports whether every term that is not among Members is over, also one that
-// this process has never heard of. It takes own's Lease duration to be the fleet's longest.
+// this process has never heard of. It takes such a term's Lease to be no longer than own's.
 func (v View) Complete(own TermID) bool {
+	return v.Quiet() && v.watched >= v.leases[v.names.member(own.Name())].duration()
+}
+
+// Quiet reports whether every term that this process has seen lose its Lease is over.
+func (v View) Quiet() bool {
 	for _, end := range v.ends {
-		if v.taken.Before(end.at) {
+		if v.taken.Before(end.at) || v.taken.Before(end.slowUntil) {
 			return false
 		}
 	}
-	return v.watched >= own.duration()
+	return true
 }
 
-// silent reports whether a Lease has gone unchanged for its holder's whole duration.
-func (v View) silent(seen sighting) bool {
-	return v.taken.Sub(seen.at) >= holder(seen.lease).duration()
-}
+// silent reports whether a Lease has gone unchanged for its whole duration.
+func (v View) silent(seen sighting) bool { return v.taken.Sub(seen.at) >= seen.duration() }
 
 // expired is silent, counting only time in which this member could reach the API server itself.
-func (v View) expired(seen sighting) bool {
-	return v.silent(seen) && v.contact >= holder(seen.lease).duration()
+func (v View) expired(seen sighting) bool { return v.silent(seen) && v.contact >= seen.duration() }
+
+// slowWrites returns those of a Lease's holder that may still land.
+func (v View) slowWrites(seen sighting) slowWrites {
+	if seen.horizon == nil {
+		return slowWrites{}
+	}
+	slow := seen.horizon.Slow
+	if slow.For.Duration -= v.taken.Sub(seen.at); slow.For.Duration <= 0 {
+		return slowWrites{}
+	}
+	return slow
 }

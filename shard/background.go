@@ -14,9 +14,10 @@ import (
 func (f *Fleet) Go(work func(context.Context)) { f.chores = append(f.chores, work) }
 
 // Interrupted reports whether an error met under a reconcile's context says only that this replica may not
-// serve the root just now. Such an error is no fault of the root, and has no place in its status.
+// serve the root just now, or that a write needs another try. Such an error is no fault of the root, and has no place in its status.
 func Interrupted(ctx context.Context, err error) bool {
-	return err != nil && (errors.Is(ctx.Err(), context.Canceled) || errors.Is(err, election.ErrGateClosed) || errors.Is(err, informer.ErrNotHeld))
+	return err != nil && (errors.Is(ctx.Err(), context.Canceled) ||
+		errors.Is(err, election.ErrGateClosed) || errors.Is(err, election.ErrUnknownOutcome) || errors.Is(err, informer.ErrNotHeld))
 }
 
 // background owns the goroutines that last as long as Run, some of which start at first use.

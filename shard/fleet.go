@@ -43,6 +43,9 @@ type Options struct {
 	Timings election.Timings
 	// Pod lets the fleet replace a replica as soon as the kubelet reports its exit.
 	Pod *election.Pod
+	// Address is the host and port at which the other replicas reach [Fleet.ServeProbes].
+	// With it, a replica whose process has ended is replaced within 3 s, and not only when its Lease runs out.
+	Address string
 	// Logger defaults to one that logs nothing.
 	Logger *zap.Logger
 	// Registerer serves one fleet, and defaults to a registry that nobody reads.
@@ -132,7 +135,7 @@ func (f *Fleet) join() error {
 	f.leases = leases.Leases(f.opts.Namespace)
 	f.member, err = election.NewMember(election.Options{
 		Leases: f.leases, Fleet: f.opts.Fleet, Name: f.opts.Name,
-		Timings: f.opts.Timings, Pod: f.opts.Pod, Logger: f.opts.Logger,
+		Timings: f.opts.Timings, Pod: f.opts.Pod, Address: f.opts.Address, Logger: f.opts.Logger,
 	})
 	if err != nil {
 		return err
@@ -168,6 +171,11 @@ func (f *Fleet) WatchNamespaces() []string { return slices.Clone(f.opts.WatchNam
 
 // Ready reports whether this replica is a member with a fresh Lease.
 func (f *Fleet) Ready() bool { return f.holder.Fresh() }
+
+// ServeProbes adds the route at which the other replicas ask whether this one is still there. Serve it at [Options.Address].
+func (f *Fleet) ServeProbes(routes *http.ServeMux) {
+	routes.Handle("GET "+election.ProbePath, f.member)
+}
 
 // Run serves until ctx ends, and returns once its slots have been handed over. It
 // fails only at the start: for a mistake in the set-up, or a missing permission.

@@ -3,6 +3,7 @@ package run
 import (
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"slices"
 	"strings"
@@ -30,6 +31,7 @@ type options struct {
 	logging     logging
 	controllers []string
 	listen      string
+	advertise   string
 	profiling   bool
 	qps         float32
 	burst       int
@@ -44,6 +46,8 @@ func (o *options) addFlags(fs *pflag.FlagSet) {
 	fs.StringVar(&o.fleet.Name, "name", "", "this replica's stable name, different for each replica (default: the host's name)")
 	o.fleet.Name = strings.ToLower(hostname)
 	fs.StringVar(&o.listen, "listen", ":8080", "address that serves /metrics, /healthz and /readyz")
+	fs.StringVar(&o.advertise, "advertise-address", "",
+		"IP address or host name at which the other replicas reach --listen (default: that of --listen, or else the one that reaches the API server)")
 	fs.StringSliceVar(&o.controllers, "controllers", nil,
 		"controllers to run, of "+strings.Join(Names(o.known), ", ")+" (default: all whose CRDs are installed)")
 	fs.StringVar(&o.common.InstanceID, "instance-id", "", "serve only the objects labelled for this instance, as a fleet of its own")
@@ -107,6 +111,8 @@ func (o *options) validate() error {
 	}
 	errs = append(errs, CheckInstanceID(o.common.InstanceID))
 	check(len(o.fleet.Name) <= 128 && len(validation.IsDNS1123Subdomain(o.fleet.Name)) == 0, "--name %q: %s, 128 at most", o.fleet.Name, spelling)
+	check(o.advertise == "" || net.ParseIP(o.advertise) != nil || len(validation.IsDNS1123Subdomain(o.advertise)) == 0,
+		"--advertise-address %q: give an IP address or a host name, without a port", o.advertise)
 	check(o.fleet.Workers > 0, "--workers must be at least 1")
 	check(o.qps >= 0, "--kube-api-qps must not be negative; 0 sets no limit")
 	check(o.burst > 0, "--kube-api-burst must be at least 1")
@@ -127,6 +133,9 @@ func (o *options) newFleet(log *zap.Logger, registerer prometheus.Registerer) (*
 	fleet.Fleet, fleet.Logger, fleet.Registerer = FleetName(o.common.InstanceID), log, registerer
 	if fleet.Namespace, err = o.cluster.Namespace(); err != nil {
 		return nil, err
+	}
+	if fleet.Address, err = advertised(o.advertise, o.listen, config); err != nil {
+		log.Warn("a crash of this replica will be noticed only when its Lease runs out; give --advertise-address", zap.Error(err))
 	}
 	if o.pod.UID != "" {
 		core, err := corev1.NewForConfig(config)

@@ -80,6 +80,7 @@ func serve(ctx context.Context, opts *options, log *zap.Logger) error {
 		return err
 	}
 	opts.common.Routes = routes(fleet.Ready, registry, opts.profiling)
+	fleet.ServeProbes(opts.common.Routes)
 	for _, controller := range opts.chosen() {
 		if err := controller.Register(fleet, opts.common); err != nil {
 			return fmt.Errorf("controller %s: %w", controller.Name, err)

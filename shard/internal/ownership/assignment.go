@@ -40,6 +40,8 @@ type Grant struct {
 	// Leaving are free once the holder has acknowledged epoch LeavingSince. They never return to Slots before.
 	Leaving      slots.Set `json:"leaving,omitzero"`
 	LeavingSince uint64    `json:"leavingSince,omitempty"`
+	// Ended says that the term has ended, and keeps its leaving slots only for the slow writes that may still land.
+	Ended bool `json:"ended,omitempty"`
 }
 
 // envelope has a checksum, because an edited assignment that still parses could give a slot two holders.
@@ -80,6 +82,8 @@ type Note struct {
 	// The member holds nothing but what this assignment, or a later one, grants it.
 	Lineage string `json:"lineage,omitempty"`
 	Epoch   uint64 `json:"epoch,omitempty"`
+	// Draining acknowledges a later epoch in part. Format 1 ignores it, and waits for Epoch.
+	Draining Draining `json:"draining,omitzero"`
 	// Rejected is a lineage that the member has seen go back in time.
 	Rejected string `json:"rejected,omitempty"`
 	// Working holds the announced work under way, and Survived the work with strikes that has done no harm here.
@@ -88,6 +92,17 @@ type Note struct {
 	// Goodbye says that the term is about to end of its own will.
 	Goodbye bool `json:"goodbye,omitempty"`
 	Scope
+}
+
+func (n Note) isAheadOf(a Assignment) bool {
+	return n.Lineage == a.Lineage && n.Epoch > a.Epoch || n.Draining.Lineage == a.Lineage && n.Draining.Epoch > a.Epoch
+}
+
+// Draining says that a member has let go of all that an epoch took from it, but for the slots with slow writes under way.
+type Draining struct {
+	Lineage string    `json:"lineage"`
+	Epoch   uint64    `json:"epoch"`
+	Busy    slots.Set `json:"busy"`
 }
 
 // Scope is what a member serves.

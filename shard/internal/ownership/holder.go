@@ -3,6 +3,7 @@ package ownership
 import (
 	"context"
 	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -25,7 +26,7 @@ type Config struct {
 	Scope func() Scope
 	// Gained is called before any work enters the slots.
 	Gained func(slots.Set)
-	// Lost is called when no write for the slots can land any more, with the time that took.
+	// Lost is called when no write can begin in the slots any more and the quick ones have ended, with the time that took.
 	Lost func(lost slots.Set, took time.Duration)
 }
 
@@ -68,32 +69,43 @@ func (h *Holder) Run(ctx context.Context) {
 		voice := newVoice(term)
 		h.follow(ctx, term, voice)
 		h.release(h.Held())
+		leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), h.cfg.Timings.LeaseDuration/2)
+		defer cancel()
 		// Without it, the next holders only take needless care.
-		_ = voice.publish(context.WithoutCancel(ctx), voice.say(func(note *Note) { note.Goodbye = true }))
+		_ = voice.publish(leaving, voice.say(func(note *Note) { note.Goodbye = true }))
 	})
 }
 
 func (h *Holder) follow(ctx context.Context, term *election.Term, voice *voice) {
-	records := newReader()
+	records, draining := newReader(), map[int]*election.Permit{}
+	// followed is the last assignment acted on.
+	var followed Assignment
 	for view := range h.cfg.Member.Views(ctx) {
-		a, err := records.read(view.Record)
-		said, scope := voice.current(), h.cfg.Scope()
-		lineage, epoch := said.Lineage, said.Epoch
-		awaited := said.Rejected != records.rejected || !maps.Equal(said.Held, scope.Held)
 		// Without a readable assignment nothing can be granted to others, so the work goes on.
-		if err == nil && (a.Lineage != lineage || a.Epoch != epoch) {
+		if a, err := records.read(view.Record); err == nil && (a.Lineage != followed.Lineage || a.Epoch != followed.Epoch) {
 			grant := a.Grants[term.ID()]
 			h.witness.Store(h.witness.Load().under(a, voice))
-			h.release(h.Held().Minus(grant.Slots))
+			maps.Copy(draining, h.release(h.Held().Minus(grant.Slots)))
 			h.take(ctx, term, grant.Slots.Minus(h.Held()))
-			lineage, epoch = a.Lineage, a.Epoch
-			awaited = awaited || !a.Open || !grant.Leaving.Empty()
+			followed = a
 		}
-		if !awaited && lineage == said.Lineage && epoch == said.Epoch && scope.equal(said.Scope) {
+		said, scope := voice.current(), h.cfg.Scope()
+		lineage, epoch, partly := followed.Lineage, followed.Epoch, Draining{}
+		switch busy := stillBusy(draining); {
+		case !busy.Empty():
+			lineage, epoch, partly = said.Lineage, said.Epoch, Draining{lineage, epoch, busy}
+		case !followed.Open && !view.Quiet():
+			// The leader may be too new to have seen a term that this member knows could still be writing.
+			lineage, epoch = said.Lineage, said.Epoch
+		}
+		acknowledges := lineage != said.Lineage || epoch != said.Epoch || partly != said.Draining
+		awaited := said.Rejected != records.rejected || !maps.Equal(said.Held, scope.Held) ||
+			acknowledges && (!followed.Open || !followed.Grants[term.ID()].Leaving.Empty())
+		if !awaited && !acknowledges && scope.equal(said.Scope) {
 			continue
 		}
 		version := voice.say(func(note *Note) {
-			note.Lineage, note.Epoch, note.Rejected, note.Scope = lineage, epoch, records.rejected, scope
+			note.Lineage, note.Epoch, note.Draining, note.Rejected, note.Scope = lineage, epoch, partly, records.rejected, scope
 		})
 		if awaited {
 			_ = voice.publish(ctx, version) // If this fails, the next renewal carries the note.
@@ -109,7 +121,7 @@ func (h *Holder) take(ctx context.Context, term *election.Term, gained slots.Set
 	defer h.mu.Unlock()
 	h.cfg.Gained(gained)
 	for slot := range gained.All() {
-		t := &tenure{permit: term.NewPermit()}
+		t := &tenure{permit: term.NewPermit(slot)}
 		t.ctx, t.cancel = context.WithCancel(election.WithPermit(context.WithoutCancel(ctx), t.permit))
 		h.tenures[slot] = t
 	}
@@ -117,21 +129,32 @@ func (h *Holder) take(ctx context.Context, term *election.Term, gained slots.Set
 	h.cfg.Logger.Info("gained slots", zap.Int("gained", gained.Len()), zap.Int("held", h.held.Len()))
 }
 
-func (h *Holder) release(lost slots.Set) {
+// release returns the permits of those slots in which a slow write may still land.
+func (h *Holder) release(lost slots.Set) (busy map[int]*election.Permit) {
 	if lost.Empty() {
-		return
+		return nil
 	}
+	busy = map[int]*election.Permit{}
 	start := time.Now()
 	leaving := make([]*tenure, 0, lost.Len())
 	h.mu.Lock()
 	h.held = h.held.Minus(lost)
 	for slot := range lost.All() {
+		busy[slot] = h.tenures[slot].permit
 		leaving, h.tenures[slot] = append(leaving, h.tenures[slot]), nil
 	}
 	h.mu.Unlock()
 	drain(leaving)
 	h.cfg.Lost(lost, time.Since(start))
 	h.cfg.Logger.Info("released slots", zap.Int("released", lost.Len()), zap.Int("held", h.Held().Len()))
+	stillBusy(busy)
+	return busy
+}
+
+// stillBusy forgets the permits whose writes have ended, and returns the slots of the rest.
+func stillBusy(permits map[int]*election.Permit) slots.Set {
+	maps.DeleteFunc(permits, func(_ int, permit *election.Permit) bool { return !permit.Busy() })
+	return slots.NewSet(slices.Collect(maps.Keys(permits))...)
 }
 
 // drain does not wait for work that ignores its context: the closed permit makes it harmless.

@@ -39,7 +39,7 @@ func (l *leader) step(ctx context.Context, view election.View) {
 	}
 	for term, note := range l.notes {
 		// Notes and the record share one watch, so no note is ahead of the record that its member read.
-		if lost == nil && (note.Rejected == current.Lineage || note.Lineage == current.Lineage && note.Epoch > current.Epoch) {
+		if lost == nil && (note.Rejected == current.Lineage || note.isAheadOf(current)) {
 			lost = errors.New(term.Name() + " has seen a later assignment")
 		}
 	}
@@ -99,7 +99,15 @@ func (l *leader) facts(view election.View) facts {
 		l.names, l.shares = names, l.spread(names)
 	}
 	return facts{
-		notes: l.notes, shares: l.shares, over: view.Over,
+		notes: l.notes, shares: l.shares,
+		over: func(term election.TermID) bool {
+			_, ended := view.Ended(term)
+			return ended
+		},
+		busy: func(term election.TermID) slots.Set {
+			busy, _ := view.Ended(term)
+			return slots.NewSet(slices.DeleteFunc(slices.Clone(busy), func(slot int) bool { return slot < 0 || slot >= slots.Count })...)
+		},
 		complete: view.Complete(l.term.ID()), settled: time.Since(l.lastJoin) >= l.settle,
 		lastNote: func(term election.TermID) Note { return NoteOf(election.Peer{Note: view.LastNote(term)}) }, calm: time.Since(l.lastLoss),
 	}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"strconv"
-	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -32,6 +32,8 @@ const (
 	mute
 	// stalled holds everything back until it clears, as a frozen process's connections do.
 	stalled
+	// sluggish holds each write up, as a slow webhook does.
+	sluggish
 	// refused fails everything at once, as a server that is down does.
 	refused
 	weathers
@@ -45,6 +47,8 @@ type link struct {
 	current atomic.Int32
 	// lease is the real time that passes while this process's clock counts one Lease duration.
 	lease time.Duration
+	// seen holds the terms whose Leases it has shown to the process.
+	seen sync.Map
 }
 
 func (l *link) weather() weather { return weather(l.current.Load()) }
@@ -89,7 +93,7 @@ func (l *link) call(ctx context.Context, do func() (*lease, error)) (*lease, err
 		sleep(ctx, l.latency())
 		stored, err := do()
 		if sleep(ctx, l.latency()); w != deaf && (w != lossy || !l.sim.chance(3)) {
-			replies <- reply{translate(stored, nominal, l.lease), err}
+			replies <- reply{l.sim.translated(stored, l.lease), err}
 		}
 	})
 	select {
@@ -100,33 +104,19 @@ func (l *link) call(ctx context.Context, do func() (*lease, error)) (*lease, err
 	}
 }
 
-// translate makes clocks drift. All processes share the virtual clock, so one whose clock is slow
-// gets longer timings instead, and its link rewrites the duration that every term's identity states.
-func translate(original *lease, from, to time.Duration) *lease {
-	if original == nil || from == to {
-		return original
-	}
-	before, after := "_"+from.String()+"_", "_"+to.String()+"_"
-	rewrite := func(text string) string { return strings.ReplaceAll(text, before, after) }
-	result := original.DeepCopy()
-	if id := result.Spec.HolderIdentity; id != nil {
-		*id = rewrite(*id)
-	}
-	for key, value := range result.Annotations {
-		result.Annotations[key] = rewrite(value)
-		if head, body, ok := strings.Cut(value, `"assignment":`); ok {
-			body = strings.TrimSuffix(body, "}")
-			head = strings.Replace(head, checksum([]byte(body)), checksum([]byte(rewrite(body))), 1)
-			result.Annotations[key] = head + `"assignment":` + rewrite(body) + "}"
-		}
-	}
-	return result
-}
-
 func (l *link) write(ctx context.Context, kind watch.EventType, next *lease) (*lease, error) {
 	next = translate(next, l.lease, nominal)
+	if l.weather() == sluggish && !sleep(ctx, l.sim.writeDelay) {
+		return nil, ctx.Err()
+	}
 	defer l.sim.checkSoon()
-	return l.call(ctx, func() (*lease, error) { return l.sim.store.write(kind, next) })
+	return l.call(ctx, func() (*lease, error) {
+		stored, err := l.sim.store.write(kind, next)
+		if err == nil {
+			l.sim.noteWrite(l, stored)
+		}
+		return stored, err
+	})
 }
 
 func (l *link) Get(ctx context.Context, name string, _ metav1.GetOptions) (*lease, error) {
@@ -152,12 +142,15 @@ func (l *link) List(ctx context.Context, _ metav1.ListOptions) (*coordinationv1.
 		var leases []*lease
 		leases, list.ResourceVersion = l.sim.store.list()
 		for _, stored := range leases {
-			list.Items = append(list.Items, *translate(stored, nominal, l.lease))
+			list.Items = append(list.Items, *l.sim.translated(stored, l.lease))
 		}
 		return nil, nil
 	})
 	if err != nil {
 		return nil, err
+	}
+	for _, listed := range list.Items {
+		l.seen.Store(termOf(&listed), true)
 	}
 	return list, nil
 }
@@ -179,9 +172,12 @@ func (l *link) Watch(ctx context.Context, opts metav1.ListOptions) (watch.Interf
 			if !ok || ctx.Err() != nil || l.weather() == refused {
 				return
 			}
-			event.Object = translate(event.Object.(*lease), nominal, l.lease)
+			changed := l.sim.translated(event.Object.(*lease), l.lease)
+			event.Object = changed
 			if l.weather() == lossy && l.sim.chance(10) {
 				event = watch.Event{Type: watch.Error, Object: &metav1.Status{Reason: metav1.StatusReasonExpired}}
+			} else if _, known := l.seen.Load(termOf(changed)); !known {
+				l.seen.Store(termOf(changed), true)
 			}
 			select {
 			case events <- event:

@@ -13,8 +13,9 @@ type facts struct {
 	notes map[election.TermID]Note
 	// shares is where the ring puts the slots, by member name.
 	shares map[string]slots.Set
-	// over reports a term that can start no more writes.
+	// over reports a term that can start no more writes, and busy the slots in which its slow ones may still land.
 	over func(election.TermID) bool
+	busy func(election.TermID) slots.Set
 	// complete says that only the terms in notes can be writing.
 	complete bool
 	// settled says that no member has joined just now.
@@ -37,10 +38,12 @@ func plan(a Assignment, f facts) (Assignment, bool) {
 	free := slots.Full()
 	for term, grant := range a.Grants {
 		if f.over(term) {
-			continue
+			grant = grant.ended(f.busy(term), next.Epoch)
+		} else {
+			grant = grant.acknowledged(f.notes[term], a.Lineage)
 		}
-		if note := f.notes[term]; note.Lineage == a.Lineage && note.Epoch >= grant.LeavingSince {
-			grant.Leaving, grant.LeavingSince = slots.Set{}, 0
+		if grant.Ended && grant.Leaving.Empty() {
+			continue
 		}
 		next.Grants[term] = grant
 		free = free.Minus(grant.Slots).Minus(grant.Leaving)
@@ -51,7 +54,7 @@ func plan(a Assignment, f facts) (Assignment, bool) {
 			next.Grants[term] = next.Grants[term].toward(f.shares[term.Name()], free, next.Epoch)
 		}
 	}
-	next.Suspect, next.Strikes = blame(a, f)
+	next.Suspect, next.Strikes = blame(a.withoutEnded(), f)
 	if a.Open && maps.Equal(a.Grants, next.Grants) && a.Suspect == next.Suspect && maps.Equal(a.Strikes, next.Strikes) {
 		return a, false
 	}
@@ -65,6 +68,36 @@ func mayOpen(a Assignment, f facts) bool {
 		}
 	}
 	return f.complete
+}
+
+// ended keeps only the busy slots.
+func (g Grant) ended(busy slots.Set, epoch uint64) Grant {
+	if !g.Ended {
+		g = Grant{Leaving: g.Slots.Union(g.Leaving), LeavingSince: epoch, Ended: true}
+	}
+	g.Leaving = g.Leaving.Intersect(busy)
+	return g
+}
+
+// acknowledged drops the leaving slots that the holder has let go.
+func (g Grant) acknowledged(note Note, lineage string) Grant {
+	switch {
+	case note.Lineage == lineage && note.Epoch >= g.LeavingSince:
+		g.Leaving = slots.Set{}
+	case note.Draining.Lineage == lineage && note.Draining.Epoch >= g.LeavingSince:
+		g.Leaving = g.Leaving.Intersect(note.Draining.Busy)
+	}
+	if g.Leaving.Empty() {
+		g.LeavingSince = 0
+	}
+	return g
+}
+
+// withoutEnded leaves out the terms whose end an earlier epoch has dealt with.
+func (a Assignment) withoutEnded() Assignment {
+	a.Grants = maps.Clone(a.Grants)
+	maps.DeleteFunc(a.Grants, func(_ election.TermID, grant Grant) bool { return grant.Ended })
+	return a
 }
 
 // toward moves a grant as close to its share as is safe now.

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -27,32 +28,62 @@ type simulation struct {
 	ctx     context.Context
 	store   *store
 	running sync.WaitGroup
+	// mixed has every other process run format 1.
+	mixed bool
+	// writeDelay is how long sluggish weather holds up a write of a Lease.
+	writeDelay   time.Duration
+	translations sync.Map
 
 	mu        sync.Mutex
 	random    *rand.Rand
 	processes []*process
 	// writing holds, by slot, the last process to send a write, and the time by which all of its writes have landed.
 	writing map[int]write
-}
-
-type write struct {
-	by    *process
-	until time.Time
+	// webhook returns how long the next write in a slot needs.
+	webhook func(slot int) time.Duration
+	// landed counts, by slot, the writes that were answered as done.
+	landed map[int]int
+	// extended holds the terms whose horizon has reached past the Lease duration, and forgotten those of them that G1 cannot cover.
+	extended, forgotten map[string]bool
 }
 
 type process struct {
 	*link
-	name   string
+	program
+	name string
+	// holder is nil in a process of format 1.
 	holder *Holder
 	// ctx ends when the process is told to stop.
 	ctx  context.Context
 	stop context.CancelFunc
+	// exited says that it listens no more, and way what becomes of its probes of others.
+	exited atomic.Bool
+	way    atomic.Int32
+	// idle keeps it from writing.
+	idle atomic.Bool
 }
+
+// A program is what the simulation needs of a release.
+type program struct {
+	run   func(context.Context)
+	enter func(slot int) (ctx context.Context, leave func(), ok bool)
+	gate  func(*rest.Config) (*rest.Config, error)
+	// writable returns the held slots while the Lease is fresh.
+	held, writable func() slots.Set
+	// writer returns its term, if it may begin a write at this instant.
+	writer func() string
+	probes http.Handler
+}
+
+// format1 is set by a file that test/upgrade adds to this package, together with that release's code.
+var format1 func(*process) program
 
 // simulate runs a script, then stops every process.
 func simulate(t *testing.T, seed uint64, script func(*simulation)) {
 	ctx, cancel := context.WithCancel(t.Context())
-	s := &simulation{t: t, ctx: ctx, store: newStore(), random: rand.New(rand.NewPCG(seed, 0)), writing: map[int]write{}}
+	s := &simulation{t: t, ctx: ctx, store: newStore(), random: rand.New(rand.NewPCG(seed, 0)), writeDelay: 12 * time.Second}
+	s.writing, s.landed, s.extended, s.forgotten = map[int]write{}, map[int]int{}, map[string]bool{}, map[string]bool{}
+	s.setWebhook(func(int) time.Duration { return 0 })
 	defer func() {
 		if t.Failed() {
 			t.Log("The Leases' history:\n" + s.store.story())
@@ -76,24 +107,52 @@ func (s *simulation) between(low, high time.Duration) time.Duration {
 }
 
 func (s *simulation) start(name string, lease time.Duration) *process {
+	return s.startProgram(name, lease, present)
+}
+
+func (s *simulation) startProgram(name string, lease time.Duration, release func(*process) program) *process {
 	p := &process{link: &link{sim: s, lease: lease}, name: name}
 	p.ctx, p.stop = context.WithCancel(s.ctx)
-	timings := election.Timings{LeaseDuration: lease, RenewPeriod: lease / 5}
-	member, err := election.NewMember(election.Options{Leases: p.link, Fleet: "sim", Name: name, Timings: timings})
-	if err != nil {
-		s.t.Fatal(err)
-	}
-	p.holder = NewHolder(Config{
-		Member: member, Timings: timings, Logger: zap.NewNop(),
-		Scope: func() Scope { return Scope{} }, Gained: func(slots.Set) { s.checkSoon() }, Lost: func(slots.Set, time.Duration) {},
-	})
-	p.holder.spread = spread
+	p.program = release(p)
 	s.mu.Lock()
 	s.processes = append(s.processes, p)
 	s.mu.Unlock()
-	s.running.Go(func() { p.holder.Run(p.ctx) })
+	s.running.Go(func() {
+		defer p.exited.Store(true)
+		p.run(p.ctx)
+	})
 	s.running.Go(p.work)
 	return p
+}
+
+func present(p *process) program {
+	timings := election.Timings{LeaseDuration: p.lease, RenewPeriod: p.lease / 5}
+	member, err := election.NewMember(election.Options{
+		Leases: p.link, Fleet: "sim", Name: p.name, Timings: timings, Address: p.name + ":80", ProbeTransport: transport(p.probe),
+	})
+	if err != nil {
+		p.sim.t.Fatal(err)
+	}
+	h := NewHolder(Config{
+		Member: member, Timings: timings, Logger: zap.NewNop(),
+		Scope: func() Scope { return Scope{} }, Gained: func(slots.Set) { p.sim.checkSoon() }, Lost: func(slots.Set, time.Duration) {},
+	})
+	h.spread, p.holder = spread, h
+	return program{
+		run: h.Run, enter: h.Enter, held: h.Held, gate: election.Gate, probes: member,
+		writable: func() slots.Set {
+			if held := h.Held(); h.Fresh() {
+				return held
+			}
+			return slots.Set{}
+		},
+		writer: func() string {
+			if term := h.Term(); term != nil && term.Horizon() > 0 {
+				return string(term.ID())
+			}
+			return ""
+		},
+	}
 }
 
 var spreads sync.Map
@@ -112,6 +171,7 @@ func spread(names []string) map[string]slots.Set {
 // crash leaves the process no way to say goodbye.
 func (p *process) crash() {
 	p.current.Store(int32(refused))
+	p.exited.Store(true)
 	p.stop()
 }
 
@@ -123,93 +183,6 @@ func (s *simulation) all() []*process {
 
 func (s *simulation) live() []*process {
 	return slices.DeleteFunc(s.all(), func(p *process) bool { return p.ctx.Err() != nil })
-}
-
-// work writes through the real gate, in the first slots that the process holds. It does so whatever
-// the weather, as it could to another cluster, and it ignores its context.
-func (p *process) work() {
-	gated, err := election.Gate(&rest.Config{Host: "http://workloads.invalid", Transport: p})
-	if err != nil {
-		p.sim.t.Error(err)
-		return
-	}
-	const busySlots = 6
-	for sleep(p.ctx, 2*time.Second) {
-		for slot := range busySlots {
-			ctx, leave, held := p.holder.Enter(slot)
-			if !held {
-				continue
-			}
-			p.sim.running.Go(func() {
-				defer leave()
-				if p.sim.chance(10) {
-					sleep(p.sim.ctx, p.sim.between(0, 2*nominal))
-				}
-				request, _ := http.NewRequestWithContext(context.WithoutCancel(ctx), http.MethodPut, fmt.Sprint(gated.Host, "/", slot), nil)
-				if response, err := gated.Transport.RoundTrip(request); err == nil {
-					response.Body.Close()
-				}
-			})
-		}
-	}
-}
-
-// RoundTrip is the workloads' server. A write lands at any time up to its time-out, answered or not.
-func (p *process) RoundTrip(request *http.Request) (*http.Response, error) {
-	s := p.sim
-	slot, _ := slots.Parse(request.URL.Path[1:])
-	limit, err := time.ParseDuration(request.URL.Query().Get("timeout"))
-	if err != nil {
-		limit = time.Minute // An API server's default.
-	}
-	takes := 10 * time.Millisecond
-	if s.chance(10) {
-		takes = s.between(0, limit)
-	}
-	now := time.Now()
-	s.mu.Lock()
-	last := s.writing[slot]
-	if last.by != p && last.until.After(now) {
-		s.t.Errorf("G1: at %s, %s writes in slot %d, where a write of %s is under way until %s", clock(now), p.name, slot, last.by.name, clock(last.until))
-	}
-	s.writing[slot] = write{p, slices.MaxFunc([]time.Time{last.until, now.Add(takes)}, time.Time.Compare)}
-	s.mu.Unlock()
-	if takes > time.Second && s.chance(2) {
-		return &http.Response{StatusCode: http.StatusInternalServerError + s.intN(5), Body: http.NoBody}, nil
-	}
-	<-time.After(takes)
-	return &http.Response{StatusCode: http.StatusOK, Body: http.NoBody}, nil
-}
-
-func clock(t time.Time) string { return t.Format("04:05.000") }
-
-// checkSoon is called at the only two steps that let a process write more: a grant, and the reply to a renewal.
-// The virtual clock moves on once the process has taken that in.
-func (s *simulation) checkSoon() { time.AfterFunc(time.Nanosecond, s.checkHolders) }
-
-// checkHolders checks G1 over all slots: no two processes could write in one at this moment.
-func (s *simulation) checkHolders() {
-	var writable slots.Set
-	holders := map[*process]slots.Set{}
-	for _, p := range s.all() {
-		if held := p.writable(); !held.Empty() {
-			for other, theirs := range holders {
-				// The sets were not read at one instant, so look at the earlier one again.
-				if !writable.Intersect(held).Empty() && !theirs.Intersect(held).Intersect(other.writable()).Empty() {
-					s.t.Errorf("G1: at %s, both %s and %s may write in slots %s", clock(time.Now()), p.name, other.name, theirs.Intersect(held))
-				}
-			}
-			holders[p], writable = held, writable.Union(held)
-		}
-	}
-}
-
-func (p *process) writable() slots.Set {
-	term := p.holder.Term()
-	if held := p.holder.Held(); term != nil && term.Fresh() {
-		return held
-	}
-	return slots.Set{}
 }
 
 func (s *simulation) wait(period time.Duration) { sleep(s.ctx, period) }

@@ -51,6 +51,12 @@ func (s *store) list() (leases []*lease, version string) {
 	return leases, strconv.Itoa(len(s.history))
 }
 
+func (s *store) writes() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.history)
+}
+
 // write stores or deletes a Lease, if the stored one has its version. No version means none is stored.
 func (s *store) write(kind watch.EventType, next *lease) (*lease, error) {
 	s.mu.Lock()

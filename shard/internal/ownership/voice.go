@@ -43,7 +43,12 @@ func (v *voice) say(change func(*Note)) int {
 
 // publish returns when a version is stored. Those who wait together share one renewal.
 func (v *voice) publish(ctx context.Context, version int) error {
-	stored := <-v.published
+	var stored int
+	select {
+	case stored = <-v.published:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 	defer func() { v.published <- stored }()
 	if stored >= version {
 		return nil
