@@ -33,10 +33,12 @@ type writes struct {
 	renewed time.Time
 	lease   time.Duration
 	// until is when a quick write that begins now must have ended.
-	until            time.Time
-	demanded, closed bool
-	failures         int
-	changed          chan struct{}
+	until time.Time
+	// demanded says that a write needs a renewal, and overstated that a slow one has ended since the last was sent.
+	demanded, overstated bool
+	closed               bool
+	failures             int
+	changed              chan struct{}
 }
 
 func newWrites(latency *latency) *writes {
@@ -51,6 +53,7 @@ func (w *writes) propose() (h horizon, confirm func(sent time.Time)) {
 	now, quick, slow := time.Now(), w.latency.horizon(), w.latency.slowHorizon()
 	var waiting []*write
 	w.forgetEnded(now)
+	w.overstated = false
 	for wr := range w.open {
 		switch {
 		case wr.deadline.IsZero():
@@ -141,6 +144,7 @@ func (w *writes) end(wr *write, known bool) {
 	if wr.returned = true; known {
 		delete(w.open, wr)
 		if wr.slow {
+			w.overstated = true
 			w.demand() // Until the Lease says so, a crash would hold up its share.
 		}
 	}
@@ -231,7 +235,7 @@ func (w *writes) demand() {
 func (w *writes) inDemand() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.demanded
+	return w.demanded || w.overstated
 }
 
 func (w *writes) notify() {
