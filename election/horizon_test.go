@@ -187,3 +187,21 @@ func TestStoredHorizon(t *testing.T) {
 		t.Error("the horizon of an earlier term is believed")
 	}
 }
+
+func TestAHorizonFromBeforeAGapInTheWatchIsNotBelieved(t *testing.T) {
+	for how, want := range map[arrival]bool{inOrder: true, afterGap: false} {
+		synctest.Test(t, func(t *testing.T) {
+			r := memberOf(t, &oneLease{}).roster
+			r.listedAt = time.Now()
+			r.observe("fleet.member.a", &coordinationv1.Lease{
+				ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{horizonAnnotation: storedHorizon}},
+				Spec:       coordinationv1.LeaseSpec{HolderIdentity: new("a_1m15s_1")},
+			}, inOrder)
+			r.observe("fleet.member.a", nil, how)
+			time.Sleep(41 * time.Second)
+			if view, _ := r.view(); view.Over("a_1m15s_1") != want {
+				t.Errorf("in order %v: over is not %v", how, want)
+			}
+		})
+	}
+}

@@ -17,7 +17,8 @@ import (
 )
 
 // stepLimit ends a step on a resource whose webhook or aggregated server does not answer.
-const stepLimit = 30 * time.Second
+// It leaves room for a dry run and a write that each wait 30 s for a webhook.
+const stepLimit = 75 * time.Second
 
 var errNoNamespace = errors.New("metadata.namespace is missing, and none is filled in")
 

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -27,15 +28,15 @@ type mutant struct {
 
 var mutants = []mutant{
 	{"G1 no gate", "election/gate.go", "request.Method == http.MethodGet ||", "true ||", onAPI, "TestG1WorkThatOutlivesItsSlot"},
-	{"G1 no deadline", "election/term.go", "writable() - t.Age()", "writable()", simulation, "TestSimulation"},
+	{"G1 no deadline", "election/writes.go", "left := w.until.Sub(now)", "left := 2 * needed", simulation, "TestSimulation"},
 	{"G1 no server-side timeout", "election/gate.go", "request.URL.RawQuery = query.Encode()", "", simulation, "TestSimulation"},
-	{"G1 no fence on the connection", "election/gate.go", "c.term.remaining() <= 0", "false", "./election", "TestAWriteAdmittedBeforeAFreeze"},
-	{"G1 no acknowledgement", "shard/internal/ownership/plan.go", "note.Epoch >= grant.LeavingSince", "true", simulation, "TestSimulation"},
-	{"G1 a missing Lease is a release", "election/roster.go", "now.Add(last.duration())", "now", simulation, "TestSimulation"},
+	{"G1 no fence on the connection", "election/fence.go", "!c.open()", "false", "./election", "TestAWriteAdmittedBeforeAFreeze"},
+	{"G1 no acknowledgement", "shard/internal/ownership/plan.go", "note.Epoch >= g.LeavingSince", "true", simulation, "TestSimulation"},
+	{"G1 a missing Lease is a release", "election/roster.go", "now.Add(before.duration())", "now", simulation, "TestSimulation"},
 	{"G1 a lost assignment opens at once", "shard/internal/ownership/plan.go", "!a.Open && !mayOpen(a, f)", "false", simulation, "TestSimulation"},
-	{"G2 no revocation", "election/leader.go", `term != "" && m.dead(view, seen)`, "false", simulation, "TestSimulation"},
-	{"G2 an outage counts against others", "election/view.go", " && v.contact >= holder(seen.lease).duration()", "", simulation, "TestAnOutageMovesNoSlot"},
-	{"G3 no drain", "election/permit.go", "f.running.Wait()", "", onAPI, "TestG3ANewOwnerWaits"},
+	{"G2 no revocation", "election/leader.go", `term != "" && m.dead(ctx, view, seen)`, "false", simulation, "TestSimulation"},
+	{"G2 an outage counts against others", "election/view.go", " && v.contact >= seen.duration()", "", simulation, "TestAnOutageMovesNoSlot"},
+	{"G3 no drain", "election/writes.go", "last.IsZero()", "true", onAPI, "TestG3ANewOwnerWaits"},
 	{"G3 no fresh list", "shard/internal/informer/cache.go", "s.stopList()", "", "./shard/internal/informer", "TestCacheFollowsItsSlots"},
 	{"G3 own writes unseen", "shard/kind.go", "k.sliced.Wrote(object)", "k.wake(nil, &informer.Entry{Item: informer.Item{Object: object}})", onAPI, "TestG3AReconcileSeesItsOwnWrites"},
 	{"G4 work before the children are listed", "shard/runner.go", "synced = synced.Intersect(k.synced(k.sharedWithRoots(namespace)))", "_ = k", onAPI, "TestG4"},
@@ -56,7 +57,7 @@ var mutants = []mutant{
 }
 
 func TestMutantsAreCaught(t *testing.T) {
-	for _, m := range mutants {
+	for _, m := range slices.Concat(mutants, horizonMutants) {
 		t.Run(m.name, func(t *testing.T) {
 			output, err := runGo(t, []string{"RAPID_NOFAILFILE=true", "RAPID_SHRINKTIME=1ms"},
 				"test", "-count=1", "-vet=off", "-timeout=5m", "-overlay", m.overlay(t), "-run", "^"+m.test, m.pkg)
@@ -74,7 +75,7 @@ var chaosMutants = []struct {
 	rule   string
 }{
 	{mutant{name: "no gate", file: "election/gate.go", old: "request.Method == http.MethodGet ||", new: "true ||"}, "SIGSTOP", "only the holder"},
-	{mutant{name: "no drain", file: "election/permit.go", old: "f.running.Wait()"}, "drain", "only the holder"},
+	{mutant{name: "no drain", file: "election/writes.go", old: "wr.deadline.After(last) && chosen(wr)", new: "false"}, "drain", "only the holder"},
 	{mutant{name: "no fresh list", file: "shard/internal/informer/stream.go", old: "Limit: pageSize}", new: `ResourceVersion: "0"}`}, "drain", "a new holder lists"},
 }
 

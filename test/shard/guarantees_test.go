@@ -14,6 +14,7 @@ import (
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/election"
@@ -136,7 +137,8 @@ func TestG3ANewOwnerWaitsForAWriteInFlightAndSeesIt(t *testing.T) {
 	var old *replica
 	f := newFleet(t, func(ctx context.Context, r *replica, w *Widget) error {
 		if r == old {
-			return setHave(ctx, r, w, 7)
+			// The gate never repeats such a patch, so it gives it a slow write's time from the start.
+			return r.Client().Patch(ctx, w, client.RawPatch(types.JSONPatchType, []byte(`[{"op":"add","path":"/have","value":7}]`)))
 		}
 		seen <- w.Have
 		return nil

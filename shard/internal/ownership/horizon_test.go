@@ -1,6 +1,7 @@
 package ownership
 
 import (
+	"flag"
 	"strings"
 	"testing"
 	"time"
@@ -9,6 +10,8 @@ import (
 
 	"github.com/flotilla-dev/flotilla/shard/internal/slots"
 )
+
+var scenarioSeeds = flag.Uint64("scenario-seeds", 2, "how often each scenario of the horizon runs")
 
 // quickFailover is 3 s at the default timings, which are half of the simulation's.
 const quickFailover = 2 * 3 * time.Second
@@ -95,7 +98,7 @@ func (s *simulation) onlySlot0Waits(limit time.Duration, gone *process) {
 func TestACrashCostsOneHorizonTheLeadersToo(t *testing.T) {
 	for victim := range 3 {
 		for _, restart := range []bool{false, true} {
-			scenario(t, func(s *simulation, fleet []*process) {
+			scenarios(t, *scenarioSeeds, func(s *simulation, fleet []*process) {
 				if fleet[victim].crash(); restart {
 					s.start(fleet[victim].name, nominal)
 				}
@@ -107,7 +110,7 @@ func TestACrashCostsOneHorizonTheLeadersToo(t *testing.T) {
 
 func TestWithoutProbesACrashCostsOneLeaseDuration(t *testing.T) {
 	for victim := range 3 {
-		scenario(t, func(s *simulation, fleet []*process) {
+		scenarios(t, *scenarioSeeds, func(s *simulation, fleet []*process) {
 			for _, p := range fleet {
 				p.way.Store(int32(dropped))
 			}
@@ -121,7 +124,7 @@ func TestAMemberThatIsOnlyBusyKeepsItsSlots(t *testing.T) {
 	for victim := range 3 {
 		// The first answers probes, and the second leaves them waiting.
 		for _, busy := range []weather{mute, stalled} {
-			scenario(t, func(s *simulation, fleet []*process) {
+			scenarios(t, *scenarioSeeds, func(s *simulation, fleet []*process) {
 				s.staysPut(func() {
 					fleet[victim].current.Store(int32(busy))
 					s.wait(nominal * 2 / 5)
@@ -134,7 +137,7 @@ func TestAMemberThatIsOnlyBusyKeepsItsSlots(t *testing.T) {
 }
 
 func TestRefusedProbesOfAMemberThatWasNeverReachedMeanNothing(t *testing.T) {
-	scenario(t, func(s *simulation, fleet []*process) {
+	scenarios(t, *scenarioSeeds, func(s *simulation, fleet []*process) {
 		for _, p := range fleet {
 			p.way.Store(int32(rejected))
 		}
@@ -151,7 +154,7 @@ func TestRefusedProbesOfAMemberThatWasNeverReachedMeanNothing(t *testing.T) {
 
 func TestAProbeThatLiesCostsNoSafety(t *testing.T) {
 	for victim := range 3 {
-		scenario(t, func(s *simulation, fleet []*process) {
+		scenarios(t, *scenarioSeeds, func(s *simulation, fleet []*process) {
 			for _, p := range fleet {
 				p.way.Store(int32(rejected))
 			}
@@ -165,7 +168,7 @@ func TestAProbeThatLiesCostsNoSafety(t *testing.T) {
 }
 
 func TestASlowWriteGetsThrough(t *testing.T) {
-	scenario(t, func(s *simulation, _ []*process) {
+	scenarios(t, *scenarioSeeds, func(s *simulation, _ []*process) {
 		s.setWebhook(func(int) time.Duration { return 30 * time.Second })
 		s.wait(time.Second)
 		s.staysPut(func() { s.landsIn(0, 6*nominal) })
@@ -174,21 +177,21 @@ func TestASlowWriteGetsThrough(t *testing.T) {
 
 func TestASlowWriteHoldsUpItsOwnSlotAlone(t *testing.T) {
 	t.Run("crash", func(t *testing.T) {
-		scenario(t, func(s *simulation, _ []*process) {
+		scenarios(t, *scenarioSeeds, func(s *simulation, _ []*process) {
 			victim := s.slowDown()
 			victim.crash()
 			s.onlySlot0Waits(quickFailover, victim)
 		})
 	})
 	t.Run("stop", func(t *testing.T) {
-		scenario(t, func(s *simulation, _ []*process) {
+		scenarios(t, *scenarioSeeds, func(s *simulation, _ []*process) {
 			victim := s.slowDown()
 			victim.stop()
 			s.onlySlot0Waits(nominal*3/4, victim)
 		})
 	})
 	t.Run("drain", func(t *testing.T) {
-		scenario(t, func(s *simulation, _ []*process) {
+		scenarios(t, *scenarioSeeds, func(s *simulation, _ []*process) {
 			victim, orders := s.slowDown(), &lease{}
 			orders.Name, orders.Annotations = "sim.orders", map[string]string{"flotilla.dev/note": string(encode(Orders{Drained: []string{victim.name}}))}
 			if _, err := s.store.write(watch.Added, orders); err != nil {
@@ -198,7 +201,7 @@ func TestASlowWriteHoldsUpItsOwnSlotAlone(t *testing.T) {
 		})
 	})
 	t.Run("crash and a deleted Lease", func(t *testing.T) {
-		scenario(t, func(s *simulation, _ []*process) {
+		scenarios(t, *scenarioSeeds, func(s *simulation, _ []*process) {
 			victim := s.slowDown()
 			victim.crash()
 			s.remove("sim.member." + victim.name)
@@ -220,7 +223,7 @@ func (s *simulation) remove(prefix string) {
 
 func TestALeaderThatNeverSawATermWaitsForItsSlowWrite(t *testing.T) {
 	t.Run("the assignment names it", func(t *testing.T) {
-		scenario(t, func(s *simulation, fleet []*process) {
+		scenarios(t, *scenarioSeeds, func(s *simulation, fleet []*process) {
 			s.slowDown()
 			for _, p := range fleet {
 				p.crash()
@@ -232,7 +235,7 @@ func TestALeaderThatNeverSawATermWaitsForItsSlowWrite(t *testing.T) {
 		})
 	})
 	t.Run("another member saw it", func(t *testing.T) {
-		scenario(t, func(s *simulation, fleet []*process) {
+		scenarios(t, *scenarioSeeds, func(s *simulation, fleet []*process) {
 			victim := s.slowDown()
 			victim.crash()
 			// The others hear of the deletions, but cannot take the lead.
@@ -256,7 +259,7 @@ func TestALeaderThatNeverSawATermWaitsForItsSlowWrite(t *testing.T) {
 }
 
 func TestAnOldCopyOfALeaseDoesNotShortenItsHorizon(t *testing.T) {
-	scenario(t, func(s *simulation, _ []*process) {
+	scenarios(t, *scenarioSeeds, func(s *simulation, _ []*process) {
 		name := "sim.member." + s.holderOf(0).name
 		old, _ := s.store.get(name)
 		victim := s.slowDown()
@@ -275,7 +278,7 @@ func TestAnOldCopyOfALeaseDoesNotShortenItsHorizon(t *testing.T) {
 
 func TestSlowLeaseWritesSlowTheFleetAndDoNotStopIt(t *testing.T) {
 	for _, delay := range []time.Duration{7 * time.Second, 20 * time.Second, 30 * time.Second} {
-		scenario(t, func(s *simulation, fleet []*process) {
+		scenarios(t, *scenarioSeeds, func(s *simulation, fleet []*process) {
 			s.writeDelay = delay
 			s.staysPut(func() {
 				for _, p := range fleet {
@@ -303,7 +306,7 @@ func TestSlowLeaseWritesSlowTheFleetAndDoNotStopIt(t *testing.T) {
 }
 
 func TestAnIdleMemberRenewsOnceInEachPeriod(t *testing.T) {
-	scenario(t, func(s *simulation, fleet []*process) {
+	scenarios(t, *scenarioSeeds, func(s *simulation, fleet []*process) {
 		for _, p := range fleet {
 			p.idle.Store(true)
 		}

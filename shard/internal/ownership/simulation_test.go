@@ -133,8 +133,10 @@ func (s *simulation) tamper() {
 }
 
 // scenario runs a script on a balanced fleet of three.
-func scenario(t *testing.T, script func(s *simulation, fleet []*process)) {
-	for seed := range uint64(10) {
+func scenario(t *testing.T, script func(s *simulation, fleet []*process)) { scenarios(t, 10, script) }
+
+func scenarios(t *testing.T, seeds uint64, script func(s *simulation, fleet []*process)) {
+	for seed := range seeds {
 		synctest.Test(t, func(t *testing.T) {
 			simulate(t, seed, func(s *simulation) {
 				fleet := []*process{s.start("a", nominal), s.start("b", nominal), s.start("c", nominal)}
