@@ -43,7 +43,8 @@ type run struct {
 func TestChaos(t *testing.T) {
 	t.Parallel()
 	r := &run{
-		world: newWorld(t, *leaseDuration), random: rand.New(rand.NewPCG(*seed, 0)),
+		world:   newWorld(t, setup{lease: *leaseDuration, watched: []string{namespace, spareNamespace, argoNamespace}}),
+		random:  rand.New(rand.NewPCG(*seed, 0)),
 		damaged: map[types.UID]int{}, recoveries: map[string][]time.Duration{},
 	}
 	r.createProbes()
@@ -54,9 +55,7 @@ func TestChaos(t *testing.T) {
 	r.injectFaults()
 	t.Logf("%s with a Lease of %s:\n%s", time.Since(start).Round(time.Second), *leaseDuration, r.table())
 	stop()
-	if status := r.awaitAll(); len(status.Quarantined) > 0 {
-		t.Logf("quarantined, though since released anew: %v", status.Quarantined)
-	}
+	r.awaitAll()
 }
 
 func (r *run) injectFaults() {
@@ -91,7 +90,11 @@ func (r *run) injectFaults() {
 // deal returns one fault of each kind, and then more by their weights.
 func (r *run) deal() []fault {
 	chosen := regexp.MustCompile(*faultKinds)
-	deck := slices.DeleteFunc(slices.Clone(faults), func(f fault) bool { return !chosen.MatchString(f.name) })
+	deck := slices.Clone(faults)
+	if *faultCount > 2*len(faults) || *faultKinds != "" {
+		deck = append(deck, longFaults...)
+	}
+	deck = slices.DeleteFunc(deck, func(f fault) bool { return !chosen.MatchString(f.name) })
 	if len(deck) == 0 {
 		r.Fatalf("no kind of fault matches %q", *faultKinds)
 	}
@@ -129,7 +132,7 @@ func (r *run) table() string {
 
 func (r *run) judge(users []*user) {
 	opts := checker.Options{
-		ReplicaPrefix: fleetName + "-", Namespaces: map[string]string{"default": argoNamespace}, Shared: []string{ledger.Name},
+		ReplicaPrefix: fleetName + "-", Namespaces: map[string]string{"default": argoNamespace, spareNamespace: spareNamespace}, Shared: []string{ledger.Name},
 	}
 	for _, name := range probes() {
 		opts.Namespaces[name] = namespace

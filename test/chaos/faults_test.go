@@ -41,7 +41,16 @@ var faults = []fault{
 	{"leader Lease corrupted", 3, func(s *strike) { s.corruptLease("leader"); s.recovered(anyhow) }},
 	{"assignment deleted", 3, func(s *strike) { s.deleteLease("assignment"); s.recovered(anyhow) }},
 	{"assignment corrupted", 3, (*strike).corruptAssignment},
+	{"slow webhook", 2, (*strike).slowWebhook},
+	{"dead webhook that fails open", 2, (*strike).deadWebhook},
+	{"dead webhook that fails closed", 2, (*strike).closedWebhook},
+	{"slow Lease writes", 2, (*strike).slowLeases},
+	{"API server saturated", 3, (*strike).saturate},
+	{"namespace lost", 3, (*strike).loseNamespace},
 }
+
+// longFaults take about a minute each, and join only in runs that are longer than the default.
+var longFaults = []fault{{"SIGSTOP behind a slow webhook", 1, (*strike).freezeBehindWebhook}}
 
 // A strike is one fault, aimed at a replica that holds slots.
 type strike struct {

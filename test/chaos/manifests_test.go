@@ -9,6 +9,8 @@ const surroundings = `
 ---
 {apiVersion: v1, kind: Namespace, metadata: {name: ` + synthesisNamespace + `}}
 ---
+{apiVersion: v1, kind: Namespace, metadata: {name: ` + spareNamespace + `}}
+---
 {apiVersion: eno.azure.io/v1, kind: Synthesizer, metadata: {name: echo}, spec: {image: echo}}
 ---
 apiVersion: argoproj.io/v1alpha1

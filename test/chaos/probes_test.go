@@ -31,10 +31,15 @@ func probeIn(slots []int) string {
 	return all[max(0, slices.IndexFunc(all, func(name string) bool { return slices.Contains(slots, shard.Slot(new(meta(name)))) }))]
 }
 
-// poke makes a change that costs one write, and waits for that.
+// touch makes a change that costs one write.
+func (w *world) touch(probe string) error {
+	return w.patch(w.Context(), &rolloutv1.Rollout{ObjectMeta: meta(probe)}, "spec: {progressDeadlineSeconds: %d}", 600+time.Now().UnixMicro()%1e6)
+}
+
+// poke touches a probe, and waits for the answer.
 func (w *world) poke(probe string) error {
 	ro := &rolloutv1.Rollout{ObjectMeta: meta(probe)}
-	if err := w.patch(w.Context(), ro, "spec: {progressDeadlineSeconds: %d}", 600+time.Now().UnixMicro()%1e6); err != nil {
+	if err := w.touch(probe); err != nil {
 		return err
 	}
 	return until(w.Context(), w, ro, "the probe's answer", func() bool { return observed(ro) })

@@ -67,7 +67,7 @@ type proxy struct {
 }
 
 func newProxy(t *testing.T, bed *testbed.Bed, user string) *proxy {
-	config := bed.ConfigFor(t, user, testbed.Admins)
+	config := bed.ConfigFor(t, user, replicaGroups...)
 	target, err := url.Parse(config.Host)
 	testbed.Must(t, err)
 	p := &proxy{

@@ -27,7 +27,7 @@ var (
 // TestSteadyFleet runs with the default timings, and with objects that do not decode among the users' own.
 func TestSteadyFleet(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, election.DefaultTimings().LeaseDuration)
+	w := newWorld(t, setup{lease: election.DefaultTimings().LeaseDuration})
 	w.createProbes()
 	w.createUndecodable()
 	users := w.newUsers()

@@ -2,6 +2,7 @@
 package chaos
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -59,11 +60,22 @@ type world struct {
 	leases   coordinationv1.LeaseInterface
 	proxies  map[string]*proxy
 	auditLog string
+	// rights is what the chart grants, and all that the replicas have.
+	rights []*unstructured.Unstructured
 	// up is held to restart the API server, and shared by users' commands, so that each of those has an answer.
 	up sync.RWMutex
 }
 
-func newWorld(t *testing.T, lease time.Duration) *world {
+// A setup is what sets one world's fleet apart.
+type setup struct {
+	lease time.Duration
+	// watched limits the fleet, and its rights, to some namespaces.
+	watched []string
+	// binary replaces the present build.
+	binary string
+}
+
+func newWorld(t *testing.T, opts setup) *world {
 	dir := t.TempDir()
 	w := &world{T: t, proxies: map[string]*proxy{}, auditLog: filepath.Join(dir, "audit.log")}
 	binary, err := testbed.Flotilla(t.Context())
@@ -80,9 +92,12 @@ func newWorld(t *testing.T, lease time.Duration) *world {
 		t.Cleanup(func() { testbed.Must(t, os.Rename(w.auditLog, filepath.Join(w.bed.Dir, "audit.log"))) })
 	}
 	w.leases = coordinationv1.NewForConfigOrDie(w.bed.Config).Leases(fleetName)
-	w.fleet = w.bed.NewFleet(t, testbed.FleetOptions{Namespace: fleetName, Binary: binary, Args: []string{
-		"--lease-duration", lease.String(), "--renew-period", (lease / 5).String(), "--executor-image=flotilla:test", "--profiling",
+	w.fleet = w.bed.NewFleet(t, testbed.FleetOptions{Namespace: fleetName, Binary: cmp.Or(opts.binary, binary), Args: []string{
+		"--lease-duration", opts.lease.String(), "--renew-period", (opts.lease / 5).String(), "--executor-image=flotilla:test", "--profiling",
+		"--watch-namespaces=" + strings.Join(opts.watched, ","),
 	}})
+	w.rights = w.renderRights(opts.watched)
+	w.grantRights()
 	for i := range 4 {
 		w.proxies[replicaName(i)] = newProxy(t, w.bed, replicaName(i))
 	}
@@ -106,6 +121,9 @@ func (w *world) await(what string, holds func(shard.Status) bool) (status shard.
 	testbed.Within(w, 2*time.Minute, what, func() (err error) {
 		testbed.Must(w, w.fleet.Crashed())
 		status, err = shard.ReadStatus(w.Context(), w.leases, fleetName)
+		if len(status.Quarantined) > 0 {
+			w.Fatalf("innocent objects are quarantined: %v", status.Quarantined)
+		}
 		if err == nil && (status.Problem != "" || status.Leader == "" || status.Unowned+status.Moving > 0 || !holds(status)) {
 			err = fmt.Errorf("leader %q, holders %v, %d slots unowned and %d moving; %s", status.Leader, names(holders(status)), status.Unowned, status.Moving, status.Problem)
 		}

@@ -74,7 +74,7 @@ var chaosMutants = []struct {
 	faults string
 	rule   string
 }{
-	{mutant{name: "no gate", file: "election/gate.go", old: "request.Method == http.MethodGet ||", new: "true ||"}, "SIGSTOP", "only the holder"},
+	{mutant{name: "no gate", file: "election/gate.go", old: "request.Method == http.MethodGet ||", new: "true ||"}, "^SIGSTOP$", "only the holder"},
 	{mutant{name: "no drain", file: "election/writes.go", old: "wr.deadline.After(last) && chosen(wr)", new: "false"}, "drain", "only the holder"},
 	{mutant{name: "no fresh list", file: "shard/internal/informer/stream.go", old: "Limit: pageSize}", new: `ResourceVersion: "0"}`}, "drain", "a new holder lists"},
 }

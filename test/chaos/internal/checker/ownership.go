@@ -122,7 +122,8 @@ type lists map[[2]string][]list
 
 type list struct {
 	received time.Time
-	slots    string
+	// namespace is empty for all.
+	namespace, slots string
 }
 
 var slotSelector = regexp.MustCompile(slotLabel + ` in \(([\d,]+)\)`)
@@ -132,7 +133,7 @@ func freshLists(requests []*request) lists {
 	for _, r := range requests {
 		if match := slotSelector.FindStringSubmatch(r.query.Get("labelSelector")); match != nil && r.code == 200 && r.query.Get("resourceVersion") == "" {
 			key := [2]string{r.user, r.resource}
-			all[key] = append(all[key], list{r.received, "," + match[1] + ","})
+			all[key] = append(all[key], list{r.received, r.namespace, "," + match[1] + ","})
 		}
 	}
 	for _, some := range all {
@@ -146,6 +147,7 @@ func (l lists) between(since time.Time, write *request, slot int) bool {
 	some := l[[2]string{write.user, write.resource}]
 	first := sort.Search(len(some), func(i int) bool { return some[i].received.After(since) })
 	return slices.ContainsFunc(some[first:], func(l list) bool {
-		return l.received.Before(write.received) && strings.Contains(l.slots, ","+strconv.Itoa(slot)+",")
+		return l.received.Before(write.received) && (l.namespace == "" || l.namespace == write.namespace) &&
+			strings.Contains(l.slots, ","+strconv.Itoa(slot)+",")
 	})
 }
