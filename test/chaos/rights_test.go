@@ -20,7 +20,7 @@ var replicaGroups = []string{replicaGroup, "system:serviceaccounts"}
 func (w *world) renderRights(watched []string) []*unstructured.Unstructured {
 	args := []string{
 		"template", fleetName, "../../charts/flotilla", "--namespace", fleetName,
-		"--set", "applications.enabled=true,compositions.enabled=true,deploymentConfigs.enabled=true,applications.namespace=" + argoNamespace,
+		"--set", "leasePriority=true,applications.enabled=true,compositions.enabled=true,deploymentConfigs.enabled=true,applications.namespace=" + argoNamespace,
 	}
 	if len(watched) > 0 {
 		args = append(args, "--set", "watchNamespaces={"+strings.Join(watched, ",")+"}")

@@ -63,6 +63,7 @@ compositions: [composition]
 - --namespace={{ .Release.Namespace }}
 - --name=$(POD_NAME)
 - --listen=:8080
+- --advertise-address=$(POD_IP)
 - --pod-uid=$(POD_UID)
 - --pod-container=flotilla
 - --pod-selector=app.kubernetes.io/name=flotilla,app.kubernetes.io/instance={{ .Release.Name }}

@@ -1,4 +1,6 @@
 {{- if .Values.networkPolicy.enabled }}
+{{- /* Replicas probe each other, to notice a crash before its Lease runs out. */}}
+{{- $replicas := dict "podSelector" (dict "matchLabels" (include "flotilla.selector" . | fromYaml)) }}
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -13,10 +15,10 @@ spec:
         - port: http
       {{- with .Values.networkPolicy.from }}
       from:
-        {{- toYaml . | nindent 8 }}
+        {{- append . $replicas | toYaml | nindent 8 }}
       {{- end }}
   {{- with .Values.networkPolicy.egress }}
   egress:
-    {{- toYaml . | nindent 4 }}
+    {{- append . (dict "to" (list $replicas) "ports" (list (dict "port" 8080))) | toYaml | nindent 4 }}
   {{- end }}
 {{- end }}

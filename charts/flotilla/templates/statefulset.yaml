@@ -42,6 +42,8 @@ spec:
               valueFrom: {fieldRef: {fieldPath: metadata.name}}
             - name: POD_UID
               valueFrom: {fieldRef: {fieldPath: metadata.uid}}
+            - name: POD_IP
+              valueFrom: {fieldRef: {fieldPath: status.podIP}}
             {{- $own := list }}
             {{- range .Values.extraEnv }}{{ $own = append $own .name }}{{ end }}
             {{- with and (not (has "GOMEMLIMIT" $own)) ((.Values.resources).limits).memory }}
