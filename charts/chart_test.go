@@ -232,3 +232,11 @@ func TestEveryValueIsInTheReference(t *testing.T) {
 	}
 	check("", values)
 }
+
+func TestANetworkPolicyLetsReplicasProbeEachOther(t *testing.T) {
+	r := render(t, "networkPolicy.enabled=true,networkPolicy.from[0].ipBlock.cidr=10.0.0.0/8,networkPolicy.egress[0].ports[0].port=443")
+	const replicas = `{"podSelector":{"matchLabels":{"app.kubernetes.io/instance":"flotilla","app.kubernetes.io/name":"flotilla"}}}`
+	if policy := r.text(t, "NetworkPolicy"); !strings.Contains(policy, `"10.0.0.0/8"}},`+replicas) || !strings.Contains(policy, `{"ports":[{"port":8080}],"to":[`+replicas) {
+		t.Errorf("got %s", policy)
+	}
+}

@@ -106,7 +106,7 @@ func (l *latency) write() time.Duration {
 	defer l.mu.Unlock()
 	l.age()
 	shortest := l.timings.shortestHorizon()
-	return min(max(3*l.slowest[0], 3*l.slowest[1], shortest/2), shortest*5/4)
+	return min(max(2*l.slowest[0], 2*l.slowest[1], shortest/2), shortest*5/4)
 }
 
 // horizon leaves time for a write after the renewal that publishes it has returned, and the next one too.

@@ -128,7 +128,7 @@ func TestTheHorizonGrowsWithLatency(t *testing.T) {
 	}{
 		{[]time.Duration{20 * ms, 20 * ms}, 100 * ms, 2100 * ms, 10 * time.Second},
 		{[]time.Duration{20 * ms, 30 * time.Second}, 0, 2100 * ms, 10 * time.Second},
-		{[]time.Duration{20 * ms, 20 * ms}, 600 * ms, 3050 * ms, 10 * time.Second},
+		{[]time.Duration{20 * ms, 20 * ms}, 900 * ms, 3050 * ms, 10 * time.Second},
 		{[]time.Duration{4 * time.Second, 4 * time.Second}, 0, 10650 * ms, 16 * time.Second},
 		{[]time.Duration{34 * time.Second, 34 * time.Second}, 0, 75 * time.Second, 75 * time.Second},
 	} {

@@ -16,6 +16,7 @@ var horizonMutants = []mutant{
 	{"G1 a goodbye forgets slow writes", "election/lock.go", "l.writes.remaining()", "slowWrites{}", simulation, "TestASlowWriteHoldsUp"},
 	{"G1 a deletion forgets slow writes", "election/roster.go", "h.Slow.Shares, now", "nil, now", simulation, "TestASlowWriteHoldsUp"},
 	{"G1 a drain forgets slow writes", ownership + "holder.go", "case !busy.Empty():", "case false:", simulation, "TestASlowWriteHoldsUp"},
+	{"G1 a new assignment forgets slow writes", ownership + "plan.go", "free = free.Minus(note.Draining.Busy)", "", simulation, "TestASlowWriteHoldsUp"},
 	{"G1 the identity has only the Lease duration", "election/view.go", "v.watched >= term.duration()", "v.watched >= term.duration()-65*time.Second", simulation, "TestALeaderThatNeverSaw"},
 	{"G1 a member keeps what it saw from a new leader", ownership + "holder.go", "!followed.Open && !view.Quiet()", "false", simulation, "TestALeaderThatNeverSaw"},
 	{"G1 a horizon from before a gap is believed", "election/roster.go", " && how == inOrder", "", unit, "TestAHorizonFromBeforeAGap"},

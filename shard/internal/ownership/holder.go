@@ -92,11 +92,11 @@ func (h *Holder) follow(ctx context.Context, term *election.Term, voice *voice) 
 		said, scope := voice.current(), h.cfg.Scope()
 		lineage, epoch, partly := followed.Lineage, followed.Epoch, Draining{}
 		switch busy := stillBusy(draining); {
-		case !busy.Empty():
-			lineage, epoch, partly = said.Lineage, said.Epoch, Draining{lineage, epoch, busy}
 		case !followed.Open && !view.Quiet():
 			// The leader may be too new to have seen a term that this member knows could still be writing.
 			lineage, epoch = said.Lineage, said.Epoch
+		case !busy.Empty():
+			lineage, epoch, partly = said.Lineage, said.Epoch, Draining{lineage, epoch, busy}
 		}
 		acknowledges := lineage != said.Lineage || epoch != said.Epoch || partly != said.Draining
 		awaited := said.Rejected != records.rejected || !maps.Equal(said.Held, scope.Held) ||

@@ -200,6 +200,14 @@ func TestASlowWriteHoldsUpItsOwnSlotAlone(t *testing.T) {
 			s.onlySlot0Waits(quickFailover, victim)
 		})
 	})
+	t.Run("lost assignment", func(t *testing.T) {
+		scenarios(t, *scenarioSeeds, func(s *simulation, _ []*process) {
+			s.slowDown()
+			s.remove("sim.assignment")
+			s.within(quickFailover, "all but slot 0", func() bool { return s.served() == slots.Full().Minus(slots.NewSet(0)) })
+			s.settle(3 * nominal)
+		})
+	})
 	t.Run("crash and a deleted Lease", func(t *testing.T) {
 		scenarios(t, *scenarioSeeds, func(s *simulation, _ []*process) {
 			victim := s.slowDown()

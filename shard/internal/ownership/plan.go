@@ -48,6 +48,13 @@ func plan(a Assignment, f facts) (Assignment, bool) {
 		next.Grants[term] = grant
 		free = free.Minus(grant.Slots).Minus(grant.Leaving)
 	}
+	for term, note := range f.notes {
+		if !a.Open && note.Draining.Lineage == a.Lineage {
+			// Its slow writes began under the assignment that was lost.
+			next.Grants[term] = Grant{Leaving: note.Draining.Busy, LeavingSince: next.Epoch}
+			free = free.Minus(note.Draining.Busy)
+		}
+	}
 	// On a cold start, the first member would list everything only to hand most of it over.
 	if len(next.Grants) > 0 || f.settled {
 		for term := range f.notes {
@@ -63,7 +70,7 @@ func plan(a Assignment, f facts) (Assignment, bool) {
 
 func mayOpen(a Assignment, f facts) bool {
 	for _, note := range f.notes {
-		if note.Lineage != a.Lineage {
+		if note.Lineage != a.Lineage && note.Draining.Lineage != a.Lineage {
 			return false
 		}
 	}

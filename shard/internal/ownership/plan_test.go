@@ -44,6 +44,7 @@ func TestPlan(t *testing.T) {
 		"nor is draining another lineage":         {before: leaving, notes: notes{a: draining("K", 9, one), b: {}}, want: leaving},
 		"a new lineage waits for every member":    {closed: true, notes: notes{a: at(1), b: {Lineage: "K"}}},
 		"a new lineage waits for the unknown":     {closed: true, incomplete: true, notes: notes{a: at(1)}},
+		"a new lineage keeps busy slots back":     {closed: true, notes: notes{a: draining("L", 1, two), b: at(1)}, want: grants{a: {Slots: one, Leaving: two, LeavingSince: 8}, b: {}}},
 		"a new lineage opens":                     {closed: true, notes: notes{a: at(1)}, want: grants{a: {Slots: one}}},
 	}
 	for name, test := range tests {

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"net/http"
 	"slices"
 	"strings"
 )
@@ -71,7 +72,9 @@ func Check(log io.Reader, opts Options) (*Report, error) {
 	report := &Report{Judged: map[Rule]int{}}
 	opts.findRoots(requests)
 	for _, r := range requests {
-		if r.byFleet && r.isWrite() && r.root == "" && r.resource != "leases" && !slices.Contains(opts.Shared, firstWord(r.name)) && !slices.Contains(opts.Shared, r.name) {
+		// A create has no name in the log if the server turned it away unread, as when it is too busy.
+		unread := r.verb == "create" && r.name == "" && r.sent == nil && r.code >= http.StatusBadRequest
+		if r.byFleet && r.isWrite() && !unread && r.root == "" && r.resource != "leases" && !slices.Contains(opts.Shared, firstWord(r.name)) && !slices.Contains(opts.Shared, r.name) {
 			report.judge(OneWriter, false, r, "it belongs to no root")
 		}
 	}
