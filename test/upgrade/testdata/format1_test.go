@@ -50,9 +50,9 @@ func underFormat1(t *testing.T, script func(s *simulation, leader, member *proce
 	for seed := range uint64(5) {
 		synctest.Test(t, func(t *testing.T) {
 			simulate(t, seed, func(s *simulation) {
-				leader := s.startProgram("a", nominal, format1)
+				leader := s.startProgram("b", nominal, format1)
 				s.wait(time.Second)
-				member := s.start("b", nominal)
+				member := s.start("a", nominal)
 				s.start("c", nominal)
 				s.settle(2 * nominal)
 				s.wait(s.between(0, nominal))
