@@ -104,10 +104,10 @@ func routers() map[string]router {
 		"TCPRoute":  stream("TCPRoute", ""),
 		"TLSRoute":  stream("TLSRoute", "hostnames: [shop.test], "),
 		"Istio": {
-			object:  `{apiVersion: networking.istio.io/v1, kind: VirtualService, metadata: {name: route}, spec: {hosts: [shop.test], http: [PARTS]}}`,
+			object:  `{apiVersion: networking.istio.io/v1beta1, kind: VirtualService, metadata: {name: route}, spec: {hosts: [shop.test], http: [PARTS]}}`,
 			part:    `{name: APP, route: [{destination: {host: APP-stable}, weight: 100}, {destination: {host: APP-canary}, weight: 0}]}`,
 			routing: `istio: {virtualService: {name: route, routes: [APP]}}`,
-			ref:     "networking.istio.io/v1 VirtualService route",
+			ref:     "networking.istio.io/v1beta1 VirtualService route",
 			shares:  `.spec.http[] | if .mirror then "\(.mirror.host)=\(.mirrorPercentage.value)%" else .route[] | "\(.destination.host)=\(.weight)" end`,
 			steps:   headerStep + mirrorStep + trialStep, want: "canary=100,canary=35%,stable=75,canary=20,trial=5",
 		},
@@ -195,13 +195,13 @@ func TestDeletingARolloutSparesItsNeighboursSubsets(t *testing.T) {
 	t.Parallel()
 	for name, deleted := range map[string]int{"the first": 0, "the second": 1} {
 		t.Run(name, func(t *testing.T) {
-			const rule = "networking.istio.io/v1 DestinationRule route"
+			const rule = "networking.istio.io/v1beta1 DestinationRule route"
 			a := newApp(t)
 			apps := []*app{a, a.neighbour()}
 			both := func(part string) string { return apps[0].fill(part) + ", " + apps[1].fill(part) }
-			bed.Apply(t, a.ns, `{apiVersion: networking.istio.io/v1, kind: VirtualService, metadata: {name: route}, spec: {hosts: [web], http: [`+
+			bed.Apply(t, a.ns, `{apiVersion: networking.istio.io/v1beta1, kind: VirtualService, metadata: {name: route}, spec: {hosts: [web], http: [`+
 				both(`{name: APP, route: [{destination: {host: web, subset: APP-old}, weight: 100}, {destination: {host: web, subset: APP-new}}]}`)+`]}}`)
-			bed.Apply(t, a.ns, `{apiVersion: networking.istio.io/v1, kind: DestinationRule, metadata: {name: route}, spec: {host: web, subsets: [`+
+			bed.Apply(t, a.ns, `{apiVersion: networking.istio.io/v1beta1, kind: DestinationRule, metadata: {name: route}, spec: {host: web, subsets: [`+
 				both(`{name: APP-old, labels: {app: APP}}, {name: APP-new, labels: {app: APP}}`)+`]}}`)
 			expect := func(app *app, hash string) {
 				t.Helper()

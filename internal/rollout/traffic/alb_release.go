@@ -34,9 +34,9 @@ func releaseActions(ingress *networkingv1.Ingress, keys []string) {
 	}
 	for _, key := range keys {
 		_, name, _ := strings.Cut(key, "/actions.")
-		action, ours := parseSplit(ingress.Annotations[key])
+		action, ours := parseAction(ingress.Annotations[key])
 		switch targets := action.ForwardConfig.TargetGroups; {
-		case !ours:
+		case !ours || len(targets) < 2:
 		case needsAction(ingress, name):
 			stable := targets[len(targets)-1]
 			stable.Weight = 100
@@ -49,13 +49,13 @@ func releaseActions(ingress *networkingv1.Ingress, keys []string) {
 	}
 }
 
-// parseSplit reports whether an action is as a Rollout writes it, with the stable Service last, and not the user's by now.
-func parseSplit(text string) (action albAction, ours bool) {
+// parseAction reports whether an action is as a Rollout writes it, with the stable Service last, and not the user's by now.
+func parseAction(text string) (action albAction, ours bool) {
 	if json.Unmarshal([]byte(text), &action) != nil {
 		return action, false
 	}
 	again, err := json.Marshal(action)
-	return action, err == nil && string(again) == text && len(action.ForwardConfig.TargetGroups) > 1
+	return action, err == nil && string(again) == text
 }
 
 func removePaths(ingress *networkingv1.Ingress, action string) {

@@ -44,12 +44,13 @@ func (r *Routers) ReleaseOrphan(ctx context.Context, ref Ref, holder client.Obje
 	return withoutMisfits((&editor{Routers: r}).giveBack(ctx, ref, claim{holder: holder}))
 }
 
-// Release gives back an object that a Rollout no longer names. A canary Ingress is deleted.
+// Release gives back an object that a Rollout no longer names. A canary Ingress is deleted. With ping-pong, it has
+// to be called again after each promotion.
 func (r *Routers) Release(ctx context.Context, ref Ref, ro *v1alpha1.Rollout) error {
 	e := &editor{Routers: r}
 	if ref.Kind == ingressKind && ref.Key.Namespace == ro.Namespace {
 		ingress := &networkingv1.Ingress{}
-		if err := r.client.Get(ctx, ref.Key, ingress); err != nil {
+		if err := r.track(ctx, ref.Key, ingress); err != nil {
 			return client.IgnoreNotFound(err)
 		}
 		if canaryIngressOwner(ingress) == ro.Name && metav1.IsControlledBy(ingress, ro) {
@@ -60,7 +61,7 @@ func (r *Routers) Release(ctx context.Context, ref Ref, ro *v1alpha1.Rollout) er
 	if err != nil {
 		return err
 	}
-	return withoutMisfits(e.giveBack(ctx, ref, c))
+	return withoutMisfits(errors.Join(e.giveBack(ctx, ref, c), e.followStable(ctx, ref, ro)))
 }
 
 // withdraw takes the canary's traffic off the objects that a pass could not route, as far as their marks allow.

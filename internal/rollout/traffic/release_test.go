@@ -140,6 +140,26 @@ func TestAPairThatIsReplacedGetsItsWeightBack(t *testing.T) {
 	w.expect("HTTPRoute", `[.spec.rules[] | [.backendRefs[].weight]]`, `[[100,0],[80,20],[1]]`)
 }
 
+func TestADroppedRouteFollowsPingAndPong(t *testing.T) {
+	const target = `.metadata.annotations["alb.ingress.kubernetes.io/actions.root"] | fromjson | [.ForwardConfig.TargetGroups[].ServiceName]`
+	const pingPong = `{stableService: "", canaryService: "", pingPong: {pingService: a-stable, pongService: a-canary}}`
+	w := newWorld(t, traefikService, strings.Replace(ingress, "a-stable, port: {number: 80}", "root, port: {name: use-annotation}", 1))
+	ro := rollout(t, "a", `{alb: {ingress: web, servicePort: 80, rootService: root}, `+viaTraefik[1:], pingPong)
+	w.serve(ro, Split{Weight: 20, StablePingPong: v1alpha1.PPPing})
+	reroute(t, ro, viaIstio, pingPong)
+	for _, c := range []struct {
+		stable          v1alpha1.PingPongType
+		weights, target string
+	}{{v1alpha1.PPPing, "[100,0]", "[a-stable]"}, {v1alpha1.PPPong, "[0,100]", "[a-canary]"}, {v1alpha1.PPPing, "[100,0]", "[a-stable]"}} {
+		ro.Status.Canary.StablePingPong = c.stable
+		for _, ref := range Recorded(ro) {
+			must(t, w.Release(t.Context(), ref, ro))
+		}
+		w.expect("TraefikService", `[.spec.weighted.services[:2][].weight]`, c.weights)
+		w.expect("Ingress", target, c.target)
+	}
+}
+
 func TestAnALBActionThatAPathNeedsStays(t *testing.T) {
 	const action = `.metadata.annotations["alb.ingress.kubernetes.io/actions.a-stable"]`
 	object := strings.Replace(ingress, "a-stable, port: {number: 80}", "a-stable, port: {name: use-annotation}", 1)

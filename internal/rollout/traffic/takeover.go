@@ -49,8 +49,8 @@ func (e *editor) claimOf(ctx context.Context, ro *v1alpha1.Rollout) (claim, erro
 		}
 	}
 	add(services{weights.Stable.ServiceName, weights.Canary.ServiceName})
-	if canary := ro.Spec.Strategy.Canary; canary != nil && canary.PingPong != nil {
-		add(plan{rollout: ro, Split: Split{StablePingPong: ro.Status.Canary.StablePingPong}}.pingPongServices())
+	if sides, ok := roles(ro); ok {
+		add(sides)
 	}
 	rules, err := e.list(ctx, destinationRuleKind, client.InNamespace(ro.Namespace))
 	for _, rule := range rules {

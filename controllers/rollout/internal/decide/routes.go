@@ -24,10 +24,13 @@ type ReleaseRoute struct {
 func (p *pass) releaseRoutes() string {
 	held := slices.Clone(p.Routes.Named)
 	for _, route := range p.Routes.Dropped {
-		if p.stableServiceEmpty() && !route.PinsSubsets() {
-			held = append(held, route)
-		} else {
+		waits := p.stableServiceEmpty() && !route.PinsSubsets()
+		if !waits {
 			p.doQuietly(ReleaseRoute{Route: route})
+		}
+		// Ping and pong swap at each promotion, so a route that leads to either has to follow them.
+		if canary := p.spec.Strategy.Canary; waits || canary != nil && canary.PingPong != nil && !route.PinsSubsets() {
+			held = append(held, route)
 		}
 	}
 	if p.Routes.BySelector && !p.promoted() && !p.Status.Abort {
