@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
@@ -35,7 +36,18 @@ func (r *reconciler) reconcile(ctx context.Context, stream *isv1.ImageStream) (t
 		return 0, err
 	}
 	r.events.Record(ctx, stream, plan.Events...)
-	return plan.Again, errors.Join(fetchErr, copyErr)
+	return plan.Again, errors.Join(fetchErr, copyErr, r.noteImages(ctx, stream, plan.Images))
+}
+
+func (r *reconciler) noteImages(ctx context.Context, stream *isv1.ImageStream, images string) error {
+	if stream.Annotations[imagetag.AnnotationImages] == images {
+		return nil
+	}
+	noted := stream.DeepCopy()
+	if metav1.SetMetaDataAnnotation(&noted.ObjectMeta, imagetag.AnnotationImages, images); images == "" {
+		delete(noted.Annotations, imagetag.AnnotationImages)
+	}
+	return client.IgnoreNotFound(r.client.Patch(ctx, noted, optimistic.MergeFrom(stream)))
 }
 
 // fetch returns the answers that have come, and asks for the rest.

@@ -38,7 +38,7 @@ func Command(*kube.Flags) *cobra.Command {
 
 The manifests go to standard output. What cannot be carried over, or needs attention, is named on standard error.`,
 		Example: `  flotilla convert -f template.json -p NAME=shop | kubectl apply -f -
-  oc get dc,is,svc -o yaml | flotilla convert -f - > shop.yaml`,
+  oc get dc,rc,is,svc -o yaml | flotilla convert -f - > shop.yaml`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}

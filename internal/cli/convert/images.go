@@ -81,6 +81,7 @@ func (c *converter) carryTags(obj *unstructured.Unstructured) {
 			c.export.tags[imagetag.Ref{Stream: types.NamespacedName{Namespace: stream.Namespace, Name: stream.Name}, Tag: history.Tag}] = image
 		}
 	}
+	unstructured.RemoveNestedField(obj.Object, "metadata", "annotations", imagetag.AnnotationImages)
 	if len(exported) > 0 {
 		text, _ := json.Marshal(exported) // plain data
 		annotate(obj, imagetag.AnnotationExported, string(text))

@@ -14,6 +14,9 @@ import (
 // registry's tags may have moved on since they were imported.
 const AnnotationExported = "flotilla.dev/exported-tags"
 
+// AnnotationImages has the same form. The controller keeps it up to date, as a backup is restored without its status.
+const AnnotationImages = "flotilla.dev/images"
+
 // Exported is a tag as it was in the cluster that its stream came from.
 type Exported struct {
 	Image string `json:"image"`

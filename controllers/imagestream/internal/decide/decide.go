@@ -59,6 +59,8 @@ type Failure struct{ Reason, Message string }
 type Plan struct {
 	Status isv1.ImageStreamStatus
 	Events []events.Event // of failures that are new
+	// Images is the value for imagetag.AnnotationImages, or "" for none.
+	Images string
 	Again  time.Duration
 }
 
@@ -72,7 +74,8 @@ type pass struct {
 func newPass(o Observed, now time.Time) *pass {
 	requests, _ := o.Stream.Requests() // problems reports the error
 	p := &pass{Observed: o, now: now, Plan: Plan{Status: *o.Stream.Status.DeepCopy()}, requests: requests}
-	p.takeExport()
+	p.Images = o.Stream.Annotations[imagetag.AnnotationImages]
+	p.takeImages()
 	return p
 }
 
@@ -113,6 +116,7 @@ func Decide(o Observed, now time.Time) Plan {
 	p.dropRemoved(tags)
 	p.follow(tags)
 	p.summarise()
+	p.noteImages(tags)
 	return p.Plan
 }
 

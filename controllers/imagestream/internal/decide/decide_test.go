@@ -191,6 +191,21 @@ func TestAMovedStreamBeginsWithTheImagesThatItHad(t *testing.T) {
 	}
 }
 
+func TestARestoredStreamKeepsItsImages(t *testing.T) {
+	w := newWorld(tags(docker("a", "r/app:1", ""), docker("b", "r/app:1", "")))
+	w.Stream.Annotations = map[string]string{imagetag.AnnotationExported: `{"a": {"image": "old", "from": "r/app:1"}}`}
+	w.settle()
+	w.Stream.Annotations[isv1.AnnotationImport] = `{"a": "x"}`
+	w.edit(tags(docker("a", "r/app:1", ""), docker("b", "r/app:3", "")))
+	w.Stream.Annotations[imagetag.AnnotationImages] = w.settle().Images
+
+	w.Stream.Status = isv1.ImageStreamStatus{}
+	w.registry["r/app:1"], w.registry["r/app:3"] = "pushed since", "three"
+	if w.settle(); w.tags() != "a=one b=three ExportTaken" {
+		t.Errorf("got %q", w.tags())
+	}
+}
+
 func TestOnlyARequestImportsAgain(t *testing.T) {
 	w := newWorld(tags(docker("a", "r/app:1", "generation: 2")))
 	for i, step := range []struct {

@@ -2,6 +2,7 @@ package decide
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,21 +15,59 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 )
 
-// takeExport gives the tags the images that they had where the stream came from, as if they had just been imported. It
-// does so once for each export, so that applying the same file again moves no tag back.
-func (p *pass) takeExport() {
-	exported, _ := imagetag.ExportedTags(p.Stream) // problems reports the error
-	if len(exported) == 0 {
-		return
-	}
-	message := fmt.Sprintf("The tags began with the images of export %.6x", sha256.Sum256([]byte(p.Stream.Annotations[imagetag.AnnotationExported])))
-	if taken := meta.FindStatusCondition(p.Status.Conditions, isv1.ConditionExportTaken); taken != nil && taken.Message == message || problems(p.Stream) != "" {
-		return
-	}
-	meta.SetStatusCondition(&p.Status.Conditions, metav1.Condition{
-		Type: isv1.ConditionExportTaken, Status: metav1.ConditionTrue, Reason: "Converted", Message: message, LastTransitionTime: p.stamp(),
-	})
+// maxNote leaves room among a stream's annotations. One with more tags than fit has the rest imported afresh after a restore.
+const maxNote = 64 << 10
 
+// takeImages gives the tags of a stream that was moved or restored the images that they had before.
+func (p *pass) takeImages() {
+	restored := len(p.Status.Tags)+len(p.Status.Imports) == 0 && p.Stream.Annotations[imagetag.AnnotationImages] != ""
+	if !restored && p.Stream.Annotations[imagetag.AnnotationExported] == "" || problems(p.Stream) != "" {
+		return
+	}
+	images, _ := imagetag.ExportedTags(p.Stream) // problems reports the error
+	if len(images) > 0 && !p.markExport() {
+		images = nil
+	}
+	var noted map[string]imagetag.Exported
+	if restored && json.Unmarshal([]byte(p.Stream.Annotations[imagetag.AnnotationImages]), &noted) == nil {
+		images = noted
+	}
+	if len(images) > 0 {
+		p.seed(images)
+	}
+}
+
+// markExport reports whether the export is new, so that applying the same file again moves no tag back.
+func (p *pass) markExport() bool {
+	return meta.SetStatusCondition(&p.Status.Conditions, metav1.Condition{
+		Type: isv1.ConditionExportTaken, Status: metav1.ConditionTrue, Reason: "Converted", LastTransitionTime: p.stamp(),
+		Message: fmt.Sprintf("The tags began with the images of export %.6x", sha256.Sum256([]byte(p.Stream.Annotations[imagetag.AnnotationExported]))),
+	})
+}
+
+// noteImages leaves out a tag that has yet to get the image of its source, which a restore should then ask for.
+func (p *pass) noteImages(tags []tag) {
+	specs, _ := imagetag.SpecTags(p.Stream)
+	pending := map[string]bool{}
+	for _, t := range tags {
+		record := p.Status.Import(t.name)
+		pending[t.name] = record == nil || record.Source != t.source() || record.Failures > 0 && !t.scheduled
+	}
+	noted, size := map[string]imagetag.Exported{}, 0
+	for _, history := range p.Status.Tags {
+		note := imagetag.Exported{Image: p.Status.Image(history.Tag), From: imagetag.SourceName(p.Stream, specs, history.Tag)}
+		if size += len(history.Tag) + len(note.Image) + len(note.From); note.Image != "" && !pending[history.Tag] && size <= maxNote {
+			noted[history.Tag] = note
+		}
+	}
+	if p.Images = ""; len(noted) > 0 {
+		text, _ := json.Marshal(noted) // plain data
+		p.Images = string(text)
+	}
+}
+
+// seed points tags at images, as if they had just been imported.
+func (p *pass) seed(exported map[string]imagetag.Exported) {
 	specs, _ := imagetag.SpecTags(p.Stream)
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(exported)), func(name string) bool {
 		return !imagetag.ValidTag(name) || exported[name].Image == "" || exported[name].From != imagetag.SourceName(p.Stream, specs, name)
