@@ -40,20 +40,22 @@ func TestModel(t *testing.T) {
 		m.editStrategy()
 
 		acts := map[string]func(){
-			"push": func() { m.push(rapid.SampledFrom([]string{"good", "good", "broken"}).Draw(t, "image")) }, "push again": func() { m.push("good") },
+			"push": func() { m.push("good") }, "push broken": func() { m.push("broken") },
 			"scale":  func() { m.setReplicas(rapid.Int32Range(0, 8).Draw(t, "replicas")) },
 			"latest": m.ask, "cancel": m.cancel, "retry": m.retry, "undo": m.undo, "strategy": m.editStrategy,
 			"pause": m.togglePause, "invalid": m.toggleValidity, "delete version": m.deleteVersion, "delete hook": m.deleteHook, "restore": m.restore,
 			"crash": m.crashPods, "quota": func() { m.quota = rapid.Int32Range(0, 8).Draw(t, "quota") }, "admission": m.toggleAdmission,
 			"freeze": func() { m.now = m.now.Add(time.Duration(rapid.IntRange(5, 100).Draw(t, "seconds")) * time.Second) },
+			"calm":   func() { m.calm(4) },
 		}
-		names := slices.Sorted(maps.Keys(acts))
+		// The first ones are drawn most often.
+		names := append([]string{"push", "scale", "cancel", "push broken", "calm"}, slices.Sorted(maps.Keys(acts))...)
 		for range 20 {
 			acts[rapid.SampledFrom(names).Draw(t, "act")]()
-			for range rapid.IntRange(0, 5).Draw(t, "ticks") {
+			for range rapid.SampledFrom([]int{2, 1, 0, 3, 5}).Draw(t, "ticks") {
 				// A handover or a crash may come after any write.
 				m.step(rapid.SampledFrom([]int{-1, -1, -1, 0, 1, 2}).Draw(t, "writes"))
-				m.runCluster(rapid.Int32Range(-1, 4).Draw(t, "ripen"), rapid.SampledFrom([]corev1.PodPhase{"Succeeded", "Succeeded", "Running", "Failed"}).Draw(t, "hooks"))
+				m.runCluster(rapid.SampledFrom([]int32{1, 8, 0, -1, 2}).Draw(t, "ripen"), rapid.SampledFrom([]corev1.PodPhase{"Succeeded", "Succeeded", "Running", "Failed"}).Draw(t, "hooks"))
 			}
 		}
 		m.recover()
@@ -173,9 +175,11 @@ func (m *model) ask() {
 	m.request(m.name("request-"))
 }
 
+func (m *model) anyVersion() int { return rapid.IntRange(0, len(m.Versions)-1).Draw(m.draw, "version") }
+
 func (m *model) undo() {
 	if len(m.Versions) > 0 {
-		m.rules.image, m.rules.asked = imageOf(rapid.SampledFrom(m.Versions).Draw(m.draw, "version")), true
+		m.rules.image, m.rules.asked = imageOf(m.Versions[m.anyVersion()]), true
 		m.setImage(m.rules.image)
 		m.request(m.name(dcv1.UndoPrefix))
 	}
@@ -224,14 +228,14 @@ func (m *model) toggleAdmission() {
 
 func (m *model) crashPods() {
 	if len(m.Versions) > 0 {
-		status := &rapid.SampledFrom(m.Versions).Draw(m.draw, "version").Status
+		status := &m.Versions[m.anyVersion()].Status
 		status.AvailableReplicas = rapid.Int32Range(0, status.AvailableReplicas).Draw(m.draw, "left")
 	}
 }
 
 func (m *model) deleteVersion() {
 	if len(m.Versions) > 0 {
-		i := rapid.IntRange(0, len(m.Versions)-1).Draw(m.draw, "version")
+		i := m.anyVersion()
 		m.rules.deleted = m.rules.deleted || m.Versions[i].Name == m.rules.newest
 		m.Versions, m.era = slices.Delete(m.Versions, i, i+1), m.name("/")
 	}

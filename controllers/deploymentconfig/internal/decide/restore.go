@@ -21,7 +21,10 @@ const restoreWait = 10 * time.Minute
 type deployed struct {
 	UID     types.UID `json:"uid"`
 	Version int64     `json:"version"`
-	Request string    `json:"request,omitempty"`
+	// Fallback is the last good version before that one.
+	Fallback int64 `json:"fallback,omitempty"`
+	// Request tells a request that is in the backup from one that is made to end the wait.
+	Request string `json:"request,omitempty"`
 }
 
 // awaitsRestore reports a config that has come back before its versions. To go on would run their hooks again.
@@ -33,7 +36,7 @@ func (p *pass) awaitsRestore() bool {
 	if request := p.dc.OpenRequest(); request != "" && request != before.Request {
 		return false
 	}
-	if p.restored(before.Version) || slices.ContainsFunc(p.versions, p.madeHere) {
+	if p.restored(before) || slices.ContainsFunc(p.versions, p.madeHere) {
 		return false
 	}
 	until := p.dc.CreationTimestamp.Add(restoreWait)
@@ -45,16 +48,13 @@ func (p *pass) awaitsRestore() bool {
 	return true
 }
 
-// restored reports whether the latest version is back and, if that had failed, the one that had the pods.
-func (p *pass) restored(version int64) bool {
-	latest, active := p.latest(), p.active()
-	if latest == nil || dcversion.Number(latest) < version {
+// restored reports whether the latest version is back, and the last good one. They come in the order of their names.
+func (p *pass) restored(before deployed) bool {
+	if latest := p.latest(); latest == nil || dcversion.Number(latest) < before.Version {
 		return false
 	}
-	if dcversion.Phase(latest) != openshift.DeploymentStatusFailed || version == 1 || p.dc.Spec.Replicas == 0 {
-		return true
-	}
-	return active != nil && size(active) > 0
+	active := p.active()
+	return before.Fallback == 0 || active != nil && dcversion.Number(active) >= before.Fallback
 }
 
 func (p *pass) madeHere(rc *corev1.ReplicationController) bool {
@@ -68,9 +68,11 @@ func (p *pass) remember() {
 	if status.LatestVersion == 0 {
 		return
 	}
-	now := deployed{UID: p.dc.UID, Version: status.LatestVersion}
-	if status.Request != nil {
-		now.Request = status.Request.ID
+	now := deployed{UID: p.dc.UID, Version: status.LatestVersion, Request: p.dc.Annotations[dcv1.AnnotationDeploy]}
+	for _, rc := range p.versions {
+		if dcversion.Number(rc) < now.Version && dcversion.Phase(rc) == openshift.DeploymentStatusComplete {
+			now.Fallback = dcversion.Number(rc)
+		}
 	}
 	if text, _ := json.Marshal(now); string(text) != p.dc.Annotations[dcv1.AnnotationDeployed] { // plain fields
 		p.plan.Deployed = string(text)

@@ -73,14 +73,15 @@ func (r *rollout) keepServing() {
 }
 
 func (r *rollout) retireOthers() {
-	wanted, desired := []*corev1.ReplicationController{r.rc}, int32(0)
+	wanted, needed := []*corev1.ReplicationController{r.rc}, int32(0)
 	if r.old != nil {
 		wanted = append(wanted, r.old)
 	}
-	if rolls(r.config.Spec.Strategy) {
-		desired = r.desired
+	if strategy := r.config.Spec.Strategy; rolls(strategy) {
+		_, unavailable := dcspec.Bounds(strategy.RollingParams, r.desired)
+		needed = r.desired - unavailable
 	}
-	r.retire(desired, wanted...)
+	r.retire(r.desired, needed, wanted...)
 }
 
 // stop ends the old pods. Like OpenShift, it carries on when they outlast the timeout.

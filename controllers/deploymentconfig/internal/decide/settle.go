@@ -20,7 +20,7 @@ func (p *pass) settle() {
 		return
 	}
 	if active == nil {
-		p.retire(0)
+		p.retire(0, 0)
 		return
 	}
 	spec, replicas := p.dc.Spec, size(active)
@@ -38,7 +38,7 @@ func (p *pass) settle() {
 		replicas = max(replicas, spec.Replicas)
 	}
 	resize(active, replicas)
-	p.retire(replicas, active)
+	p.retire(replicas, replicas, active)
 }
 
 func (p *pass) inForce() bool { return !p.dc.Spec.Paused && p.invalid == "" }
@@ -47,11 +47,11 @@ func (p *pass) inForce() bool { return !p.dc.Spec.Paused && p.invalid == "" }
 // it is what a misspelt field reads as, and would let a version complete without one working pod.
 func (p *pass) followsReplicas() bool { return !p.dc.Spec.Paused && p.dc.Spec.Replicas > 0 }
 
-// retire empties all versions but the wanted ones. While those have under half of the desired pods available, a version
-// that failed after the last good one keeps enough working pods to make up that half.
-func (p *pass) retire(desired int32, wanted ...*corev1.ReplicationController) {
+// retire empties all versions but the wanted ones. While those have fewer pods available than are needed, and than half
+// of the desired ones, a version that failed after the last good one keeps enough working pods to make up for that.
+func (p *pass) retire(desired, needed int32, wanted ...*corev1.ReplicationController) {
 	half := (desired + 1) / 2
-	lacking := half
+	lacking := min(half, needed)
 	for _, rc := range wanted {
 		lacking -= available(rc)
 	}
@@ -70,7 +70,7 @@ func (p *pass) retire(desired int32, wanted ...*corev1.ReplicationController) {
 		}
 		if resize(rc, kept); kept > 0 {
 			lacking -= kept
-			p.serving = fmt.Sprintf("%q keeps %d pods until half of the %d that replace them are available", rc.Name, kept, desired)
+			p.serving = fmt.Sprintf("%q keeps %d pods until %d others are available", rc.Name, kept, min(half, needed))
 		}
 	}
 }
