@@ -23,23 +23,23 @@ const (
 	perHost      = 16
 	perNamespace = 8
 	// Answers that are not small are received, and wait for their share of the budget, in this many buffers.
-	buffers        = 8
-	buffersPerHost = 2
+	buffers, buffersPerNamespace, buffersPerHost = 8, 4, 2
 )
 
 var errTooLong = fmt.Errorf("the answer is longer than the limit of %d bytes", maxAnswer)
 
 // limits are what all the measurements of a replica share.
 type limits struct {
-	memory                   *limit.Memory
-	hosts, namespaces        *lanes.Lanes
-	buffers, buffersForHosts *lanes.Lanes
+	memory            *limit.Memory
+	hosts, namespaces *lanes.Lanes
+
+	buffers, namespaceBuffers, hostBuffers *lanes.Lanes
 }
 
 func newLimits(memory *limit.Memory) *limits {
 	return &limits{
 		memory: memory, hosts: lanes.New(perHost), namespaces: lanes.New(perNamespace),
-		buffers: lanes.New(buffers), buffersForHosts: lanes.New(buffersPerHost),
+		buffers: lanes.New(buffers), namespaceBuffers: lanes.New(buffersPerNamespace), hostBuffers: lanes.New(buffersPerHost),
 	}
 }
 
@@ -94,7 +94,7 @@ func (x *exchange) roundTrip(transport http.RoundTripper, request *http.Request)
 		return nil, err
 	}
 	if body.Len() == smallAnswer {
-		leave, err := enter(ctx, turn{x.buffersForHosts, host}, turn{x.buffers, ""})
+		leave, err := enter(ctx, turn{x.hostBuffers, host}, turn{x.namespaceBuffers, x.namespace}, turn{x.buffers, ""})
 		if err != nil {
 			return nil, err
 		}
@@ -138,21 +138,23 @@ type turn struct {
 	name  string
 }
 
-// enter takes the narrow turn first, so that those who share it never fill the wide lane.
-func enter(ctx context.Context, narrow, wide turn) (leave func(), err error) {
-	leaveNarrow, err := narrow.lanes.Enter(ctx, narrow.name)
-	if err != nil {
-		return nil, err
+// enter takes turns from the narrowest lane to the widest, so that those who share a narrow one never fill a wide one.
+func enter(ctx context.Context, turns ...turn) (leave func(), _ error) {
+	var taken []func()
+	leave = func() {
+		for _, leaveOne := range taken {
+			leaveOne()
+		}
 	}
-	leaveWide, err := wide.lanes.Enter(ctx, wide.name)
-	if err != nil {
-		leaveNarrow()
-		return nil, err
+	for _, t := range turns {
+		leaveOne, err := t.lanes.Enter(ctx, t.name)
+		if err != nil {
+			leave()
+			return nil, err
+		}
+		taken = append(taken, leaveOne)
 	}
-	return func() {
-		leaveWide()
-		leaveNarrow()
-	}, nil
+	return leave, nil
 }
 
 // decodedSize is the most memory that JSON takes, with its copies, once it is decoded. Small objects take over 50 times their text.
