@@ -1,9 +1,9 @@
 package application
 
 import (
+	"bytes"
 	"context"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -29,8 +29,11 @@ func (f *refresh) automate(ctx context.Context, c report.Comparison) operation.D
 	}
 	// Any other failure means that the last revision is gone or broken, and so unlike this one.
 	switch same, err := f.sameAs(ctx, last, c.Target); {
-	case pending(err) || (err != nil && !final(renderError{err})) || ctx.Err() != nil:
+	case pending(err) || ctx.Err() != nil:
 		return operation.Decision{Wait: retryPause}
+	case err != nil && !final(renderError{err}):
+		f.within(retryPause)
+		return operation.Decision{Refusal: fmt.Sprintf("Skipping sync attempt: the last synced revision cannot be compared for %s: %v", annotationPaths, err)}
 	case !same:
 		return decision
 	}
@@ -52,7 +55,7 @@ func (f *refresh) sameAs(ctx context.Context, last, current operation.Target) (b
 			return false, err
 		}
 	}
-	if !reflect.DeepEqual(rendered[0].Objects, rendered[1].Objects) {
+	if !slices.EqualFunc(rendered[0].Encoded, rendered[1].Encoded, bytes.Equal) {
 		return false, nil
 	}
 	changed, err := f.renderer.Changed(ctx, source.Request{

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/gitops/appstate"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
 	"github.com/flotilla-dev/flotilla/internal/gitops/project"
 	"github.com/flotilla-dev/flotilla/internal/gitops/settings"
@@ -16,6 +17,9 @@ import (
 )
 
 func (i *Inspector) application(_ context.Context, app *v1alpha1.Application) ([]string, error) {
+	if appstate.PluginUnknown(app) {
+		return said("its last render failed, so its status does not tell whether a plugin deployed it; let Argo CD render it first"), nil
+	}
 	if err := applicationAlone(app); err != nil || i.client == nil {
 		return messages(err), nil
 	}

@@ -157,7 +157,9 @@ func TestWhatAPluginRenderedIsNotTakenForAFolder(t *testing.T) {
 
 func TestACommitOutsideTheGeneratePathsStartsNoSync(t *testing.T) {
 	a := newApp(t)
-	revision := a.Repo.Commit(files{"app/all.yaml": configMap("a", "git")})
+	revision := a.Repo.Commit(files{
+		"app/kustomization.yaml": "resources: [../base]", "base/kustomization.yaml": "resources: [a.yaml]", "base/a.yaml": configMap("a", "git"),
+	})
 	a.Create(automated, "spec: {source: {path: app}}", "metadata: {annotations: {argocd.argoproj.io/manifest-generate-paths: '.; /shared/*.env'}}")
 	a.WaitSynced(revision)
 	a.edit(configMaps, "a", "data: {value: hotfix}")
@@ -167,6 +169,9 @@ func TestACommitOutsideTheGeneratePathsStartsNoSync(t *testing.T) {
 	a.equal("the last sync", app.Status.OperationState.SyncResult.Revision, revision)
 	a.WaitSynced(a.Push(files{"shared/prod.env": "a=b"}))
 	a.equal("a", a.Value("a"), "git")
+
+	// The paths leave out the base.
+	a.WaitSynced(a.Push(files{"base/a.yaml": configMap("a", "new")}))
 }
 
 func TestAPausedClusterAndVanishedSettings(t *testing.T) {

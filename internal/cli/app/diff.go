@@ -91,6 +91,10 @@ func printDiffs(out io.Writer, items []compare.Item, secrets hide.Rules) error {
 		if item.Refusal != nil || !item.Drifted() {
 			continue
 		}
+		if verdict := item.Prune(nil); item.Surplus() && verdict.Spared() {
+			fmt.Fprintf(out, "# %s has left the sources, and stays: %s\n", plain(objectName(item.Kind, item.Namespace, item.Name)), plain(verdict.Reason))
+			continue
+		}
 		before, after := item.Diff.Live, item.Diff.Predicted
 		if item.Surplus() {
 			before, after = item.Live.DeepCopy(), nil

@@ -70,6 +70,7 @@ func TestFiles(t *testing.T) {
 		{argo("Application", destination+"source: {repoURL: r, path: a}") + "status: {sourceType: Plugin}", "a plugin rendered"},
 		{argo("Application", destination+"source: {repoURL: r, path: a, directory: {recurse: true}}") + "status: {sourceType: Plugin}", ""},
 		{argo("Application", destination+"sources: [{repoURL: r, path: a}, {repoURL: r, ref: v}]") + "status: {sourceTypes: [Plugin, '']}", "a plugin rendered"},
+		{argo("Application", destination+"source: {repoURL: r, path: a}") + "status: {sync: {status: Unknown}, history: [{id: 0}]}", "whether a plugin deployed it"},
 		{argo("Application", destination+"source: {repoURL: r, path: a}, syncPolicy: {syncOptions: [Force=true]}"), "Force=true has no effect"},
 		{"{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm}, data: {resource.exclusion: x}}", "resource.exclusion has no effect"},
 		{"{apiVersion: v1, kind: Secret, metadata: {name: s, labels: {argocd.argoproj.io/secret-type: repository}}, stringData: {pasword: x}}", "pasword has no effect"},

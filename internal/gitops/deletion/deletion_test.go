@@ -169,6 +169,13 @@ func TestGuardsThatReadMoreThanTheObject(t *testing.T) {
 		return func(g *Guards) { g.Evidence = map[apply.Key]Evidence{apply.KeyOf(namespace): e} }
 	}
 	byLabel := func(g *Guards) { g.Tracking = tracking.Scheme{Method: tracking.Label, Label: "app"} }
+	owner := marked(object("ExternalSecret.example.com ns/a metadata: {uid: o}"), "shop")
+	owning := func(options string) func(*Guards) {
+		secret := object("Secret ns/a metadata: {ownerReferences: [{uid: o}], annotations: {@sync-options: '" + options + "'}}")
+		return func(g *Guards) {
+			g.Objects = func(yield func(_, _ *unstructured.Unstructured) bool) { yield(secret, secret) }
+		}
+	}
 	twin := object("Thing.new.example.com ns/a metadata: {uid: u}")
 	for name, c := range map[string]struct {
 		order Order
@@ -176,15 +183,18 @@ func TestGuardsThatReadMoreThanTheObject(t *testing.T) {
 		vary  func(*Guards)
 		want  Outcome
 	}{
-		"an empty namespace":      {prune, namespace, evidence(Evidence{}), Allow},
-		"a needed namespace":      {cascade, namespace, evidence(Evidence{Need: "yes"}), Keep},
-		"a prune in doubt":        {prune, namespace, evidence(Evidence{Err: errors.New("down")}), Keep},
-		"a cascade in doubt":      {cascade, namespace, evidence(Evidence{Err: errors.New("down")}), Wait},
-		"incomplete discovery":    {prune, marked(object(plain), "shop"), func(g *Guards) { g.Undiscovered = "a/v1" }, Keep},
-		"another's object":        {cascade, marked(object(plain), "other"), func(*Guards) {}, Disown},
-		"a hook's name is taken":  {Order{Cause: Hook}, marked(object(plain), "other"), func(*Guards) {}, Refuse},
-		"a copied label":          {prune, object(claim + " metadata: {labels: {app: shop}}"), byLabel, Disown},
-		"a label that a sync set": {prune, object(claim + " metadata: {labels: {app: shop}, managedFields: [{manager: argocd-controller}]}"), byLabel, Allow},
+		"an empty namespace":               {prune, namespace, evidence(Evidence{}), Allow},
+		"a needed namespace":               {cascade, namespace, evidence(Evidence{Need: "yes"}), Keep},
+		"a prune in doubt":                 {prune, namespace, evidence(Evidence{Err: errors.New("down")}), Keep},
+		"a cascade in doubt":               {cascade, namespace, evidence(Evidence{Err: errors.New("down")}), Wait},
+		"the owner of a manifest's object": {prune, owner, owning(""), Keep},
+		"such an owner in a cascade":       {cascade, owner, owning(""), Allow},
+		"the owner of a kept object":       {cascade, owner, owning("Delete=false"), Keep},
+		"incomplete discovery":             {prune, marked(object(plain), "shop"), func(g *Guards) { g.Undiscovered = "a/v1" }, Keep},
+		"another's object":                 {cascade, marked(object(plain), "other"), func(*Guards) {}, Disown},
+		"a hook's name is taken":           {Order{Cause: Hook}, marked(object(plain), "other"), func(*Guards) {}, Refuse},
+		"a copied label":                   {prune, object(claim + " metadata: {labels: {app: shop}}"), byLabel, Disown},
+		"a label that a sync set":          {prune, object(claim + " metadata: {labels: {app: shop}, managedFields: [{manager: argocd-controller}]}"), byLabel, Allow},
 		"one object in two groups": {prune, marked(object("Thing.old.example.com ns/a metadata: {uid: u}"), "shop"), func(g *Guards) {
 			g.Objects = func(yield func(_, _ *unstructured.Unstructured) bool) { yield(twin, twin) }
 		}, Disown},

@@ -42,6 +42,7 @@ func guards() []guard {
 		{removal, Keep, candidate.asksToStay},
 		{Prune, Keep, candidate.renderIsIncomplete},
 		{Prune, Keep, candidate.isInUse},
+		{removal, Keep, candidate.ownsAWantedObject},
 		{removal, Keep, candidate.holdsTheApplication},
 		{Recreate, Keep, candidate.appliesOnServer},
 		{Recreate, Keep, candidate.wouldCascade},
@@ -207,6 +208,15 @@ func (c candidate) renderIsIncomplete() string {
 func (c candidate) isInUse() string {
 	if user, ok := c.indexed().users[c.key]; ok {
 		return fmt.Sprintf("%s, which is in the sources, needs it", user)
+	}
+	return ""
+}
+
+// ownsAWantedObject looks ahead to the garbage collector, as when a Secret takes the place of its ExternalSecret.
+func (c candidate) ownsAWantedObject() string {
+	if dependent, ok := c.indexed().dependents[ownership{c.Live.GetUID(), c.Cause}]; ok {
+		orphans := c.Cause == Prune && c.Options.Value("PrunePropagationPolicy") == "orphan"
+		return when(!orphans, fmt.Sprintf("it owns %s, which would be deleted with it", dependent))
 	}
 	return ""
 }

@@ -17,14 +17,22 @@ type index struct {
 	// users holds a manifest for each Namespace, claim and volume that the manifests use.
 	users        map[apply.Key]apply.Key
 	statefulSets []apply.Key
+	// dependents holds, for an owner, an object that must outlive its prune or its cascade.
+	dependents map[ownership]apply.Key
 	// confirm holds the objects whose deletion must be confirmed, going by the status.
 	confirm map[apply.Key]bool
+}
+
+type ownership struct {
+	owner types.UID
+	cause Cause
 }
 
 func (g *Guards) indexed() *index {
 	g.once.Do(func() {
 		g.index = index{
-			wantedByUID: map[types.UID]apply.Key{}, missing: map[apply.Key]bool{}, users: map[apply.Key]apply.Key{}, confirm: map[apply.Key]bool{},
+			wantedByUID: map[types.UID]apply.Key{}, missing: map[apply.Key]bool{}, users: map[apply.Key]apply.Key{},
+			dependents: map[ownership]apply.Key{}, confirm: map[apply.Key]bool{},
 		}
 		for _, r := range g.App.Status.Resources {
 			g.index.confirm[keyOf(r)] = r.RequiresDeletionConfirmation
@@ -46,6 +54,9 @@ func (x *index) add(desired, live *unstructured.Unstructured) {
 	if is(key, kindStatefulSet) {
 		x.statefulSets = append(x.statefulSets, key)
 	}
+	if live != nil {
+		x.addOwners(live, desired != nil)
+	}
 	if desired == nil {
 		return
 	}
@@ -66,6 +77,17 @@ func (x *index) add(desired, live *unstructured.Unstructured) {
 	if is(key, kindClaim) {
 		volume, _, _ := unstructured.NestedString(cmp.Or(live, desired).Object, "spec", "volumeName")
 		use(apply.Key{Kind: kindVolume, Name: volume})
+	}
+}
+
+func (x *index) addOwners(live *unstructured.Unstructured, inSources bool) {
+	for _, owner := range live.GetOwnerReferences() {
+		if inSources || signOn(live, "Prune=false") != "" {
+			x.dependents[ownership{owner.UID, Prune}] = apply.KeyOf(live)
+		}
+		if signOn(live, "Delete=false") != "" {
+			x.dependents[ownership{owner.UID, Cascade}] = apply.KeyOf(live)
+		}
 	}
 }
 
