@@ -134,6 +134,7 @@ func (f *refresh) observe(ctx context.Context) (c report.Comparison, err error) 
 	f.memory.counts.setServer(subject.Cluster.Server)
 	if f.demand.fresh {
 		f.memory.view.Sweep()
+		f.memory.memo.Expire()
 		if f.demand.hard {
 			f.memory.memo.Clear()
 		}

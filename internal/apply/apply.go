@@ -5,6 +5,7 @@ package apply
 
 import (
 	"context"
+	"maps"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -18,6 +19,7 @@ import (
 // Applier writes to one cluster as one field manager.
 type Applier struct {
 	client client.Client
+	dryRun bool
 }
 
 // New returns an Applier whose writes are made as the field manager named.
@@ -27,7 +29,7 @@ func New(c client.Client, manager string) Applier {
 
 // DryRun returns an Applier whose writes are checked and answered by the server, but not stored.
 func (a Applier) DryRun() Applier {
-	return Applier{client: client.NewDryRunClient(a.client)}
+	return Applier{client: client.NewDryRunClient(a.client), dryRun: true}
 }
 
 // Mapper knows the cluster's kinds.
@@ -122,11 +124,15 @@ func Differ(a, b *unstructured.Unstructured) bool {
 // portable copies obj without the metadata that the server sets. Manifests saved from a cluster carry it,
 // and the server would refuse them or take it for a precondition.
 func portable(obj *unstructured.Unstructured) *unstructured.Unstructured {
-	obj = obj.DeepCopy()
-	for _, field := range []string{"creationTimestamp", "generation", "managedFields", "resourceVersion", "selfLink", "uid"} {
-		unstructured.RemoveNestedField(obj.Object, "metadata", field)
+	shallow := &unstructured.Unstructured{Object: maps.Clone(obj.Object)}
+	if metadata, ok := obj.Object["metadata"].(map[string]any); ok {
+		metadata = maps.Clone(metadata)
+		for _, field := range []string{"creationTimestamp", "generation", "managedFields", "resourceVersion", "selfLink", "uid"} {
+			delete(metadata, field)
+		}
+		shallow.Object["metadata"] = metadata
 	}
-	return obj
+	return shallow.DeepCopy()
 }
 
 func answer(obj *unstructured.Unstructured, err error) (*unstructured.Unstructured, error) {

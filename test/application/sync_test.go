@@ -172,10 +172,9 @@ func TestApplyOutOfSyncOnly(t *testing.T) {
 func TestValidation(t *testing.T) {
 	a := newApp(t)
 	a.start(manifest(configMaps, "a", "data: {value: '1'}\ncolour: red"))
-	a.Sync("")
-	a.WaitOperation(v1alpha1.OperationFailed, `unknown field "colour"`)
-	a.sync("syncOptions: [Validate=false]")
-	a.equal("a", a.Value("a"), "1")
+	a.equal("result", a.sync("").Status.OperationState.SyncResult.Resources[0].Message, "configmap/a created. Warning: the server did not store colour")
+	a.WaitCondition("UnknownFieldWarning", "colour")
+	a.equal("a", a.Value("a")+" "+resources(a.Get()), "1 a Synced")
 	a.Sync("syncOptions: [Prune=flase]")
 	a.WaitOperation(v1alpha1.OperationError, "Prune must be one of")
 }

@@ -85,8 +85,8 @@ func printDiffs(out io.Writer, items []compare.Item, secrets hide.Rules) error {
 	var refusals []error
 	differing := 0
 	for _, item := range items {
-		if item.Refusal != nil {
-			refusals = append(refusals, fmt.Errorf("%s: %w", item.Key, item.Refusal))
+		if err := errors.Join(item.Refusal, item.Doubt); err != nil {
+			refusals = append(refusals, fmt.Errorf("%s: %w", item.Key, err))
 		}
 		if item.Refusal != nil || !item.Drifted() {
 			continue

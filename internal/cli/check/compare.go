@@ -71,7 +71,8 @@ func (c *comparer) compareOne(ctx context.Context, key client.ObjectKey, f findi
 		how.Revisions = []string{app.Status.Sync.Revision}
 	}
 	subject, comparison, err := c.preview.Compare(ctx, app, how)
-	if how.NoDryRuns = apierrors.IsForbidden(err); how.NoDryRuns {
+	forbidden := func(item compare.Item) bool { return apierrors.IsForbidden(item.Rejection) }
+	if how.NoDryRuns = err == nil && slices.ContainsFunc(comparison.Items, forbidden); how.NoDryRuns {
 		subject, comparison, err = c.preview.Compare(ctx, app, how)
 	}
 	broken := errors.As(err, &compare.Fault{}) || errors.As(err, &preview.RenderError{}) && !errors.Is(err, source.ErrUnreachable)

@@ -29,9 +29,9 @@ type Input struct {
 	Live      Live
 	// ServerSide is the default for Applications whose compare-options do not say.
 	ServerSide bool
-	// NoDryRuns diffs everything here, for a user who may only read. It can miss a field that has left a manifest.
+	// NoDryRuns diffs everything here, for a user who may only read. It takes a surplus field of a list's item for a default.
 	NoDryRuns bool
-	// Memo, if set, saves repeating dry runs.
+	// Memo, if set, saves repeating merges and dry runs.
 	Memo *Memo
 }
 
@@ -47,6 +47,10 @@ type Item struct {
 	Unserved bool
 	// Refusal says why the object cannot be synced: the project forbids it, or it is malformed.
 	Refusal error
+	// Doubt says why it is not known whether a sync would change the object.
+	Doubt error
+	// Rejection is the server's refusal of a dry run of the object.
+	Rejection error
 	// SharedWith is the other Application that tracks the live object.
 	SharedWith string
 	Guards     *deletion.Guards
@@ -63,7 +67,7 @@ func (i Item) Status() v1alpha1.SyncStatusCode {
 	switch {
 	case i.Hook || i.Disowned():
 		return ""
-	case i.Refusal != nil:
+	case i.Refusal != nil || i.Doubt != nil:
 		return v1alpha1.SyncUnknown
 	case i.Surplus() || i.Diff.Modified:
 		return v1alpha1.OutOfSync
@@ -76,7 +80,7 @@ func (i Item) Drifted() bool {
 	if i.Surplus() {
 		return !i.Disowned() && !slices.Contains(directive.Split(apply.Annotation(i.Live, v1alpha1.AnnotationCompareOptions)), "IgnoreExtraneous")
 	}
-	return !i.Hook && i.Status() != v1alpha1.Synced
+	return !i.Hook && i.Doubt == nil && i.Status() != v1alpha1.Synced
 }
 
 // Comparison is the outcome for one Application.
@@ -91,6 +95,9 @@ type Comparison struct {
 func (c *Comparison) Status() v1alpha1.SyncStatusCode {
 	if slices.ContainsFunc(c.Items, Item.Drifted) {
 		return v1alpha1.OutOfSync
+	}
+	if slices.ContainsFunc(c.Items, func(item Item) bool { return item.Doubt != nil }) {
+		return v1alpha1.SyncUnknown
 	}
 	return v1alpha1.Synced
 }
@@ -114,14 +121,8 @@ func (s *Subject) Compare(ctx context.Context, in Input) (*Comparison, error) {
 		return nil, err
 	}
 	c.warnOfUnknown(s.SyncOptions(), "spec.syncPolicy")
-	for i := range c.Items {
-		item := &c.Items[i]
-		if item.Hook || item.Desired == nil || item.Refusal != nil {
-			continue
-		}
-		if err := s.diff(ctx, in, item); err != nil {
-			return nil, fmt.Errorf("%s: %w", item.Key, err)
-		}
+	if err := s.diffAll(ctx, in, c); err != nil {
+		return nil, err
 	}
 	return c, nil
 }

@@ -6,20 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	kjson "k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/flotilla-dev/flotilla/internal/apply"
 	"github.com/flotilla-dev/flotilla/internal/quantity"
 )
-
-// off stands for a false that the server stores by leaving its field out.
-type off struct{}
 
 func isSecret(obj *unstructured.Unstructured) bool {
 	return obj.GetKind() == "Secret" && obj.GetAPIVersion() == "v1"
@@ -45,15 +40,6 @@ func FoldSecret(obj *unstructured.Unstructured) *unstructured.Unstructured {
 	return &unstructured.Unstructured{Object: folded}
 }
 
-// goType returns an empty value of the Go type of a built-in kind, or nil.
-func goType(obj *unstructured.Unstructured) runtime.Object {
-	if _, crd := apply.Defines(obj); crd {
-		return &apiextensionsv1.CustomResourceDefinition{}
-	}
-	typed, _ := scheme.Scheme.New(obj.GroupVersionKind())
-	return typed
-}
-
 // MalformedError says that a manifest does not fit its kind.
 type MalformedError struct{ cause error }
 
@@ -61,15 +47,15 @@ func (e MalformedError) Error() string { return e.cause.Error() }
 
 // Check says why the server would fail to decode obj, as far as that can be told without asking it.
 func Check(obj *unstructured.Unstructured) error {
-	_, err := canonical(obj)
+	_, err := decode(obj)
 	return err
 }
 
-// canonical spells obj's values as the server will store them: 0.5 CPUs become "500m", and empty values go.
-func canonical(obj *unstructured.Unstructured) (map[string]any, error) {
-	typed, subject := goType(obj), obj.Object
-	if typed == nil {
-		typed, subject = &metav1.PartialObjectMetadata{}, map[string]any{"metadata": obj.Object["metadata"]}
+func decode(obj *unstructured.Unstructured) (runtime.Object, error) {
+	typed, builtIn := apply.GoType(obj)
+	subject := obj.Object
+	if !builtIn {
+		subject = map[string]any{"metadata": obj.Object["metadata"]}
 	}
 	data, err := json.Marshal(subject)
 	if err == nil {
@@ -81,64 +67,86 @@ func canonical(obj *unstructured.Unstructured) (map[string]any, error) {
 	if err != nil {
 		return nil, MalformedError{err}
 	}
+	return typed, nil
+}
+
+// canonical spells obj's values as the server will store them: 0.5 CPUs become "500m", and empty values go.
+// What it shares with live has been stored already.
+func canonical(obj *unstructured.Unstructured, live map[string]any) (*unstructured.Unstructured, error) {
+	if reflect.DeepEqual(obj.Object, live) {
+		return obj, nil
+	}
+	typed, err := decode(obj)
+	if err != nil {
+		return nil, err
+	}
 	stored, err := runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
 	if err != nil {
 		return nil, fmt.Errorf("encoding %s: %w", obj.GetKind(), err)
 	}
-	out := maps.Clone(obj.Object)
-	for name, value := range subject {
-		out[name] = respell(value, stored[name])
-	}
-	return out, nil
+	return object(respell(obj.Object, stored, live, apply.SchemaOf(obj))), nil
 }
 
-// respell returns written with the values of stored. It adds no field, and keeps those that our types lack.
-// A nil stands for a field that says nothing.
-func respell(written, stored any) any {
-	if written == nil || stored == nil {
-		return unstored(written)
+// respell returns written with the values of stored. It adds no field, and keeps those that the Go types lack.
+func respell(written, stored, live any, s apply.Schema) any {
+	if reflect.DeepEqual(written, live) || sameScalar(written, live) || sameScalar(stored, live) {
+		return live
 	}
 	switch written := written.(type) {
 	case map[string]any:
-		fields, _ := stored.(map[string]any)
+		storedFields, _ := stored.(map[string]any)
+		liveFields, _ := live.(map[string]any)
 		out := make(map[string]any, len(written))
 		for name, value := range written {
-			out[name] = respell(value, fields[name])
+			have, exists := liveFields[name]
+			value = respell(value, storedFields[name], have, s.Field(name))
+			empty := s.Field(name).Known() && isZero(value)
+			switch {
+			case empty && exists && have == nil:
+				out[name] = nil
+			case !empty || storedFields[name] != nil || reflect.DeepEqual(value, have) && exists:
+				out[name] = value
+			}
 		}
 		return out
 	case []any:
-		items, _ := stored.([]any)
-		if len(items) != len(written) {
-			return written
-		}
+		storedItems, liveItems := apply.Schema{}.Counterparts(written, stored), s.Counterparts(written, live)
 		out := make([]any, len(written))
 		for i := range written {
-			out[i] = respell(written[i], items[i])
+			out[i] = respell(written[i], storedItems[i], liveItems[i], s)
 		}
 		return out
+	}
+	if stored == nil {
+		return written
 	}
 	return stored
 }
 
-// unstored handles a value that decoding dropped. If it was empty the server will default it, so it says nothing.
-func unstored(written any) any {
-	switch written := written.(type) {
+func isZero(value any) bool {
+	switch value := value.(type) {
 	case map[string]any:
-		if len(written) == 0 {
-			return nil
-		}
+		return len(value) == 0
 	case []any:
-		if len(written) == 0 {
-			return nil
-		}
-	case bool:
-		if !written {
-			return off{}
-		}
-	case string, int64, float64:
-		if written == "" || sameScalar(written, int64(0)) {
-			return nil
-		}
+		return len(value) == 0
 	}
-	return written
+	return value == nil || value == "" || value == false || sameScalar(value, int64(0))
+}
+
+func isScalar(value any) bool {
+	switch value.(type) {
+	case string, int64, float64, bool:
+		return true
+	}
+	return false
+}
+
+func sameScalar(a, b any) bool {
+	if whole, ok := a.(int64); ok && b == float64(whole) {
+		return true
+	}
+	if whole, ok := b.(int64); ok && a == float64(whole) {
+		return true
+	}
+	return isScalar(a) && a == b
 }

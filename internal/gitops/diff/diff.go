@@ -4,11 +4,13 @@
 package diff
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"reflect"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -24,48 +26,26 @@ type Result struct {
 	Modified        bool
 }
 
-// ThreeWay predicts a client-side apply: fields of desired are set, fields that were last applied and are no
-// longer wanted are removed, and fields that others added stay. live may be nil.
-func (r *Rules) ThreeWay(desired, live *unstructured.Unstructured) (Result, error) {
-	want, err := canonical(r.visible(desired))
-	if err != nil {
-		return Result{}, err
-	}
-	root := shapeOf(desired)
-	if live == nil {
-		return Result{Predicted: object(merge(nil, want, nil, root)), Modified: true}, nil
-	}
-	var last map[string]any
-	if record := apply.LastApplied(live); record != nil {
-		// A record that no longer decodes only hides removals.
-		last, _ = canonical(r.visible(record))
-	}
-	return r.settle(object(merge(last, want, r.visible(live).Object, root)), desired, live)
+// Unchanged is the result for an object that an apply would leave as it is.
+func (r *Rules) Unchanged(live *unstructured.Unstructured) Result {
+	visible := r.visible(live)
+	return Result{Live: visible, Predicted: visible}
 }
 
-// ServerSide judges answer, the server's reply to a dry run of applying desired to live. Unless mutations is
-// set, fields that admission webhooks would add are not drift.
-func (r *Rules) ServerSide(desired, live, answer *unstructured.Unstructured, mutations bool) (Result, error) {
-	predicted := r.visible(answer)
-	if !mutations {
-		predicted = object(withoutAdditions(predicted.Object, r.visible(desired).Object, r.visible(live).Object, shapeOf(desired)))
-	}
-	return r.settle(predicted, desired, live)
-}
-
-// settle gives the ignored fields of predicted their live values, and compares.
-func (r *Rules) settle(predicted, desired, live *unstructured.Unstructured) (Result, error) {
-	result := Result{Live: r.visible(live), Predicted: predicted}
+// compare sets two states of c's object against each other, after giving the ignored fields of predicted the
+// values that they have in base.
+func (r *Rules) compare(c apply.Change, base, predicted *unstructured.Unstructured) (Result, error) {
+	result := Result{Live: r.visible(base), Predicted: predicted}
 	if reflect.DeepEqual(result.Live.Object, predicted.Object) {
 		return result, nil
 	}
-	if selectors := append(r.selectors(desired, live), triggered(desired)...); len(selectors) > 0 {
+	if selectors := append(r.selectors(c.Desired, c.Live), triggered(c.Desired)...); len(selectors) > 0 {
 		var err error
 		if result.Predicted, err = carry(predicted, result.Live, selectors, nil); err != nil {
 			return Result{}, fmt.Errorf("ignoreDifferences: %w", err)
 		}
 	}
-	result.Modified = !reflect.DeepEqual(result.Live.Object, result.Predicted.Object) && !onlyAddedTags(result, desired)
+	result.Modified = !reflect.DeepEqual(result.Live.Object, result.Predicted.Object) && !onlyAddedTags(result, c.Desired)
 	return result, nil
 }
 
@@ -86,10 +66,22 @@ func (r *Rules) Respect(desired, live *unstructured.Unstructured, ignored bool) 
 	return carry(desired, r.visible(live), selectors, atRisk)
 }
 
-// Fingerprint changes whenever the parts of the two objects that count do.
-func (r *Rules) Fingerprint(desired, live *unstructured.Unstructured) ([sha256.Size]byte, error) {
-	data, err := json.Marshal([]any{desired.Object, r.visible(live).Object, apply.Annotation(live, corev1.LastAppliedConfigAnnotation)})
-	return sha256.Sum256(data), err
+// Fingerprint changes whenever the rules do, or the parts of the two objects that count, or the text of more.
+func (r *Rules) Fingerprint(desired, live *unstructured.Unstructured, more ...string) (sum [sha256.Size]byte, err error) {
+	owners := slices.DeleteFunc(apply.Owners(live), func(owner apply.Owner) bool { return owner.Subresource == "status" })
+	for i, owner := range owners {
+		owners[i].Fields = without(owner.Fields, "f:status")
+	}
+	// The server sorts them by time.
+	slices.SortFunc(owners, func(a, b apply.Owner) int {
+		return cmp.Or(cmp.Compare(a.Manager, b.Manager), cmp.Compare(a.Operation, b.Operation), cmp.Compare(a.Subresource, b.Subresource))
+	})
+	hash := sha256.New()
+	err = json.NewEncoder(hash).Encode([]any{
+		r.options, r.ignore, more, desired.Object, r.visible(live).Object, owners, apply.Annotation(live, corev1.LastAppliedConfigAnnotation),
+	})
+	hash.Sum(sum[:0])
+	return sum, err
 }
 
 // visible returns the part of obj that counts, with a Secret's stringData folded into its data.
@@ -104,7 +96,7 @@ func (r *Rules) visible(obj *unstructured.Unstructured) *unstructured.Unstructur
 	}
 	metadata := without(out["metadata"], "creationTimestamp", "generation", "managedFields", "resourceVersion", "selfLink", "uid")
 	assign(metadata, "labels", without(metadata["labels"], v1alpha1.LabelAppSlot, "flotilla.dev/slot"))
-	assign(metadata, "annotations", without(metadata["annotations"], corev1.LastAppliedConfigAnnotation))
+	assign(metadata, "annotations", without(metadata["annotations"], corev1.LastAppliedConfigAnnotation, "flotilla.dev/attempt"))
 	assign(out, "metadata", metadata)
 	return &unstructured.Unstructured{Object: out}
 }

@@ -22,6 +22,8 @@ const (
 	custom  = "apiVersion: example.com/v1, kind: Widget"
 	config  = "apiVersion: apps.openshift.io/v1, kind: DeploymentConfig"
 	stream  = "apiVersion: image.openshift.io/v1, kind: ImageStream"
+	role    = "apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole"
+	webhook = "apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration"
 	service = "apiVersion: v1, kind: Service"
 )
 
@@ -58,15 +60,21 @@ func rules(t rapid.TB, ignore ...v1alpha1.ResourceIgnoreDifferences) *Rules {
 	return r
 }
 
+func change(desired, live *unstructured.Unstructured) apply.Change {
+	return apply.Change{Desired: desired, Live: live, Last: apply.LastApplied(live), Manager: "us"}
+}
+
 func containers(list string) string { return "spec: {containers: [" + list + "]}" }
 
-func TestThreeWay(t *testing.T) {
+func TestPredict(t *testing.T) {
 	const trigger = "triggers: [{type: ImageChange, imageChangeParams: {containerNames: [a]%s}}]"
 	triggered := func(last, list string) string {
 		return "spec: {" + fmt.Sprintf(trigger, last) + ", template: {" + containers(list) + "}}"
 	}
-	const annotated = `metadata: {name: x, annotations: {image.openshift.io/triggers: '[{"fieldPath": "spec.containers[?(@.name==\"a\")].image"}]'}}, `
+	const annotated = `metadata: {name: x, namespace: ns, annotations: {image.openshift.io/triggers: '[{"fieldPath": "spec.containers[?(@.name==\"a\")].image", "from": {"kind": "ImageStreamTag", "name": "a:b"}}]'}}, `
 	paused := strings.Replace(annotated, `{"fieldPath"`, `{"paused": true, "fieldPath"`, 1)
+	spaced := strings.NewReplacer("==", " == ", `"spec.`, `".spec.`).Replace(annotated)
+	refused := strings.Replace(annotated, "ImageStreamTag", "Secret", 1)
 	const added = `metadata: {name: x, annotations: {flotilla.dev/added-tags: '[{"name": "b"}]'}}, spec: {tags: [{name: a}, {name: b}]}`
 	for name, c := range map[string]struct {
 		kind, last, desired, live string
@@ -77,7 +85,21 @@ func TestThreeWay(t *testing.T) {
 		"a field that was ours":   {custom, "spec: {a: 1, b: 1}", "spec: {a: 1}", "spec: {a: 1, b: 1}", true},
 		"status":                  {custom, "", "status: {a: 1}", "status: {a: 2}", false},
 		"slot labels":             {custom, "", "metadata: {name: x, labels: {flotilla.dev/slot: '1'}}", "metadata: {name: x, labels: {flotilla.dev/app-slot: '2'}}", false},
-		"defaults in list items":  {custom, "", "spec: {l: [{a: 1}]}", "spec: {l: [{a: 1, b: 1}]}", false},
+		"a field in a list item":  {custom, "", "spec: {l: [{a: 1}]}", "spec: {l: [{a: 1, b: 1}]}", true},
+		"an operator's spelling":  {custom, "", "spec: {l: [{limits: {cpu: 0.5}}]}", "spec: {l: [{limits: {cpu: 500m}}]}", false},
+		"a null that is new":      {custom, "spec: {}", "spec: {a: null}", "spec: {}", true},
+		"a null over others'":     {custom, "", "spec: {replicas: null}", "spec: {replicas: 3}", false},
+		"a large number":          {custom, "", "spec: {a: 9007199254740993}", "spec: {a: 9007199254740992}", true},
+		"a filled empty list":     {pod, "", "spec: {tolerations: []}", "spec: {tolerations: [{operator: Exists}]}", true},
+		"a filled null list":      {pod, "", "spec: {tolerations: null}", "spec: {tolerations: [{operator: Exists}]}", true},
+		"a filled empty text":     {pod, "", containers("{name: a, env: [{name: A, value: ''}]}"), containers("{name: a, env: [{name: A, value: b}]}"), true},
+		"a list stored as null":   {role, "", "rules: []", "rules: null", false},
+		"aggregated rules":        {role, "", "aggregationRule: {}, rules: []", "aggregationRule: {}, rules: [{verbs: [get]}]", false},
+		"an injected CA":          {webhook, "", "webhooks: [{name: a, clientConfig: {caBundle: ''}}]", "webhooks: [{name: a, clientConfig: {caBundle: Yg==}}]", false},
+		"the last label of ours":  {pod, "metadata: {name: x, labels: {a: b}}", "spec: {}", "metadata: {name: x, labels: {c: d}}, spec: {}", false},
+		"a record of nonsense":    {pod, "spec: {containers: [[1], 2, null], volumes: {a: 1}}", containers("{name: a}"), containers("{name: a}"), false},
+		"a trigger with spaces":   {pod, "", spaced + containers("{name: a, image: blank}"), spaced + containers("{name: a, image: i}"), false},
+		"a refused trigger":       {pod, "", refused + containers("{name: a, image: j}"), refused + containers("{name: a, image: i}"), true},
 		"a field left an item":    {custom, "spec: {l: [{a: 1, b: 1}]}", "spec: {l: [{a: 1}]}", "spec: {l: [{a: 1, b: 1}]}", true},
 		"a longer plain list":     {custom, "", "spec: {l: [1]}", "spec: {l: [1, 2]}", true},
 		"finalizers of others":    {custom, "", "metadata: {name: x, finalizers: [a/a]}", "metadata: {name: x, finalizers: [b/b, a/a]}", false},
@@ -103,7 +125,7 @@ func TestThreeWay(t *testing.T) {
 		if c.last != "" {
 			last = parse(t, c.kind, c.last)
 		}
-		if got, err := rules(t).ThreeWay(desired, applied(t, last, parse(t, c.kind, c.live))); err != nil || got.Modified != c.modified {
+		if got, err := rules(t).Predict(change(FoldSecret(desired), applied(t, FoldSecret(last), parse(t, c.kind, c.live)))); err != nil || got.Modified != c.modified {
 			t.Errorf("%s: modified %t, predicted %v, error %v", name, got.Modified, got.Predicted, err)
 		}
 	}
@@ -130,7 +152,7 @@ func TestRespectCarriesOnlyWhatIsMatched(t *testing.T) {
 func TestServerSideLeavesOutWhatWebhooksAdd(t *testing.T) {
 	live, answer := parse(t, pod, containers("{name: a}")), parse(t, pod, containers("{name: a}, {name: proxy}"))
 	for _, mutations := range []bool{false, true} {
-		if got, err := rules(t).ServerSide(live, live, answer, mutations); err != nil || got.Modified != mutations {
+		if got, err := rules(t).Judge(change(live, live), answer, mutations); err != nil || got.Modified != mutations {
 			t.Errorf("with mutations %t: modified %t, error %v", mutations, got.Modified, err)
 		}
 	}
@@ -147,7 +169,7 @@ func TestBadRulesAreRefused(t *testing.T) {
 	}
 	endless := rules(t, v1alpha1.ResourceIgnoreDifferences{Group: "*", Kind: "*", JQPathExpressions: []string{"until(false; .)"}})
 	bounded.Run(t, func() {
-		if _, err := endless.ThreeWay(parse(t, custom, "spec: {a: 1}"), parse(t, custom, "spec: {a: 2}")); err == nil {
+		if _, err := endless.Predict(change(parse(t, custom, "spec: {a: 1}"), parse(t, custom, "spec: {a: 2}"))); err == nil {
 			t.Error("an endless expression gave a verdict")
 		}
 	})
@@ -170,11 +192,11 @@ func TestProperties(t *testing.T) {
 		last, desired, other := objects.Draw(t, "last"), objects.Draw(t, "desired"), objects.Draw(t, "live")
 		judge := func(r *Rules, desired, live *unstructured.Unstructured) Result {
 			before := []*unstructured.Unstructured{desired.DeepCopy(), live.DeepCopy()}
-			result, err := r.ThreeWay(desired, live)
+			result, err := r.Predict(change(desired, live))
 			if err != nil || !reflect.DeepEqual(before, []*unstructured.Unstructured{desired, live}) {
 				t.Fatalf("error %v, or an argument has changed", err)
 			}
-			return result
+			return result.Result
 		}
 		plain := rules(t)
 		if modified := judge(plain, desired, applied(t, last, last)).Modified; modified == reflect.DeepEqual(last, desired) {

@@ -6,6 +6,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/flotilla-dev/flotilla/internal/apply"
 )
 
 // A selector finds places in an object, each as a list of field names and list indexes.
@@ -24,14 +26,14 @@ type step struct {
 }
 
 // locate turns a place that a selector found in value into a path. It fails if there is nothing there.
-func locate(value any, place []any, s shape) (path, bool) {
+func locate(value any, place []any, s apply.Schema) (path, bool) {
 	var p path
 	for _, part := range place {
 		switch part := part.(type) {
 		case string:
 			fields, _ := value.(map[string]any)
 			value = fields[part]
-			p, s = append(p, step{field: part}), s.field(part, value)
+			p, s = append(p, step{field: part}), s.Field(part)
 		case int:
 			items, _ := value.([]any)
 			if part < 0 {
@@ -41,7 +43,7 @@ func locate(value any, place []any, s shape) (path, bool) {
 				return nil, false
 			}
 			value = items[part]
-			p, s = append(p, itemStep(items, part, cmp.Or(s.key, "name"))), s.item()
+			p = append(p, itemStep(items, part, cmp.Or(s.MergeKey(), "name")))
 		}
 	}
 	return p, value != nil && len(p) > 0
@@ -84,7 +86,7 @@ func (p path) in(value any) bool {
 // carry returns a copy of obj that agrees with live wherever the selectors point, in either of the two.
 // only, if given, limits the paths that are taken from live.
 func carry(obj, live *unstructured.Unstructured, selectors []selector, only func(path) bool) (*unstructured.Unstructured, error) {
-	root, out := shapeOf(obj), any(obj.DeepCopy().Object)
+	root, out := apply.SchemaOf(obj), any(obj.DeepCopy().Object)
 	for _, find := range selectors {
 		ours, err := find(object(out).Object)
 		if err != nil {

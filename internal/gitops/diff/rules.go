@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strconv"
@@ -91,21 +90,16 @@ func byPointer(pointer string) selector {
 
 // byManagers selects the fields that the managers own in live.
 func byManagers(live *unstructured.Unstructured, managers []string) selector {
-	return func(obj map[string]any) (places [][]any, err error) {
-		for _, entry := range live.GetManagedFields() {
-			if !slices.Contains(managers, entry.Manager) || entry.FieldsV1 == nil {
-				continue
-			}
-			var owned fieldpath.Set
-			if err := owned.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes())); err != nil {
-				return nil, fmt.Errorf("the fields of manager %q: %w", entry.Manager, err)
-			}
-			owned.Leaves().Iterate(func(p fieldpath.Path) {
-				if place, ok := resolve(obj, p); ok {
-					places = append(places, place)
-				}
-			})
+	return func(obj map[string]any) (places [][]any, _ error) {
+		owned, err := apply.FieldsOf(live, func(owner apply.Owner) bool { return slices.Contains(managers, owner.Manager) })
+		if err != nil {
+			return nil, err
 		}
+		owned.Leaves().Iterate(func(p fieldpath.Path) {
+			if place, ok := resolve(obj, p); ok {
+				places = append(places, place)
+			}
+		})
 		return places, nil
 	}
 }
@@ -118,28 +112,11 @@ func resolve(value any, p fieldpath.Path) (place []any, ok bool) {
 			continue
 		}
 		items, _ := value.([]any)
-		i := slices.IndexFunc(items, func(item any) bool { return names(element, item) })
+		i := apply.IndexOf(element, items)
 		if i < 0 {
 			return nil, false
 		}
 		value, place = items[i], append(place, i)
 	}
 	return place, true
-}
-
-// names reports whether element stands for item. A manifest may leave out part of a key, such as a port's protocol.
-func names(element fieldpath.PathElement, item any) bool {
-	if element.Value != nil {
-		return sameScalar((*element.Value).Unstructured(), item)
-	}
-	fields, _ := item.(map[string]any)
-	if element.Key == nil || fields == nil {
-		return false
-	}
-	for _, part := range *element.Key {
-		if value := fields[part.Name]; value != nil && !sameScalar(part.Value.Unstructured(), value) {
-			return false
-		}
-	}
-	return true
 }

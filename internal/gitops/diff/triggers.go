@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,37 +11,24 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/flotilla-dev/flotilla/internal/apply"
+	"github.com/flotilla-dev/flotilla/internal/openshift/trigger"
 )
-
-// imageField is the fieldPath of a trigger annotation: a list of containers, and one of them by name or index.
-var imageField = regexp.MustCompile(`^([\w.]+)\[(?:\?\(@\.name==["']([^"']+)["']\)|(\d+))\]\.image$`)
 
 // triggered selects what the ImageStream triggers of desired write.
 func triggered(desired *unstructured.Unstructured) []selector {
-	var selectors []selector
-	var triggers []struct {
-		FieldPath string
-		Paused    bool
-	}
-	if text := apply.Annotation(desired, "image.openshift.io/triggers"); text != "" && json.Unmarshal([]byte(text), &triggers) == nil {
-		for _, trigger := range triggers {
-			if m := imageField.FindStringSubmatch(trigger.FieldPath); m != nil && !trigger.Paused {
-				selectors = append(selectors, imageOf(m[1], m[2], m[3]))
-			}
-		}
-	}
+	selectors := annotatedImages(desired)
 	if key := apply.KeyOf(desired); key.Group != "apps.openshift.io" || key.Kind != "DeploymentConfig" {
 		return selectors
 	}
-	for i, trigger := range list(desired.Object, "spec.triggers") {
-		fields, _ := trigger.(map[string]any)
+	for i, entry := range list(desired.Object, "spec.triggers") {
+		fields, _ := entry.(map[string]any)
 		if fields["type"] != "ImageChange" {
 			continue
 		}
 		selectors = append(selectors, byPointer("/spec/triggers/"+strconv.Itoa(i)+"/imageChangeParams/lastTriggeredImage"))
 		for _, name := range list(fields, "imageChangeParams.containerNames") {
 			name, _ := name.(string)
-			selectors = append(selectors, imageOf("spec.template.spec.containers", name, ""), imageOf("spec.template.spec.initContainers", name, ""))
+			selectors = append(selectors, imageOf("containers", name), imageOf("initContainers", name))
 		}
 	}
 	return selectors
@@ -78,23 +64,40 @@ func onlyAddedTags(states Result, desired *unstructured.Unstructured) bool {
 	return reflect.DeepEqual(rest(states.Live.Object), rest(states.Predicted.Object))
 }
 
-func imageOf(containers, name, index string) selector {
+// annotatedImages reads the annotation as the controller does. If that refuses it, it writes no image.
+func annotatedImages(desired *unstructured.Unstructured) (selectors []selector) {
+	text := apply.Annotation(desired, trigger.Annotation)
+	if text == "" {
+		return nil
+	}
+	podSpec := "spec.template.spec"
+	switch desired.GetKind() {
+	case "Pod":
+		podSpec = "spec"
+	case "CronJob":
+		podSpec = "spec.jobTemplate.spec.template.spec"
+	}
+	triggers, _ := trigger.Parse(text, desired.GetNamespace(), podSpec)
+	for _, t := range triggers {
+		selectors = append(selectors, func(obj map[string]any) ([][]any, error) {
+			pointer, _ := t.Find(obj)
+			return byPointer(pointer)(obj)
+		})
+	}
+	return selectors
+}
+
+// imageOf selects the image of a container in one of the lists of a pod template.
+func imageOf(containers, name string) selector {
 	return func(obj map[string]any) ([][]any, error) {
-		i, err := strconv.Atoi(index)
-		if err != nil {
-			i = slices.IndexFunc(list(obj, containers), func(container any) bool {
-				fields, _ := container.(map[string]any)
-				return fields["name"] == name
-			})
-		}
+		i := slices.IndexFunc(list(obj, "spec.template.spec."+containers), func(container any) bool {
+			fields, _ := container.(map[string]any)
+			return fields["name"] == name
+		})
 		if i < 0 {
 			return nil, nil
 		}
-		var place []any
-		for field := range strings.SplitSeq(containers, ".") {
-			place = append(place, field)
-		}
-		return [][]any{append(place, i, "image")}, nil
+		return [][]any{{"spec", "template", "spec", containers, i, "image"}}, nil
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,15 +16,10 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/decide"
 	"github.com/flotilla-dev/flotilla/internal/apply"
 	"github.com/flotilla-dev/flotilla/internal/children"
-	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
 	"github.com/flotilla-dev/flotilla/internal/gitops/deletion"
 	"github.com/flotilla-dev/flotilla/internal/gitops/diff"
 	"github.com/flotilla-dev/flotilla/internal/gitops/directive"
 )
-
-// roomyRecord is the largest last-applied record that a replaced object gets. Replace=true is the way out for
-// objects too large for one, but without it no diff can tell that a field has left the manifest.
-const roomyRecord = 128 << 10
 
 func (a *Actor) apply(ctx context.Context, task *decide.Task) error {
 	if task.Hook != "" {
@@ -136,9 +130,6 @@ func (a *Actor) write(ctx context.Context, task *decide.Task) (*unstructured.Uns
 		}
 	}
 	w := write{Actor: a, task: task, desired: desired, applier: a.writer}
-	if !task.Options.Off("Validate") {
-		w.applier = w.applier.Strict()
-	}
 	if a.DryRun {
 		w.applier = w.applier.DryRun()
 	}
@@ -168,68 +159,57 @@ type write struct {
 }
 
 func (w write) inPlace(ctx context.Context) (written *unstructured.Unstructured, verb string, err error) {
-	live, replace := w.task.Live, w.task.Options.On("Replace")
-	if w.task.Options.On("ServerSideApply") && !replace {
-		written, err = w.serverSide(ctx)
-		return written, "serverside-applied", err
+	task := w.task
+	change := w.subject.Change(w.desired, task.Live, task.Options)
+	// These two copy their template's labels only if they are created with none.
+	inherits := (task.Kind == "Job" || task.Kind == "ReplicationController") && len(w.desired.GetLabels()) == 0
+	if task.Live != nil || !inherits {
+		change.Labels = map[string]string{v1alpha1.LabelAppSlot: w.session.Slot(task.Live)}
 	}
-	body, err := w.body()
+	switch {
+	case task.Untracked && !change.ServerSide && task.Live != nil:
+		written = task.Live
+	case task.Untracked && !change.ServerSide:
+		written, err = w.applier.Create(ctx, w.desired)
+	case task.Options.On("Replace"):
+		written, err = w.replace(ctx, change)
+	default:
+		written, err = w.applier.Write(ctx, change)
+	}
 	switch {
 	case err != nil:
-	case live == nil:
-		written, err = w.applier.Create(ctx, body)
+		return nil, "", err
+	case change.ServerSide:
+		verb = "serverside-applied"
+	case written == task.Live:
+		return written, "unchanged", nil
+	case task.Live == nil:
 		verb = "created"
-	case replace:
-		written, err = w.applier.Replace(ctx, body, live)
+	case task.Options.On("Replace"):
 		verb = "replaced"
 	default:
-		last := apply.LastApplied(live)
-		if last != nil {
-			last = diff.FoldSecret(last)
-		}
-		if written, err = w.applier.Merge(ctx, last, body, live); err == nil && written == live {
-			return live, "unchanged", nil
-		}
 		verb = "configured"
 	}
-	return written, verb, err
+	if fields := diff.Unstored(w.desired, written); fields != "" && !task.Options.Off("Validate") {
+		verb += ". Warning: the server did not store " + fields
+	}
+	return written, verb, nil
 }
 
-// body is the manifest with its last-applied record, and with our own marks, which stay out of that record.
-func (w write) body() (*unstructured.Unstructured, error) {
-	task := w.task
-	if task.Untracked {
-		return w.desired, nil
-	}
-	body, err := apply.Recorded(w.desired)
+// replace sends the manifest with its last-applied record, and with our own marks, which stay out of that record.
+func (w write) replace(ctx context.Context, change apply.Change) (*unstructured.Unstructured, error) {
+	body, err := apply.Recorded(change.Desired)
 	if err != nil {
 		return nil, refusal{err}
 	}
-	if task.Options.On("Replace") {
-		if len(apply.Annotation(body, corev1.LastAppliedConfigAnnotation)) > roomyRecord {
-			body = w.desired.DeepCopy()
-		}
-		if task.Order.Force || directive.Options(nil).For(task.Desired).On("Force") {
-			// So that a new owner does not delete and create it a second time.
-			apply.Annotate(body, children.AttemptAnnotation, task.Attempt)
-		}
+	if w.task.Order.Force || directive.Options(nil).For(w.task.Desired).On("Force") {
+		// So that a new owner does not delete and create it a second time.
+		apply.Annotate(body, children.AttemptAnnotation, w.task.Attempt)
 	}
-	// These two copy their template's labels only if they are created with none.
-	inherits := (task.Kind == "Job" || task.Kind == "ReplicationController") && len(body.GetLabels()) == 0
-	if task.Live != nil || !inherits {
-		apply.SetLabel(body, v1alpha1.LabelAppSlot, w.session.Slot(task.Live))
+	for key, value := range change.Labels {
+		apply.SetLabel(body, key, value)
 	}
-	return body, nil
-}
-
-func (w write) serverSide(ctx context.Context) (*unstructured.Unstructured, error) {
-	if live := w.task.Live; live != nil && !w.DryRun && !w.task.Options.Off("ClientSideApplyMigration") {
-		from := cmp.Or(w.subject.App.Annotations["argocd.argoproj.io/client-side-apply-migration-manager"], "kubectl-client-side-apply")
-		if _, err := w.applier.Migrate(ctx, live, compare.Manager, from, compare.Manager); err != nil {
-			return nil, err
-		}
-	}
-	return w.applier.Apply(ctx, w.desired)
+	return w.applier.Replace(ctx, body, change.Live)
 }
 
 // recreate deletes the object and creates it anew, but only once the server has found the new one valid.

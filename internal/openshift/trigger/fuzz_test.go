@@ -14,7 +14,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, annotation string) {
 		triggers, _ := Parse(annotation, "shop", "spec")
 		for _, trigger := range triggers {
-			if path, _ := trigger.find(workload); path != "" && (!strings.HasPrefix(path, "/spec/") || !strings.HasSuffix(path, "ontainers/0/image")) {
+			if path, _ := trigger.Find(workload); path != "" && (!strings.HasPrefix(path, "/spec/") || !strings.HasSuffix(path, "ontainers/0/image")) {
 				t.Errorf("it would write %s", path)
 			}
 		}

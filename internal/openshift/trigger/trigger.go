@@ -70,7 +70,7 @@ func Writes(workload map[string]any, triggers []Trigger, images map[imagetag.Ref
 	var errs []error
 	seen := map[string]bool{}
 	for _, t := range triggers {
-		path, current := t.find(workload)
+		path, current := t.Find(workload)
 		switch image := images[t.From]; {
 		case path == "":
 			errs = append(errs, fmt.Errorf("%s matches no container", t.fieldPath))
@@ -84,8 +84,8 @@ func Writes(workload map[string]any, triggers []Trigger, images map[imagetag.Ref
 	return writes, errors.Join(errs...)
 }
 
-// find returns the JSON pointer and the value of the trigger's image field, or nothing.
-func (t Trigger) find(workload map[string]any) (path, image string) {
+// Find returns the JSON pointer and the value of the trigger's image field, or nothing.
+func (t Trigger) Find(workload map[string]any) (path, image string) {
 	list, _, _ := unstructured.NestedFieldNoCopy(workload, t.list...)
 	containers, _ := list.([]any)
 	field := func(container any, key string) string {
