@@ -52,8 +52,8 @@ type operationMemory struct {
 	// askedAt is when a request that has not begun was first seen.
 	askedAt time.Time
 	// attempt is the one that the times below are about.
-	attempt                          string
-	seenAt, appliedAt, unservedSince time.Time
+	attempt                                       string
+	seenAt, appliedAt, redefinedAt, unservedSince time.Time
 }
 
 type memories struct {

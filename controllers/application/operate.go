@@ -155,7 +155,14 @@ func (v *visit) begin(ctx context.Context, now time.Time) error {
 func (v *visit) attempt(ctx context.Context, now time.Time) (time.Duration, error) {
 	if state := v.app.Status.OperationState; state.FinishedAt != nil {
 		if at, err := operation.RetryAt(state); err == nil && at.After(now) {
-			return at.Sub(now), nil
+			if v.superseded(now) {
+				return v.giveWay(ctx)
+			}
+			again := at.Sub(now)
+			if left := operation.UntilSupersedable(state, now); left > 0 {
+				alarm.Within(&again, left)
+			}
+			return again, nil
 		}
 		state.FinishedAt, state.SyncResult = nil, nil
 		v.memory.view.Expire()

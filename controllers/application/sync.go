@@ -196,7 +196,7 @@ func (v *visit) steps(ctx context.Context, s *decide.Sync, actor *act.Actor, beg
 	}
 	const busy = "one or more tasks are running"
 	for deadline := time.Now().Add(stepBudget); time.Now().Before(deadline); {
-		s.Settling = time.Since(m.appliedAt) < settleTime
+		s.Settling, s.Redefining = time.Since(m.appliedAt) < settleTime, time.Since(m.redefinedAt) < settleTime
 		switch step := s.Next(v.health.Assess); {
 		case step.Save:
 			if err := progress(busy); err != nil || v.stopping() {
@@ -212,14 +212,19 @@ func (v *visit) steps(ctx context.Context, s *decide.Sync, actor *act.Actor, beg
 			if step.Actions[0].Verb == decide.Apply {
 				m.appliedAt = time.Now()
 			}
+			if slices.ContainsFunc(step.Actions, decide.Action.Redefines) {
+				m.redefinedAt = m.appliedAt
+			}
 			if err != nil {
 				return v.putOff(ctx, err, progress)
 			}
 		case step.Phase.Completed():
 			return 0, v.end(ctx, step.Phase, step.Message, s.Results())
+		case step.Unhealthy && !s.Settling && v.superseded(time.Now()) && s.Outdated(v.app.Status.Resources):
+			return v.giveWay(ctx)
 		default:
 			m.pace.worked(began)
-			if s.Settling {
+			if s.Settling || s.Redefining {
 				return max(time.Until(m.appliedAt.Add(settleTime)), shortPause), progress(step.Message)
 			}
 			return recheck, progress(step.Message)

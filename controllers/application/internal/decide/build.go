@@ -7,7 +7,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -35,7 +34,7 @@ func NewSync(app *v1alpha1.Application, items []compare.Item, extra ...*Task) *S
 	for i, result := range state.SyncResult.Resources {
 		recorded[keyOfResult(result)] = &state.SyncResult.Resources[i]
 	}
-	b := builder{app: app, request: s.Request, attempt: Attempt(app), defined: definedKinds(items), selected: selection(s.Request)}
+	b := builder{app: app, request: s.Request, attempt: Attempt(app), defined: definedKinds(items), selected: selection(s.Request), names: hookNames{}}
 	for _, item := range items {
 		s.Tasks = append(s.Tasks, b.tasks(item)...)
 	}
@@ -74,6 +73,7 @@ type builder struct {
 	defined map[schema.GroupKind]bool
 	// selected is empty for a full sync.
 	selected map[apply.Key]bool
+	names    hookNames
 }
 
 func definedKinds(items []compare.Item) map[schema.GroupKind]bool {
@@ -144,19 +144,17 @@ func (b builder) hooks(item compare.Item) (tasks []*Task) {
 		}
 		// An unknown type has been refused, and only needs some phase in which to fail.
 		task := b.task(item, v1alpha1.SyncPhase(hook))
-		task.asHook(hook, fmt.Sprintf("%.7s-%s-%d", revision, hook, state.StartedAt.Unix()))
+		task.asHook(hook, b.names, fmt.Sprintf("%.7s-%s-%d", revision, hook, state.StartedAt.Unix()))
 		tasks = append(tasks, task)
 	}
 	return tasks
 }
 
 // asHook gives the task a manifest of its own, with a name that every replica works out alike.
-func (t *Task) asHook(hook v1alpha1.HookType, suffix string) {
+func (t *Task) asHook(hook v1alpha1.HookType, names hookNames, suffix string) {
 	t.Hook, t.Desired = hook, t.Desired.DeepCopy()
 	if t.Name == "" {
-		// A revision may be a chart's version or a digest, and those hold characters that names cannot.
-		suffix = strings.NewReplacer(":", "-", "+", "-", ".-", "-").Replace(strings.ToLower(suffix))
-		t.Name = t.Desired.GetGenerateName() + suffix
+		t.Name = names.next(t, suffix)
 		t.Desired.SetName(t.Name)
 	}
 	apply.Annotate(t.Desired, children.AttemptAnnotation, t.Attempt)

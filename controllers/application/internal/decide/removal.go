@@ -67,6 +67,7 @@ func NewRemoval(s *compare.Subject, items []compare.Item) *Removal {
 	app := s.App
 	r := &Removal{finalizers: app.Finalizers}
 	order := deletion.Order{Cause: deletion.Cascade, Approved: approved(app, app.DeletionTimestamp.Time)}
+	names := hookNames{}
 	for _, item := range items {
 		task := Task{
 			Ref: item.Ref, Stage: Stage{Wave: directive.Wave(item.Object())}, Options: s.SyncOptions().For(item.Object()),
@@ -88,7 +89,7 @@ func NewRemoval(s *compare.Subject, items []compare.Item) *Removal {
 			if hook == v1alpha1.HookPreDelete || hook == v1alpha1.HookPostDelete {
 				task := task
 				task.Order.Cause, task.Refusal, task.Attempt = deletion.Hook, item.Refusal, fmt.Sprintf("%s/%s", app.UID, hook)
-				task.asHook(hook, fmt.Sprintf("%s-%d", hook, app.DeletionTimestamp.Unix()))
+				task.asHook(hook, names, fmt.Sprintf("%s-%d", hook, app.DeletionTimestamp.Unix()))
 				r.Hooks = append(r.Hooks, &task)
 			}
 		}

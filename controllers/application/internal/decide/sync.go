@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/apply"
+	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
 	"github.com/flotilla-dev/flotilla/internal/gitops/directive"
 	"github.com/flotilla-dev/flotilla/internal/gitops/health"
 )
@@ -21,6 +23,8 @@ type Sync struct {
 	Tasks   []*Task
 	// Settling says that objects were written a moment ago, and their controllers may not have noticed.
 	Settling bool
+	// Redefining says that a CRD was changed a moment ago, and the server may still check objects against the old one.
+	Redefining bool
 
 	// finished holds the results that have no task any more, as after a prune.
 	finished     []v1alpha1.ResourceResult
@@ -34,8 +38,10 @@ type Step struct {
 	Actions []Action
 	// Inspect asks for the evidence on these tasks' objects to be given to their guards.
 	Inspect []*Task
-	Phase   v1alpha1.OperationPhase
-	Message string
+	// Unhealthy says that the wait is for the health of objects. No hook is running then.
+	Unhealthy bool
+	Phase     v1alpha1.OperationPhase
+	Message   string
 }
 
 func wait(what string, tasks []*Task) Step {
@@ -67,6 +73,18 @@ func (s *Sync) Share(done []Action) {
 			}
 		}
 	}
+}
+
+// Outdated reports whether resources, which are from a comparison with a newer revision, show a change to anything
+// but what the sync has yet to apply.
+func (s *Sync) Outdated(resources []v1alpha1.ResourceStatus) bool {
+	pending := map[apply.Key]bool{}
+	for _, task := range filter(s.Tasks, (*Task).pending) {
+		pending[task.Key] = true
+	}
+	return slices.ContainsFunc(resources, func(r v1alpha1.ResourceStatus) bool {
+		return r.Status == v1alpha1.OutOfSync && !r.RequiresPruning && !pending[compare.KeyOf(r)]
+	})
 }
 
 // HasHooks reports whether the sync will hold objects with the hook finalizer.
@@ -159,13 +177,16 @@ func (s *Sync) judgeObjects(gating []*Task, assess Assess) {
 		}
 		switch result, ok := assess(task.Live); {
 		case s.Settling && opaque(task.Live), ok && unobserved(task.Live):
-		case !ok || result.Status == health.Healthy:
+		case !ok || result.Status == health.Healthy, result.Status == health.Degraded && tellsOfPastRun(task):
 			task.Result.HookPhase = v1alpha1.OperationSucceeded
 		case result.Status == health.Degraded:
 			task.Record(v1alpha1.ResultSynced, v1alpha1.OperationFailed, cmp.Or(result.Message, "it is Degraded"))
 		}
 	}
 }
+
+// tellsOfPastRun reports whether an object's health is that of a run which no sync can change or repeat.
+func tellsOfPastRun(task *Task) bool { return task.Group == "batch" && task.Kind == "CronJob" }
 
 // advance runs tasks stage by stage. It reports false when all are done.
 func (s *Sync) advance(tasks, gating []*Task) (Step, bool) {
@@ -175,7 +196,9 @@ func (s *Sync) advance(tasks, gating []*Task) (Step, bool) {
 		return wait("completion of hook", hooks), true
 	}
 	if objects := filter(gating, func(t *Task) bool { return t.running() && earlier(t) }); len(objects) > 0 {
-		return wait("healthy state of", objects), true
+		step := wait("healthy state of", objects)
+		step.Unhealthy = true
+		return step, true
 	}
 	if len(pending) == 0 {
 		return Step{}, false
@@ -202,6 +225,9 @@ func (s *Sync) start(stage []*Task) Step {
 		}
 	}
 	sameKind := filter(stage, func(t *Task) bool { return t.Kind == stage[0].Kind })
+	if s.Redefining && slices.ContainsFunc(s.Tasks, sameKind[0].definedBy) {
+		return wait("the new schema of", sameKind)
+	}
 	return Step{Actions: actions(Apply, sameKind[:min(len(sameKind), batchSize)])}
 }
 

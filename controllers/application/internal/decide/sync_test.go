@@ -25,8 +25,12 @@ import (
 func object(text string) *unstructured.Unstructured {
 	words := strings.Fields(text)
 	obj := compare.Ref{Key: apply.Key{Kind: words[0], Namespace: "ns", Name: words[1]}, Version: "v1"}.Stub()
-	if words[0] == "Job" {
+	if strings.HasSuffix(words[0], "Job") {
 		obj.SetAPIVersion("batch/v1")
+	}
+	if strings.HasSuffix(words[1], "-") {
+		obj.SetName("")
+		obj.SetGenerateName(words[1])
 	}
 	for _, word := range words[2:] {
 		key, value, _ := strings.Cut(word, "=")
@@ -101,7 +105,7 @@ func (w *world) do(action Action) {
 		}
 		if task.Live == nil {
 			w.live[task.Key], w.log = task.Desired.DeepCopy(), append(w.log, "+"+task.Name)
-			if task.Kind == "Job" || task.Kind == "Pod" {
+			if strings.HasSuffix(task.Kind, "Job") || task.Kind == "Pod" {
 				w.live[task.Key].Object["health"] = "Progressing"
 			}
 		}
@@ -184,9 +188,14 @@ func TestSync(t *testing.T) {
 		"delete policies act at the end": {
 			desired: list{"Job a hook=PreSync hook-delete-policy=HookSucceeded", "Job b hook=Sync hook-delete-policy=HookFailed"}, log: "+a | +b | -a", outcome: "Succeeded",
 		},
-		"a failed hook":     {desired: append(list{"Job bad hook=PreSync fate=Degraded"}, hooked...), log: "+bad +pre | +alarm |", outcome: "Failed"},
-		"a degraded wave":   {desired: append(list{"Pod bad fate=Degraded"}, hooked...), log: "+pre | +bad +web | +alarm |", outcome: "Failed"},
-		"a rejected object": {desired: append(list{"ConfigMap bad fate=Rejected"}, hooked...), log: "+pre | +web +alarm |", outcome: "Failed"},
+		"hooks that share a generateName": {
+			desired: list{"Job m- hook=PreSync", "Job m- hook=PreSync", "Job m- hook=PostSync"},
+			log:     "+m--presync--62135596800 +m--presync--62135596800-2 | +m--postsync--62135596800 |", outcome: "Succeeded",
+		},
+		"a CronJob whose last run failed": {desired: list{"CronJob c fate=Degraded", "Pod p sync-wave=1"}, log: "+c | +p", outcome: "Succeeded"},
+		"a failed hook":                   {desired: append(list{"Job bad hook=PreSync fate=Degraded"}, hooked...), log: "+bad +pre | +alarm |", outcome: "Failed"},
+		"a degraded wave":                 {desired: append(list{"Pod bad fate=Degraded"}, hooked...), log: "+pre | +bad +web | +alarm |", outcome: "Failed"},
+		"a rejected object":               {desired: append(list{"ConfigMap bad fate=Rejected"}, hooked...), log: "+pre | +web +alarm |", outcome: "Failed"},
 		"a forbidden object": {
 			request: prune, desired: append(list{"Pod bad sync-wave=9 fate=Forbidden"}, hooked...), live: list{"Pod old"}, outcome: "Failed",
 		},

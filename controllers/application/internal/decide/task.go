@@ -110,6 +110,23 @@ func (t *Task) failed() bool {
 }
 func (t *Task) going() bool { return t.Live != nil && t.Live.GetDeletionTimestamp() != nil }
 
+func (t *Task) definedBy(other *Task) bool {
+	if other.Desired == nil {
+		return false
+	}
+	kind, crd := apply.Defines(other.Desired)
+	return crd && kind == t.GroupKind()
+}
+
+// Redefines reports whether an action that has been carried out has changed a CRD that existed.
+func (a Action) Redefines() bool {
+	if a.Verb != Apply || !a.Task.Modified || a.Task.Live == nil {
+		return false
+	}
+	_, crd := apply.Defines(a.Task.Live)
+	return crd && a.Task.Live.GetGeneration() > 1
+}
+
 // Made reports whether the live object is the one that this attempt of the task wrote.
 func (t *Task) Made() bool {
 	return t.Live != nil && apply.Annotation(t.Live, children.AttemptAnnotation) == t.Attempt
