@@ -155,7 +155,7 @@ func (v *visit) begin(ctx context.Context, now time.Time) error {
 func (v *visit) attempt(ctx context.Context, now time.Time) (time.Duration, error) {
 	if state := v.app.Status.OperationState; state.FinishedAt != nil {
 		if at, err := operation.RetryAt(state); err == nil && at.After(now) {
-			if v.superseded(now) {
+			if v.superseded(ctx, now) {
 				return v.giveWay(ctx)
 			}
 			again := at.Sub(now)

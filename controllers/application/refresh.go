@@ -223,12 +223,13 @@ func (f *refresh) fail(ctx context.Context, err error) {
 }
 
 func (f *refresh) decide(ctx context.Context, c report.Comparison) {
+	actionable, inherited := f.withoutInherited(c)
 	report.Compared(f.app, c, f.now)
 	if f.app.DeletionTimestamp == nil {
 		keepFinalizers(f.app, decide.Finalizers(c.Items))
 	}
-	conditions := slices.Concat(c.Warnings, f.orphans(ctx), f.spared(ctx, c), f.settingsWarnings(c.Items), f.memory.search.warnings())
-	decision := f.automate(ctx, c)
+	conditions := slices.Concat(c.Warnings, inherited, f.orphans(ctx), f.spared(ctx, c), f.settingsWarnings(c.Items), f.memory.search.warnings())
+	decision := f.automate(ctx, actionable)
 	switch {
 	case decision.Refusal != "":
 		conditions = append(conditions, v1alpha1.ApplicationCondition{Type: v1alpha1.ConditionSyncError, Message: decision.Refusal})

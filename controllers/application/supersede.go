@@ -4,16 +4,30 @@ import (
 	"context"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
+
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/operation"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
+	"github.com/flotilla-dev/flotilla/internal/gitops/source"
 )
 
 // superseded reports whether a sync that is only waiting keeps out a newer commit, which may be the one to mend it.
-func (v *visit) superseded(now time.Time) bool {
+func (v *visit) superseded(ctx context.Context, now time.Time) bool {
 	compared := operation.Latest(v.app)
 	compared.Revisions = report.Revisions(v.app)
-	return report.Current(v.app) && operation.Superseded(v.app, compared, now)
+	if !report.Current(v.app) || !operation.Superseded(v.app, compared, now) {
+		return false
+	}
+	running, paths := operation.TargetOf(v.app), v.app.Annotations[annotationPaths]
+	if paths == "" || !equality.Semantic.DeepEqual(running.Sources, compared.Sources) {
+		return true
+	}
+	// The policy starts no sync for a commit outside these paths.
+	changed, err := v.renderer.Changed(ctx, source.Request{
+		Project: v.app.Spec.ProjectName(), Sources: compared.Sources, Revisions: compared.Revisions, Settings: v.sources,
+	}, running.Revisions, paths)
+	return err == nil && changed
 }
 
 // giveWay terminates the operation, so that it is not retried.

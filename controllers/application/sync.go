@@ -220,7 +220,7 @@ func (v *visit) steps(ctx context.Context, s *decide.Sync, actor *act.Actor, beg
 			}
 		case step.Phase.Completed():
 			return 0, v.end(ctx, step.Phase, step.Message, s.Results())
-		case step.Unhealthy && !s.Settling && v.superseded(time.Now()) && s.Outdated(v.app.Status.Resources):
+		case step.Unhealthy && !s.Settling && s.Outdated(v.app.Status.Resources) && v.superseded(ctx, time.Now()):
 			return v.giveWay(ctx)
 		default:
 			m.pace.worked(began)

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -39,6 +41,14 @@ func Owners(live *unstructured.Unstructured) (owners []Owner) {
 		})
 	}
 	return owners
+}
+
+// WrittenAfter reports whether anyone has written more of live than its metadata and status after t.
+func WrittenAfter(live *unstructured.Unstructured, t time.Time) bool {
+	return slices.ContainsFunc(Owners(live), func(owner Owner) bool {
+		body := slices.ContainsFunc(slices.Collect(maps.Keys(owner.Fields)), func(name string) bool { return name != "f:metadata" && name != "f:status" })
+		return body && owner.Subresource == "" && owner.time > t.UTC().Format(time.RFC3339)
+	})
 }
 
 // FieldsOf returns the fields of live that the chosen owners own.

@@ -19,7 +19,7 @@ type ApplicationStatus struct {
 	ControllerNamespace string             `json:"controllerNamespace,omitempty"`
 	// ResourceHealthSource is empty when Resources carries each object's health.
 	ResourceHealthSource string `json:"resourceHealthSource,omitempty"`
-	// ObservedAt is deprecated, and never written.
+	// ObservedAt is when the present diff first judged the Application. Argo CD no longer writes it.
 	ObservedAt     *metav1.Time          `json:"observedAt,omitempty"`
 	SourceHydrator *SourceHydratorStatus `json:"sourceHydrator,omitempty"`
 }

@@ -51,6 +51,8 @@ type Item struct {
 	Doubt error
 	// Rejection is the server's refusal of a dry run of the object.
 	Rejection error
+	// Unstated says that the manifest is as it was last applied, and that the drift is in what it does not state or leaves empty.
+	Unstated bool
 	// SharedWith is the other Application that tracks the live object.
 	SharedWith string
 	Guards     *deletion.Guards

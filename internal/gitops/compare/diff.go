@@ -48,7 +48,8 @@ type verdict struct {
 	doubtful  bool
 	// provisional says that a change to some other object, such as a policy or a CRD, may overturn it.
 	provisional bool
-	asked       bool
+	// asked says that it cost a dry run, and unstated is Item.Unstated.
+	asked, unstated bool
 }
 
 // A differ diffs the objects of one comparison.
@@ -129,7 +130,7 @@ func (d differ) diff(ctx context.Context, item *Item) (verdict, error) {
 	item.Diff, item.Rejection = d.Rules.Unchanged(live), v.rejection
 	switch {
 	case v.predicted != nil:
-		item.Diff.Predicted, item.Diff.Modified = v.predicted, true
+		item.Diff.Predicted, item.Diff.Modified, item.Unstated = v.predicted, true, v.unstated
 	case v.unstored != "" && crd != nil && crd.Diff.Modified:
 		// The same sync may be about to give the kind those fields.
 		item.Diff.Modified = true
@@ -158,7 +159,7 @@ func (d differ) judge(ctx context.Context, item *Item, live *unstructured.Unstru
 		return verdictOf(p.Result), nil
 	}
 	v, err = d.ask(ctx, change, p)
-	v.asked = true
+	v.asked, v.unstated = true, p.MayBeDefaults && change.Last != nil && !change.ServerSide
 	return v, err
 }
 
