@@ -23,6 +23,16 @@ func (p *pass) givenUp(s *set) bool {
 	return s != p.stable && (p.Status.Abort || s != p.current && s.aborted())
 }
 
+// abortOvertaken reports that the template has changed before an abort was carried out. The abort comes first, so that
+// it is on record.
+func (p *pass) abortOvertaken() bool {
+	if !p.was.Abort || p.was.CurrentPodHash == p.was.StableRS {
+		return false
+	}
+	s := p.find(p.was.CurrentPodHash)
+	return s != nil && s != p.current && !s.aborted()
+}
+
 func (p *pass) half() int32 { return (p.replicas + 1) / 2 }
 
 // stableTakesAll reports whether the stable pods, however stretched, are better than aborted ones.
@@ -67,13 +77,14 @@ func (p *pass) removeAbortedPods() {
 func (p *pass) retireAborted(delay *int32) {
 	if ptr.Deref(delay, 1) != 0 {
 		p.retire(p.current, seconds(delay, defaultScaleDownDelay))
-	} else if !p.stableTakesAll() {
+	}
+	if !p.stableTakesAll() {
 		p.makeRoom(p.current)
 	}
 }
 
-// makeRoom shrinks an aborted ReplicaSet when a quota or full nodes keep the stable one under half. It does so again
-// only if that has helped, so that stable pods which can run nowhere do not cost the service all the others.
+// makeRoom shrinks an aborted ReplicaSet, by half at most, when a quota or full nodes keep the stable one under half.
+// It does so again only if that has helped, so that stable pods which can run nowhere do not cost the service the rest.
 func (p *pass) makeRoom(aborted *set) {
 	if aborted.size() == 0 || !p.stable.fresh() {
 		return
@@ -88,7 +99,8 @@ func (p *pass) makeRoom(aborted *set) {
 	before, tried := aborted.Annotations[annotationMadeRoom]
 	if blocked && placed < p.half() && (!tried || int64(placed) > number(before)) {
 		aborted.Annotations[annotationMadeRoom] = strconv.Itoa(int(placed))
-		aborted.resize(max(aborted.size()-(p.half()-placed), 0))
+		pods := min(aborted.size(), aborted.Status.Replicas)
+		aborted.resize(max(pods-(p.half()-placed), pods/2))
 	}
 }
 
@@ -125,7 +137,9 @@ func (p *pass) whyAbortWaits() string {
 	case canary.TrafficRouting == nil:
 		serves = p.current.size() > 0
 	default:
-		serves = p.weight() > 0
+		stableRole, _ := p.pingPong()
+		unpinned := !p.selects(canary.StableService, p.stable) || !p.selects(stableRole, p.stable) || p.stableHash() == ""
+		serves = p.weight() > 0 || unpinned && p.current.size() > 0
 	}
 	if !serves || p.stable.serving() >= p.half() {
 		return ""

@@ -6,7 +6,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/revision"
+	"github.com/flotilla-dev/flotilla/internal/rollout/rolloutspec"
 )
 
 // blueGreen previews the current revision, switches the active Service once that is approved, and then promotes it.
@@ -46,10 +46,10 @@ func (p *pass) blueGreen() {
 	p.Status.BlueGreen.PreviewSelector = p.selected[strategy.PreviewService]
 }
 
-// switchedByAnother reports a release that Argo Rollouts has approved, which keeps no record of that but the switch.
+// switchedByAnother reports a release that Argo Rollouts or format 1 has approved, where the switch may be the only record of that.
 func (p *pass) switchedByAnother() bool {
 	return !p.promoted() && !p.Status.Abort && p.was.BlueGreen.ActiveSelector == p.current.hash &&
-		p.current.was != nil && p.current.was.Annotations[revision.AnnotationFingerprint] == ""
+		p.current.was != nil && p.current.was.Annotations[rolloutspec.AnnotationWrittenTemplate] == ""
 }
 
 // switchBack takes the active Service from a revision that is aborted, superseded or not approved.

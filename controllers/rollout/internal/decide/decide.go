@@ -46,6 +46,9 @@ func Decide(observed Observed, now time.Time) Plan {
 	p.load()
 	p.restoreStatus()
 	p.Status = *p.was.DeepCopy()
+	if p.Fault == nil && p.abortOvertaken() {
+		p.Fault = Frozen()
+	}
 	if p.Fault == nil {
 		p.begin()
 	} else if !p.beginHalted() {

@@ -50,7 +50,7 @@ func (p *pass) beginHalted() bool {
 		p.claimCurrent()
 		p.doQuietly(CreateReplicaSet{ReplicaSet: p.stable.ReplicaSet})
 	}
-	if p.stable != nil && p.promoted() && p.was.CurrentPodHash != p.stable.hash && !p.frozen() {
+	if p.stable != nil && p.promoted() && p.was.CurrentPodHash != p.stable.hash && !p.frozen() && !p.abortOvertaken() {
 		p.Status.CurrentPodHash = p.stable.hash
 		p.startRelease(true)
 	}

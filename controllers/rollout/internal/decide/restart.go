@@ -94,7 +94,7 @@ func (p *pass) restart() {
 				budget--
 				p.evict(s, pod)
 			case surges:
-				if s.extra = 1; steady && s.extraBefore == 1 && s.available > s.size() {
+				if s.extra = 1; steady && s.extraBefore == 1 && s.available > s.size() && (!pooled || budget >= 0) {
 					p.evict(s, pod)
 				}
 			}

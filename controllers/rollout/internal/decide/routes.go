@@ -42,7 +42,7 @@ func (p *pass) releaseRoutes() string {
 // stableServiceEmpty reports that weight which went back to the stable Service would find no pod, while others serve.
 func (p *pass) stableServiceEmpty() bool {
 	canary := p.spec.Strategy.Canary
-	if canary == nil || p.selected[canary.StableService] == "" {
+	if canary == nil || p.replicas == 0 || p.selected[canary.StableService] == "" {
 		return false
 	}
 	selected := p.find(p.selected[canary.StableService])

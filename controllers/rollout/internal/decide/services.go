@@ -60,8 +60,9 @@ func (p *pass) takesOver(s *set) bool {
 	if s.serving() >= max(s.size(), 1) {
 		return true
 	}
-	exposed := s == p.stable && sum(p.sets, (*set).size) > s.size()
-	return exposed && p.stableTakesAll() && (p.Status.Abort || !p.workloadHasPods())
+	return s == p.stable && p.stableTakesAll() && slices.ContainsFunc(p.sets, func(other *set) bool {
+		return other != s && other.size() > 0 && (p.givenUp(other) || !p.workloadHasPods())
+	})
 }
 
 // missing reports whether a Service that the strategy names cannot be used.

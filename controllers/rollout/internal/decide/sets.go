@@ -101,9 +101,6 @@ func (p *pass) load() {
 		if rs == p.Current {
 			p.current = s
 		}
-		if p.was.Abort && s.hash == p.was.CurrentPodHash && s.hash != p.was.StableRS {
-			s.Annotations[annotationAborted] = "true"
-		}
 		p.sets = append(p.sets, s)
 	}
 	slices.SortFunc(p.sets, compareAge)

@@ -88,12 +88,12 @@ func (p *pass) atShare() bool {
 }
 
 // sizeByShare moves toward the step's sizes as far as maxSurge and maxUnavailable allow. A held release only follows
-// a change of replicas.
+// a change of replicas, or makes up for pods that it lacks.
 func (p *pass) sizeByShare() {
 	defer p.removeAbortedPods()
 	goals, old := p.shares(p.stepWeight()), p.old()
 	if p.held() {
-		if !p.rescaled() {
+		if pods := sum(p.sets, (*set).size); !p.rescaled() && (pods >= p.replicas || pods == 0 && p.promoted()) {
 			return
 		}
 		goals, old = p.shares(min(p.stepWeight(), p.presentShare())), nil

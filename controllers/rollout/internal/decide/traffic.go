@@ -64,6 +64,9 @@ func (p *pass) steer() {
 		p.pointCanarySide(p.stable)
 	} else if !p.Status.Abort {
 		p.pointIfServing(canary.CanaryService, p.current)
+		if left := p.find(p.selected[canary.CanaryService]); left != nil && left != p.current && (left.aborted() || p.surgeIsBounded()) {
+			p.point(canary.CanaryService, p.stable) // or its pods would stay until new ones serve, which may need their room
+		}
 		if !p.promoted() {
 			p.point(canaryRole, p.current)
 		}
@@ -102,6 +105,11 @@ func (p *pass) withdraw() bool {
 	return p.weight() == 0 && !p.superseding()
 }
 
+func (p *pass) canaryServiceMissing() bool {
+	_, canaryRole := p.pingPong()
+	return p.missing(p.spec.Strategy.Canary.CanaryService) || p.missing(canaryRole)
+}
+
 func (p *pass) pointCanarySide(to *set) {
 	_, canaryRole := p.pingPong()
 	p.point(p.spec.Strategy.Canary.CanaryService, to)
@@ -120,7 +128,7 @@ func (p *pass) superseding() bool {
 // Too few stable pods are still better than a canary that has none, or that is aborted.
 func (p *pass) lowered(want int32) int32 {
 	switch carrier := p.carrier(); {
-	case carrier.serving() == 0 && p.stable.serving() > 0, p.givenUp(carrier) && p.stableTakesAll():
+	case carrier.serving() == 0 && p.stable.serving() > 0, p.givenUp(carrier) && p.stableTakesAll(), p.canaryServiceMissing():
 		return 0
 	case !p.stable.fresh():
 		return p.weight()
@@ -132,9 +140,8 @@ func (p *pass) lowered(want int32) int32 {
 
 func (p *pass) nextWeight() int32 {
 	want, now := p.wantedWeight(), p.weight()
-	_, canaryRole := p.pingPong()
 	switch {
-	case p.promoted() || p.missing(p.spec.Strategy.Canary.CanaryService) || p.missing(canaryRole):
+	case p.promoted() || p.canaryServiceMissing():
 		return 0
 	case p.current.serving() == 0 && p.replicas > 0:
 		return p.lowered(0)
