@@ -1,0 +1,275 @@
+package simulation
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/decide"
+	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/revision"
+	"github.com/flotilla-dev/flotilla/internal/rollout/analysisrun"
+	"github.com/flotilla-dev/flotilla/internal/rollout/rolloutspec"
+	"github.com/flotilla-dev/flotilla/internal/rollout/traffic"
+	"github.com/flotilla-dev/flotilla/internal/testbed/rolloutmodel"
+)
+
+const unlimited = 1000
+
+// controller stands in for the Rollout controller's reads and writes.
+type controller struct {
+	resolver rolloutspec.Resolver
+	routers  *traffic.Routers
+	err      error
+	// seen is the count of writes when the last whole reconcile began, and wake is when that wanted the next.
+	seen int
+	wake time.Time
+	// swept is the Rollout whose predecessor's marks have been looked for.
+	swept types.UID
+
+	// What follows saves doing again what cannot have changed.
+	resolvedFor, routedFor inputs
+	resolved               decide.Observed
+	routed                 decide.Route
+}
+
+// inputs are all that resolving a Rollout, or routing it, reads.
+type inputs struct {
+	objects, replicaSets int
+	generation           int64
+	uid, routes          string
+}
+
+func (c *cluster) inputs() inputs {
+	ro := c.state.Rollout
+	return inputs{c.version, len(c.state.ReplicaSets), ro.Generation, string(ro.UID), ro.Annotations[traffic.AnnotationRoutes]}
+}
+
+func (c *cluster) start() {
+	objects := objectClient{cluster: c}
+	c.routers = traffic.New(objects, objects.read)
+	c.resolver = rolloutspec.Resolver{Read: objects.read, Routers: c.routers, Templates: analysisrun.Templates{
+		Namespaced: func(ctx context.Context, key client.ObjectKey) (*v1alpha1.AnalysisTemplate, error) {
+			template := &v1alpha1.AnalysisTemplate{}
+			return template, objects.read(ctx, key, template)
+		},
+	}}
+}
+
+func (c *cluster) must(err error) {
+	if err != nil && c.err == nil {
+		c.err = fmt.Errorf("controller: %w", err)
+	}
+}
+
+// reconcile dies after so many actions.
+func (c *cluster) reconcile(actions int) {
+	if c.seen, c.wake = c.writes, (time.Time{}); c.state.Rollout == nil {
+		c.releaseOrphans()
+		return
+	}
+	c.reconciles++
+	c.observe(&c.state, false)
+	observed := c.gather()
+	plan := decide.Decide(observed, c.state.Now)
+	if plan.Again > 0 {
+		c.wake = c.state.Now.Add(plan.Again)
+	}
+	if !c.act(observed, &plan, actions) {
+		c.seen = -1
+	} else if ro := c.state.Rollout; observed.Fault == nil && c.swept != ro.UID {
+		c.swept = ro.UID
+		c.releaseUnrecorded(ro)
+	}
+	c.observe(&c.state, true)
+	if *trace {
+		c.t.Log(c.state.Now.Format(time.TimeOnly), c.state.String())
+	}
+}
+
+func (c *cluster) resolve() {
+	ro, ctx := new(*c.state.Rollout), c.t.Context()
+	o := decide.Observed{Rollout: ro}
+	found, err := c.resolver.Resolve(ctx, ro)
+	if fault, ok := errors.AsType[rolloutspec.Fault](err); ok {
+		*ro, o.Fault = *c.state.Rollout, decide.Invalid(ro, fault)
+		found, err = c.resolver.Salvage(ctx, ro, c.state.ReplicaSets)
+	}
+	c.must(err)
+	o.Routes, err = c.routers.Observe(ctx, ro)
+	c.must(err)
+	o.Workload, o.Services, o.Hashes = (*decide.Workload)(found.Workload), found.Services, revision.Hash(&ro.Spec.Template, nil)
+	c.resolved, c.resolvedFor = o, c.inputs()
+}
+
+func (c *cluster) gather() decide.Observed {
+	if c.resolvedFor != c.inputs() {
+		c.resolve()
+	}
+	s, o := &c.state, c.resolved
+	o.Rollout = new(*s.Rollout)
+	o.Rollout.Spec = c.resolved.Rollout.Spec
+	o.ReplicaSets, o.Runs, o.Experiments = s.ReplicaSets, s.Runs, s.Experiments
+	var err error
+	o.Current, err = revision.Search{
+		Rollout: o.Rollout, Hashes: o.Hashes,
+		Admit: func() (*corev1.PodTemplateSpec, error) { return o.Rollout.Spec.Template.DeepCopy(), nil },
+	}.Among(o.ReplicaSets)
+	c.must(err)
+	if decide.NeedsPods(o.Rollout, o.ReplicaSets, s.Now) {
+		o.Pods = c.listPods()
+	}
+	return o
+}
+
+// act reports whether it got to the end of the plan.
+func (c *cluster) act(observed decide.Observed, plan *decide.Plan, actions int) bool {
+	for _, early := range []bool{true, false} {
+		for _, step := range plan.Steps {
+			if step.Action != nil && step.Action.Early() == early {
+				if actions--; actions < 0 {
+					return false
+				}
+				c.do(observed, step.Action)
+			}
+		}
+		if early && !reflect.DeepEqual(&c.state.Rollout.Status, &plan.Status) {
+			if actions--; actions < 0 {
+				return false
+			}
+			ro := new(*c.state.Rollout)
+			ro.Status = plan.Status
+			c.UpdateStatus(ro)
+		}
+	}
+	return true
+}
+
+func (c *cluster) do(observed decide.Observed, action decide.Action) {
+	ctx, s := c.t.Context(), &c.state
+	switch a := action.(type) {
+	case decide.CreateReplicaSet:
+		c.Create(a.ReplicaSet.DeepCopy())
+	case decide.UpdateReplicaSet:
+		rs := new(*a.To)
+		if *rs.Spec.Replicas != *a.From.Spec.Replicas || !maps.Equal(rs.Spec.Template.Labels, a.From.Spec.Template.Labels) {
+			rs.Generation++
+		}
+		c.Update(rs)
+	case decide.Annotate:
+		ro := new(*s.Rollout)
+		ro.Annotations = labels.Merge(ro.Annotations, a.Annotations)
+		maps.DeleteFunc(ro.Annotations, func(_, value string) bool { return value == "" })
+		c.store(ro, false)
+	case decide.SwitchService:
+		c.setSelector(a.Service.Name, a.Hash)
+	case decide.ReleaseService:
+		c.setSelector(a.Name, "")
+	case decide.Route:
+		c.route(observed, a)
+	case decide.ReleaseRoute:
+		c.must(c.routers.Release(ctx, a.Route, observed.Rollout))
+	case decide.RelabelPods:
+		for i, pod := range s.Pods {
+			if pod.Hash == hashOf(a.ReplicaSet) {
+				meta := metav1.ObjectMeta{Labels: map[string]string{"role": pod.Role}}
+				revision.Relabel(&meta, a.From, a.To)
+				s.Pods[i].Role = meta.Labels["role"]
+			}
+		}
+	case decide.Evict:
+		s.Pods = slices.DeleteFunc(s.Pods, func(pod rolloutmodel.Pod) bool { return pod.Name == a.Pod.Name })
+		c.writes++
+	case decide.ScaleWorkload:
+		c.Update(a.To)
+	case decide.CreateRun:
+		var err error
+		a.Run.Spec, err = c.resolver.RunSpec(ctx, observed.Rollout, a.Analysis)
+		c.must(err)
+		c.Create(a.Run)
+	case decide.CreateExperiment:
+		c.Create(a.Experiment)
+	case decide.Terminate:
+		switch object := a.Object.DeepCopyObject().(type) {
+		case *v1alpha1.AnalysisRun:
+			object.Spec.Terminate = true
+			c.Update(object)
+		case *v1alpha1.Experiment:
+			object.Spec.Terminate = true
+			c.Update(object)
+		}
+	case decide.Delete:
+		c.Delete(a.Object)
+	default:
+		c.must(fmt.Errorf("no way to carry out a %T", action))
+	}
+}
+
+func (c *cluster) route(observed decide.Observed, route decide.Route) {
+	if c.routedFor == c.inputs() && len(c.routed.Reached) == len(route.Reached) && c.routed.StablePingPong == route.StablePingPong &&
+		reflect.DeepEqual(&c.routed.Weights, &route.Weights) {
+		return
+	}
+	current := c.resolvedFor == c.inputs()
+	_, err := c.routers.Apply(c.t.Context(), observed.Rollout, traffic.Split{
+		Weight: route.Weights.Canary.Weight, Experiments: route.Weights.Additional, Steps: route.Reached, StablePingPong: route.StablePingPong,
+		CanaryHash: route.Weights.Canary.PodTemplateHash, StableHash: route.Weights.Stable.PodTemplateHash,
+	})
+	if observed.Fault == nil || !traffic.IsMisfit(err) {
+		c.must(err)
+	}
+	c.routed, c.routedFor = route, c.inputs()
+	if current {
+		c.resolvedFor = c.routedFor
+	}
+}
+
+func (c *cluster) setSelector(name, hash string) {
+	service, ok := c.state.Objects[rolloutmodel.Key{Kind: "Service", Name: name}].(*corev1.Service)
+	if !ok || service.Spec.Selector[v1alpha1.LabelPodTemplateHash] == hash {
+		return
+	}
+	service = service.DeepCopy()
+	service.Spec.Selector[v1alpha1.LabelPodTemplateHash], service.Annotations = hash, map[string]string{v1alpha1.AnnotationManagedBy: rolloutmodel.Name}
+	if hash == "" {
+		delete(service.Spec.Selector, v1alpha1.LabelPodTemplateHash)
+		service.Annotations = nil
+	}
+	c.Update(service)
+}
+
+// releaseUnrecorded gives back what a Rollout that has lost its annotations no longer names.
+func (c *cluster) releaseUnrecorded(ro *v1alpha1.Rollout) {
+	for key, object := range c.state.Objects {
+		switch ref := (traffic.Ref{Kind: key.Kind, Key: client.ObjectKeyFromObject(object)}); {
+		case len(traffic.Holders(object)) == 0:
+		case key.Kind != "Service" && !slices.Contains(traffic.Recorded(ro), ref):
+			c.must(c.routers.Release(c.t.Context(), ref, ro))
+		case key.Kind == "Service" && c.resolved.Services[key.Name] == nil:
+			c.setSelector(key.Name, "")
+		}
+	}
+}
+
+// releaseOrphans gives back the objects that bear the mark of a Rollout which is gone.
+func (c *cluster) releaseOrphans() {
+	for key, object := range c.state.Objects {
+		for _, holder := range traffic.Holders(object) {
+			if key.Kind == "Service" {
+				c.setSelector(key.Name, "")
+			} else {
+				c.must(c.routers.ReleaseOrphan(c.t.Context(), traffic.Ref{Kind: key.Kind, Key: client.ObjectKeyFromObject(object)}, holder))
+			}
+		}
+	}
+}
