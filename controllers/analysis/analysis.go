@@ -16,6 +16,7 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/events"
 	"github.com/flotilla-dev/flotilla/internal/instance"
 	"github.com/flotilla-dev/flotilla/internal/rollout/trial"
+	"github.com/flotilla-dev/flotilla/internal/status"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -68,6 +69,7 @@ func Register(fleet *shard.Fleet, opts Options) error {
 		Name: "analysis", Selector: instance.Selector(v1alpha1.LabelInstanceID, opts.InstanceID),
 		Reconcile: series.Time(r.reconcile), Invalid: trial.RefuseUndecodable(r.client, "AnalysisRun"),
 		Precondition: templates.enable,
+		Quarantined:  status.QuarantinedInline(r.client, r.events, func(run *v1alpha1.AnalysisRun, message string) { run.Status.Message = message }),
 		Forget: func(key client.ObjectKey) {
 			r.flights.forget(key)
 			series.Forget(key)

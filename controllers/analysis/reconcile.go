@@ -34,6 +34,9 @@ func (r *reconciler) reconcile(ctx context.Context, run *v1alpha1.AnalysisRun) (
 		return 0, err
 	}
 	plan := decide.Decide(observed, time.Now())
+	if plan.Status.Message == shard.QuarantineMessage {
+		plan.Status.Message = ""
+	}
 	if plan.Delete {
 		return 0, children.DeleteWithPods(ctx, r.client, run)
 	}

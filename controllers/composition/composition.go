@@ -15,6 +15,7 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/composition/internal/resource"
 	"github.com/flotilla-dev/flotilla/internal/apply"
 	"github.com/flotilla-dev/flotilla/internal/events"
+	"github.com/flotilla-dev/flotilla/internal/status"
 	"github.com/flotilla-dev/flotilla/internal/synthesis/ledger"
 	"github.com/flotilla-dev/flotilla/shard"
 )
@@ -71,6 +72,9 @@ func registerReconciler(fleet *shard.Fleet, opts Options, checker *resource.Chec
 	controller := shard.NewController(fleet, shard.ControllerOptions[*enov1.Composition]{
 		Name: "composition", Selector: opts.selector(), Reconcile: r.reconcile,
 		Forget: func(key client.ObjectKey) { r.lines.leave(key) },
+		Quarantined: status.Quarantined(r.client, r.events, func(comp *enov1.Composition, message string) {
+			comp.Status.Simplified = &enov1.SimplifiedStatus{Status: status.ReasonQuarantined, Error: message}
+		}),
 	})
 	own := []string{opts.SynthesisNamespace}
 	r.lines = newLines(controller.Enqueue)

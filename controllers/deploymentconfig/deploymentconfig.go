@@ -6,6 +6,7 @@ import (
 
 	openshift "github.com/openshift/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
@@ -14,6 +15,7 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/instance"
 	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
 	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
+	"github.com/flotilla-dev/flotilla/internal/status"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -40,6 +42,7 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	r := &reconciler{client: fleet.Client(), events: events.NewRecorder(fleet.Client(), "deploymentconfig"), tags: imagetag.NewLookup(fleet)}
 	controller := shard.NewController(fleet, shard.ControllerOptions[*dcv1.DeploymentConfig]{
 		Name: "deploymentconfig", Selector: instance.Selector(instance.Label, opts.InstanceID), Reconcile: r.reconcile, Precondition: r.tags.Served,
+		Quarantined: status.Quarantined(r.client, r.events, markQuarantined),
 	})
 	r.versions = shard.Owns[*corev1.ReplicationController](controller, shard.CacheOptions{Selector: dcversion.LabelConfig})
 	r.pods = shard.Owns[*corev1.Pod](controller, shard.CacheOptions{Selector: openshift.DeployerPodForDeploymentLabel, Trim: keepOutcome})
@@ -50,5 +53,13 @@ func Register(fleet *shard.Fleet, opts Options) error {
 func keepOutcome(obj client.Object) {
 	if pod, ok := obj.(*corev1.Pod); ok {
 		pod.Spec, pod.Status.Conditions = corev1.PodSpec{}, nil
+	}
+}
+
+func markQuarantined(dc *dcv1.DeploymentConfig, message string) {
+	if dc.Status.Condition(status.ReasonQuarantined) == nil {
+		dc.Status.Conditions = append(dc.Status.Conditions, openshift.DeploymentCondition{
+			Type: status.ReasonQuarantined, Status: corev1.ConditionTrue, Reason: status.ReasonQuarantined, Message: message, LastTransitionTime: metav1.Now(),
+		})
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/instance"
 	"github.com/flotilla-dev/flotilla/internal/rollout/analysisrun"
 	"github.com/flotilla-dev/flotilla/internal/rollout/trial"
+	"github.com/flotilla-dev/flotilla/internal/status"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -44,6 +45,7 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	series := trial.NewSeries("experiment", func(e *v1alpha1.Experiment) v1alpha1.AnalysisPhase { return e.Status.Phase })
 	controller := shard.NewController(fleet, shard.ControllerOptions[*v1alpha1.Experiment]{
 		Name: "experiment", Selector: selector, Reconcile: series.Time(r.reconcile), Invalid: trial.RefuseUndecodable(r.client, "Experiment"), Forget: series.Forget,
+		Quarantined: status.QuarantinedInline(r.client, r.events, func(e *v1alpha1.Experiment, message string) { e.Status.Message = message }),
 	})
 	r.replicaSets = shard.Owns[*appsv1.ReplicaSet](controller, shard.CacheOptions{Selector: v1alpha1.LabelPodTemplateHash})
 	r.runs = shard.Owns[*v1alpha1.AnalysisRun](controller, shard.CacheOptions{Selector: selector})

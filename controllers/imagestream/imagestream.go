@@ -15,6 +15,7 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/events"
 	"github.com/flotilla-dev/flotilla/internal/instance"
 	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
+	"github.com/flotilla-dev/flotilla/internal/status"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -60,7 +61,8 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	r := &reconciler{opts: opts, client: fleet.Client(), events: events.NewRecorder(fleet.Client(), "imagestream"), tags: imagetag.NewLookup(fleet)}
 	controller := shard.NewController(fleet, shard.ControllerOptions[*isv1.ImageStream]{
 		Name: "imagestream", Selector: instance.Selector(instance.Label, opts.InstanceID), Reconcile: r.reconcile, Precondition: r.tags.Served,
-		Forget: func(key client.ObjectKey) { r.importer.Collect(key, nil) },
+		Forget:      func(key client.ObjectKey) { r.importer.Collect(key, nil) },
+		Quarantined: status.Quarantined(r.client, r.events, func(stream *isv1.ImageStream, message string) { stream.Status.Summary = message }),
 	})
 	r.importer = registry.NewImporter(fleet.Memory(), controller.Enqueue)
 	r.registerWorkloads(fleet)

@@ -13,6 +13,7 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/rollout/analysisrun"
 	"github.com/flotilla-dev/flotilla/internal/rollout/rolloutspec"
 	"github.com/flotilla-dev/flotilla/internal/rollout/traffic"
+	"github.com/flotilla-dev/flotilla/internal/status"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -74,6 +75,9 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	controller := shard.NewController(fleet, shard.ControllerOptions[*v1alpha1.Rollout]{
 		Name: "rollout", Selector: selector, Reconcile: notifier.After(r.reconcile, r.client), Invalid: r.refuseMalformed,
 		Urgent: func(ro *v1alpha1.Rollout) bool { return ro.Status.Abort },
+		Quarantined: status.Quarantined(r.client, r.events, func(ro *v1alpha1.Rollout, message string) {
+			ro.Status.Phase, ro.Status.Message = v1alpha1.RolloutPhaseDegraded, message
+		}),
 		Forget: func(key client.ObjectKey) {
 			r.metrics.forget(key)
 			notifier.Forget(key)

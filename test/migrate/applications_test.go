@@ -152,3 +152,16 @@ func TestAdoptRefusesApplicationsThatWouldNotStay(t *testing.T) {
 	generator("template: {metadata: {labels: {" + applications.LabelInstanceID + ": staying}}}")
 	expect(t, run("release", "application/generated"), 1, "the ApplicationSet set gives it to the fleet")
 }
+
+func TestTheDefaultProjectIsCreatedButNeverReset(t *testing.T) {
+	t.Parallel()
+	locked, empty := bed.Namespace(t), bed.Namespace(t)
+	bed.Apply(t, locked, `{apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {name: default}, spec: {sourceRepos: [only]}}`)
+	for namespace, want := range map[string]string{locked: "only", empty: "*"} {
+		t.Run(want, func(t *testing.T) {
+			t.Parallel()
+			startFleet(t, namespace, "--controllers=application", "--argocd-namespace", namespace, "--default-project")
+			testbed.Equal(t, "sourceRepos", bed.Kubectl(t, "get", "-n", namespace, "appproject/default", "-o", "jsonpath={.spec.sourceRepos[*]}").OK(t), want)
+		})
+	}
+}
