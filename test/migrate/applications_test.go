@@ -161,6 +161,7 @@ func TestTheDefaultProjectIsCreatedButNeverReset(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
 			startFleet(t, namespace, "--controllers=application", "--argocd-namespace", namespace, "--default-project")
+			bed.Kubectl(t, "wait", "-n", namespace, "--for=create", "appproject/default").OK(t)
 			testbed.Equal(t, "sourceRepos", bed.Kubectl(t, "get", "-n", namespace, "appproject/default", "-o", "jsonpath={.spec.sourceRepos[*]}").OK(t), want)
 		})
 	}
