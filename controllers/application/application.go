@@ -100,7 +100,7 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	if opts.ControlNamespace == "" {
 		opts.ControlNamespace = "argocd"
 	}
-	opts.source.Registerer = fleet.Registerer()
+	opts.source.Registerer, opts.source.Budget = fleet.Registerer(), fleet.Memory()
 	r := &reconciler{
 		opts: opts, client: fleet.Client(), events: events.NewRecorder(fleet.Client(), "application"),
 		control: newControl(fleet, opts), renderer: source.New(opts.source),

@@ -17,6 +17,7 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/operation"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
+	"github.com/flotilla-dev/flotilla/internal/gitops/lookup"
 	"github.com/flotilla-dev/flotilla/internal/gitops/source"
 	"github.com/flotilla-dev/flotilla/internal/manifest"
 )
@@ -89,6 +90,8 @@ func (v *visit) render(ctx context.Context, target operation.Target, d demand) (
 		Sources: target.Sources, Revisions: target.Revisions, Since: d.since, Hard: d.hard,
 		Cluster: v.session.Capabilities(apisSince), Permitted: v.subject.Project.PermitsRepository, Settings: v.sources,
 		Wake: func() { v.wake(key) }, Encoded: true,
+
+		Live: v.liveObjects(), Synced: lookup.Synced(v.app),
 	})
 	switch {
 	case errors.Is(err, source.ErrInvalid):

@@ -34,6 +34,8 @@ const (
 	AnnotationIgnoreHealthCheck = "argocd.argoproj.io/ignore-healthcheck"
 	// AnnotationWantedBy lists the Applications that declare an object which another one tracks.
 	AnnotationWantedBy = "flotilla.dev/wanted-by"
+	// AnnotationGeneratedFor is a digest of the chart's release for which the object's passwords, certificates and times were generated.
+	AnnotationGeneratedFor = "flotilla.dev/generated-for"
 )
 
 // Labels.

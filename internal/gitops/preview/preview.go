@@ -3,12 +3,14 @@ package preview
 
 import (
 	"context"
+	"errors"
 
 	"k8s.io/client-go/rest"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
 	"github.com/flotilla-dev/flotilla/internal/gitops/destination"
+	"github.com/flotilla-dev/flotilla/internal/gitops/lookup"
 	"github.com/flotilla-dev/flotilla/internal/gitops/source"
 )
 
@@ -55,7 +57,11 @@ func (p *Previewer) Compare(ctx context.Context, app *v1alpha1.Application, opts
 		App: subject.Instance, Name: app.Name, Project: app.Spec.ProjectName(), Namespace: app.Spec.Destination.Namespace,
 		Sources: app.Spec.AllSources(), Revisions: opts.Revisions, Permitted: subject.Project.PermitsRepository, Settings: p.control.Sources,
 		Cluster: func(context.Context) (string, []string, error) { return at.version, at.apis, nil },
+		Live:    lookup.New(subject, at.liveFor(subject)).Find, Synced: lookup.Synced(app),
 	})
+	if errors.Is(err, source.ErrDestination) {
+		return nil, nil, err
+	}
 	if err != nil {
 		return nil, nil, RenderError{err}
 	}

@@ -18,12 +18,10 @@ import (
 
 const (
 	maxDirectoryBytes = 10 << 20
-	// maxInlineBytes is how much YAML a replica parses itself. Parsing can take a hundred times that in memory.
-	maxInlineBytes = 512 << 10
-	skipMarker     = "+argocd:skip-file-rendering"
+	skipMarker        = "+argocd:skip-file-rendering"
 )
 
-// ErrNeedsWorker says that a directory holds Jsonnet or is large.
+// ErrNeedsWorker says that a directory holds Jsonnet.
 var ErrNeedsWorker = errors.New("the directory must be rendered by a worker")
 
 var (
@@ -97,7 +95,7 @@ func (d *directory) file(name string, isLink bool) error {
 		return fmt.Errorf("%s: jsonnet.enable is false in argocd-cm", name)
 	case d.read > maxDirectoryBytes:
 		return fmt.Errorf("%s: the directory's manifests are larger than %d MiB", name, maxDirectoryBytes>>20)
-	case d.jsonnet == nil && (isJsonnet || d.read > maxInlineBytes):
+	case d.jsonnet == nil && isJsonnet:
 		return ErrNeedsWorker
 	case isJsonnet:
 		if text, err = d.jsonnet(name); err != nil {

@@ -8,6 +8,9 @@ import (
 	"time"
 )
 
+// ErrTooLarge is the error for a file that is larger than its reader has room for.
+var ErrTooLarge = errors.New("it is too large")
+
 // Files reads one tree by asking. Paths start at its root, and links are followed within it.
 type Files struct {
 	Ask    Ask
@@ -58,6 +61,9 @@ func (f Files) ask(op Op, name string) (Answer, error) {
 	answer := f.Ask(Question{Op: op, Origin: f.Origin, Name: name})
 	if answer.Missing {
 		return answer, fmt.Errorf("%s: %w", name, fs.ErrNotExist)
+	}
+	if answer.TooLarge {
+		return answer, fmt.Errorf("%s: %w", name, ErrTooLarge)
 	}
 	if answer.Err != "" {
 		return answer, fmt.Errorf("%s: %s", name, answer.Err)

@@ -35,10 +35,18 @@ func (o *Output) add(file string, objects []*unstructured.Unstructured) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", file, err)
 		}
-		if o.size += len(encoded); o.size > maxOutputBytes {
-			return fmt.Errorf("%s: the source renders to more than %d MiB", file, maxOutputBytes>>20)
+		if err := o.AddJSON(file, encoded); err != nil {
+			return err
 		}
-		o.Objects = append(o.Objects, encoded)
 	}
+	return nil
+}
+
+// AddJSON adds an object that has been checked and encoded.
+func (o *Output) AddJSON(file string, object []byte) error {
+	if o.size += len(object); o.size > maxOutputBytes {
+		return fmt.Errorf("%s: the source renders to more than %d MiB", file, maxOutputBytes>>20)
+	}
+	o.Objects = append(o.Objects, object)
 	return nil
 }

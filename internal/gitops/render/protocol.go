@@ -25,12 +25,16 @@ type Job struct {
 	KustomizeOptions string
 	ValueFileSchemes string
 	NoJsonnet        bool
+	// ReleaseOnly asks for the digest of a chart's release, as the only object.
+	ReleaseOnly bool
 }
 
 // ToWorker is a job, as JSON, or the answer to the worker's last question.
 type ToWorker struct {
 	Job    []byte
 	Answer Answer
+	// DataBytes is the length of the answer's Data, which follows the message.
+	DataBytes int
 }
 
 // FromWorker is a question or, without one, the job's outcome.
@@ -45,11 +49,14 @@ type Op uint8
 
 // The kinds of question.
 const (
-	Stat     Op = iota // what is at the path Name
-	Read               // the file or folder at the path Name
-	Variable           // the value of the build variable Name
-	Cluster            // the destination's version and APIs
-	Download           // the file at the URL Name
+	Stat          Op = iota // what is at the path Name
+	Read                    // the file or folder at the path Name
+	Variable                // the value of the build variable Name
+	Cluster                 // the destination's version and APIs
+	Download                // the file at the URL Name
+	Lookup                  // the Application's live objects that fit Object, as a JSON list
+	Deployed                // the fields Name of those objects, as package generated encodes them
+	SyncedRelease           // the digest of the release that was last synced; Missing if it is this one, or unknown
 )
 
 // Origin names a tree. The zero Origin is the source's own.
@@ -63,12 +70,23 @@ type Question struct {
 	Op     Op
 	Origin Origin
 	Name   string
+	Object Object
+	// MaxBytes, if set, is the most data that the answer may have.
+	MaxBytes int64
+}
+
+// Object names an object of the destination or, without a Name, those of a kind.
+type Object struct {
+	APIVersion, Kind, Namespace, Name string
+	// Rendered says that the source itself has such an object.
+	Rendered bool
 }
 
 // Answer has the fields that its Question's Op calls for.
 type Answer struct {
-	Missing bool
-	Err     string
+	Missing  bool
+	Err      string
+	TooLarge bool // for the question's MaxBytes
 
 	Path    string // with links resolved
 	Dir     bool
@@ -87,6 +105,16 @@ type Entry struct {
 
 // Ask answers a render's questions.
 type Ask func(Question) Answer
+
+// Within answers with TooLarge once the files read add up to more than bytes.
+func (ask Ask) Within(bytes int64) Ask {
+	return func(question Question) Answer {
+		question.MaxBytes = max(bytes, 1)
+		answer := ask(question)
+		bytes -= int64(len(answer.Data))
+		return answer
+	}
+}
 
 // Expand replaces $NAME and ${NAME} by build variables, and $$ by $.
 func (ask Ask) Expand(text string) string {

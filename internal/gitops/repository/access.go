@@ -14,6 +14,8 @@ type Access struct {
 	Secrets    []*corev1.Secret
 	KnownHosts string
 	TLSCerts   map[string]string // by host name
+	// Permitted reports whether the project lists a repository. Nil permits all.
+	Permitted func(url string) bool
 }
 
 // endpoint is a URL with everything that decides what can be read there. It is the key of the cache, so that files
@@ -44,9 +46,25 @@ func (a Access) anonymous(url string) endpoint {
 	return e
 }
 
-func (a Access) endpoint(url, project string) (endpoint, error) {
+// endpoint chooses credentials as Argo CD does, by what the location is to the Application.
+func (a Access) endpoint(at Location, project string) (endpoint, error) {
+	switch {
+	case at.NamedBy == "":
+		own, template := a.match(at.URL, project)
+		return a.through(at.URL, own, template)
+	case at.Chart == "":
+		return a.remoteBase(at, project)
+	}
+	return a.dependency(at, project)
+}
+
+// through reads the first of two Secrets that has credentials. The URL is that of the repository's own Secret, which
+// may be the only spelling that the server knows.
+func (a Access) through(url string, own, template *corev1.Secret) (endpoint, error) {
+	if own != nil {
+		url = text(own, "url")
+	}
 	e := a.anonymous(url)
-	own, template := a.match(url, project)
 	for _, secret := range []*corev1.Secret{own, template} {
 		if secret == nil || e.credentials != (credentials{}) {
 			continue
@@ -61,7 +79,7 @@ func (a Access) endpoint(url, project string) (endpoint, error) {
 // match finds the repository's own Secret, where the project's beats a general one, and the credential template with
 // the longest prefix. Names break ties, so that every replica chooses alike.
 func (a Access) match(url, project string) (own, template *corev1.Secret) {
-	normal := strings.TrimPrefix(Normalize(url), ociScheme)
+	normal := plain(url)
 	ownRank, templateRank := 0, 0
 	prefer := func(best **corev1.Secret, bestRank *int, secret *corev1.Secret, rank int) {
 		if *best == nil || rank > *bestRank || rank == *bestRank && secret.Name < (*best).Name {
@@ -70,7 +88,7 @@ func (a Access) match(url, project string) (own, template *corev1.Secret) {
 	}
 	for _, secret := range a.Secrets {
 		kind, scope := secret.Labels[secretTypeLabel], text(secret, "project")
-		prefix := strings.TrimPrefix(Normalize(text(secret, "url")), ociScheme)
+		prefix := plain(text(secret, "url"))
 		switch {
 		case prefix == "" || scope != "" && scope != project:
 		case kind == "repository" && prefix == normal:
@@ -82,6 +100,9 @@ func (a Access) match(url, project string) (own, template *corev1.Secret) {
 	return own, template
 }
 
+// plain is Normalize, and also drops the scheme of a registry, which is optional.
+func plain(url string) string { return strings.TrimPrefix(Normalize(url), ociScheme) }
+
 // hasPrefix lets a prefix end within a path segment, as Argo CD does, but not within the host's name: the
 // credentials for git.example.com must not go to git.example.com.other.org.
 func hasPrefix(url, prefix string, wholeSegment bool) bool {
@@ -92,13 +113,22 @@ func hasPrefix(url, prefix string, wholeSegment bool) bool {
 
 // Named returns the URL of the repository Secret that a chart's dependency names as @name or alias:name.
 func (a Access) Named(name, project string) (string, bool) {
+	secret := a.first(project, func(secret *corev1.Secret) bool { return text(secret, "name") == name })
+	if secret == nil {
+		return "", false
+	}
+	return text(secret, "url"), true
+}
+
+// first returns the first by name of the project's repository Secrets that fit, or nil.
+func (a Access) first(project string, fits func(*corev1.Secret) bool) (first *corev1.Secret) {
 	for _, secret := range a.Secrets {
 		scope := text(secret, "project")
-		if secret.Labels[secretTypeLabel] == "repository" && text(secret, "name") == name && (scope == "" || scope == project) {
-			return text(secret, "url"), true
+		if secret.Labels[secretTypeLabel] == "repository" && (scope == "" || scope == project) && fits(secret) && (first == nil || secret.Name < first.Name) {
+			first = secret
 		}
 	}
-	return "", false
+	return first
 }
 
 func (e *endpoint) read(secret *corev1.Secret) error {
@@ -116,6 +146,9 @@ func (e *endpoint) read(secret *corev1.Secret) error {
 			id: text(secret, "githubAppID"), installation: text(secret, "githubAppInstallationID"),
 			key: text(secret, "githubAppPrivateKey"), api: text(secret, "githubAppEnterpriseBaseUrl"),
 		},
+	}
+	if e.app.key != "" {
+		e.app.repository = e.url
 	}
 	e.insecure = e.insecure || flag(secret, "insecure") || flag(secret, "insecureIgnoreHostKey")
 	e.plainHTTP = e.plainHTTP || flag(secret, "insecureOCIForceHttp")

@@ -3,88 +3,95 @@ package repository
 import (
 	"cmp"
 	"context"
-	"crypto"
-	"crypto/rsa"
-	"crypto/sha256"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
 	"time"
 
-	"k8s.io/client-go/util/keyutil"
+	"github.com/bradleyfalzon/ghinstallation/v2"
 )
 
-// tokenReuse is well within the hour that an installation token lasts.
-const tokenReuse = 45 * time.Minute
+// installationReuse is how long an App that has been installed anew may go unnoticed.
+const installationReuse = 45 * time.Minute
 
-type gitHubApp struct{ id, installation, key, api string }
+type gitHubApp struct {
+	id, installation, key, api string
+	// repository is the URL whose installation counts, where the Secret names none.
+	repository string
+}
 
 // gitAuthorization is the header for a Git server, for which a GitHub App's key is first exchanged.
 func (r *remote) gitAuthorization(ctx context.Context) (string, error) {
 	if r.app.key == "" {
 		return r.authorization(), nil
 	}
-	token, err := r.appToken.get(ctx, freshness{success: time.Now().Add(-tokenReuse), timeout: 30 * time.Second}, r.newAppToken)
+	token, err := r.appToken(ctx)
+	if refused, ok := errors.AsType[*ghinstallation.HTTPError](err); ok && refused.Response != nil {
+		_ = refused.Response.Body.Close()
+		err = statusError(refused.Response.StatusCode)
+	}
 	if err != nil {
 		return "", fmt.Errorf("GitHub App %s: %w", r.app.id, err)
 	}
 	return basic("x-access-token", token), nil
 }
 
-func (r *remote) newAppToken(ctx context.Context) (string, error) {
-	installation := r.app.installation
-	if installation == "" || installation == "0" {
-		found, err := r.askGitHub(ctx, http.MethodGet, "/repos"+strings.TrimSuffix(r.address.EscapedPath(), ".git")+"/installation")
-		if err != nil {
-			return "", fmt.Errorf("finding its installation: %w", err)
+func (r *remote) appToken(ctx context.Context) (string, error) {
+	fresh := freshness{success: time.Now().Add(-installationReuse), timeout: 30 * time.Second}
+	installation, err := r.installation.get(ctx, fresh, r.newInstallation)
+	if err != nil {
+		return "", err
+	}
+	return installation.Token(ctx)
+}
+
+func (r *remote) newInstallation(ctx context.Context) (*ghinstallation.Transport, error) {
+	id, idErr := strconv.ParseInt(r.app.id, 10, 64)
+	installation, installationErr := strconv.ParseInt(cmp.Or(r.app.installation, "0"), 10, 64)
+	if idErr != nil || installationErr != nil {
+		return nil, errors.New("githubAppID and githubAppInstallationID must be numbers")
+	}
+	app, err := ghinstallation.NewAppsTransport(r.http.Transport, id, []byte(r.app.key))
+	if err != nil {
+		return nil, errors.New("githubAppPrivateKey is not an RSA key in PEM form")
+	}
+	app.BaseURL = strings.TrimSuffix(cmp.Or(r.app.api, app.BaseURL), "/")
+	if installation == 0 {
+		if installation, err = findInstallation(ctx, app, r.app.repository); err != nil {
+			return nil, fmt.Errorf("finding its installation: %w", err)
 		}
-		installation = strconv.FormatInt(found.ID, 10)
 	}
-	answer, err := r.askGitHub(ctx, http.MethodPost, "/app/installations/"+url.PathEscape(installation)+"/access_tokens")
-	return answer.Token, err
+	return ghinstallation.NewFromAppsTransport(app, installation), nil
 }
 
-type gitHubAnswer struct {
-	ID    int64  `json:"id"`
-	Token string `json:"token"`
-}
-
-func (r *remote) askGitHub(ctx context.Context, method, path string) (answer gitHubAnswer, _ error) {
-	assertion, err := r.app.assertion(time.Now())
+func findInstallation(ctx context.Context, app *ghinstallation.AppsTransport, repository string) (int64, error) {
+	address, err := parseURL(repository)
 	if err != nil {
-		return answer, err
+		return 0, err
 	}
-	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(cmp.Or(r.app.api, "https://api.github.com"), "/")+path, nil)
+	name := strings.TrimSuffix(strings.Trim(address.EscapedPath(), "/"), ".git")
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, app.BaseURL+"/repos/"+name+"/installation", nil)
 	if err != nil {
-		return answer, err
+		return 0, err
 	}
-	request.Header.Set("Accept", "application/vnd.github+json")
-	response, err := r.send(request, "Bearer "+assertion)
+	// The transport signs every request, so a redirect, as for a renamed repository, must stay on the server.
+	response, err := send(&http.Client{Transport: app, CheckRedirect: func(next *http.Request, via []*http.Request) error {
+		if len(via) > maxRedirects || !sameServer(request.URL, next.URL) {
+			return http.ErrUseLastResponse
+		}
+		return nil
+	}}, request, "")
 	if err != nil {
-		return answer, err
+		return 0, err
 	}
 	defer response.Body.Close()
-	err = json.NewDecoder(io.LimitReader(response.Body, maxFileBytes)).Decode(&answer)
-	return answer, err
-}
-
-// assertion is the signed JSON Web Token by which an App names itself. It is backdated against clock drift.
-func (a gitHubApp) assertion(now time.Time) (string, error) {
-	parsed, _ := keyutil.ParsePrivateKeyPEM([]byte(a.key))
-	key, ok := parsed.(*rsa.PrivateKey)
-	if !ok {
-		return "", errors.New("githubAppPrivateKey is not an RSA key in PEM form")
+	var found struct {
+		ID int64 `json:"id"`
 	}
-	encode := base64.RawURLEncoding.EncodeToString
-	claims := fmt.Appendf(nil, `{"iss":%q,"iat":%d,"exp":%d}`, a.id, now.Unix()-60, now.Unix()+300)
-	unsigned := encode([]byte(`{"alg":"RS256","typ":"JWT"}`)) + "." + encode(claims)
-	digest := sha256.Sum256([]byte(unsigned))
-	signature, err := rsa.SignPKCS1v15(nil, key, crypto.SHA256, digest[:])
-	return unsigned + "." + encode(signature), err
+	err = json.NewDecoder(io.LimitReader(response.Body, unreservedBytes)).Decode(&found)
+	return found.ID, err
 }

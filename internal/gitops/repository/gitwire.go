@@ -14,6 +14,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/pktline"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
+
+	"github.com/flotilla-dev/flotilla/internal/gitops/tree"
 )
 
 // The exchange with a Git server is written out here, on go-git's codecs, because go-git's own client asks for no
@@ -62,6 +64,7 @@ func (p packRequest) encode(server *capability.List) ([]byte, error) {
 type packStream struct {
 	lines  *pktline.Scanner
 	unread []byte
+	begun  bool
 	err    error
 }
 
@@ -73,7 +76,9 @@ func (p *packStream) Read(into []byte) (int, error) {
 				p.err = refusal(complaint.Text)
 			}
 		} else if line := p.lines.Bytes(); len(line) > 0 && line[0] == 1 {
-			p.unread = line[1:]
+			p.unread, p.begun = line[1:], true
+		} else if len(line) == 0 && p.begun {
+			p.err = io.EOF
 		} else if len(line) > 0 && line[0] == 3 {
 			p.err = refusal(bytes.TrimSpace(line[1:]))
 		}
@@ -102,7 +107,7 @@ func (r *remote) listRefs(ctx context.Context) (refs *advertisement, err error) 
 	if !strings.HasPrefix(response.Header.Get("Content-Type"), "application/x-git-upload-pack-advertisement") {
 		return nil, errors.New("the server does not answer as a Git repository; for a chart repository, set chart")
 	}
-	if refs, err = readAdvertisement(bufio.NewReader(response.Body)); err == nil {
+	if refs, err = r.readRefs(ctx, bufio.NewReader(response.Body)); err == nil {
 		refs.base = response.Request.URL.JoinPath("../..")
 		refs.base.RawQuery = ""
 	}
@@ -130,13 +135,30 @@ func (r *remote) fetchPack(ctx context.Context, refs *advertisement, wanted pack
 		return err
 	}
 	defer response.Body.Close()
-	return r.receivePack(response.Body)
+	return r.receivePack(ctx, response.Body)
 }
 
-func (r *remote) receivePack(answer io.Reader) error {
-	stream := &packStream{lines: pktline.NewScanner(answer)}
-	if err := r.objects.unpack(stream, r.limit); err != nil {
-		return fmt.Errorf("fetching: %w", cmp.Or(stream.err, err)) // the pack's parser hides why its input ended
+func (r *remote) readRefs(ctx context.Context, answer io.Reader) (*advertisement, error) {
+	reader := &reservingReader{Reader: answer, ctx: ctx, reservation: r.reservation(), factor: 3}
+	defer reader.reservation.release()
+	refs, err := readAdvertisement(reader)
+	if err == nil {
+		r.refsBytes.Store(2 * reader.read)
+	}
+	return refs, err
+}
+
+// receivePack saves the pack before it unpacks it, so that a slow server holds no memory.
+func (r *remote) receivePack(ctx context.Context, answer io.Reader) error {
+	pack, err := tree.Save(&packStream{lines: pktline.NewScanner(answer)}, r.limit)
+	if err == nil {
+		defer pack.Discard()
+		memory := r.reservation()
+		defer memory.release()
+		err = r.objects.unpack(ctx, pack.Reader(), r.limit, memory)
+	}
+	if err != nil {
+		return fmt.Errorf("fetching: %w", err)
 	}
 	return nil
 }
@@ -144,11 +166,11 @@ func (r *remote) receivePack(answer io.Reader) error {
 func (r *remote) sendGit(request *http.Request) (*http.Response, error) {
 	request.Header.Set("User-Agent", "git/2.0 (flotilla)") // some hosts serve Git only to agents of this form
 	if !sameServer(r.address, request.URL) {
-		return r.send(request, "")
+		return send(r.http, request, "")
 	}
 	authorization, err := r.gitAuthorization(request.Context())
 	if err != nil {
 		return nil, err
 	}
-	return r.send(request, authorization)
+	return send(r.http, request, authorization)
 }

@@ -14,7 +14,10 @@ import (
 	"golang.org/x/net/http/httpproxy"
 
 	"github.com/flotilla-dev/flotilla/internal/egress"
+	"github.com/flotilla-dev/flotilla/internal/gitops/tree"
 )
+
+const maxRedirects = 10
 
 // statusError is an HTTP status other than success. The body is left out: it is the server's text, not ours.
 type statusError int
@@ -27,7 +30,7 @@ func (s statusError) Error() string {
 	return message
 }
 
-func newHTTPClient(e endpoint) (*http.Client, error) {
+func newHTTPClient(e endpoint, store *Store) (*http.Client, error) {
 	config := &tls.Config{InsecureSkipVerify: e.insecure} //nolint:gosec // only where the repository's Secret asks for it
 	if e.authorities != "" {
 		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM([]byte(e.authorities)) {
@@ -47,10 +50,13 @@ func newHTTPClient(e endpoint) (*http.Client, error) {
 		proxy = func(request *http.Request) (*url.URL, error) { return choose(request.URL) }
 	}
 	return &http.Client{
-		Transport: &http.Transport{Proxy: proxy, DialContext: egress.Dial, TLSClientConfig: config, ForceAttemptHTTP2: true, IdleConnTimeout: 30 * time.Second},
+		Transport: pacedTransport{store, &http.Transport{
+			Proxy: proxy, DialContext: egress.Dial, TLSClientConfig: config, ForceAttemptHTTP2: true,
+			MaxConnsPerHost: connectionsPerRepository, MaxIdleConnsPerHost: connectionsPerRepository, IdleConnTimeout: 30 * time.Second,
+		}},
 		CheckRedirect: func(request *http.Request, via []*http.Request) error {
-			if len(via) > 10 {
-				return errors.New("more than 10 redirects")
+			if len(via) > maxRedirects {
+				return fmt.Errorf("more than %d redirects", maxRedirects)
 			}
 			if !sameServer(via[0].URL, request.URL) {
 				request.Header.Del("Authorization")
@@ -85,11 +91,11 @@ func basic(username, password string) string {
 }
 
 // send returns a successful response, whose body the caller closes.
-func (r *remote) send(request *http.Request, authorization string) (*http.Response, error) {
+func send(client *http.Client, request *http.Request, authorization string) (*http.Response, error) {
 	if authorization != "" {
 		request.Header.Set("Authorization", authorization)
 	}
-	response, err := r.http.Do(request)
+	response, err := client.Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		return nil, failure.Err // without the URL, which explain adds
 	}
@@ -100,24 +106,34 @@ func (r *remote) send(request *http.Request, authorization string) (*http.Respon
 	return response, err
 }
 
-// get sends credentials only to the remote's own server.
-func (r *remote) get(ctx context.Context, address string, limit int64) ([]byte, error) {
-	return r.getFrom(ctx, address, limit, false)
-}
-
-func (r *remote) getFrom(ctx context.Context, address string, limit int64, trusted bool) ([]byte, error) {
+// save downloads a file to the disk. Unless trusted, it sends credentials only to the remote's own server.
+func (r *remote) save(ctx context.Context, address string, limit int64, trusted bool) (tree.Blob, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return nil, err
+		return tree.Blob{}, err
 	}
 	authorization := ""
 	if trusted || sameServer(r.address, request.URL) {
 		authorization = r.authorization()
 	}
-	response, err := r.send(request, authorization)
+	response, err := send(r.http, request, authorization)
 	if err != nil {
-		return nil, err
+		return tree.Blob{}, err
 	}
 	defer response.Body.Close()
-	return readAll(response.Body, limit)
+	return tree.Save(response.Body, limit)
+}
+
+// saveAgain is save for the one file that a remote polls. It returns the same Blob while the content is the same.
+func (r *remote) saveAgain(ctx context.Context, address string, limit int64) (tree.Blob, error) {
+	saved, err := r.save(ctx, address, limit, false)
+	if err != nil {
+		return saved, err
+	}
+	if last := r.polled.Load(); last != nil && last.Digest == saved.Digest {
+		saved.Discard()
+		return *last, nil
+	}
+	r.polled.Store(&saved)
+	return saved, nil
 }

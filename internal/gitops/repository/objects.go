@@ -6,15 +6,21 @@ import (
 	"io/fs"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/object"
 
 	"github.com/flotilla-dev/flotilla/internal/gitops/tree"
+	"github.com/flotilla-dev/flotilla/internal/limit"
 )
 
-const maxDepth = 256
+const (
+	maxDepth = 256
+	// maxRecordBytes bounds a commit, a tag or the listing of one folder.
+	maxRecordBytes = 8 << 20
+)
 
 var errIncomplete = errors.New("the server sent only a part of the commit")
 
@@ -27,6 +33,17 @@ type objects struct {
 	folders map[plumbing.Hash]*tree.Node
 	last    plumbing.Hash   // the commit last checked out
 	history []plumbing.Hash // tips whose whole history is here
+
+	memory    atomic.Int64
+	maxMemory int64
+}
+
+// fits refuses to let the index grow past its share of the replica's memory.
+func (o *objects) fits(more int64) error {
+	if o.memory.Load()+more > o.maxMemory {
+		return fmt.Errorf("%w: the repository has more files than %d MiB can index; raise the replica's memory limit", limit.ErrMemory, o.maxMemory>>20)
+	}
+	return nil
 }
 
 type stored struct {
@@ -68,6 +85,10 @@ func (o *objects) folder(hash plumbing.Hash, depth int) (*tree.Node, error) {
 	if err := o.decode(hash, &listing); err != nil {
 		return nil, err
 	}
+	o.memory.Add(int64(len(listing.Entries))*entryBytes + o.stored[hash].blob.Size())
+	if err := o.fits(0); err != nil {
+		return nil, err
+	}
 	node := &tree.Node{Type: fs.ModeDir, Children: make(map[string]*tree.Node, len(listing.Entries))}
 	for _, entry := range listing.Entries {
 		if entry.Name == "." || entry.Name == ".." || strings.Contains(entry.Name, "/") {
@@ -102,6 +123,9 @@ func (o *objects) decode(hash plumbing.Hash, into object.Object) error {
 	found, ok := o.stored[hash]
 	if !ok {
 		return errIncomplete
+	}
+	if found.blob.Size() > maxRecordBytes {
+		return fmt.Errorf("the repository holds a %s larger than %d MiB", found.kind, maxRecordBytes>>20)
 	}
 	data, err := found.blob.Bytes()
 	if err != nil {

@@ -2,6 +2,7 @@ package repository
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -15,6 +16,8 @@ import (
 // unpacker reads one pack.
 type unpacker struct {
 	*objects
+	// reserve makes room for the largest object so far.
+	reserve     func(bytes int64) error
 	limit, left int64
 	atOffset    map[int64]plumbing.Hash
 	// A delta may come before its base, which it names by hash or, if that is such a delta too, by offset.
@@ -28,16 +31,21 @@ type base struct {
 
 type delta struct {
 	offset int64
-	data   []byte
+	data   tree.Blob
 }
 
-func (o *objects) unpack(pack io.Reader, limit int64) error {
+func (o *objects) unpack(ctx context.Context, pack io.Reader, limit int64, memory *reservation) error {
 	if o.stored == nil {
 		o.stored, o.folders = map[plumbing.Hash]stored{}, map[plumbing.Hash]*tree.Node{}
 	}
 	u := unpacker{objects: o, limit: limit, left: limit, atOffset: map[int64]plumbing.Hash{}, waiting: map[base][]delta{}}
 	scanner := packfile.NewScanner(pack)
 	_, count, err := scanner.Header()
+	index := int64(count) * objectBytes
+	u.reserve = func(bytes int64) error { return memory.grow(ctx, index+bytes) }
+	if err == nil {
+		err = o.fits(index)
+	}
 	for ; err == nil && count > 0; count-- {
 		err = u.next(scanner)
 	}
@@ -55,23 +63,27 @@ func (u *unpacker) next(scanner *packfile.Scanner) error {
 	if err := u.spend(uint64(max(header.Length, 0))); err != nil {
 		return err
 	}
-	var data bytes.Buffer
-	if _, _, err := scanner.NextObject(&data); err != nil {
+	if err := u.reserve(header.Length); err != nil {
+		return err
+	}
+	data := bytes.NewBuffer(make([]byte, 0, max(header.Length, 0)+bytes.MinRead))
+	if _, _, err := scanner.NextObject(data); err != nil {
 		return err
 	}
 	if !header.Type.IsDelta() {
 		return u.add(header.Offset, header.Type, data.Bytes())
 	}
-	d, from := delta{header.Offset, data.Bytes()}, base{header.Reference, header.OffsetReference}
+	from := base{header.Reference, header.OffsetReference}
 	hash := from.hash
 	if header.Type == plumbing.OFSDeltaObject {
 		hash = u.atOffset[from.offset]
 	}
 	if original, ok := u.stored[hash]; ok {
-		return u.patch(original, d)
+		return u.patch(original, header.Offset, data.Bytes())
 	}
-	u.waiting[from] = append(u.waiting[from], d)
-	return nil
+	waiting, err := u.spool.Add(data.Bytes())
+	u.waiting[from] = append(u.waiting[from], delta{header.Offset, waiting})
+	return err
 }
 
 func (u *unpacker) spend(size uint64) error {
@@ -84,21 +96,24 @@ func (u *unpacker) spend(size uint64) error {
 	return nil
 }
 
-func (u *unpacker) patch(original stored, d delta) error {
+func (u *unpacker) patch(original stored, offset int64, change []byte) error {
 	// A delta starts with the sizes of its base and of its result.
-	_, n := binary.Uvarint(d.data)
-	size, _ := binary.Uvarint(d.data[max(n, 0):])
+	_, n := binary.Uvarint(change)
+	size, _ := binary.Uvarint(change[max(n, 0):])
 	if err := u.spend(size); err != nil {
+		return err
+	}
+	if err := u.reserve(int64(len(change)) + original.blob.Size() + 2*int64(size)); err != nil { //nolint:gosec // spend has bounded it
 		return err
 	}
 	data, err := original.blob.Bytes()
 	if err == nil {
-		data, err = packfile.PatchDelta(data, d.data)
+		data, err = packfile.PatchDelta(data, change)
 	}
 	if err != nil {
 		return err
 	}
-	return u.add(d.offset, original.kind, data)
+	return u.add(offset, original.kind, data)
 }
 
 func (u *unpacker) add(offset int64, kind plumbing.ObjectType, data []byte) error {
@@ -109,13 +124,18 @@ func (u *unpacker) add(offset int64, kind plumbing.ObjectType, data []byte) erro
 			return err
 		}
 		u.stored[hash] = stored{kind, blob}
+		u.memory.Add(objectBytes)
 	}
 	u.atOffset[offset] = hash
 	for _, name := range []base{{hash: hash}, {offset: offset}} {
 		deltas := u.waiting[name]
 		delete(u.waiting, name)
 		for _, d := range deltas {
-			if err := u.patch(u.stored[hash], d); err != nil {
+			change, err := d.data.Bytes()
+			if err == nil {
+				err = u.patch(u.stored[hash], d.offset, change)
+			}
+			if err != nil {
 				return err
 			}
 		}

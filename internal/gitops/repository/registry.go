@@ -6,11 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"path"
 	"slices"
 	"strings"
 
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+	helmregistry "helm.sh/helm/v4/pkg/registry"
 	"oras.land/oras-go/v2"
 	"oras.land/oras-go/v2/content"
 	"oras.land/oras-go/v2/registry"
@@ -20,10 +22,9 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/gitops/tree"
 )
 
-const (
-	chartLayer = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
-	maxTags    = 100_000
-)
+const maxTags = 100_000
+
+var errLargeArtifact = fmt.Errorf("the artifact is larger than %d MiB", tree.MaxFileBytes>>20)
 
 // registryBackend reads charts, whose revision is their version, and other artifacts, whose revision is their digest.
 type registryBackend struct {
@@ -65,19 +66,41 @@ func (b registryBackend) tree(ctx context.Context, at Location) (*tree.Node, err
 	fresh := b.session.fetch(b.remote, b.session.Refetch && at.Chart != "")
 	return b.trees.at(at.Chart+" "+at.Revision).get(ctx, fresh, func(ctx context.Context) (_ *tree.Node, err error) {
 		defer b.metrics.oci(b.url, "extract")(&err)
-		layer, err := contentLayer(ctx, repository, tagOf(at.Revision))
+		if at.Chart == "" {
+			return b.fetchArtifact(ctx, repository, at.Revision)
+		}
+		root, err := b.pullChart(ctx, ociScheme+repository.Reference.String(), at.Revision, b.remote)
 		if err != nil {
 			return nil, err
 		}
-		archive, err := content.FetchAll(ctx, repository, layer) // checks the size and the digest
-		if err != nil {
-			return nil, err
-		}
-		if layer.MediaType == chartLayer {
-			return b.unpackChart(archive)
-		}
-		return b.spool.Unpack(archive, b.limit)
+		return chartIn(root, at.Revision)
 	})
+}
+
+func (r *remote) fetchArtifact(ctx context.Context, repository *oci.Repository, revision string) (*tree.Node, error) {
+	layer, err := contentLayer(ctx, repository, tagOf(revision))
+	if err != nil {
+		return nil, err
+	}
+	stream, err := repository.Fetch(ctx, layer)
+	if err != nil {
+		return nil, err
+	}
+	defer stream.Close()
+	archive, err := tree.Save(stream, tree.MaxFileBytes)
+	if err != nil {
+		return nil, err
+	}
+	defer archive.Discard()
+	verified := content.NewVerifyReader(archive.Reader(), layer)
+	if _, err := io.Copy(io.Discard, verified); err != nil || verified.Verify() != nil {
+		return nil, errors.New("the layer does not have the digest that the artifact's manifest gives")
+	}
+	root, err := r.unpack(ctx, archive.Reader(), archive.Size())
+	if err == nil && layer.MediaType == helmregistry.ChartLayerMediaType {
+		return chartIn(root, "")
+	}
+	return root, err
 }
 
 func (r *remote) repository(chart string) (*oci.Repository, error) {
@@ -85,12 +108,12 @@ func (r *remote) repository(chart string) (*oci.Repository, error) {
 	if err := reference.ValidateRepository(); err != nil {
 		return nil, Invalid("%v", err)
 	}
+	return &oci.Repository{Reference: reference, PlainHTTP: r.plainHTTP, Client: r.authorizer()}, nil
+}
+
+func (r *remote) authorizer() *auth.Client {
 	credential := auth.Credential{Username: r.username, Password: r.password, AccessToken: r.bearerToken}
-	return &oci.Repository{
-		Reference: reference,
-		PlainHTTP: r.plainHTTP,
-		Client:    &auth.Client{Client: r.http, Cache: r.tokens, Credential: auth.StaticCredential(reference.Registry, credential)},
-	}, nil
+	return &auth.Client{Client: r.http, Cache: r.tokens, Credential: auth.StaticCredential(r.address.Host, credential)}
 }
 
 func (r *remote) listTags(ctx context.Context, repository *oci.Repository) (versions []string, err error) {
@@ -126,7 +149,7 @@ func contentLayer(ctx context.Context, repository *oci.Repository, reference str
 		return none, fmt.Errorf("the artifact must have one tar layer, and has %d", len(layers))
 	}
 	if layers[0].Size > tree.MaxFileBytes {
-		return none, fmt.Errorf("the artifact is larger than %d MiB", tree.MaxFileBytes>>20)
+		return none, errLargeArtifact
 	}
 	return layers[0], nil
 }

@@ -3,7 +3,6 @@ package repository
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -12,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/bradleyfalzon/ghinstallation/v2"
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/errcode"
 
@@ -28,34 +28,46 @@ const (
 // remote is what is known of one endpoint.
 type remote struct {
 	endpoint
-	address *url.URL
-	http    *http.Client
-	metrics *metrics
-	limit   int64 // on what one fetch unpacks
-	pushed  atomic.Pointer[time.Time]
-	spool   tree.Spool
+	address   *url.URL
+	http      *http.Client
+	store     *Store
+	metrics   *metrics
+	limit     int64 // on what one fetch unpacks
+	pushed    atomic.Pointer[time.Time]
+	spool     tree.Spool
+	polled    atomic.Pointer[tree.Blob] // an index, or a file named by URL
+	refsBytes atomic.Int64              // the memory of the last list of refs
 
-	trees     sharedMap[*tree.Node]
-	download  shared[tree.Blob]
-	refs      shared[*advertisement]
-	objects   objects
-	appToken  shared[string]
-	index     shared[*index]
-	lastIndex *index // used only by the attempt at index that is running
-	tags      sharedMap[[]string]
-	digests   sharedMap[string]
-	tokens    auth.Cache
+	trees        sharedMap[*tree.Node]
+	download     shared[tree.Blob]
+	refs         shared[*advertisement]
+	objects      objects
+	installation shared[*ghinstallation.Transport]
+	index        shared[*index]
+	lastIndex    *index // used only by the attempt at index that is running
+	tags         sharedMap[[]string]
+	digests      sharedMap[string]
+	tokens       auth.Cache
 }
 
-func newRemote(e endpoint, limit int64, m *metrics) (*remote, error) {
+func newRemote(e endpoint, s *Store) (*remote, error) {
 	address, err := parseURL(e.url)
 	if err != nil {
 		return nil, err
 	}
-	r := &remote{endpoint: e, address: address, metrics: m, limit: limit, tokens: auth.NewCache()}
-	r.objects.spool = &r.spool
-	r.http, err = newHTTPClient(e)
+	r := &remote{endpoint: e, address: address, store: s, metrics: s.metrics, limit: s.options.CacheBytes / 2, tokens: auth.NewCache()}
+	r.objects.spool, r.objects.maxMemory = &r.spool, s.cacheMemory()
+	r.http, err = newHTTPClient(e, s)
 	return r, err
+}
+
+// size returns what a remote takes on disk and in memory.
+func (r *remote) size() (disk, memory int64) {
+	disk, memory = r.spool.Size(), r.spool.Memory()+r.objects.memory.Load()+r.refsBytes.Load()
+	if polled := r.polled.Load(); polled != nil {
+		disk, memory = disk+polled.Size(), memory+polled.Size()/8 // the entries that have been parsed
+	}
+	return disk, memory
 }
 
 // explain names the repository in an error, takes credentials out of it, and marks the faults that may pass.
@@ -87,12 +99,4 @@ func mayPass(err error) bool {
 	return network && !errors.Is(err, egress.ErrLinkLocal) || code >= 500 || code == http.StatusTooManyRequests ||
 		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, context.DeadlineExceeded) ||
 		errors.Is(err, tree.ErrStorage)
-}
-
-func readAll(r io.Reader, limit int64) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, limit+1))
-	if err == nil && int64(len(data)) > limit {
-		err = fmt.Errorf("the answer is larger than %d MiB", limit>>20)
-	}
-	return data, err
 }

@@ -41,7 +41,7 @@ func (r *remote) overSSH(ctx context.Context, request []byte) (*advertisement, e
 		return nil, err
 	}
 	answer := bufio.NewReader(output)
-	refs, err := readAdvertisement(answer)
+	refs, err := r.readRefs(ctx, answer)
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		if complaint, _ := io.ReadAll(io.LimitReader(complaints, 200)); len(complaint) > 0 {
 			err = refusal(bytes.TrimSpace(complaint))
@@ -54,7 +54,7 @@ func (r *remote) overSSH(ctx context.Context, request []byte) (*advertisement, e
 	if _, err := input.Write(request); err != nil {
 		return nil, err
 	}
-	return refs, r.receivePack(answer)
+	return refs, r.receivePack(ctx, answer)
 }
 
 // connectSSH returns a connection that lasts as long as ctx.
@@ -67,6 +67,11 @@ func (r *remote) connectSSH(ctx context.Context) (*ssh.Client, error) {
 	if err != nil {
 		return nil, err
 	}
+	answered, err := r.store.enterHost(ctx, address)
+	if err != nil {
+		return nil, err
+	}
+	defer answered()
 	conn, err := r.dialSSH(ctx, address)
 	if err != nil {
 		return nil, err

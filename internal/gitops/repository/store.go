@@ -13,6 +13,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/flotilla-dev/flotilla/internal/gitops/tree"
+	"github.com/flotilla-dev/flotilla/internal/lanes"
+	"github.com/flotilla-dev/flotilla/internal/limit"
 	"github.com/flotilla-dev/flotilla/internal/lru"
 )
 
@@ -26,11 +28,14 @@ type Location struct {
 	Chart     string
 	Revision  string
 	TagPrefix string
+	// NamedBy is the URL of the source whose files name this one, as a dependency or a remote base.
+	NamedBy string
 }
 
 // Options bound a Store.
 type Options struct {
-	CacheBytes int64
+	CacheBytes int64 // on disk
+	Memory     *limit.Memory
 	Timeout    time.Duration // of one lookup or fetch
 	Registerer prometheus.Registerer
 }
@@ -39,14 +44,21 @@ type Options struct {
 type Store struct {
 	options Options
 	metrics *metrics
+	hosts   *lanes.Lanes
 	mu      sync.Mutex // makes finding and adding a remote one step
 	remotes *lru.Cache[endpoint, *remote]
 }
 
 // NewStore returns an empty Store.
 func NewStore(options Options) *Store {
-	return &Store{options: options, metrics: newMetrics(options.Registerer), remotes: lru.New[endpoint, *remote](options.CacheBytes)}
+	return &Store{
+		options: options, metrics: newMetrics(options.Registerer), hosts: lanes.New(requestsPerHost),
+		remotes: lru.New[endpoint, *remote](options.CacheBytes),
+	}
 }
+
+// cacheMemory is the share of the memory budget that indexes what is on disk.
+func (s *Store) cacheMemory() int64 { return s.options.Memory.Size() / 4 }
 
 // Invalidate makes the next use of a repository look up its refs again. Any form of its URL will do.
 func (s *Store) Invalidate(url string) {
@@ -91,11 +103,7 @@ func (s *Session) Download(ctx context.Context, url string) (tree.Blob, error) {
 	}
 	defer s.Store.charge(r)
 	blob, err := r.download.get(ctx, s.lookup(r), func(ctx context.Context) (tree.Blob, error) {
-		data, err := r.get(ctx, url, maxFileBytes)
-		if err != nil {
-			return tree.Blob{}, err
-		}
-		return r.spool.Add(data)
+		return r.saveAgain(ctx, url, maxFileBytes)
 	})
 	return blob, r.explain(err)
 }
@@ -107,7 +115,7 @@ type backend interface {
 
 func use[T any](s *Session, at Location, do func(backend) (T, error)) (none T, _ error) {
 	inRegistry := strings.HasPrefix(at.URL, ociScheme) || at.Chart != "" && !strings.Contains(at.URL, "://")
-	e, err := s.Access.endpoint(at.URL, s.Project)
+	e, err := s.Access.endpoint(at, s.Project)
 	if err != nil {
 		return none, err
 	}
@@ -150,7 +158,7 @@ func (s *Store) remote(e endpoint) (*remote, error) {
 	if r, ok := s.remotes.Get(e); ok {
 		return r, nil
 	}
-	r, err := newRemote(e, s.options.CacheBytes/2, s.metrics)
+	r, err := newRemote(e, s)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", Redact(e.url), err)
 	}
@@ -159,12 +167,14 @@ func (s *Store) remote(e endpoint) (*remote, error) {
 }
 
 // charge records what a remote has grown to. One that outgrows the budget is dropped whole, and starts afresh with
-// only the revisions that are still in use.
+// only the revisions that are still in use. It counts by its share of the disk or of the memory, whichever is larger.
 func (s *Store) charge(r *remote) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if current, _ := s.remotes.Get(r.endpoint); current == r {
-		s.remotes.Put(r.endpoint, r, remoteCost+r.spool.Cost())
+		disk, memory := r.size()
+		share := float64(memory) / float64(s.cacheMemory())
+		s.remotes.Put(r.endpoint, r, remoteCost+max(disk, int64(share*float64(s.options.CacheBytes))))
 	}
 }
 

@@ -25,7 +25,7 @@ func newApplication(r *Renderer, request Request) *application {
 	settings := request.Settings
 	return &application{Renderer: r, Request: request, session: &repository.Session{
 		Store:   r.store,
-		Access:  repository.Access{Secrets: settings.Secrets, KnownHosts: settings.KnownHosts, TLSCerts: settings.TLSCerts},
+		Access:  repository.Access{Secrets: settings.Secrets, KnownHosts: settings.KnownHosts, TLSCerts: settings.TLSCerts, Permitted: request.Permitted},
 		Project: request.Project, Since: request.Since, Refetch: request.Hard, AsOf: time.Now(),
 	}}
 }
@@ -78,13 +78,15 @@ func (a *application) render(ctx context.Context, i int) (*output, error) {
 
 func (a *application) renderAfresh(ctx context.Context, in *inputs) *output {
 	o := &output{app: a.App, begun: time.Now(), at: keyOf(a.locations)}
-	job, err := a.plan(a.Sources[in.source], in.ask)
+	job, err := a.plan(ctx, a.Sources[in.source], in.ask)
 	if err == nil {
 		o.objects, err = a.run(ctx, job, in.ask)
 	}
 	if o.tool, o.err, o.asked = job.Type, err, in.observations(); err != nil {
 		o.objects = nil
 	}
+	o.remotes = in.resolved
+	o.expectOwnValues()
 	if o.tool != "" {
 		a.metrics.record(o)
 	}

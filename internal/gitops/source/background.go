@@ -39,7 +39,8 @@ func newBackground() *background {
 	return &background{ctx: ctx, stop: stop, tasks: map[cacheKey]*task{}}
 }
 
-func (b *background) run(request Request, render func(context.Context, Request) outcome) outcome {
+// run takes the outcome of an earlier call only if it is still current.
+func (b *background) run(request Request, render func(context.Context, Request) outcome, current func(outcome) bool) outcome {
 	key := keyOf(request.App, request.Project, request.Namespace, request.Sources, request.Revisions)
 	for {
 		t, own := b.find(key, request, render)
@@ -53,7 +54,7 @@ func (b *background) run(request Request, render func(context.Context, Request) 
 		if !finished {
 			return outcome{err: ErrPending}
 		}
-		if own || t.serves(request) {
+		if own || t.serves(request) && current(t.outcome) {
 			// Starting over instead would starve an Application whose repository changes faster than it renders.
 			if pushed {
 				request.Wake()
@@ -77,6 +78,7 @@ func (b *background) find(key cacheKey, request Request, render func(context.Con
 		return t, false
 	}
 	request.Sources, request.Revisions = copySources(request.Sources), slices.Clone(request.Revisions)
+	request.Synced = Target{copySources(request.Synced.Sources), slices.Clone(request.Synced.Revisions)}
 	t := &task{request: request, done: make(chan struct{})}
 	b.tasks[key] = t
 	go func() {

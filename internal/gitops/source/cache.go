@@ -32,12 +32,15 @@ type output struct {
 	err     error
 	begun   time.Time
 	asked   []observation
-	at      cacheKey // the revisions at which the answers were last found to hold
+	at      cacheKey                 // the revisions at which the answers were last found to hold
+	remotes map[render.Origin]string // and those of the dependencies and remote bases
 }
 
 type observation struct {
 	question    render.Question
 	fingerprint uint64
+	// synced is the answer to expect once the output has been synced, for a question about what is deployed.
+	synced uint64
 }
 
 // reusable returns a kept output whose questions all still get the same answers.
@@ -46,14 +49,19 @@ func (a *application) reusable(ctx context.Context, kept []*output, source int) 
 	for _, sameRevisions := range []bool{true, false} {
 		for _, o := range kept {
 			expired := a.Hard && o.begun.Before(a.Since) || o.err != nil && time.Since(o.begun) > failureLife
-			if expired || sameRevisions != (o.at == at) || !newInputs(ctx, a, source).unchanged(o.asked, sameRevisions) {
+			if expired || sameRevisions != (o.at == at) {
 				continue
 			}
-			if sameRevisions {
+			in := newInputs(ctx, a, source)
+			same := sameRevisions && !in.moved(o.remotes)
+			if !in.unchanged(o.asked, same) {
+				continue
+			}
+			if same {
 				return o
 			}
 			moved := *o
-			moved.at = at
+			moved.at, moved.remotes = at, in.resolved
 			return &moved
 		}
 	}
@@ -68,7 +76,7 @@ func (a *application) keep(key cacheKey, newest *output, kept []*output) {
 	}
 	cost := 0
 	for _, o := range outputs {
-		cost += 256 + 160*len(o.asked)
+		cost += 256 + 256*len(o.asked)
 		for _, object := range o.objects {
 			cost += 24 + len(object)
 		}

@@ -113,7 +113,7 @@ func TestGitHubApp(t *testing.T) {
 			_, _ = fmt.Fprint(w, `{"id": 42}`)
 		case call == "POST /app/installations/42/access_tokens":
 			issued.Add(1)
-			_, _ = fmt.Fprint(w, `{"token": "hunter2"}`)
+			_, _ = fmt.Fprint(w, `{"token": "hunter2", "expires_at": "2100-01-01T00:00:00Z"}`)
 		default:
 			http.NotFound(w, r)
 		}

@@ -22,9 +22,12 @@ const (
 // inputs answers the questions of one source's render.
 type inputs struct {
 	*application
-	ctx     context.Context
-	source  int
-	trees   map[render.Origin]*tree.Node
+	ctx      context.Context
+	source   int
+	trees    map[render.Origin]*tree.Node
+	resolved map[render.Origin]string
+	// fetched holds the answers that took a request, so that a render that starts again gets them at once.
+	fetched map[render.Question]fact
 	remotes int
 	asked   map[render.Question]uint64
 	// failure is the first input that could not be had. Unlike a missing file, it says nothing about the source.
@@ -38,14 +41,23 @@ type fact struct {
 }
 
 func newInputs(ctx context.Context, a *application, source int) *inputs {
-	return &inputs{application: a, ctx: ctx, source: source, trees: map[render.Origin]*tree.Node{}, asked: map[render.Question]uint64{}}
+	return &inputs{
+		application: a, ctx: ctx, source: source, trees: map[render.Origin]*tree.Node{}, resolved: map[render.Origin]string{},
+		fetched: map[render.Question]fact{}, asked: map[render.Question]uint64{},
+	}
 }
 
 func (in *inputs) ask(question render.Question) render.Answer {
+	room := question.MaxBytes
+	question.MaxBytes = 0
 	if in.failure == nil && len(in.asked) >= maxQuestions {
 		in.failure = fmt.Errorf("the source reads more than %d files and folders", maxQuestions)
 	}
 	found := in.find(question)
+	if in.failure == nil && room > 0 && found.size() > room {
+		in.asked[question] = found.fingerprint()
+		return render.Answer{TooLarge: true}
+	}
 	if in.failure == nil && found.content != nil {
 		found.Data, in.failure = found.content.Bytes()
 	}
@@ -62,22 +74,40 @@ func (in *inputs) observations() []observation {
 	for _, remote := range []bool{false, true} {
 		for question, fingerprint := range in.asked {
 			if remote == (remoteURL(question) != "") {
-				all = append(all, observation{question, fingerprint})
+				all = append(all, observation{question: question, fingerprint: fingerprint})
 			}
 		}
 	}
 	return all
 }
 
-// unchanged asks a past render's questions again. At the same revisions no file is looked at, so that what the
-// repository names by a branch or a range moves only with a new commit or a hard refresh.
+// unchanged asks a past render's questions again. At the same revisions no file of a tree is looked at.
 func (in *inputs) unchanged(asked []observation, sameRevisions bool) bool {
-	return !slices.ContainsFunc(asked, func(o observation) bool {
-		if url := remoteURL(o.question); sameRevisions && o.question.Op != render.Cluster {
-			return url != "" && !in.permits(url)
+	return !slices.ContainsFunc(asked, func(o observation) bool { return !in.holds(o, sameRevisions) || in.failure != nil })
+}
+
+func (in *inputs) holds(o observation, sameRevisions bool) bool {
+	switch url := remoteURL(o.question); o.question.Op {
+	case render.SyncedRelease: // it is about objects that a sync would mark, which shows in what is deployed
+		return true
+	case render.Deployed:
+		return in.deployedAsExpected(o)
+	case render.Stat, render.Read, render.Variable, render.Download:
+		if sameRevisions && (o.question.Op != render.Download || in.pinned()) {
+			return url == "" || in.permits(url)
 		}
-		return in.find(o.question).fingerprint() != o.fingerprint || in.failure != nil
-	})
+	}
+	return in.find(o.question).fingerprint() == o.fingerprint
+}
+
+// pinned reports whether any lookup will do, as for an operation, which stays with what it began with.
+func (in *inputs) pinned() bool { return in.Since.IsZero() }
+
+func (f fact) size() int64 {
+	if f.content != nil {
+		return f.content.Size()
+	}
+	return int64(len(f.Data))
 }
 
 func remoteURL(question render.Question) string {
@@ -108,23 +138,39 @@ func (in *inputs) find(question render.Question) (found fact) {
 	switch question.Op {
 	case render.Variable:
 		found.Data = []byte(in.variable(question.Name))
-	case render.Cluster:
-		if in.Cluster != nil {
-			found.KubeVersion, found.APIVersions, in.failure = in.Cluster(in.ctx)
-			found.APIVersions = slices.Sorted(slices.Values(found.APIVersions))
-		}
-	case render.Download:
-		found.content = new(tree.Blob)
-		if _, in.failure = in.admit(question.Name); in.failure == nil {
-			*found.content, in.failure = in.session.Download(in.ctx, question.Name)
-		}
 	case render.Stat, render.Read:
 		var root *tree.Node
 		if root, in.failure = in.tree(question.Origin); in.failure == nil {
 			found, in.failure = look(root, question)
 		}
+	default:
+		var known bool
+		if found, known = in.fetched[question]; !known {
+			found, in.failure = in.fetch(question)
+			in.fetched[question] = found
+		}
 	}
 	return found
+}
+
+func (in *inputs) fetch(question render.Question) (found fact, err error) {
+	switch question.Op {
+	case render.Cluster:
+		if in.Cluster != nil {
+			found.KubeVersion, found.APIVersions, err = in.Cluster(in.ctx)
+			found.APIVersions = slices.Sorted(slices.Values(found.APIVersions))
+		}
+	case render.Download:
+		found.content = new(tree.Blob)
+		if _, err = in.admit(question.Name); err == nil {
+			*found.content, err = in.session.Download(in.ctx, question.Name)
+		}
+	case render.Lookup, render.Deployed:
+		found.Data, err = in.live(question)
+	case render.SyncedRelease:
+		found.Answer, err = in.syncedRelease()
+	}
+	return found, err
 }
 
 func look(root *tree.Node, question render.Question) (found fact, _ error) {

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"testing"
+	"time"
 
 	"github.com/flotilla-dev/flotilla/internal/testbed/gittest"
 )
@@ -77,8 +78,9 @@ func TestKustomizeRemotes(t *testing.T) {
 
 	library.Commit(files{"common/cm.yaml": configMap("newer")})
 	request := f.request("path: apps/web")
-	f.expect(request, "file new old")
-	request.Hard = true
+	pinned := request
+	pinned.Since = time.Time{}
+	f.expect(pinned, "file new old")
 	f.expect(request, "file newer old")
 	request.Permitted = func(url string) bool { return url != library.URL }
 	f.expectError(request, "not among the sourceRepos")

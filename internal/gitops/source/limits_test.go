@@ -63,7 +63,7 @@ func serveTooMuch(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprint(w, `{"tags": [`, strings.Repeat(`"1.0.0",`, 10_000), `"2.0.0"]}`)
 	case "1.0.0":
 		w.Header().Set("Content-Type", "application/vnd.oci.image.manifest.v1+json")
-		fmt.Fprintf(w, `{"layers": [{"mediaType": "application/vnd.oci.image.layer.v1.tar", "size": %d}]}`, 100<<20+1)
+		fmt.Fprintf(w, `{"layers": [{"mediaType": "application/tar+gzip", "digest": "sha256:%064d", "size": %d}]}`, 0, 100<<20+1)
 	case "small.yaml":
 		fmt.Fprint(w, "a: b")
 	default:

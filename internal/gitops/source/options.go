@@ -1,10 +1,13 @@
 package source
 
 import (
+	"math"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/spf13/pflag"
+
+	"github.com/flotilla-dev/flotilla/internal/limit"
 )
 
 // Options bound a Renderer. A field that is not positive takes its default.
@@ -16,6 +19,8 @@ type Options struct {
 	SourceTimeout  time.Duration
 	SourceCacheMiB int64
 	Registerer     prometheus.Registerer
+	// Budget is what workers, fetches and caches take their memory from. Nil sets no limit.
+	Budget *limit.Memory
 }
 
 // AddFlags binds the options to flags.
@@ -24,7 +29,7 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.IntVar(&o.Workers, "render-workers", d.Workers, "most processes that run Helm, Kustomize and Jsonnet at once; one repository uses at most half")
 	flags.DurationVar(&o.Timeout, "render-timeout", d.Timeout, "longest time that rendering one source may take")
 	flags.Int64Var(&o.MemoryMiB, "render-memory-mib", d.MemoryMiB, "most memory that rendering one source may take")
-	flags.Int64Var(&o.CacheMiB, "render-cache-mib", d.CacheMiB, "memory for rendered manifests")
+	flags.Int64Var(&o.CacheMiB, "render-cache-mib", d.CacheMiB, "memory for rendered manifests, up to an eighth of the replica's budget")
 	flags.DurationVar(&o.SourceTimeout, "source-timeout", d.SourceTimeout, "longest time that a lookup or fetch in a repository may take")
 	flags.Int64Var(&o.SourceCacheMiB, "source-cache-mib", d.SourceCacheMiB, "disk space for repositories, in the temporary folder; one fetch may take half")
 }
@@ -36,6 +41,9 @@ func (o Options) withDefaults() Options {
 	o.CacheMiB = positiveOr(o.CacheMiB, 256)
 	o.SourceTimeout = positiveOr(o.SourceTimeout, 90*time.Second)
 	o.SourceCacheMiB = positiveOr(o.SourceCacheMiB, 2048)
+	if o.Budget == nil {
+		o.Budget = limit.NewMemory(math.MaxInt64)
+	}
 	return o
 }
 

@@ -35,13 +35,32 @@ func (in *inputs) locate(origin render.Origin) (at repository.Location, err erro
 		}
 		return in.locations[i], nil
 	case origin.URL != "":
-		at = repository.Location{Chart: origin.Chart, Revision: origin.Revision}
-		if at.URL, err = in.admit(origin.URL); err == nil {
+		at = repository.Location{Chart: origin.Chart, Revision: origin.Revision, NamedBy: in.Sources[in.source].RepoURL}
+		if revision, ok := in.resolved[origin]; ok {
+			at.URL, at.Revision = in.unalias(origin.URL), revision
+		} else if at.URL, err = in.admit(origin.URL); err == nil {
 			at.Revision, err = in.session.Resolve(in.ctx, at)
+			in.resolved[origin] = at.Revision
 		}
 		return at, err
 	}
 	return in.locations[in.source], nil
+}
+
+// moved reports whether a branch or a range that the repository names now leads elsewhere. A replica that had not
+// rendered the source yet would see that, so this one must too.
+func (in *inputs) moved(remotes map[render.Origin]string) bool {
+	for origin, revision := range remotes {
+		if in.pinned() {
+			break
+		}
+		// An error is left to the questions, which may no longer lead to this repository.
+		if at, err := in.locate(origin); err != nil || at.Revision != revision {
+			delete(in.resolved, origin)
+			return true
+		}
+	}
+	return false
 }
 
 // admit checks a URL that the repository names, and returns the one to use.
@@ -58,11 +77,7 @@ func (in *inputs) admit(url string) (string, error) {
 	return url, nil
 }
 
-func (in *inputs) permits(url string) bool {
-	url = in.unalias(url)
-	// Projects list a registry of charts without its scheme.
-	return in.Permitted == nil || in.Permitted(url) || in.Permitted(strings.TrimPrefix(url, "oci://"))
-}
+func (in *inputs) permits(url string) bool { return in.session.Access.Permits(in.unalias(url)) }
 
 func isAlias(url string) bool { return strings.HasPrefix(url, "@") || strings.HasPrefix(url, "alias:") }
 

@@ -18,7 +18,11 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/manifest"
 )
 
-const maxOverrideBytes = 512 << 10
+const (
+	maxOverrideBytes = 512 << 10
+	// parseFactor is how many times its size YAML may take in memory while it is parsed.
+	parseFactor = 100
+)
 
 // toolSettings are the keys of argocd-cm that bear on rendering.
 type toolSettings struct {
@@ -39,7 +43,7 @@ func (a *application) toolSettings() toolSettings {
 }
 
 // plan applies the repository's overrides to a source, and chooses its tool.
-func (a *application) plan(source v1alpha1.ApplicationSource, ask render.Ask) (job render.Job, err error) {
+func (a *application) plan(ctx context.Context, source v1alpha1.ApplicationSource, ask render.Ask) (job render.Job, err error) {
 	files, folder := render.Files{Ask: ask}, path.Clean(source.Path)
 	if source.Chart != "" {
 		folder = "."
@@ -52,7 +56,7 @@ func (a *application) plan(source v1alpha1.ApplicationSource, ask render.Ask) (j
 		return job, fmt.Errorf("path %s is a file, not a folder", folder)
 	}
 	for _, name := range []string{".argocd-source.yaml", ".argocd-source-" + a.App + ".yaml"} {
-		if source, err = override(source, files, path.Join(found.Path, name)); err != nil {
+		if source, err = a.override(ctx, source, render.Files{Ask: ask.Within(maxOverrideBytes)}, path.Join(found.Path, name)); err != nil {
 			return job, err
 		}
 	}
@@ -89,14 +93,22 @@ func detect(files render.Files, folder string) v1alpha1.SourceType {
 }
 
 // override merges a file onto a source. The file can say how to render, but not what.
-func override(source v1alpha1.ApplicationSource, files render.Files, name string) (v1alpha1.ApplicationSource, error) {
+func (a *application) override(ctx context.Context, source v1alpha1.ApplicationSource, files render.Files, name string) (v1alpha1.ApplicationSource, error) {
 	data, err := files.ReadFile(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return source, nil
 	}
+	if errors.Is(err, render.ErrTooLarge) {
+		return source, fmt.Errorf("%s: it is larger than %d KiB", name, maxOverrideBytes>>10)
+	}
 	if err != nil {
 		return source, err
 	}
+	release, err := a.budget.Reserve(ctx, a.Namespace, parseFactor*int64(len(data)))
+	if err != nil {
+		return source, err
+	}
+	defer release()
 	merged, err := mergePatch(source, data)
 	if err != nil {
 		return source, fmt.Errorf("%s: %w", name, err)
@@ -106,9 +118,6 @@ func override(source v1alpha1.ApplicationSource, files render.Files, name string
 }
 
 func mergePatch(source v1alpha1.ApplicationSource, data []byte) (merged v1alpha1.ApplicationSource, _ error) {
-	if len(data) > maxOverrideBytes {
-		return merged, fmt.Errorf("it is larger than %d KiB", maxOverrideBytes>>10)
-	}
 	patches, err := manifest.Documents(data)
 	if err != nil {
 		return merged, err
@@ -129,8 +138,12 @@ func mergePatch(source v1alpha1.ApplicationSource, data []byte) (merged v1alpha1
 // run renders a small folder of plain manifests here, since no code runs in that, and anything else in a worker.
 func (a *application) run(ctx context.Context, job render.Job, ask render.Ask) ([][]byte, error) {
 	if job.Type == v1alpha1.SourceTypeDirectory {
-		if objects, err := render.Directory(job, ask, nil); !errors.Is(err, render.ErrNeedsWorker) {
-			return objects, err
+		for _, bytes := range []int64{16 << 10, 512 << 10} {
+			if objects, err := a.runInline(ctx, job, ask, bytes); errors.Is(err, render.ErrNeedsWorker) {
+				break
+			} else if !errors.Is(err, render.ErrTooLarge) {
+				return objects, err
+			}
 		}
 	}
 	objects, err := a.pool.Run(ctx, job, ask)
@@ -140,4 +153,14 @@ func (a *application) run(ctx context.Context, job render.Job, ask render.Ask) (
 		err = fmt.Errorf("in %s: %w", job.Dir, err)
 	}
 	return objects, err
+}
+
+// runInline renders a directory whose files add up to no more than bytes.
+func (a *application) runInline(ctx context.Context, job render.Job, ask render.Ask, bytes int64) ([][]byte, error) {
+	release, err := a.budget.Reserve(ctx, a.Namespace, parseFactor*bytes)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	return render.Directory(job, ask.Within(bytes), nil)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/gitops/render"
 	"github.com/flotilla-dev/flotilla/internal/gitops/repository"
+	"github.com/flotilla-dev/flotilla/internal/limit"
 	"github.com/flotilla-dev/flotilla/internal/lru"
 )
 
@@ -24,6 +25,8 @@ var (
 	ErrPending = errors.New("the sources are still being rendered")
 	// ErrUnreachable marks a fault of the network or the server, which may pass.
 	ErrUnreachable = repository.ErrUnreachable
+	// ErrDestination marks a failure of the request's Live.
+	ErrDestination = errors.New("reading the deployed objects")
 	// ErrInvalid marks a source that is wrong or unsupported as it is written in the Application.
 	ErrInvalid = repository.ErrInvalid
 )
@@ -43,6 +46,11 @@ type Request struct {
 	Hard bool
 	// Cluster describes the destination. It is called for Helm sources only, on every Render, and possibly after it.
 	Cluster func(context.Context) (kubeVersion string, apiVersions []string, err error)
+	// Live returns those of the Application's live objects that a chart asks about, which are only read. Like
+	// Cluster, it may be called after Render. If it returns ErrPending, it sees to the waking. Nil finds nothing.
+	Live func(context.Context, render.Object) ([]*unstructured.Unstructured, error)
+	// Synced is what the live objects were made from, if that is known.
+	Synced Target
 	// Permitted checks the URLs that the repository itself names, such as dependencies. Nil permits all.
 	Permitted func(repoURL string) bool
 	Settings  Settings
@@ -50,6 +58,12 @@ type Request struct {
 	Wake func()
 	// Encoded leaves the objects as JSON, for a caller that reserves memory before it decodes them.
 	Encoded bool
+}
+
+// Target is sources at revisions.
+type Target struct {
+	Sources   []v1alpha1.ApplicationSource
+	Revisions []string
 }
 
 // Settings are Argo CD's, from the control namespace. They are only read.
@@ -72,6 +86,7 @@ type Result struct {
 type Renderer struct {
 	store      *repository.Store
 	pool       *render.Pool
+	budget     *limit.Memory
 	outputs    *lru.Cache[cacheKey, []*output]
 	background *background
 	metrics    metrics
@@ -82,10 +97,11 @@ func New(options Options) *Renderer {
 	options = options.withDefaults()
 	return &Renderer{
 		store: repository.NewStore(repository.Options{
-			CacheBytes: options.SourceCacheMiB << 20, Timeout: options.SourceTimeout, Registerer: options.Registerer,
+			CacheBytes: options.SourceCacheMiB << 20, Memory: options.Budget, Timeout: options.SourceTimeout, Registerer: options.Registerer,
 		}),
-		pool:       render.NewPool(render.Limits{Workers: options.Workers, Time: options.Timeout, MemoryBytes: options.MemoryMiB << 20}),
-		outputs:    lru.New[cacheKey, []*output](options.CacheMiB << 20),
+		pool:       render.NewPool(render.Limits{Workers: options.Workers, Time: options.Timeout, MemoryBytes: options.MemoryMiB << 20, Budget: options.Budget}),
+		budget:     options.Budget,
+		outputs:    lru.New[cacheKey, []*output](min(options.CacheMiB<<20, options.Budget.Size()/8)),
 		background: newBackground(),
 		metrics:    newMetrics(options.Registerer),
 	}
@@ -117,7 +133,8 @@ func (r *Renderer) Render(ctx context.Context, request Request) (Result, error) 
 	if request.Wake == nil {
 		return r.renderAll(ctx, request).result(request.Encoded)
 	}
-	return r.background.run(request, r.renderAll).result(request.Encoded)
+	current := func(o outcome) bool { return newApplication(r, request).stillDeployed(ctx, o) }
+	return r.background.run(request, r.renderAll, current).result(request.Encoded)
 }
 
 // outcome is a Result before its objects are decoded.

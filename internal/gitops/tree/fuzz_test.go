@@ -38,7 +38,7 @@ func FuzzUnpack(f *testing.F) {
 		}
 		for _, data := range [][]byte{data, archive(tar.Header{Name: name, Typeflag: tar.TypeReg})} {
 			var spool Spool
-			if root, err := spool.Unpack(data, 1<<20); err == nil {
+			if root, err := spool.Unpack(bytes.NewReader(data), 1<<20); err == nil {
 				check(root)
 			}
 			_ = spool.file.Close()
@@ -60,7 +60,7 @@ func TestHostileArchivesAreRefusedWithinBounds(t *testing.T) {
 		"more than 200 MiB":            many.Bytes(),
 	} {
 		bounded.Run(t, func() {
-			if _, err := new(Spool).Unpack(data, 200<<20); err == nil || !strings.Contains(err.Error(), want) {
+			if _, err := new(Spool).Unpack(bytes.NewReader(data), 200<<20); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("got %v, want %q", err, want)
 			}
 		})

@@ -1,9 +1,11 @@
 package tree
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -12,8 +14,14 @@ import (
 // MaxFileBytes is the size of the largest file.
 const MaxFileBytes = 100 << 20
 
-// minCost charges each blob for the memory that indexes it, so that one budget bounds both disk and memory.
-const minCost = 4096
+const (
+	// minCost is what an entry counts for, however small: each takes entryBytes of memory.
+	minCost    = 4096
+	entryBytes = 400
+)
+
+// MemoryOf returns the most memory that the tree of an archive takes, given the limit on its cost.
+func MemoryOf(cost int64) int64 { return cost / minCost * entryBytes }
 
 // ErrStorage marks a failure of the local disk.
 var ErrStorage = errors.New("the source cache failed")
@@ -21,9 +29,9 @@ var ErrStorage = errors.New("the source cache failed")
 // Spool keeps contents on disk, in one file that only grows. The file has no name: it goes when the last tree that
 // uses it is collected, so eviction cannot pull files from under a render, and a crash leaves nothing behind.
 type Spool struct {
-	mu        sync.Mutex
-	file      *os.File
-	end, cost atomic.Int64
+	mu           sync.Mutex
+	file         *os.File
+	end, entries atomic.Int64
 }
 
 // Blob is a content in a Spool.
@@ -33,37 +41,36 @@ type Blob struct {
 	offset, size int64
 }
 
-// Cost is what the spool counts for in a cache's budget, in bytes.
-func (s *Spool) Cost() int64 { return s.cost.Load() }
+// Size is the spool's size on disk.
+func (s *Spool) Size() int64 { return s.end.Load() }
+
+// Memory is what the trees of the spool's archives take in memory.
+func (s *Spool) Memory() int64 { return s.entries.Load() * entryBytes }
 
 // Add stores a content.
-func (s *Spool) Add(data []byte) (Blob, error) {
+func (s *Spool) Add(data []byte) (Blob, error) { return s.add(bytes.NewReader(data), int64(len(data))) }
+
+func (s *Spool) add(content io.Reader, size int64) (Blob, error) {
 	file, err := s.open()
 	if err != nil {
-		return Blob{}, fmt.Errorf("%w: %w", ErrStorage, err)
+		return Blob{}, err
 	}
-	size := int64(len(data))
-	s.cost.Add(max(size, minCost))
-	blob := Blob{Digest: sha256.Sum256(data), file: file, offset: s.end.Add(size) - size, size: size}
-	if _, err := file.WriteAt(data, blob.offset); err != nil {
-		return Blob{}, fmt.Errorf("%w: %w", ErrStorage, err)
-	}
-	return blob, nil
+	blob := Blob{file: file, offset: s.end.Add(size) - size}
+	err = blob.fill(content)
+	return blob, err
 }
 
-func (s *Spool) open() (*os.File, error) {
+func (s *Spool) open() (_ *os.File, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.file == nil {
-		file, err := os.CreateTemp("", "flotilla-source-")
-		if err != nil {
-			return nil, err
-		}
-		_ = os.Remove(file.Name()) // Windows refuses, and leaves the file to the temporary folder's own cleanup
-		s.file = file
+		s.file, err = temporaryFile()
 	}
-	return s.file, nil
+	return s.file, err
 }
+
+// Reader streams the content.
+func (b Blob) Reader() io.Reader { return io.NewSectionReader(b.file, b.offset, b.size) }
 
 // Size is the content's length.
 func (b Blob) Size() int64 { return b.size }

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"text/template"
 	"unicode"
 
 	"helm.sh/helm/v4/pkg/chart/common"
@@ -20,6 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/gitops/generated"
 	"github.com/flotilla-dev/flotilla/internal/gitops/render"
 	"github.com/flotilla-dev/flotilla/internal/manifest"
 )
@@ -34,30 +36,46 @@ type helm struct {
 
 func renderChart(job render.Job, ask render.Ask) ([][]byte, error) {
 	h := helm{job: job, options: *cmp.Or(job.Source.Helm, &v1alpha1.ApplicationSourceHelm{}), ask: ask}
-	loaded, err := h.load()
-	if err != nil {
-		return nil, err
-	}
 	values, err := h.values()
 	if err != nil {
 		return nil, err
 	}
-	if err := chartutil.ProcessDependencies(loaded, values); err != nil {
-		return nil, fmt.Errorf("the chart's dependencies: %w", err)
-	}
-	scope, err := h.scope(loaded, values)
+	loaded, err := h.load(values)
 	if err != nil {
 		return nil, err
 	}
-	files, err := engine.Engine{}.RenderWithContext(context.Background(), loaded, scope)
+	capabilities, err := h.capabilities()
 	if err != nil {
 		return nil, err
 	}
-	return h.collect(loaded, files)
+	validated := h.options.SkipSchemaValidation
+	templates := generated.Chart{Ask: ask, Namespace: job.Namespace, Render: func(functions template.FuncMap) ([][]byte, error) {
+		scope, err := h.scope(loaded, values, capabilities) // anew each time, since templates can change it
+		if err == nil && !validated {
+			err = h.validateScope(loaded, scope)
+		}
+		if validated = err == nil; err != nil {
+			return nil, err
+		}
+		files, err := engine.Engine{CustomTemplateFuncs: functions}.RenderWithContext(context.Background(), loaded, scope)
+		if err != nil {
+			return nil, err
+		}
+		return h.collect(files)
+	}}
+	if job.ReleaseOnly {
+		digest, err := templates.Release()
+		return [][]byte{[]byte(digest)}, err
+	}
+	objects, err := templates.Objects()
+	if err != nil {
+		return nil, err
+	}
+	return h.withCRDs(loaded, objects)
 }
 
 // scope builds what templates see as their dot.
-func (h helm) scope(loaded *chart.Chart, values map[string]any) (common.Values, error) {
+func (h helm) scope(loaded *chart.Chart, values map[string]any, capabilities *common.Capabilities) (common.Values, error) {
 	options := common.ReleaseOptions{
 		Name: cmp.Or(h.options.ReleaseName, h.job.Name), Namespace: cmp.Or(h.options.Namespace, h.job.Namespace, "default"),
 		Revision: 1, IsInstall: true,
@@ -65,22 +83,18 @@ func (h helm) scope(loaded *chart.Chart, values map[string]any) (common.Values, 
 	if err := chartutil.ValidateReleaseName(options.Name); err != nil {
 		return nil, fmt.Errorf("release %q: %w; set helm.releaseName", options.Name, err)
 	}
-	capabilities, err := h.capabilities()
-	if err != nil {
-		return nil, err
-	}
 	if needed := loaded.Metadata.KubeVersion; needed != "" && !chartutil.IsCompatibleRange(needed, capabilities.KubeVersion.String()) {
 		return nil, fmt.Errorf("the kubeVersion in Chart.yaml is %s, and the destination runs %s", needed, capabilities.KubeVersion.Version)
 	}
-	scope, err := valuesutil.ToRenderValuesWithSchemaValidation(loaded, values, options, capabilities, true)
-	if err != nil || h.options.SkipSchemaValidation {
-		return scope, err
-	}
+	return valuesutil.ToRenderValuesWithSchemaValidation(loaded, values, options, capabilities, true)
+}
+
+func (h helm) validateScope(loaded *chart.Chart, scope common.Values) error {
 	merged, err := scope.Table("Values")
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return scope, h.validate(loaded, merged)
+	return h.validate(loaded, merged)
 }
 
 func (h helm) capabilities() (*common.Capabilities, error) {
@@ -111,7 +125,7 @@ func (h helm) capabilities() (*common.Capabilities, error) {
 	return capabilities, nil
 }
 
-func (h helm) collect(loaded *chart.Chart, files map[string]string) ([][]byte, error) {
+func (h helm) collect(files map[string]string) ([][]byte, error) {
 	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasSuffix(name, "NOTES.txt") })
 	hooks, manifests, err := releaseutil.SortManifests(files, nil, releaseutil.InstallOrder)
 	if err != nil {
@@ -131,15 +145,27 @@ func (h helm) collect(loaded *chart.Chart, files map[string]string) ([][]byte, e
 		}
 	}
 	var output render.Output
-	if !h.options.SkipCrds {
-		for _, crd := range loaded.CRDObjects() {
-			if err := output.AddText(crd.Filename, crd.File.Data); err != nil {
-				return nil, err
-			}
-		}
-	}
 	for _, m := range manifests {
 		if err := output.AddText(m.Name+": its output", []byte(m.Content+"\n")); err != nil {
+			return nil, err
+		}
+	}
+	return output.Objects, nil
+}
+
+// withCRDs puts the files of the crds folders, which are no templates, ahead of the objects.
+func (h helm) withCRDs(loaded *chart.Chart, objects [][]byte) ([][]byte, error) {
+	if h.options.SkipCrds {
+		return objects, nil
+	}
+	var output render.Output
+	for _, crd := range loaded.CRDObjects() {
+		if err := output.AddText(crd.Filename, crd.File.Data); err != nil {
+			return nil, err
+		}
+	}
+	for _, object := range objects {
+		if err := output.AddJSON("templates", object); err != nil {
 			return nil, err
 		}
 	}

@@ -2,9 +2,11 @@
 package worker
 
 import (
+	"bufio"
 	"encoding/gob"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"runtime/debug"
@@ -34,12 +36,12 @@ func RunIfAsked() {
 	for message := range replica.inbox {
 		stop := watchMemory(limit)
 		objects, err := run(message.Job, replica.ask)
-		stop()
 		if err != nil {
 			replica.send(render.FromWorker{Err: err.Error()})
 		} else {
 			replica.send(render.FromWorker{Objects: objects})
 		}
+		stop()
 	}
 }
 
@@ -73,9 +75,14 @@ func connect() connection {
 	c := connection{out: gob.NewEncoder(os.Stdout), inbox: make(chan render.ToWorker)}
 	os.Stdout = os.Stderr // whatever a library prints must stay out of the pipe
 	go func() {
-		for in := gob.NewDecoder(os.Stdin); ; {
+		input := bufio.NewReader(os.Stdin)
+		for in := gob.NewDecoder(input); ; {
 			var message render.ToWorker
 			if in.Decode(&message) != nil {
+				os.Exit(0)
+			}
+			message.Answer.Data = make([]byte, message.DataBytes)
+			if _, err := io.ReadFull(input, message.Answer.Data); err != nil {
 				os.Exit(0)
 			}
 			c.inbox <- message

@@ -1,0 +1,23 @@
+package application
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/flotilla-dev/flotilla/internal/gitops/lookup"
+	"github.com/flotilla-dev/flotilla/internal/gitops/render"
+	"github.com/flotilla-dev/flotilla/internal/gitops/source"
+)
+
+// liveObjects lets charts read the Application's objects from the caches that comparisons use.
+func (v *visit) liveObjects() func(context.Context, render.Object) ([]*unstructured.Unstructured, error) {
+	reader := lookup.New(v.subject, v.session)
+	return func(ctx context.Context, wanted render.Object) ([]*unstructured.Unstructured, error) {
+		objects, err := reader.Find(ctx, wanted)
+		if pending(err) {
+			err = source.ErrPending
+		}
+		return objects, err
+	}
+}
