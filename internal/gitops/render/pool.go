@@ -70,7 +70,9 @@ func (p *Pool) Run(ctx context.Context, job Job, ask Ask) ([][]byte, error) {
 	}
 }
 
-func (p *Pool) smallest() int64 { return min(firstAllowance, p.limits.MemoryBytes) }
+func (p *Pool) smallest() int64 {
+	return min(firstAllowance, p.limits.MemoryBytes, p.limits.Budget.Size()/3)
+}
 
 func (p *Pool) attempt(ctx context.Context, job Job, answers *patientAsker, allowance int64) ([][]byte, error) {
 	leave, err := p.repositories.Enter(ctx, job.Source.RepoURL)

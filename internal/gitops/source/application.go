@@ -60,7 +60,10 @@ func (a *application) render(ctx context.Context, i int) (*output, error) {
 	a.session.PassCredentials = source.Helm != nil && source.Helm.PassCredentials
 	key := keyOf(a.App, a.Project, a.Namespace, source, a.toolSettings())
 	kept, _ := a.outputs.Get(key)
-	o := a.reusable(ctx, kept, i)
+	o, err := a.reusable(ctx, kept, i)
+	if err != nil {
+		return nil, err
+	}
 	if o == nil {
 		in := newInputs(ctx, a, i)
 		if o = a.renderAfresh(ctx, in); in.failure != nil { // whatever the tool made of it, it has not seen all of its input

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -44,7 +45,7 @@ type observation struct {
 }
 
 // reusable returns a kept output whose questions all still get the same answers.
-func (a *application) reusable(ctx context.Context, kept []*output, source int) *output {
+func (a *application) reusable(ctx context.Context, kept []*output, source int) (*output, error) {
 	at := keyOf(a.locations)
 	for _, sameRevisions := range []bool{true, false} {
 		for _, o := range kept {
@@ -55,17 +56,20 @@ func (a *application) reusable(ctx context.Context, kept []*output, source int) 
 			in := newInputs(ctx, a, source)
 			same := sameRevisions && !in.moved(o.remotes)
 			if !in.unchanged(o.asked, same) {
+				if errors.Is(in.failure, ErrDestination) { // a new render would have to ask too
+					return nil, in.failure
+				}
 				continue
 			}
 			if same {
-				return o
+				return o, nil
 			}
 			moved := *o
 			moved.at, moved.remotes = at, in.resolved
-			return &moved
+			return &moved, nil
 		}
 	}
-	return nil
+	return nil, nil
 }
 
 // keep also holds on to one older output, since an operation may still be at an earlier revision than the refreshes.
