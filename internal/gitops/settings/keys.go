@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -56,6 +57,8 @@ func (t table) unserved(names []string) (keys []Key) {
 }
 
 const (
+	fixedLibs  = "every health rule has string, table, math and the clock of os, and none has files"
+	noTypes    = "in a custom resource, only quantities under limits and requests are compared by value"
 	noHydrator = "the source hydrator is not supported"
 	noNoise    = "a change that alters no verdict never causes a write"
 )
@@ -72,11 +75,11 @@ func configMapKeys() table {
 			dex.* exec.* extension.config extension.config.* ga.* help.* oidc.* passwordPattern project.links resource.links
 			resource.customizations.actions.* server.* statusbadge.* ui.* url users.*`},
 		{unneeded, "resource.ignoreResourceUpdatesEnabled resource.customizations.ignoreResourceUpdates.*", noNoise},
-		{unneeded, "resource.customizations.useOpenLibs.*", "every health rule has string, table, math and the clock of os, and none has files"},
+		{unneeded, "resource.customizations.useOpenLibs.*", fixedLibs},
 		{unneeded, "resource.respectRBAC", "only the kinds that Applications use are watched"},
 		{unneeded, "webhook.maxPayloadSizeMB webhook.refresh.*", "it sets the webhook of argocd-server, and not the fleet's"},
 		{unneeded, "kustomize.path.* kustomize.version.* kustomize.buildOptions.*", "there is one Kustomize, and a source that names a version is refused"},
-		{unsupported, "resource.customizations.knownTypeFields.*", "in a custom resource, only quantities under limits and requests are compared by value"},
+		{unsupported, "resource.customizations.knownTypeFields.*", noTypes},
 		{unsupported, "resource.customLabels application.allowedNodeLabels", "the UI is not given these labels"},
 		{unsupported, "resource.includeEventLabelKeys resource.excludeEventLabelKeys", "Events get no labels"},
 		{unsupported, "commit.author.* sourceHydrator.*", noHydrator},
@@ -93,7 +96,24 @@ func Unserved(data map[string]string) []Key {
 			names = append(names, name)
 		}
 	}
-	return configMapKeys().unserved(names)
+	return slices.Concat(configMapKeys().unserved(names), unservedFields(data))
+}
+
+// unservedFields looks into the two values that hold settings of their own. Parse reports malformed ones.
+func unservedFields(data map[string]string) []Key {
+	var options map[string]json.RawMessage
+	var byKind map[string]map[string]json.RawMessage
+	_, _ = decode(data, "resource.compareoptions", &options), decode(data, "resource.customizations", &byKind)
+	keys := under("resource.compareoptions: ", table{
+		{use: served, keys: "ignoreAggregatedRoles ignoreResourceStatusField"}, {unneeded, "ignoreDifferencesOnResourceUpdates", noNoise},
+	}.unserved(slices.Collect(maps.Keys(options))))
+	for _, kind := range slices.Sorted(maps.Keys(byKind)) {
+		keys = append(keys, under("resource.customizations: "+kind+": ", table{
+			{use: served, keys: "health.lua ignoreDifferences"}, {use: others, keys: "actions"},
+			{unneeded, "ignoreResourceUpdates", noNoise}, {unneeded, "health.lua.useOpenLibs", fixedLibs}, {unsupported, "knownTypeFields", noTypes},
+		}.unserved(slices.Collect(maps.Keys(byKind[kind]))))...)
+	}
+	return keys
 }
 
 // Served returns the entries of argocd-cm that the fleet acts on.

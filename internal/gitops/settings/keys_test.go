@@ -40,6 +40,10 @@ func TestKeysWithoutEffectAreNamed(t *testing.T) {
 				Prefix + "sync-option": "Prune=false", Prefix + "hook-delete-policy": "HookFailed, HookSuceeded", "link." + Prefix + "a": "b",
 				Prefix + "sync-options": "Force=true,PrunePropagationPolicy=orphan", Prefix + "compare-options": "IgnoreExtraneous",
 			}),
+		"[resource.compareoptions: ignoreAggregated resource.customizations: a/B: knownTypeFields]": Unserved(map[string]string{
+			"resource.compareoptions": "{ignoreAggregated: true, ignoreResourceStatusField: crd}",
+			"resource.customizations": "a/B: {health.lua: x, actions: y, knownTypeFields: z}",
+		}),
 		"[Force=true]":     UnservedOptions([]string{"Replace=true", "Force=true"}),
 		"[depth? pasword]": secret("repository", map[string]string{"url": "u", "pasword": "p", "depth": "1", "enableLfs": "false"}),
 		"[shard? config.tlsclientconfig.cafile]": secret("cluster", map[string]string{
