@@ -25,6 +25,9 @@ type ControllerOptions[T client.Object] struct {
 	Selector string
 	// Namespaces replaces the fleet's watched namespaces for the roots.
 	Namespaces []string
+	// Claims is for a controller that leaves the roots of some of those namespaces alone. It names, or matches as
+	// globs, the ones that it serves, so that another fleet can serve the rest.
+	Claims []string
 	// Workers replaces the fleet's default.
 	Workers int
 
@@ -96,7 +99,10 @@ func Scan(fleet *Fleet, gvk schema.GroupVersionKind, keep func(metav1.Object) bo
 func newController[T client.Object](root *kind, opts ControllerOptions[T]) *Controller[T] {
 	root.fleet.mistake("controller of "+root.gvk.Kind, opts.validate(root.fleet))
 	r := newRunner(root, opts.Name, cmp.Or(opts.Workers, root.fleet.opts.Workers))
-	r.forget, r.precondition = opts.Forget, opts.Precondition
+	r.forget, r.precondition, r.claims = opts.Forget, opts.Precondition, opts.Claims
+	if len(r.claims) == 0 {
+		r.claims = opts.Namespaces
+	}
 	r.urgent = func(entry *informer.Entry) bool {
 		object, ok := entry.Object.(T)
 		return ok && opts.Urgent != nil && opts.Urgent(object)

@@ -244,7 +244,7 @@ func (f *Fleet) currentScope() ownership.Scope {
 	scope.Unreadable, scope.Roots = f.unreadable(), map[string][]string{}
 	for _, r := range f.runners {
 		if r.active.Load() {
-			scope.Controllers, scope.Roots[r.name] = append(scope.Controllers, r.name), r.root.opts.Namespaces
+			scope.Controllers, scope.Roots[r.name] = append(scope.Controllers, r.name), r.claims
 			// A kind can be both served and scanned, and a scan keeps only a few.
 			scope.Objects[r.root.gvk.Kind] = max(scope.Objects[r.root.gvk.Kind], r.root.sliced.Len())
 			if reason := r.brake.reason(); reason != "" {

@@ -77,7 +77,7 @@ func (f *Fleet) waitFor(rivals map[string]ownership.Rival) {
 		reason, younger := "", ""
 		for _, namespace := range slices.Sorted(maps.Keys(rivals)) {
 			switch rival := rivals[namespace]; {
-			case !rival.Overlaps(r.name, f.opts.WatchNamespaces, r.root.opts.Namespaces):
+			case !rival.Overlaps(r.name, f.opts.WatchNamespaces, r.claims):
 			case rival.Precedes(namespace < f.opts.Namespace):
 				reason = fmt.Sprintf("an older fleet in namespace %s serves the same objects; remove one of the two, or give them different instance ids", namespace)
 			default:

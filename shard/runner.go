@@ -29,6 +29,8 @@ type runner struct {
 	children []*kind
 	queue    *queue.Queue
 	brake    brake
+	// claims replaces the watched namespaces, as what another fleet must not serve too.
+	claims []string
 
 	reconcile    func(context.Context, *informer.Entry) (time.Duration, error)
 	urgent       func(*informer.Entry) bool

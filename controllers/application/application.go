@@ -24,6 +24,7 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/gitops/source"
 	"github.com/flotilla-dev/flotilla/internal/gitops/wildcard"
 	"github.com/flotilla-dev/flotilla/internal/gitops/worker"
+	"github.com/flotilla-dev/flotilla/internal/status"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -112,7 +113,10 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	servesControl := len(watched) == 0 || slices.Contains(watched, opts.ControlNamespace)
 	if len(opts.Namespaces) == 0 && servesControl {
 		queue.Namespaces = []string{opts.ControlNamespace}
+	} else if len(watched) == 0 {
+		queue.Claims = append([]string{opts.ControlNamespace}, opts.Namespaces...)
 	}
+	queue.Quarantined = status.QuarantinedInline(r.client, r.events, markQuarantined)
 	if opts.InstanceID != "" {
 		queue.Selector = v1alpha1.LabelInstanceID + "=" + opts.InstanceID
 	} else if servesControl {

@@ -110,7 +110,7 @@ type Scope struct {
 	Controllers []string `json:"controllers,omitempty"`
 	// Namespaces is empty for all.
 	Namespaces []string `json:"namespaces,omitempty"`
-	// Roots holds, by controller, the namespaces that replace those for its roots, if any.
+	// Roots holds, by controller, the namespaces or globs that replace those for its roots, if any.
 	Roots map[string][]string `json:"roots,omitempty"`
 	// Unreadable holds the namespaces that it cannot list, and so does not serve.
 	Unreadable []string `json:"unreadable,omitempty"`

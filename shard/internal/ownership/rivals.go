@@ -2,6 +2,7 @@ package ownership
 
 import (
 	"maps"
+	"path"
 	"slices"
 	"time"
 
@@ -73,7 +74,15 @@ func (r Rival) Overlaps(controller string, watched, confined []string) bool {
 		} else if !said && len(confined) > 0 {
 			return false // Format 1 does not say where such a controller works.
 		}
-		return slices.Contains(s.Controllers, controller) &&
-			(len(ours) == 0 || len(theirs) == 0 || slices.ContainsFunc(ours, func(namespace string) bool { return slices.Contains(theirs, namespace) }))
+		return slices.Contains(s.Controllers, controller) && (len(ours) == 0 || len(theirs) == 0 || matchesAny(ours, theirs) || matchesAny(theirs, ours))
+	})
+}
+
+func matchesAny(globs, namespaces []string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		return slices.ContainsFunc(namespaces, func(namespace string) bool {
+			matches, _ := path.Match(glob, namespace) // A malformed glob is compared as text.
+			return matches || glob == namespace
+		})
 	})
 }

@@ -22,6 +22,8 @@ func TestRivalsOverlap(t *testing.T) {
 		"none in common":           {Scope{Controllers: list{"c"}, Namespaces: list{"a"}}, list{"b"}, nil, false},
 		"confined apart":           {Scope{Controllers: list{"c"}, Roots: roots("a")}, nil, list{"b"}, false},
 		"confined together":        {Scope{Controllers: list{"c"}, Roots: roots("a")}, nil, list{"a"}, true},
+		"their glob misses":        {Scope{Controllers: list{"c"}, Roots: roots("a", "team-*")}, nil, list{"b"}, false},
+		"their glob matches":       {Scope{Controllers: list{"c"}, Roots: roots("a", "team-*")}, nil, list{"team-b"}, true},
 		"only ours is confined":    {Scope{Controllers: list{"c"}, Roots: roots()}, nil, list{"a"}, true},
 		"format 1 cannot be known": {Scope{Controllers: list{"c"}}, nil, list{"a"}, false},
 	} {
