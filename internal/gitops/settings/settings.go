@@ -93,6 +93,9 @@ func Parse(data map[string]string) (*Settings, error) {
 	if err != nil {
 		return nil, fmt.Errorf("ConfigMap %s: %w", ConfigMap, err)
 	}
+	if s.Compare.IgnoreResourceStatusField == "false" { // YAML reads an unquoted off so.
+		s.Compare.IgnoreResourceStatusField = "none"
+	}
 	return s, nil
 }
 

@@ -26,6 +26,13 @@ func TestBooleansMayHaveCapitals(t *testing.T) {
 	}
 }
 
+func TestOffIsNoBoolean(t *testing.T) {
+	s, err := Parse(map[string]string{"resource.compareoptions": "ignoreResourceStatusField: off"})
+	if err != nil || s.Compare.IgnoreResourceStatusField != "none" {
+		t.Errorf("settings %+v, error %v", s, err)
+	}
+}
+
 func TestIgnoreRulesInBothForms(t *testing.T) {
 	s, err := Parse(map[string]string{
 		"resource.customizations":                                   "Service: {ignoreDifferences: 'jsonPointers: [/a]'}",
