@@ -86,6 +86,9 @@ func (a alb) edit(ctx context.Context, e *editor, p plan, ingress *networkingv1.
 		}
 	}
 	releaseActions(ingress, slices.DeleteFunc(slices.Clone(had), func(key string) bool { return wanted[key] != nil }))
+	if p.canary().PingPong != nil {
+		moveActions(ingress, p.pingPongServices())
+	}
 	for key, value := range wanted {
 		text, err := json.Marshal(value)
 		if err != nil {

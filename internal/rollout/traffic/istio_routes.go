@@ -49,6 +49,7 @@ func (v virtualService) edit(spec node) error {
 	slices.SortFunc(weighed, func(a, b pair) int { return strings.Compare(a.route, b.route) })
 	stale := slices.DeleteFunc(v.added.pairs(), func(had pair) bool { return slices.Contains(weighed, had) })
 	editShares(spec, func(s shares) []node { return s.restored(v.added, stale) })
+	v.followStable(spec, weighed)
 	for _, route := range routes {
 		if err := v.weigh(route); err != nil {
 			return err

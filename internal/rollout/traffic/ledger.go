@@ -23,6 +23,7 @@ func routeEntry(name string) entry         { return entry("route:" + name) }
 func subsetEntry(name string) entry        { return entry("subset:" + name) }
 func labelEntry(key string) entry          { return entry("label:" + key) }
 func annotationEntry(key string) entry     { return entry("annotation:" + key) }
+func followsEntry(route string) entry      { return entry("follows:" + route) }
 func headerEntry(name, value string) entry { return entry("header:" + name + "=" + value) }
 
 // valuesOf returns what follows the prefix, in the entries that have it.

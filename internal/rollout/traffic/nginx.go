@@ -77,6 +77,11 @@ func (n nginx) routeIngress(ctx context.Context, e *editor, p plan, name string)
 		return e.explain(wanted, key, err)
 	}
 	return edit(ctx, e, &networkingv1.Ingress{}, key, func(ingress *networkingv1.Ingress) error {
+		// A backup is restored without owners.
+		if metav1.GetControllerOfNoCopy(ingress) == nil && ingress.Annotations[n.prefix()+"/canary"] == "true" &&
+			slices.Contains(Recorded(p.rollout), Ref{ingressKind, key}) {
+			ingress.OwnerReferences = append(ingress.OwnerReferences, wanted.OwnerReferences...)
+		}
 		if !metav1.IsControlledBy(ingress, p.rollout) {
 			return misfitf("it does not belong to this Rollout")
 		}

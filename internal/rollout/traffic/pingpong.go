@@ -3,6 +3,7 @@ package traffic
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	networkingv1 "k8s.io/api/networking/v1"
@@ -31,14 +32,40 @@ func (e *editor) followStable(ctx context.Context, ref Ref, ro *v1alpha1.Rollout
 		return nil
 	}
 	return edit(ctx, e, &networkingv1.Ingress{}, ref.Key, func(ingress *networkingv1.Ingress) error {
-		for key, text := range ingress.Annotations {
-			action, ours := parseAction(text)
-			if targets := action.ForwardConfig.TargetGroups; ours && strings.Contains(key, "/actions.") && len(targets) == 1 && targets[0].ServiceName == sides.canary {
-				targets[0].ServiceName = sides.stable
-				moved, _ := json.Marshal(action) // it has just been decoded
-				ingress.Annotations[key] = string(moved)
-			}
-		}
+		moveActions(ingress, sides)
 		return nil
+	})
+}
+
+// moveActions has the ALB actions that were given back lead to the stable side.
+func moveActions(ingress *networkingv1.Ingress, sides services) {
+	for key, text := range ingress.Annotations {
+		action, ours := parseAction(text)
+		if targets := action.ForwardConfig.TargetGroups; ours && strings.Contains(key, "/actions.") && len(targets) == 1 && targets[0].ServiceName == sides.canary {
+			targets[0].ServiceName = sides.stable
+			moved, _ := json.Marshal(action) // it has just been decoded
+			ingress.Annotations[key] = string(moved)
+		}
+	}
+}
+
+// followStable does the same for the routes that a Rollout has dropped from a VirtualService which it still names.
+// One can be dropped between releases, so all that were ever split between ping and pong are noted.
+func (v virtualService) followStable(spec node, weighed []pair) {
+	if v.plan.canary().PingPong == nil {
+		return
+	}
+	sides := v.plan.pingPongServices()
+	editShares(spec, func(s shares) []node {
+		stable, canary := s.find(sides.stable), s.find(sides.canary)
+		switch {
+		case stable == nil || canary == nil:
+		case slices.Contains(weighed, pair{services: sides, route: s.route}):
+			v.added.note(followsEntry(s.route))
+		case v.added.ours(followsEntry(s.route)):
+			v.added.note(followsEntry(s.route))
+			moveWeight(canary, stable)
+		}
+		return s.list
 	})
 }

@@ -160,6 +160,42 @@ func TestADroppedRouteFollowsPingAndPong(t *testing.T) {
 	}
 }
 
+func TestWhatIsDroppedFromANamedObjectFollowsPingAndPong(t *testing.T) {
+	const target = `.metadata.annotations["alb.ingress.kubernetes.io/actions.root"] | fromjson | [.ForwardConfig.TargetGroups[].ServiceName]`
+	const pingPong = `{stableService: "", canaryService: "", pingPong: {pingService: a-stable, pongService: a-canary}}`
+	routes := hostRoutes + `
+  - {name: too, route: [{destination: {host: a-stable}, weight: 100}, {destination: {host: a-canary}, weight: 0}]}
+  - {name: by-hand, route: [{destination: {host: a-stable}, weight: 70}, {destination: {host: a-canary}, weight: 30}]}`
+	for _, weight := range []int32{0, 20} {
+		w := newWorld(t, routes, strings.Replace(ingress, "a-stable, port: {number: 80}", "root, port: {name: use-annotation}", 1))
+		ro := rollout(t, "a", `{alb: {ingress: web, servicePort: 80, rootService: root}, istio: {virtualService: {name: web, routes: [a, too]}}}`, pingPong)
+		w.serve(ro, Split{Weight: weight, StablePingPong: v1alpha1.PPPing})
+		reroute(t, ro, `{alb: {ingress: web, servicePort: 80, rootService: b-stable}, istio: {virtualService: {name: web, routes: [a]}}}`, pingPong)
+		for _, c := range []struct {
+			stable          v1alpha1.PingPongType
+			weights, target string
+		}{{v1alpha1.PPPing, "[100,0,70,30]", "[a-stable]"}, {v1alpha1.PPPong, "[0,100,70,30]", "[a-canary]"}, {v1alpha1.PPPing, "[100,0,70,30]", "[a-stable]"}} {
+			w.serve(ro, Split{Weight: weight, StablePingPong: c.stable})
+			w.expect("VirtualService", `[.spec.http[2:][].route[].weight]`, c.weights)
+			w.expect("Ingress", target, c.target)
+		}
+		w.bury("a")
+		w.expect("VirtualService", ".metadata.annotations", "null")
+	}
+}
+
+func TestARestoredCanaryIngressIsAdopted(t *testing.T) {
+	w, ro := newWorld(t, ingress), rollout(t, "a", viaNginx)
+	w.serve(ro, Split{Weight: 20})
+	w.patch("Ingress", `[{"op": "remove", "path": "/metadata/ownerReferences"}]`, "a-web-canary")
+	if errs, err := w.Check(t.Context(), rollout(t, "a", viaNginx)); len(errs) == 0 || err != nil {
+		t.Errorf("a Rollout that never had it may take it: %v", err)
+	}
+	ro.UID = "restored"
+	w.serve(ro, Split{Weight: 5})
+	w.expect("Ingress", `[`+nginxWeight+`, .metadata.ownerReferences[].uid]`, "[5,restored]", "a-web-canary")
+}
+
 func TestAnALBActionThatAPathNeedsStays(t *testing.T) {
 	const action = `.metadata.annotations["alb.ingress.kubernetes.io/actions.a-stable"]`
 	object := strings.Replace(ingress, "a-stable, port: {number: 80}", "a-stable, port: {name: use-annotation}", 1)
