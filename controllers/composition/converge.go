@@ -20,7 +20,13 @@ import (
 // It leaves room for a dry run and a write that each wait 30 s for a webhook.
 const stepLimit = 75 * time.Second
 
-var errNoNamespace = errors.New("metadata.namespace is missing, and none is filled in")
+// stuckAfter is how long a wanted object that is being deleted holds up the others. Most are gone by then.
+const stuckAfter = time.Minute
+
+var (
+	errNoNamespace = errors.New("metadata.namespace is missing, and none is filled in")
+	errTerminating = errors.New("it is being deleted, and will be created again once it has gone")
+)
 
 // take carries out a step, and records what came of it in the entry's state.
 func (r *round) take(ctx context.Context, e *resource.Entry, step resource.Step, s resource.Settings) error {
@@ -49,6 +55,9 @@ func (r *round) take(ctx context.Context, e *resource.Entry, step resource.Step,
 		live, err = r.converge(ctx, e, s)
 	}
 	e.State.Reconciled = e.State.Reconciled || err == nil || e.FailOpen
+	if err == nil && !s.Disabled && live != nil && live.GetDeletionTimestamp() != nil {
+		err = errTerminating // which has it looked at again
+	}
 	if e.State.Reconciled && e.State.Ready == nil {
 		if since, ready := r.checker.Ready(ctx, e.Checks, live, now); ready {
 			e.State.Ready = &metav1.Time{Time: since}
@@ -79,8 +88,8 @@ func (r *round) converge(ctx context.Context, e *resource.Entry, s resource.Sett
 		return live, err
 	case live == nil:
 		return r.applier.Apply(ctx, desired)
-	case live.GetDeletionTimestamp() != nil:
-		return nil, errors.New("it is being deleted, and will be created again once it has gone")
+	case live.GetDeletionTimestamp() != nil && time.Since(live.GetDeletionTimestamp().Time) < stuckAfter:
+		return nil, errTerminating
 	case s.CreateOnly:
 		return live, nil
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"testing"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -89,6 +90,30 @@ func TestWhatHoldsUpADeletion(t *testing.T) {
 		err := r.take(t.Context(), e, resource.Remove, resource.Settings{Foreground: tc.foreground})
 		if (err != nil) != tc.refused || e.State.Deleted != tc.deleted || (e.State.Ready != nil) != tc.ready {
 			t.Errorf("%s: %+v, %v", name, e.State, err)
+		}
+	}
+}
+
+// terminating is a cluster in which every object was deleted some time ago, and has not gone.
+type terminating struct {
+	occupied
+
+	age time.Duration
+}
+
+func (c *terminating) Get(_ context.Context, _ client.ObjectKey, obj client.Object, _ ...client.GetOption) error {
+	obj.SetDeletionTimestamp(&metav1.Time{Time: time.Now().Add(-c.age)})
+	return nil
+}
+
+func TestAnObjectThatIsStuckInDeletionHoldsUpNothing(t *testing.T) {
+	for age, ready := range map[time.Duration]bool{0: false, time.Hour: true} {
+		slice, cluster := &enov1.ResourceSlice{}, &terminating{age: age}
+		slice.Spec.Resources = []enov1.Manifest{{Manifest: `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"a","namespace":"shop"}}`}}
+		e, r := resource.Entries([]*enov1.ResourceSlice{slice})[0], &round{keeper: &keeper{client: cluster, applier: apply.New(cluster, fieldManager)}}
+		err := r.take(t.Context(), e, resource.Converge, resource.Settings{CreateOnly: true})
+		if err == nil || (e.State.Ready != nil) != ready {
+			t.Errorf("after %s: %+v, %v", age, e.State, err)
 		}
 	}
 }
