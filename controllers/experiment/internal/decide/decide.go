@@ -69,6 +69,8 @@ type pass struct {
 	// sets holds each template's ReplicaSet, and spare the others.
 	sets  map[string]*appsv1.ReplicaSet
 	spare []*appsv1.ReplicaSet
+	// measuredUntil is how far the analyses have watched the duration. Zero sets no limit.
+	measuredUntil time.Time
 }
 
 // Decide changes nothing that it is given.
@@ -114,6 +116,7 @@ func (p *pass) advance() {
 	}
 	if !phase.Completed() {
 		p.discountWait(reason)
+		p.discountUnmeasured(reason)
 		phase, message = p.ending(phase)
 	}
 	if !phase.Completed() && reason == reasonAwaitingTraffic {
@@ -191,6 +194,8 @@ func (p *pass) ending(phase v1alpha1.AnalysisPhase) (v1alpha1.AnalysisPhase, str
 		return phase, ""
 	}
 	switch {
+	case missing == "" && message == "" && !p.measuredUntil.IsZero() && p.measuredUntil.Before(end):
+		return phase, "Waiting for a measurement that is overdue"
 	case missing == "":
 		return v1alpha1.AnalysisPhaseSuccessful, message
 	case alarm.Reached(&p.Again, end.Add(experimentspec.ProgressDeadline(p.spec)), p.now):

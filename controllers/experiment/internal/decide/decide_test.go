@@ -87,7 +87,10 @@ func (w *world) settle() {
 func (w *world) happen(event string) {
 	name, phase, _ := strings.Cut(event, "=")
 	if run := named[*v1alpha1.AnalysisRun](w.Runs, "test-"+name); run != nil && !run.Status.Phase.Completed() {
-		run.Status = v1alpha1.AnalysisRunStatus{Phase: v1alpha1.AnalysisPhase(phase), MetricResults: []v1alpha1.MetricResult{{Name: "m", Successful: 1}}}
+		run.Status = v1alpha1.AnalysisRunStatus{
+			Phase: v1alpha1.AnalysisPhase(phase), StartedAt: &metav1.Time{Time: w.now},
+			MetricResults: []v1alpha1.MetricResult{{Name: "m", Phase: v1alpha1.AnalysisPhaseSuccessful, Successful: 1}},
+		}
 	}
 	for _, rs := range w.ReplicaSets {
 		switch event {
@@ -122,7 +125,8 @@ func TestPhases(t *testing.T) {
 		{"analyses: [CHECK]", "up check=Inconclusive", "Inconclusive", "Inconclusive"},
 		{"analyses: [CHECK], duration: 1m", "up check=Running 1m", "Successful", "Successful"},
 		{"analyses: [CHECK], duration: 1m", "up 1m", "Successful", "Running"},
-		{"analyses: [CHECK], duration: 1m", "up 1m check=Running", "Successful", "Successful"},
+		{"analyses: [CHECK], duration: 1m", "up 1m check=Running", "Successful", "Running"},
+		{"analyses: [CHECK], duration: 1m", "up 1m check=Running 1m", "Successful", "Successful"},
 		{"analyses: [CHECK], duration: 1m", "up 11m", "Successful", "Inconclusive"},
 		{"analyses: [NEEDED], duration: 1m", "up needed=Running 1h", "Running", "Running"},
 		{"analyses: [NEEDED], duration: 1h", "up needed=Successful", "Successful", "Successful"},
