@@ -14,6 +14,7 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/revision"
 	"github.com/flotilla-dev/flotilla/internal/rollout/rolloutspec"
+	"github.com/flotilla-dev/flotilla/internal/rollout/traffic"
 )
 
 // observe gathers what a decision needs. For a settled Rollout all of it comes from caches.
@@ -28,7 +29,7 @@ func (r *reconciler) observe(ctx context.Context, stored *v1alpha1.Rollout, faul
 	if fault, ok := errors.AsType[rolloutspec.Fault](err); ok {
 		return o, invalidSpec{fault}
 	} else if err != nil {
-		return o, err
+		return o, unreadable{err}
 	}
 	if o.ReplicaSets, err = r.ownReplicaSets(ctx, ro); err != nil {
 		return o, err
@@ -41,8 +42,10 @@ func (r *reconciler) observe(ctx context.Context, stored *v1alpha1.Rollout, faul
 		}
 	}
 	o.Workload, o.Services = (*decide.Workload)(found.Workload), found.Services
-	if o.Routes, err = r.routers.Observe(ctx, ro); err != nil {
-		return o, err
+	if o.Routes, err = r.routers.Observe(ctx, ro); err != nil && fault == nil {
+		return o, unreadable{err}
+	} else if err != nil {
+		o.Routes = traffic.Routes{Reporting: true, Unaccepted: err.Error()} // a halted release needs no more of them
 	}
 
 	o.Hashes = revision.Hash(&ro.Spec.Template, ro.Status.CollisionCount)

@@ -23,6 +23,11 @@ const routerRecheck = 20 * time.Second
 // invalidSpec is a fault that only the user can mend.
 type invalidSpec struct{ error }
 
+// unreadable is a failure to read something that the Rollout names.
+type unreadable struct{ error }
+
+func (u unreadable) Unwrap() error { return u.error }
+
 // createRefused is the API server's refusal of a valid ReplicaSet.
 type createRefused struct{ error }
 
@@ -52,6 +57,10 @@ func (r *reconciler) reconcile(ctx context.Context, ro *v1alpha1.Rollout) (time.
 	} else if refused, ok := errors.AsType[createRefused](err); ok {
 		again, err = r.advance(ctx, ro, attempt{fault: decide.CreateRefused(refused)})
 		err = errors.Join(refused, err)
+	} else if failure, ok := errors.AsType[unreadable](err); ok && ctx.Err() == nil && !shard.Interrupted(ctx, err) {
+		// The release stands still until the next try, but neither an abort nor an autoscaler waits for that.
+		again, err = r.advance(ctx, ro, attempt{fault: decide.Frozen()})
+		err = errors.Join(failure, err)
 	}
 	if errors.Is(err, errRestart) {
 		err = nil

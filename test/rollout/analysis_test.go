@@ -55,6 +55,19 @@ func (a *app) runs() string {
 	return strings.Join(names, " ")
 }
 
+func TestATemplateThatCannotBeDecodedStopsNoAbort(t *testing.T) {
+	a := newApp(t)
+	a.template()
+	a.deploy(`replicas: 2, strategy: {canary: {steps: [{setWeight: 50}, {pause: {}}, {analysis: ` + check + `}]}}`)
+	a.setImage("2")
+	a.await("Paused at step 1")
+	bed.Apply(t, a.ns, `{apiVersion: argoproj.io/v1alpha1, kind: AnalysisTemplate, metadata: {name: check},
+		spec: {metrics: [{name: up, count: 3000000000, provider: {web: {url: "http://localhost"}}}]}}`)
+	a.await("Degraded", "cannot decode")
+	a.command("abort: true")
+	a.expectSizes("v1=2 v2=0")
+}
+
 func TestStepAndBackgroundAnalysis(t *testing.T) {
 	a := newApp(t)
 	a.template()

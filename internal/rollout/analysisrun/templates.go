@@ -3,6 +3,7 @@ package analysisrun
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -135,6 +136,9 @@ func (w *walk) visit(ctx context.Context, refs []v1alpha1.AnalysisTemplateRef) e
 		spec, err := w.add(ctx, key)
 		if apierrors.IsNotFound(err) {
 			return invalid("%s '%s' not found", kind, key.Name)
+		}
+		if _, ok := errors.AsType[*json.UnmarshalTypeError](err); ok { // the schema admits numbers that our types cannot hold
+			return invalid("%s '%s': %w", kind, key.Name, err)
 		}
 		if err != nil {
 			return fmt.Errorf("reading %s %s: %w", kind, key.Name, err)

@@ -72,7 +72,8 @@ func (p *pass) mirrorRuns() {
 // backgroundAnalysis keeps the background run going, and reports whether the steps may go on: not before it has started.
 func (p *pass) backgroundAnalysis() bool {
 	record, analysis := p.backgroundRecord(), p.spec.Strategy.Canary.Analysis
-	if analysis == nil || p.promoted() || p.Status.Abort || p.Status.PromoteFull || p.index() < int(ptr.Deref(analysis.StartingStep, 0)) {
+	if analysis == nil || p.promoted() || p.Status.Abort || p.Status.PromoteFull ||
+		p.step() != nil && p.index() < int(ptr.Deref(analysis.StartingStep, 0)) {
 		*record.status = nil
 		return true
 	}

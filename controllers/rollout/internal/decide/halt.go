@@ -34,8 +34,8 @@ func CreateRefused(cause error) *v1alpha1.RolloutCondition {
 	}
 }
 
-// Frozen is the Fault of a Rollout that is reconciled only for its abort. The status does not show it, nor claim to
-// have seen the spec.
+// Frozen is the Fault of a Rollout that is reconciled only for its abort, or while what it names cannot be read. The
+// status does not show it, nor claim to have seen the spec.
 func Frozen() *v1alpha1.RolloutCondition { return &v1alpha1.RolloutCondition{} }
 
 func (p *pass) frozen() bool { return p.Fault != nil && p.Fault.Type == "" }

@@ -58,6 +58,16 @@ func TestAReleaseWaitsForItsBackgroundAnalysisToPassOnce(t *testing.T) {
 	w.expect("Healthy")
 }
 
+func TestAStartingStepBeyondTheLastSkipsNoAnalysis(t *testing.T) {
+	for _, steps := range []string{"[]", "[{setWeight: 50}]"} {
+		w := newWorld(t, "replicas: 2, strategy: {canary: {steps: "+steps+", analysis: {startingStep: 3, "+analysis[1:]+"}}")
+		w.release("v2")
+		w.expect("Progressing")
+		w.judge(v1alpha1.RolloutTypeBackground, v1alpha1.AnalysisPhaseFailed)
+		w.expect("Degraded v1=2 v2=0")
+	}
+}
+
 func TestOnlyWhatWasStableGetsAShortCut(t *testing.T) {
 	for strategy, aborted := range map[string]bool{
 		"canary: {steps: [{pause: {}}]}": true, "canary: {" + halfAndPause + "}": false, "blueGreen: {activeService: active, autoPromotionEnabled: false}": true,
