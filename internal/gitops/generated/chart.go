@@ -149,7 +149,9 @@ func (r *renderer) withLookup(plain *output) (*output, error) {
 		}
 		var vanished []object
 		for i, j := range pair(plain.objects, o.objects) {
-			if j < 0 && !plain.objects[i].head().hook {
+			// An object that is found by its name has no generated one, so no other stands in its place.
+			h := plain.objects[i].head()
+			if !h.hook && (j < 0 || o.objects[j].head().Object != h.Object && r.lookups.foundByName(h.Object)) {
 				vanished = append(vanished, plain.objects[i])
 			}
 		}
@@ -171,6 +173,13 @@ func (r *renderer) keepDeployed(plain, live probes) ([][]byte, error) {
 			return nil, err
 		}
 		d.renew(live.second, varied)
+	}
+	if orders := ordersIn(live.second.draws); len(orders) > 0 && !r.noStandIns && slices.ContainsFunc(d.holders, (*holder).marked) {
+		sorted, err := r.render(generator{variant: second, varied: orders}, true)
+		if err != nil {
+			return nil, err
+		}
+		d.renewOrdered(live.second, sorted)
 	}
 	final, err := r.again(live.second, generator{recovered: recovered}, true)
 	if err != nil {

@@ -20,13 +20,16 @@ type holder struct {
 	unmarked bool
 }
 
+// marked reports whether the live object says that it is of this release.
+func (h *holder) marked() bool { return h.current && !h.unmarked }
+
 type field struct {
 	path path
 	// first and second are its values in the probes, and live is nil if it is not deployed.
 	first, second, live any
 	// lookedUp says that it is generated only while lookup finds nothing.
 	lookedUp bool
-	// renewed says that it depends on a value that is lost.
+	// renewed says that its live value is of no use: it depends on a value that is lost, or on none at all.
 	renewed bool
 }
 

@@ -25,6 +25,20 @@ func (d *deployment) renew(second, varied *output) {
 	}
 }
 
+// renewOrdered marks the fields in which nothing varies but the order of a mapping's keys. A marked object was synced
+// with those sorted, so whatever else it holds is drift.
+func (d *deployment) renewOrdered(second, sorted *output) {
+	pairs := pair(second.objects, sorted.objects)
+	for _, h := range d.holders {
+		if j := pairs[h.index]; j >= 0 && h.marked() {
+			content := sorted.objects[j].content()
+			for _, f := range h.fields {
+				f.renewed = f.renewed || !f.lookedUp && reflect.DeepEqual(f.first, f.path.get(content))
+			}
+		}
+	}
+}
+
 // keep puts into the final render the live fields that no recovered value accounts for, such as hashes and times, and
 // marks their objects with the release.
 func (d *deployment) keep(second, final *output, recovered map[string]string) (_ [][]byte, err error) {

@@ -82,6 +82,10 @@ func (l *lookups) hide(vanished []object) bool {
 	return len(visible) > 0
 }
 
+func (l *lookups) foundByName(o render.Object) bool {
+	return slices.ContainsFunc(l.found, func(found render.Object) bool { return found.Name != "" && l.matches(found, o) })
+}
+
 func (l *lookups) hides(o render.Object) bool {
 	return slices.ContainsFunc(l.hidden, func(hidden render.Object) bool { return l.matches(hidden, o) })
 }

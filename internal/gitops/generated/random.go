@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"text/template"
 )
 
@@ -74,12 +75,25 @@ func (g *generator) addSalted(functions template.FuncMap) {
 	}
 }
 
+const orderCall = "keys"
+
+// ordersIn returns the IDs of the draws that are orders of keys.
+func ordersIn(draws []draw) map[string]bool {
+	ids := map[string]bool{}
+	for _, d := range draws {
+		if strings.HasPrefix(d.id, orderCall) {
+			ids[d.id] = true
+		}
+	}
+	return ids
+}
+
 // addOrder adds the functions that list a mapping in any order. Here it is sorted, but another order may be deployed.
 func (g *generator) addOrder(functions template.FuncMap) {
 	keys := func(mapping map[string]any) []string {
 		sorted := slices.Sorted(maps.Keys(mapping))
 		if len(sorted) > 1 {
-			if _, v := g.note("keys"); v == second {
+			if _, v := g.note(orderCall); v == second {
 				slices.Reverse(sorted)
 			}
 		}

@@ -129,7 +129,7 @@ func TestEveryGeneratedValueIsKeptOnAnyReplicaAndIsNewInAnyOtherCluster(t *testi
 	}
 	// These may well come out the same twice.
 	others := map[string]string{
-		"short": "randNumeric 1", "coin": "randInt 0 2", "year": `now | date "2006"`, "ago": "ago 0", "keys": `keys (dict "a" 1 "b" 2 "c" 3) | join ""`,
+		"short": "randNumeric 1", "coin": "randInt 0 2", "year": `now | date "2006"`, "ago": "ago 0",
 	}
 	var fields strings.Builder
 	for key, call := range calls {
@@ -156,6 +156,24 @@ func TestEveryGeneratedValueIsKeptOnAnyReplicaAndIsNewInAnyOtherCluster(t *testi
 			t.Errorf("%s can be guessed: it is %q twice", key, d.data("secret", key))
 		}
 	}
+}
+
+func TestAnOrderOfKeysIsKeptAtAdoptionAndHidesNoLaterDrift(t *testing.T) {
+	d := deploy(t, document("a")+`data: {order: {{ keys (dict "a" 1 "b" 2 "c" 3) | join "" }}, token: {{ randAlpha 9 }}}`)
+	token := d.data("a", "token")
+	d.setData("a", "order", "edited")
+	if d.sync(""); d.data("a", "order") != "abc" || d.data("a", "token") != token {
+		t.Errorf("got %q and %q, want abc and %s", d.data("a", "order"), d.data("a", "token"), token)
+	}
+	d.unmark()
+	d.setData("a", "order", "bca")
+	d.expectSynced("")
+}
+
+func TestASecretThatLookupFindsStaysWhenAnotherOneAppears(t *testing.T) {
+	d := deploy(t, `{{ if lookup "v1" "Secret" .Release.Namespace "once" }}`+secret("later")+`{{ else }}`+
+		secret("once")+`stringData: {token: '{{ randAlpha 16 }}'}{{ end }}`)
+	d.expectSynced("")
 }
 
 var database = `{{ $password := randAlphaNum 16 }}` +
