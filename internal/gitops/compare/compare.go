@@ -55,7 +55,9 @@ type Item struct {
 	Unstated bool
 	// SharedWith is the other Application that tracks the live object.
 	SharedWith string
-	Guards     *deletion.Guards
+	// Overwrite says why a sync must not take the live object over.
+	Overwrite error
+	Guards    *deletion.Guards
 }
 
 // Surplus reports whether the object has left the sources. Hooks are never pruned.
@@ -146,6 +148,7 @@ func (s *Subject) Pair(ctx context.Context, in Input) (*Comparison, error) {
 		if item.Live = found[item.Key]; item.Live == nil || item.Hook {
 			continue
 		}
+		item.Overwrite = s.checkTakeover(item.Desired, item.Live)
 		if owner := s.Settings.Tracking.Owner(item.Live); owner != "" && owner != s.Instance {
 			item.SharedWith = owner
 			c.warn(v1alpha1.ConditionSharedResourceWarning, "%s/%s is part of applications %s and %s", item.Kind, item.Name, s.Instance, owner)

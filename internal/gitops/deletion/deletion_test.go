@@ -74,6 +74,7 @@ func TestDecide(t *testing.T) {
 	prune, cascade, hook, force := Order{Cause: Prune, Prune: true}, Order{Cause: Cascade}, Order{Cause: Hook}, Order{Cause: Recreate, Force: true}
 	options := func(order Order, options ...string) Order { order.Options = options; return order }
 	const (
+		secret   = "Secret ns/a"
 		mounting = "CronJob.batch ns/c spec: {jobTemplate: {spec: {template: {spec: {volumes: [{persistentVolumeClaim: {claimName: data}}]}}}}}"
 		binding  = "RoleBinding.rbac.authorization.k8s.io ns/b roleRef: {kind: Role, name: "
 	)
@@ -150,6 +151,13 @@ func TestDecide(t *testing.T) {
 		"a CRD as hook":        {order: hook, live: crd, want: Keep},
 		"a claim as hook":      {order: hook, live: claim, desired: claim + annotated("helm.sh/hook-delete-policy: before-hook-creation"), want: Keep},
 		"a claim for one sync": {order: hook, live: claim, desired: claim + annotated("helm.sh/hook-delete-policy: hook-succeeded")},
+
+		"a Secret as hook":         {order: hook, live: secret + " type: Opaque", desired: secret + " data: {a: b}", want: Keep},
+		"a Secret for one sync":    {order: hook, live: secret, desired: secret + " data: {a: b}," + annotated("@hook-delete-policy: HookSucceeded")},
+		"a Secret that others set": {order: hook, live: secret, desired: secret},
+		"an immutable Secret":      {order: hook, live: secret + " immutable: true, data: {a: c}", desired: secret + " data: {a: b}"},
+		"such a Secret, unchanged": {order: hook, live: secret + " immutable: true, data: {a: b}", desired: secret + " immutable: true, data: {a: b}", want: Keep},
+		"a Secret of another type": {order: hook, live: secret + " type: a", desired: secret + " data: {a: b}"},
 	} {
 		var manifests []string
 		if c.manifest != "" {

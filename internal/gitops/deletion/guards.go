@@ -49,6 +49,7 @@ func guards() []guard {
 		{Recreate, Keep, candidate.isProtectedFromForce},
 		{Recreate, Keep, candidate.isVolumeToKeep},
 		{Hook, Keep, candidate.isHookToKeep},
+		{Hook, Keep, candidate.isSecretToPatch},
 
 		{removal, Refuse, candidate.hasMalformedOption},
 		{removal, Wait, candidate.lacksConfirmation},
@@ -262,6 +263,18 @@ func (c candidate) isHookToKeep() string {
 		return "a volume is deleted only if it has " + v1alpha1.AnnotationHookDeletePolicy
 	}
 	return c.sign()
+}
+
+// isSecretToPatch spares a hook that outlasts its sync. A chart that is rendered while it is gone makes up new values.
+func (c candidate) isSecretToPatch() string {
+	if !is(c.key, "Secret") || c.Desired == nil || directive.DeletePolicyOf(c.Desired).OnSuccess {
+		return ""
+	}
+	live, desired := c.Live.Object, c.Desired.Object
+	same := func(field string) bool { return equality.Semantic.DeepEqual(live[field], desired[field]) }
+	sameType := same("type") || live["type"] == "Opaque" && desired["type"] == nil
+	patchable := sameType && (live["immutable"] != true || same("immutable") && same("data"))
+	return when(desired["data"] != nil && patchable, "a Secret is patched, so that its values are not lost")
 }
 
 func (c candidate) hasMalformedOption() string {

@@ -113,7 +113,7 @@ func (b builder) tasks(item compare.Item) []*Task {
 
 func (b builder) task(item compare.Item, phase v1alpha1.SyncPhase) *Task {
 	task := &Task{
-		Ref: item.Ref, Stage: Stage{phase, directive.Wave(item.Object())}, Desired: item.Desired, Refusal: item.Refusal,
+		Ref: item.Ref, Stage: Stage{phase, directive.Wave(item.Object())}, Desired: item.Desired, Refusal: cmp.Or(item.Refusal, item.Overwrite),
 		Options: directive.Options(b.request.SyncOptions).For(item.Object()), Attempt: b.attempt + "/" + string(phase),
 		Guards: item.Guards, Order: b.order(item),
 	}

@@ -28,6 +28,9 @@ func object(text string) *unstructured.Unstructured {
 	if strings.HasSuffix(words[0], "Job") {
 		obj.SetAPIVersion("batch/v1")
 	}
+	if words[0] == "Secret" {
+		obj.Object["data"] = map[string]any{"password": "YQ=="}
+	}
 	if strings.HasSuffix(words[1], "-") {
 		obj.SetName("")
 		obj.SetGenerateName(words[1])
@@ -213,6 +216,9 @@ func TestSync(t *testing.T) {
 		"a misspelt option": {request: prune, live: list{"Pod old sync-options=Prune=flase"}, outcome: "Failed"},
 		"a kept hook is patched": {
 			desired: list{"PersistentVolumeClaim data hook=PreSync"}, live: list{"PersistentVolumeClaim data hook=PreSync"}, log: "", outcome: "Succeeded",
+		},
+		"a Secret that is a hook is patched": {
+			desired: list{"Secret s hook=PreSync"}, live: list{"Secret s hook=PreSync"}, log: "", outcome: "Succeeded",
 		},
 		"needs confirmation": {request: prune, live: list{"Pod old sync-options=Prune=confirm"}, outcome: "waiting for pruning confirmation of /Pod/old"},
 	} {
