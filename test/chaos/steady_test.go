@@ -22,6 +22,7 @@ import (
 var (
 	outage     = flag.Duration("outage", 12*time.Second, "how long the API server is down in TestSteadyFleet")
 	rebalances = flag.Int("rebalances", 24, "how many rebalances TestSteadyFleet makes")
+	crashes    = flag.Int("crashes", 2, "how many replicas TestSteadyFleet kills, the leader and another in turn")
 )
 
 // TestSteadyFleet runs with the default timings, and with objects that do not decode among the users' own.
@@ -35,6 +36,26 @@ func TestSteadyFleet(t *testing.T) {
 	w.checkOutage()
 	stop()
 	w.checkEndurance(users)
+	w.checkCrashes()
+}
+
+// checkCrashes shows that probes between real processes work: without them no term could end so soon.
+func (w *world) checkCrashes() {
+	timings := election.DefaultTimings()
+	for i := range *crashes {
+		status, err := w.fleet.WaitSettled(w.Context())
+		testbed.Must(w, err)
+		victim := status.Members[slices.IndexFunc(status.Members, func(m shard.MemberStatus) bool { return (m.Name == status.Leader) == (i%2 == 0) })]
+		s := (&run{world: w}).strikeAt(victim.Name)
+		s.replica().Kill()
+		w.await("its revocation", s.victimIsGone)
+		if took := time.Since(s.began); took >= timings.LeaseDuration-timings.RenewPeriod {
+			w.Errorf("%s was revoked after %s, which is when its Lease ran out", victim.Name, took)
+		}
+		s.recovered(anyhow)
+		w.Logf("SIGKILL of %s, under the leader %s: served again after %s", victim.Name, status.Leader, s.recovery.Round(10*time.Millisecond))
+		w.start(victim.Name)
+	}
 }
 
 // undecodable holds manifests that their CRDs accept, given a name and a quantity.

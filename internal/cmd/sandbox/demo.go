@@ -93,7 +93,7 @@ func (d *demo) crash(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("\n== Killing the leader, %s, with %d releases under way. Its slots move when its Lease runs out\n",
+	fmt.Printf("\n== Killing the leader, %s, with %d releases under way. Its slots move within 3 s\n",
 		victim.Name, demoRollouts-p.released)
 	victim.Kill()
 	return d.follow(ctx, allReleased)
