@@ -167,6 +167,23 @@ func TestAHorizonThatShrinksStillCoversEveryWrite(t *testing.T) {
 	})
 }
 
+func TestEveryRenewalCoversASlowWriteUnderWay(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		term, store := newTerm(t)
+		go keepRenewing(term)
+		begun, err := term.NewPermit(7).begin(t.Context(), true)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for range 10 {
+			time.Sleep(3 * time.Second)
+			if slow := horizonOf(store.stored.Load()).Slow; !slices.Equal(slow.Shares, []int{7}) || usable(slow.For.Duration) < time.Until(begun.deadline) {
+				t.Fatalf("with %s to go, the Lease has %+v", time.Until(begun.deadline), slow)
+			}
+		}
+	})
+}
+
 // These are stored formats. Every later release must read them.
 const (
 	storedHorizon = `{"term":"a_1m15s_1","lease":"10s","writes":"2.1s","slow":{"shares":[3,7],"for":"40s"},"address":"10.0.0.1:8080"}`

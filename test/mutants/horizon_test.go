@@ -9,7 +9,7 @@ const (
 var horizonMutants = []mutant{
 	{"G1 a probe is believed before the horizon", "election/probe.go", " || view.taken.Sub(seen.at) < seen.horizon.Writes.Duration", "", simulation, "TestAProbeThatLies"},
 	{"G1 a slow write is not published first", "election/writes.go", " && wr.covered.Sub(now) >= longestRequest", "", unit, "TestWritesThatOutlastTheHorizon"},
-	{"G1 a slow write under way is not published", "election/writes.go", "h.Slow.add(wr.permit.share, covering(wr.deadline.Sub(now)))", "", simulation, "TestSimulation"},
+	{"G1 a slow write under way is not published", "election/writes.go", "h.Slow.add(wr.permit.share, covering(wr.deadline.Sub(now)))", "", unit, "TestEveryRenewalCovers"},
 	{"G1 a shrinking horizon drops a write", "election/writes.go", "quick = max(quick, covering(wr.deadline.Sub(now)))", "", unit, "TestAHorizonThatShrinks"},
 	{"G1 a shrinking horizon binds only when answered", "election/writes.go", "w.until = earlier(w.until, now.Add(usable(quick)))", "", unit, "TestAHorizonThatShrinks"},
 	{"G1 a revocation forgets slow writes", "election/leader.go", "view.slowWrites(seen)", "slowWrites{}", simulation, "TestASlowWriteHoldsUp"},
