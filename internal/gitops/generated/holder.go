@@ -33,7 +33,7 @@ type field struct {
 	renewed bool
 }
 
-// holdersOf finds the generated fields. Hooks are made anew by each sync, and only a Secret outlasts that in spirit.
+// holdersOf finds the generated fields. Hooks are left out, since each sync makes them anew, unless they are Secrets.
 func holdersOf(plain, live probes) (holders []*holder) {
 	objects := live.second.objects
 	inFirst := pair(objects, live.first.objects)

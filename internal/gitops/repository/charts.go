@@ -63,7 +63,7 @@ func (c chartBackend) tree(ctx context.Context, at Location) (*tree.Node, error)
 }
 
 func (r *remote) fetchArchive(ctx context.Context, s *Session, address string, listed *repo.ChartVersion) (*tree.Node, error) {
-	archive, err := r.save(ctx, address, tree.MaxFileBytes, s.PassCredentials)
+	archive, err := r.save(ctx, address, tree.MaxFileBytes, s.PassCredentials, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -106,34 +106,47 @@ func send(client *http.Client, request *http.Request, authorization string) (*ht
 	return response, err
 }
 
-// save downloads a file to the disk. Unless trusted, it sends credentials only to the remote's own server.
-func (r *remote) save(ctx context.Context, address string, limit int64, trusted bool) (tree.Blob, error) {
+// savedFile is a download on disk, with the server's tag for that content.
+type savedFile struct {
+	tree.Blob
+	etag string
+}
+
+// save downloads a file, unless it is still the known one, which may be nil. Unless the address is trusted, it sends
+// credentials only to the remote's own server.
+func (r *remote) save(ctx context.Context, address string, limit int64, trusted bool, known *savedFile) (*savedFile, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return tree.Blob{}, err
+		return nil, err
 	}
 	authorization := ""
 	if trusted || sameServer(r.address, request.URL) {
 		authorization = r.authorization()
 	}
+	if known != nil && known.etag != "" {
+		request.Header.Set("If-None-Match", known.etag)
+	}
 	response, err := send(r.http, request, authorization)
-	if err != nil {
-		return tree.Blob{}, err
+	if known != nil && errors.Is(err, statusError(http.StatusNotModified)) {
+		return known, nil
+	} else if err != nil {
+		return nil, err
 	}
 	defer response.Body.Close()
-	return tree.Save(response.Body, limit)
+	saved := &savedFile{etag: response.Header.Get("ETag")}
+	if saved.Blob, err = tree.Save(response.Body, limit); err == nil && known != nil && known.Digest == saved.Digest {
+		saved.Discard()
+		saved.Blob = known.Blob
+	}
+	return saved, err
 }
 
 // saveAgain is save for the one file that a remote polls. It returns the same Blob while the content is the same.
 func (r *remote) saveAgain(ctx context.Context, address string, limit int64) (tree.Blob, error) {
-	saved, err := r.save(ctx, address, limit, false)
+	saved, err := r.save(ctx, address, limit, false, r.polled.Load())
 	if err != nil {
-		return saved, err
+		return tree.Blob{}, err
 	}
-	if last := r.polled.Load(); last != nil && last.Digest == saved.Digest {
-		saved.Discard()
-		return *last, nil
-	}
-	r.polled.Store(&saved)
-	return saved, nil
+	r.polled.Store(saved)
+	return saved.Blob, nil
 }

@@ -35,7 +35,7 @@ type remote struct {
 	limit     int64 // on what one fetch unpacks
 	pushed    atomic.Pointer[time.Time]
 	spool     tree.Spool
-	polled    atomic.Pointer[tree.Blob] // an index, or a file named by URL
+	polled    atomic.Pointer[savedFile] // an index, or a file named by URL
 	refsBytes atomic.Int64              // the memory of the last list of refs
 
 	trees        sharedMap[*tree.Node]

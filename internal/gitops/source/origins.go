@@ -50,10 +50,10 @@ func (in *inputs) locate(origin render.Origin) (at repository.Location, err erro
 // moved reports whether a branch or a range that the repository names now leads elsewhere. A replica that had not
 // rendered the source yet would see that, so this one must too.
 func (in *inputs) moved(remotes map[render.Origin]string) bool {
+	if in.pinned() {
+		return false
+	}
 	for origin, revision := range remotes {
-		if in.pinned() {
-			break
-		}
 		// An error is left to the questions, which may no longer lead to this repository.
 		if at, err := in.locate(origin); err != nil || at.Revision != revision {
 			delete(in.resolved, origin)

@@ -100,3 +100,23 @@ func TestARepositoryWithMoreFilesThanTheBudgetCanIndexIsRefused(t *testing.T) {
 	f.expectError(f.request("path: ., targetRevision: wide"), "more files than 2 MiB can index")
 	f.expect(f.request("path: ."), "")
 }
+
+func TestAnUnchangedIndexIsNotDownloadedAgain(t *testing.T) {
+	f, charts := setUp(t, nil), serveCharts(t, "1.0.0")
+	var downloads atomic.Int64
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if w.Header().Set("ETag", `"1"`); r.Header.Get("If-None-Match") == `"1"` {
+			w.WriteHeader(http.StatusNotModified)
+			return
+		}
+		downloads.Add(1)
+		charts.ServeHTTP(w, r)
+	}))
+	t.Cleanup(server.Close)
+	for range 3 {
+		f.expect(f.request("chart: db, targetRevision: ^1, repoURL: "+server.URL), "db-1.0.0")
+	}
+	if downloads.Load() != 2 {
+		t.Errorf("the index and the chart took %d downloads", downloads.Load())
+	}
+}
