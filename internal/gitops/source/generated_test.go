@@ -315,3 +315,34 @@ func TestTheDigestOfAReleaseIsStable(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+// A stand-in that a template leaves in its values must not reach a later render, which would deploy it.
+func TestAValueThatATemplateStoresCannotBeGuessed(t *testing.T) {
+	templates := func(name string) string {
+		text := secret(name) + "stringData:\n"
+		for key, place := range map[string]string{
+			"top": ".Values", "default": ".Values.auth", "given": ".Values.given", "global": ".Values.global.auth", "item": "(first .Values.users)",
+			"release": ".Release",
+		} {
+			text += "  " + key + ": {{ with " + place + ` }}{{ if not .password }}{{ $_ := set . "password" (randAlphaNum 16) }}{{ end }}{{ .password }}{{ end }}` + "\n"
+		}
+		return text
+	}
+	const defaults, given = "{auth: {user: a}, global: {auth: {user: a}}, users: [{name: a}]}", "{given: {user: a}, sub: {given: {user: a}}}"
+	d := &destination{fixture: setUp(t, files{
+		"Chart.yaml": chartFile, "values.yaml": defaults, "templates/all.yaml": templates("parent"),
+		"charts/sub/Chart.yaml": "{apiVersion: v2, name: sub, version: 1.0.0}", "charts/sub/values.yaml": defaults, "charts/sub/templates/all.yaml": templates("child"),
+	})}
+	d.sync(given)
+	d.expectSynced(given)
+	here := &destination{fixture: d.fixture, objects: d.objects}
+	d.objects = nil
+	d.sync(given)
+	for _, name := range []string{"parent", "child"} {
+		for _, key := range []string{"top", "default", "given", "global", "item", "release"} {
+			if d.data(name, key) == here.data(name, key) {
+				t.Errorf("%s of the %s can be guessed: it is %q twice", key, name, d.data(name, key))
+			}
+		}
+	}
+}
