@@ -370,10 +370,24 @@ func (m *model) fillQuota() {
 
 func (m *model) verdict() {
 	verdict := pick[v1alpha1.AnalysisPhase](m, "Successful", "Successful", "Successful", "Failed", "Error", "Inconclusive")
-	if resting := m.resting; !m.frozen && m.judge(verdict, true) && resting && (verdict == "Failed" || verdict == "Error") {
+	if m.frozen {
+		return
+	}
+	// A bad verdict must abort the release if that is waiting for it. Only a simulated one is sure to be at rest.
+	s, resting := m.State(), m.resting
+	name := m.judge(verdict, true)
+	if name != "" && resting && (verdict == "Failed" || verdict == "Error") && (m.simulated || awaits(&s.Rollout.Status, name)) {
 		m.aborted[m.current] = true
 		m.rest()
 	}
+}
+
+func awaits(status *v1alpha1.RolloutStatus, name string) bool {
+	runs := []*v1alpha1.RolloutAnalysisRunStatus{
+		status.Canary.CurrentStepAnalysisRunStatus, status.BlueGreen.PrePromotionAnalysisRunStatus, status.BlueGreen.PostPromotionAnalysisRunStatus,
+	}
+	return !status.PromoteFull && status.StableRS != status.CurrentPodHash && (status.Canary.CurrentExperiment == name ||
+		slices.ContainsFunc(runs, func(run *v1alpha1.RolloutAnalysisRunStatus) bool { return run != nil && run.Name == name }))
 }
 
 func (m *model) changeAnswer() {

@@ -46,8 +46,8 @@ type evidence struct {
 	ordered, passed       bool
 	promotions, successes int
 	// paused is the time that it has spent in pauses, as far as a background analysis was watching.
-	paused       time.Duration
-	watchedUntil time.Time
+	paused, unwatched time.Duration
+	watchedUntil      time.Time
 }
 
 // watched notes a measurement, which vouches for the time until the next is overdue.
@@ -59,7 +59,7 @@ func (l *ledger) watched(now time.Time) {
 
 // observe keeps the ledger, and checks what must hold at every moment.
 func (m *model) observe(s *State, exact bool) {
-	if s.Rollout == nil || m.err != nil {
+	if m.simulated = m.simulated || exact; s.Rollout == nil || m.err != nil {
 		m.last.status = nil
 		return
 	}
@@ -76,7 +76,8 @@ func (m *model) observe(s *State, exact bool) {
 		if m.spec.background && m.watchedUntil.Before(until) {
 			until = m.watchedUntil
 		}
-		m.paused += max(until.Sub(m.last.at), 0)
+		watched := max(until.Sub(m.last.at), 0)
+		m.paused, m.unwatched = m.paused+watched, m.unwatched+s.Now.Sub(m.last.at)-watched
 	}
 	m.last.at, m.last.status = s.Now, status
 

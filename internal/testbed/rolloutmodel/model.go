@@ -89,6 +89,8 @@ type model struct {
 	trace []string
 
 	frozen, quota bool
+	// simulated says that the cluster tells of single reconciles.
+	simulated bool
 	// resting says that nothing has been done since the controllers came to rest.
 	resting bool
 	// stuck has the images whose new pods never start, and crashed the pods that have stopped.

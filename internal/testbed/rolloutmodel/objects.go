@@ -82,14 +82,14 @@ func (m *model) written(key Key) client.Object {
 	case "HTTPRoute":
 		return custom("gateway.networking.k8s.io/v1", object{"rules": list{object{"backendRefs": sides(backend)}}})
 	case "VirtualService":
-		return custom("networking.istio.io/v1", object{"hosts": list{Name}, "http": list{object{"name": "main", "route": sides(func(name string, weight int64) object {
+		return custom("networking.istio.io/v1beta1", object{"hosts": list{Name}, "http": list{object{"name": "main", "route": sides(func(name string, weight int64) object {
 			if key.Name == subsets {
 				return object{"destination": object{"host": Name, "subset": name}, "weight": weight}
 			}
 			return object{"destination": object{"host": name}, "weight": weight}
 		})}}})
 	case "DestinationRule":
-		return custom("networking.istio.io/v1", object{"host": Name, "subsets": sides(func(name string, _ int64) object {
+		return custom("networking.istio.io/v1beta1", object{"host": Name, "subsets": sides(func(name string, _ int64) object {
 			return object{"name": name, "labels": object{"app": Name}}
 		})})
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 )
@@ -112,36 +113,41 @@ func (m *model) measure() {
 	}
 }
 
-// judge ends a run or an Experiment that is under way, and reports whether there was one.
-func (m *model) judge(verdict v1alpha1.AnalysisPhase, backgroundToo bool) bool {
+// judge ends a run or an Experiment that is under way, and returns its name if there was one.
+func (m *model) judge(verdict v1alpha1.AnalysisPhase, backgroundToo bool) string {
 	s := m.State()
-	var open []func() bool
+	var open []func() client.Object
 	for _, run := range s.Runs {
 		if running(run) && (backgroundToo || !background(run)) {
-			open = append(open, func() bool {
+			open = append(open, func() client.Object {
 				m.note("verdict", string(verdict), "on the run of role", run.Labels[v1alpha1.LabelRolloutType])
 				next := new(*run)
 				if next.Status.Phase = verdict; verdict == v1alpha1.AnalysisPhaseSuccessful && background(run) {
-					m.passed = true
+					m.passed, m.paused = true, m.paused+m.unwatched // it has seen all that it wanted to
 					m.watched(s.Now.Add(24 * time.Hour))
 				} else if verdict == v1alpha1.AnalysisPhaseSuccessful {
 					m.successes++
 				}
-				return m.Update(next)
+				return next
 			})
 		}
 	}
 	for _, experiment := range s.Experiments {
 		if experiment.Status.Phase == v1alpha1.AnalysisPhaseRunning && !experiment.Spec.Terminate {
-			open = append(open, func() bool {
+			open = append(open, func() client.Object {
 				m.note("verdict", string(verdict), "on the Experiment")
 				next := new(*experiment)
 				if next.Status.Phase = verdict; verdict == v1alpha1.AnalysisPhaseSuccessful {
 					m.successes++
 				}
-				return m.Update(next)
+				return next
 			})
 		}
 	}
-	return len(open) > 0 && pick(m, open...)()
+	if len(open) > 0 {
+		if judged := pick(m, open...)(); m.Update(judged) {
+			return judged.GetName()
+		}
+	}
+	return ""
 }
