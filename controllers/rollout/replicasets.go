@@ -30,15 +30,15 @@ func (r *reconciler) ownReplicaSets(ctx context.Context, ro *v1alpha1.Rollout) (
 	if err != nil {
 		return nil, err
 	}
-	adopted, err := r.adopt(ctx, ro, orphans)
-	// A restored Rollout must not decide on those of its revisions that happen to have reached the cache.
-	if restored := adopted || ro.Annotations[v1alpha1.AnnotationRevision] != ""; err == nil && restored && ro.Status.StableRS == "" {
-		_, err = r.adoptSelected(ctx, ro)
-	}
-	if err != nil {
+	if _, err := r.adopt(ctx, ro, orphans); err != nil {
 		return nil, err
 	}
 	sets, err := r.replicaSets.Of(ro)
+	// A restored Rollout must not decide on those of its revisions that happen to have reached the cache.
+	hasPast := len(sets) > 0 || ro.Annotations[v1alpha1.AnnotationRevision] != "" || ro.Status.CollisionCount != nil
+	if err == nil && hasPast && ro.Status.StableRS == "" {
+		sets, err = r.allReplicaSets(ctx, ro)
+	}
 	// Without its stable revision a Rollout counts as new, and skips every step.
 	isStable := func(rs *appsv1.ReplicaSet) bool {
 		return rs.Labels[v1alpha1.LabelPodTemplateHash] == ro.Status.StableRS
@@ -50,6 +50,17 @@ func (r *reconciler) ownReplicaSets(ctx context.Context, ro *v1alpha1.Rollout) (
 		sets, err = r.replicaSets.Of(ro)
 	}
 	return slices.DeleteFunc(sets, func(rs *appsv1.ReplicaSet) bool { return rs.DeletionTimestamp != nil }), err
+}
+
+// allReplicaSets asks the API server, and fails until the cache has caught up with it.
+func (r *reconciler) allReplicaSets(ctx context.Context, ro *v1alpha1.Rollout) ([]*appsv1.ReplicaSet, error) {
+	if _, err := r.adoptSelected(ctx, ro); err != nil {
+		return nil, err
+	}
+	if err := r.replicaSets.Verify(ctx, ro, labels.Everything()); err != nil {
+		return nil, err
+	}
+	return r.replicaSets.Of(ro)
 }
 
 // adopt takes the ownerless revisions that the Rollout selects, and reports whether there were any.
