@@ -59,7 +59,7 @@ func (v *visit) assessAfter(ctx context.Context) {
 	if err != nil {
 		return
 	}
-	if c, err := v.compare(ctx, operation.Latest(v.app), rendered); err == nil {
+	if c, err := v.compare(ctx, operation.Latest(v.app), rendered); err == nil && len(c.Unreadable.Kinds) == 0 {
 		report.Compared(v.app, c, time.Now())
 		report.Condition(v.app, v1alpha1.ConditionSyncError, "", time.Now())
 		v.app.Status.ReconciledAt = state.FinishedAt

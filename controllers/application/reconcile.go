@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -36,6 +37,8 @@ type visit struct {
 	// These are set by open.
 	subject *compare.Subject
 	session *live.Session
+	// unreadable is set when a sync is observed.
+	unreadable map[schema.GroupKind]error
 }
 
 func (r *reconciler) visit(ctx context.Context, app *v1alpha1.Application, m *memory) (*visit, error) {

@@ -92,7 +92,7 @@ func (f *refresh) run(ctx context.Context) error {
 		return nil
 	case pending(err) || shard.Interrupted(ctx, err) || apierrors.IsConflict(err):
 		return err
-	case err != nil && f.tolerate(err):
+	case err != nil && f.tolerate(err), err == nil && len(c.Unreadable.Kinds) > 0 && f.tolerate(&c.Unreadable):
 		return nil
 	case err != nil:
 		f.fail(ctx, err)
@@ -153,7 +153,7 @@ func (f *refresh) observe(ctx context.Context) (c report.Comparison, err error) 
 		}
 		c, err = f.compare(ctx, operation.Latest(f.app), rendered)
 	}
-	if err == nil {
+	if err == nil && len(c.Unreadable.Kinds) == 0 {
 		f.memory.refresh.failingSince = time.Time{}
 	}
 	if errors.Is(err, source.ErrPending) || (errors.Is(err, source.ErrUnreachable) && f.tolerate(err)) {

@@ -125,6 +125,10 @@ func (v *visit) observeSync(ctx context.Context) (*decide.Sync, error) {
 		return nil, err
 	}
 	s := decide.NewSync(v.app, c.Items, extra...)
+	v.unreadable = c.Unreadable.Kinds
+	if err := v.checkWritten(s.Tasks); err != nil {
+		return nil, err
+	}
 	return s, v.readHooks(ctx, s.Tasks)
 }
 
@@ -206,6 +210,8 @@ func (v *visit) steps(ctx context.Context, s *decide.Sync, actor *act.Actor, beg
 			if err := v.inspectTasks(ctx, step.Inspect); err != nil {
 				return v.putOff(ctx, err, progress)
 			}
+		case len(step.Actions) > 0 && v.unreadable[step.Actions[0].Task.GroupKind()] != nil:
+			return v.awaitReadable(ctx, s, v.unreadable[step.Actions[0].Task.GroupKind()], progress)
 		case len(step.Actions) > 0:
 			err := actor.Do(ctx, step.Actions)
 			s.Share(step.Actions)

@@ -85,6 +85,33 @@ func TestAKindThatCannotBeWatchedIsNotSynced(t *testing.T) {
 	a.WaitSynced(revision)
 }
 
+func TestAnAPIThatIsDownDoesNotBlockTheCommitThatMendsIt(t *testing.T) {
+	a := newApp(t)
+	var down atomic.Bool
+	destination := a.through(func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+		if down.Load() && strings.HasPrefix(r.URL.Path, "/apis/example.com/v1") {
+			http.Error(w, "down", http.StatusServiceUnavailable)
+			return
+		}
+		cluster.ServeHTTP(w, r)
+	})
+	kept := manifest(widgets, "kept", "spec: {size: 1}")
+	a.WaitSynced(a.start(configMap("server", "broken")+configMap("old", "1")+kept+manifest(widgets, "dropped", ""), automated, destination))
+	down.Store(true)
+	// A new connection has never read the API, as after a restart of the replica.
+	bed.Patch(t, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: a.Control, Name: a.Name()}}, "metadata: {annotations: {"+v1alpha1.AnnotationRefresh+": now}}")
+	a.WaitCondition(v1alpha1.ConditionComparisonError, "Widget.example.com")
+
+	revision := a.push(configMap("server", "mended") + kept)
+	a.WaitValue("server", "mended")
+	a.WaitOperation(v1alpha1.OperationRunning, "waiting: Widget.example.com")
+	a.equal("deleted meanwhile", a.did("delete"), "[]")
+	down.Store(false)
+	a.WaitSynced(revision)
+	a.waitGone(widgets, "dropped")
+	a.waitGone(configMaps, "old")
+}
+
 func TestNamespacesOfAClusterSecret(t *testing.T) {
 	a := newApp(t)
 	closed := a.sibling("closed")

@@ -92,7 +92,10 @@ type Comparison struct {
 	// Items are ordered by identity.
 	Items    []Item
 	Warnings []v1alpha1.ApplicationCondition
-	Guards   *deletion.Guards
+	// Unreadable names the kinds of which nothing is known, and unread are their objects that only status lists.
+	Unreadable Unreadable
+	unread     []v1alpha1.ResourceStatus
+	Guards     *deletion.Guards
 }
 
 // Status is the Application's sync status.
@@ -100,7 +103,7 @@ func (c *Comparison) Status() v1alpha1.SyncStatusCode {
 	if slices.ContainsFunc(c.Items, Item.Drifted) {
 		return v1alpha1.OutOfSync
 	}
-	if slices.ContainsFunc(c.Items, func(item Item) bool { return item.Doubt != nil }) {
+	if len(c.unread) > 0 || slices.ContainsFunc(c.Items, func(item Item) bool { return item.Doubt != nil }) {
 		return v1alpha1.SyncUnknown
 	}
 	return v1alpha1.Synced
@@ -120,10 +123,11 @@ func (c *Comparison) warn(kind v1alpha1.ConditionType, format string, args ...an
 
 // Compare pairs manifests with live objects, and diffs each pair.
 func (s *Subject) Compare(ctx context.Context, in Input) (*Comparison, error) {
-	c, err := s.Pair(ctx, in)
+	c, err := s.pairReadable(ctx, in)
 	if err != nil {
 		return nil, err
 	}
+	s.doubtUnreadable(c)
 	c.warnOfUnknown(s.SyncOptions(), "spec.syncPolicy")
 	if err := s.diffAll(ctx, in, c); err != nil {
 		return nil, err
@@ -131,13 +135,21 @@ func (s *Subject) Compare(ctx context.Context, in Input) (*Comparison, error) {
 	return c, nil
 }
 
-// Pair is Compare without the diffs. With no manifests it lists what the Application has.
+// Pair is Compare without the diffs. With no manifests it lists what the Application has. It fails unless it has read everything.
 func (s *Subject) Pair(ctx context.Context, in Input) (*Comparison, error) {
+	c, err := s.pairReadable(ctx, in)
+	if err == nil && len(c.Unreadable.Kinds) > 0 {
+		return nil, &c.Unreadable
+	}
+	return c, err
+}
+
+func (s *Subject) pairReadable(ctx context.Context, in Input) (*Comparison, error) {
 	c := &Comparison{}
 	if err := s.prepare(c, in); err != nil {
 		return nil, err
 	}
-	found, err := in.Live.Observe(ctx, s.refs(c.Items))
+	found, err := c.Unreadable.absorb(in.Live.Observe(ctx, s.refs(c.Items)))
 	if err != nil {
 		return nil, err
 	}

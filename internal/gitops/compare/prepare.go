@@ -18,7 +18,7 @@ import (
 
 // prepare turns manifests into items: placed in their namespaces, marked, and each once.
 func (s *Subject) prepare(c *Comparison, in Input) error {
-	placer := newPlacer(in, s.App.Spec.Destination.Namespace)
+	placer := newPlacer(in, s.App.Spec.Destination.Namespace, &c.Unreadable)
 	position := make(map[apply.Key]int, len(in.Manifests))
 	for _, obj := range in.Manifests {
 		if kind := apply.KeyOf(obj).GroupKind(); s.Settings.Excluded(kind, s.Cluster.Server) {
@@ -82,10 +82,12 @@ type placer struct {
 	scopes    map[schema.GroupVersionKind]scope
 	// clusterWide holds the cluster-scoped kinds that the manifests themselves define.
 	clusterWide map[schema.GroupKind]bool
+	// unreadable gets the kinds whose API is down. Their objects are placed by guess.
+	unreadable *Unreadable
 }
 
-func newPlacer(in Input, namespace string) *placer {
-	p := &placer{in.Live.Applier(), namespace, map[schema.GroupVersionKind]scope{}, map[schema.GroupKind]bool{}}
+func newPlacer(in Input, namespace string, unreadable *Unreadable) *placer {
+	p := &placer{in.Live.Applier(), namespace, map[schema.GroupVersionKind]scope{}, map[schema.GroupKind]bool{}, unreadable}
 	for _, obj := range in.Manifests {
 		if kind, ok := apply.Defines(obj); ok {
 			scope, _, _ := unstructured.NestedString(obj.Object, "spec", "scope")
@@ -105,7 +107,8 @@ func (p *placer) scopeOf(gvk schema.GroupVersionKind) (s scope, _ error) {
 		return scope{namespaced: !p.clusterWide[gvk.GroupKind()], unserved: true}, nil
 	}
 	if err != nil {
-		return s, err
+		p.unreadable.Add(gvk.GroupKind(), err)
+		return scope{namespaced: p.namespace != ""}, nil
 	}
 	// Clients also know each kind in lower case, and under that name a project's blacklist would miss it.
 	if gvk.Kind == strings.ToLower(gvk.Kind) {

@@ -20,7 +20,7 @@ func (s *Subject) Resources(c *Comparison, assess assess) (resources []v1alpha1.
 			resources = append(resources, s.resource(item, assess))
 		}
 	}
-	return resources
+	return append(resources, c.unread...)
 }
 
 func (s *Subject) resource(item Item, assess assess) v1alpha1.ResourceStatus {
@@ -36,6 +36,9 @@ func (s *Subject) resource(item Item, assess assess) v1alpha1.ResourceStatus {
 
 // Health is nil for a kind that has no rule.
 func (i Item) Health(assess assess) *v1alpha1.HealthStatus {
+	if i.Live == nil && i.Doubt != nil {
+		return &v1alpha1.HealthStatus{Status: v1alpha1.HealthUnknown}
+	}
 	if i.Live == nil {
 		return &v1alpha1.HealthStatus{Status: v1alpha1.HealthMissing}
 	}

@@ -100,7 +100,9 @@ type Guards struct {
 	Objects iter.Seq2[*unstructured.Unstructured, *unstructured.Unstructured]
 	// Undiscovered names the APIs that the render of the manifests may have missed.
 	Undiscovered string
-	Evidence     map[apply.Key]Evidence
+	// Unreadable names a kind of which the Application has objects that could not be read.
+	Unreadable string
+	Evidence   map[apply.Key]Evidence
 
 	once  sync.Once
 	index index

@@ -198,6 +198,7 @@ func TestGuardsThatReadMoreThanTheObject(t *testing.T) {
 		"the owner of a manifest's object": {prune, owner, owning(""), Keep},
 		"such an owner in a cascade":       {cascade, owner, owning(""), Allow},
 		"the owner of a kept object":       {cascade, owner, owning("Delete=false"), Keep},
+		"an unreadable kind":               {prune, marked(object(plain), "shop"), func(g *Guards) { g.Unreadable = "Pod" }, Keep},
 		"incomplete discovery":             {prune, marked(object(plain), "shop"), func(g *Guards) { g.Undiscovered = "a/v1" }, Keep},
 		"another's object":                 {cascade, marked(object(plain), "other"), func(*Guards) {}, Disown},
 		"a hook's name is taken":           {Order{Cause: Hook}, marked(object(plain), "other"), func(*Guards) {}, Refuse},

@@ -41,6 +41,7 @@ func guards() []guard {
 		{Recreate | Hook, Keep, candidate.isNamespace},
 		{removal, Keep, candidate.asksToStay},
 		{Prune, Keep, candidate.renderIsIncomplete},
+		{Prune, Keep, candidate.comparisonIsIncomplete},
 		{Prune, Keep, candidate.isInUse},
 		{removal, Keep, candidate.ownsAWantedObject},
 		{removal, Keep, candidate.holdsTheApplication},
@@ -200,6 +201,10 @@ func (c candidate) sign(options ...string) string {
 		}
 	}
 	return ""
+}
+
+func (c candidate) comparisonIsIncomplete() string {
+	return when(c.Unreadable != "", "an object of kind "+c.Unreadable+", which cannot be read, may still use it")
 }
 
 func (c candidate) renderIsIncomplete() string {

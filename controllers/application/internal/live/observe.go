@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -16,7 +17,9 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/budget"
 	"github.com/flotilla-dev/flotilla/internal/apply"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
+	"github.com/flotilla-dev/flotilla/internal/limit"
 	"github.com/flotilla-dev/flotilla/internal/pages"
+	"github.com/flotilla-dev/flotilla/shard"
 )
 
 // manyReads is the number of objects of one kind and namespace from which a list is cheaper than reading each.
@@ -30,7 +33,8 @@ type source struct {
 
 // Observe implements compare.Live. An object that its mirror lacks may only lack the label, so it is read live.
 func (s *Session) Observe(ctx context.Context, refs []compare.Ref) (compare.Objects, error) {
-	sources, found, err := s.mirrored(ctx, refs)
+	failed := &compare.Unreadable{}
+	sources, found, err := s.mirrored(ctx, refs, failed)
 	if err != nil {
 		return nil, err
 	}
@@ -51,18 +55,27 @@ func (s *Session) Observe(ctx context.Context, refs []compare.Ref) (compare.Obje
 	}
 	uncached, err := s.unpackAll(ctx, found)
 	if err == nil {
-		err = s.readLive(ctx, append(unseen, uncached...), found)
+		err = s.readLive(ctx, append(unseen, uncached...), found, failed)
 	}
 	if err != nil {
 		return nil, err
 	}
 	// A client reads a cluster-scoped object whatever namespace is asked for, but the project judged what was asked for.
 	maps.DeleteFunc(found, func(key apply.Key, obj *unstructured.Unstructured) bool { return key != apply.KeyOf(obj) })
+	if len(failed.Kinds) > 0 {
+		failed.Rest = found
+		return nil, failed
+	}
 	return found, nil
 }
 
+// ofOneKind reports whether other kinds may be readable in spite of err.
+func ofOneKind(ctx context.Context, err error) bool {
+	return !errors.Is(err, ErrPending) && !errors.Is(err, limit.ErrMemory) && !shard.Interrupted(ctx, err) && !apierrors.IsUnauthorized(err)
+}
+
 // mirrored starts the mirrors of refs' kinds side by side, and returns what they hold that may be the Application's.
-func (s *Session) mirrored(ctx context.Context, refs []compare.Ref) (map[schema.GroupVersionKind]source, compare.Objects, error) {
+func (s *Session) mirrored(ctx context.Context, refs []compare.Ref, failed *compare.Unreadable) (map[schema.GroupVersionKind]source, compare.Objects, error) {
 	var kinds []schema.GroupVersionKind
 	namespaces := map[schema.GroupVersionKind]map[string]bool{}
 	for _, ref := range refs {
@@ -78,6 +91,9 @@ func (s *Session) mirrored(ctx context.Context, refs []compare.Ref) (map[schema.
 		src, objects, err := s.source(ctx, kind, namespaces[kind])
 		if errors.Is(err, ErrPending) {
 			pending = err
+		} else if err != nil && ofOneKind(ctx, err) {
+			failed.Add(kind.GroupKind(), err)
+			continue
 		} else if err != nil {
 			return nil, nil, fmt.Errorf("%s: %w", kind.GroupKind(), err)
 		}
@@ -156,15 +172,23 @@ func (s *Session) take(ctx context.Context, bytes int64) error {
 }
 
 // readLive reads refs into found.
-func (s *Session) readLive(ctx context.Context, refs []compare.Ref, found compare.Objects) error {
+func (s *Session) readLive(ctx context.Context, refs []compare.Ref, found compare.Objects, failed *compare.Unreadable) error {
+	var order []compare.Ref
 	groups := map[compare.Ref][]compare.Ref{}
 	for _, ref := range refs {
 		group := ref
-		group.Name = ""
+		if group.Name = ""; groups[group] == nil {
+			order = append(order, group)
+		}
 		groups[group] = append(groups[group], ref)
 	}
-	for group, refs := range groups {
-		if err := s.confirm(ctx, group, refs, found); err != nil {
+	for _, group := range order {
+		if failed.Kinds[group.GroupKind()] != nil {
+			continue
+		}
+		if err := s.confirm(ctx, group, groups[group], found); err != nil && ofOneKind(ctx, err) {
+			failed.Add(group.GroupKind(), plain(err))
+		} else if err != nil {
 			return fmt.Errorf("reading %s: %w", group.GroupKind(), plain(err))
 		}
 	}
