@@ -230,11 +230,12 @@ func (f *refresh) decide(ctx context.Context, c report.Comparison) {
 	}
 	conditions := slices.Concat(c.Warnings, inherited, f.orphans(ctx), f.spared(ctx, c), f.settingsWarnings(c.Items), f.memory.search.warnings())
 	decision := f.automate(ctx, actionable)
+	if decision.Wait > 0 {
+		f.within(decision.Wait)
+	}
 	switch {
 	case decision.Refusal != "":
 		conditions = append(conditions, v1alpha1.ApplicationCondition{Type: v1alpha1.ConditionSyncError, Message: decision.Refusal})
-	case decision.Wait > 0:
-		f.within(decision.Wait)
 	case decision.Start != nil && (!f.behind || len(decision.Start.Sync.Resources) > 0):
 		f.start(decision.Start, c.Target)
 	}

@@ -26,7 +26,7 @@ const (
 // retries is the default for automated syncs, and the most for a self-heal, which a new commit must wait for.
 const retries = 5
 
-// A Decision is the automated sync policy's verdict. At most one field is set.
+// A Decision is the automated sync policy's verdict. Start excludes the other fields.
 type Decision struct {
 	Start *v1alpha1.Operation
 	// Refusal is the message of a SyncError.
@@ -47,8 +47,11 @@ func Automate(app *v1alpha1.Application, current Target, items []compare.Item, n
 	}
 	op, revisions := automated(app, current), strings.Join(current.Revisions, ", ")
 	if last := app.Status.OperationState; attempted(app, current) {
+		var failure string
 		if last.Phase != v1alpha1.OperationSucceeded {
-			return Decision{Refusal: fmt.Sprintf("Failed last sync attempt to [%s]: %s", revisions, last.Message)}
+			if failure = fmt.Sprintf("Failed last sync attempt to [%s]: %s", revisions, last.Message); !policy.SelfHeal || !cameTooEarly(last) {
+				return Decision{Refusal: failure}
+			}
 		}
 		if !policy.SelfHeal {
 			if drifted = postponed(last, drifted); len(drifted) == 0 {
@@ -57,7 +60,7 @@ func Automate(app *v1alpha1.Application, current Target, items []compare.Item, n
 		}
 		count, wait := healBackoff(last, now)
 		if wait > 0 {
-			return Decision{Wait: wait}
+			return Decision{Wait: wait, Refusal: failure}
 		}
 		op.Sync.SelfHealAttemptsCount, op.Sync.Resources = count+1, drifted
 		if op.Retry.Limit < 0 || op.Retry.Limit > retries {
@@ -68,6 +71,18 @@ func Automate(app *v1alpha1.Application, current Target, items []compare.Item, n
 		return Decision{Refusal: fmt.Sprintf("Skipping sync attempt to [%s]: %v", revisions, err)}
 	}
 	return Decision{Start: op}
+}
+
+// cameTooEarly reports whether a self-heal has failed for want of a namespace or a kind. In a cluster that is
+// being rebuilt, something else is about to bring those, and no new commit will come to start another sync.
+func cameTooEarly(last *v1alpha1.OperationState) bool {
+	if last.Operation.Sync.SelfHealAttemptsCount == 0 || last.SyncResult == nil {
+		return false
+	}
+	return slices.ContainsFunc(last.SyncResult.Resources, func(r v1alpha1.ResourceResult) bool {
+		lacks := func(text string) bool { return strings.Contains(r.Message, text) }
+		return r.Status == v1alpha1.ResultSyncFailed && (lacks(fmt.Sprintf("namespaces %q not found", r.Namespace)) || lacks("no matches for kind") || lacks("does not serve"))
+	})
 }
 
 // postponed returns the prunes that the last sync put off, once some of them are among the drift that can be fixed.

@@ -41,6 +41,12 @@ func TestAutomate(t *testing.T) {
 	kept := func(message string) string {
 		return strings.Replace(last("Succeeded", "new", ""), "syncResult: {", fmt.Sprintf("syncResult: {resources: [{kind: Pod, name: a, status: PruneSkipped, message: %q}], ", message), 1)
 	}
+	failedHeal := func(count int, message string) string {
+		return strings.Replace(last("Failed", "new", fmt.Sprint("autoHealAttemptsCount: ", count)), "syncResult: {",
+			fmt.Sprintf("syncResult: {resources: [{kind: Pod, namespace: shop, name: a, status: SyncFailed, message: %q}], ", message), 1)
+	}
+	healed := strings.Replace(failedHeal(1, `namespaces "shop" not found`), "11:59:59", "11:59:50", 1)
+	elsewhere := strings.Replace(last("Succeeded", "new", ""), "operation: {", "operation: {info: [{name: Destination server, value: old}], ", 1)
 	type items = []compare.Item
 	for name, c := range map[string]struct {
 		policy, status string
@@ -58,6 +64,11 @@ func TestAutomate(t *testing.T) {
 		"third self-heal":              {"selfHeal: true", last("Succeeded", "new", "autoHealAttemptsCount: 2"), items{drifted}, "wait 5s"},
 		"longest wait":                 {"selfHeal: true", last("Succeeded", "new", "autoHealAttemptsCount: 999"), items{drifted}, "wait 4m59s"},
 		"after a failure":              {"selfHeal: true", last("Failed", "new", ""), items{drifted}, "Failed last sync"},
+		"its namespace may have come":  {"selfHeal: true", healed, items{drifted}, "partial 2"},
+		"but not at once":              {"selfHeal: true", failedHeal(3, `namespaces "shop" not found`), items{drifted}, "Failed last sync"},
+		"after a refused self-heal":    {"selfHeal: true", strings.Replace(healed, "not found", "is forbidden", 1), items{drifted}, "Failed last sync"},
+		"healing a new destination":    {"selfHeal: true", elsewhere, items{drifted}, "full"},
+		"a new destination alone":      {"", elsewhere, items{drifted}, "nothing"},
 		"after a dry run":              {"selfHeal: true", last("Succeeded", "new", "dryRun: true"), items{drifted}, "full"},
 		"after a partial by hand":      {"selfHeal: true", last("Succeeded", "new", "resources: [{kind: Pod, name: b}]"), items{drifted}, "full"},
 		"after inline manifests":       {"selfHeal: true", last("Succeeded", "new", "manifests: [a]"), items{drifted}, "full"},
