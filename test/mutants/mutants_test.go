@@ -57,7 +57,7 @@ var mutants = []mutant{
 }
 
 func TestMutantsAreCaught(t *testing.T) {
-	for _, m := range slices.Concat(mutants, horizonMutants) {
+	for _, m := range slices.Concat(mutants, horizonMutants, clusterMutants) {
 		t.Run(m.name, func(t *testing.T) {
 			output, err := runGo(t, []string{"RAPID_NOFAILFILE=true", "RAPID_SHRINKTIME=1ms"},
 				"test", "-count=1", "-vet=off", "-timeout=5m", "-overlay", m.overlay(t), "-run", "^"+m.test, m.pkg)
