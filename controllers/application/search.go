@@ -41,14 +41,18 @@ func (s searching) Observe(ctx context.Context, refs []compare.Ref) (compare.Obj
 	v, m := s.visit, &s.visit.memory.search
 	more, heeded := m.unlisted(v)
 	found, err := s.Session.Observe(ctx, slices.Concat(refs, more))
-	if err != nil {
+	if partly, ok := errors.AsType[*compare.Unreadable](err); ok {
+		// The comparison will fill the status, so the search must begin now.
+		found = partly.Rest
+	} else if err != nil {
 		return nil, err
+	} else {
+		m.forgetAbsent(more, found)
 	}
-	m.forgetAbsent(more, found)
 	if awaited := m.require(v, found); awaited != nil && awaited != heeded {
 		return nil, live.ErrPending
 	}
-	return found, nil
+	return found, err
 }
 
 // searchMemory is an Application's latest search, and what the status has yet to learn from it.
