@@ -14,6 +14,9 @@ import (
 // recheck is how often waiting work looks at the heap, which shrinks without notice.
 const recheck = 250 * time.Millisecond
 
+// Work that lacks room lets other namespaces pass for passing, then none for draining, and so on in turn.
+const passing, draining = 15 * time.Second, 5 * time.Second
+
 // ErrMemory is wrapped by the error for work that the budget has no room for, however long it waits.
 var ErrMemory = errors.New("the replica's memory budget is too small")
 
@@ -34,6 +37,7 @@ type reservation struct {
 	namespace string
 	bytes     int64
 	outside   bool
+	since     time.Time
 	answer    chan error
 }
 
@@ -86,7 +90,7 @@ func (m *Memory) await(ctx context.Context, r *reservation) (release func(), err
 	if r.bytes > m.size {
 		return nil, m.refusal(r, 0)
 	}
-	r.answer = make(chan error, 1)
+	r.since, r.answer = time.Now(), make(chan error, 1)
 	m.locked(func() { m.waiting = append(m.waiting, r) })
 	tick := time.NewTicker(recheck)
 	defer tick.Stop()
@@ -149,7 +153,7 @@ func (m *Memory) locked(change func()) {
 }
 
 // next returns the reservation to admit. One that lacks room is passed only by namespaces that
-// hold nothing: large work does not starve, and nobody waits for a stranger's slow work.
+// hold nothing, so that nobody waits for a stranger's slow work. Many of those would starve it, so at times none passes.
 func (m *Memory) next() *reservation {
 	if len(m.waiting) == 0 {
 		return nil
@@ -165,12 +169,14 @@ func (m *Memory) next() *reservation {
 	slices.SortStableFunc(firsts, func(a, b *reservation) int { return cmp.Compare(m.held[a.namespace], m.held[b.namespace]) })
 	room := m.room()
 	for i, r := range firsts {
-		if r.bytes <= room && (i == 0 || m.held[r.namespace] == 0) {
+		if r.bytes <= room && (i == 0 || m.held[r.namespace] == 0 && firsts[0].letsPass()) {
 			return r
 		}
 	}
 	return nil
 }
+
+func (r *reservation) letsPass() bool { return time.Since(r.since)%(passing+draining) < passing }
 
 // withinShare keeps a quarter of the budget from any one namespace, unless one piece of work needs it.
 func (m *Memory) withinShare(r *reservation) bool {

@@ -129,3 +129,51 @@ func TestCachesCountAndGarbageDoesNot(t *testing.T) {
 		}
 	})
 }
+
+func TestLargeWorkIsAnsweredAmongManyBusyNamespaces(t *testing.T) {
+	for bytes, want := range map[int64]error{75: nil, 90: ErrMemory} {
+		synctest.Test(t, func(t *testing.T) {
+			m, heap := NewMemory(100), &fakeHeap{}
+			m.heap = heap
+			heap.caches.Store(20)
+			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+			var group sync.WaitGroup
+			defer group.Wait()
+			defer cancel()
+			for _, namespace := range []string{"a", "b", "c"} {
+				group.Go(func() {
+					for ctx.Err() == nil {
+						if release, err := m.Reserve(ctx, namespace, 10); err == nil {
+							time.Sleep(time.Second)
+							release()
+						}
+					}
+				})
+				time.Sleep(300 * time.Millisecond)
+			}
+			release, err := m.Reserve(ctx, "large", bytes)
+			if err == nil {
+				release()
+			}
+			if !errors.Is(err, want) || ctx.Err() != nil {
+				t.Errorf("%d bytes: got %v, want %v within a minute", bytes, err, want)
+			}
+		})
+	}
+}
+
+func TestWorkThatWaitsForSlowWorkHoldsOthersUpOnlyBriefly(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := NewMemory(100)
+		reserve(t, m, "slow", 50)
+		go m.Reserve(t.Context(), "large", 60) //nolint:errcheck // It waits until the test ends.
+		for range 100 {
+			time.Sleep(time.Second)
+			start := time.Now()
+			reserve(t, m, "other", 20)()
+			if waited := time.Since(start); waited > 6*time.Second {
+				t.Fatalf("waited %v", waited)
+			}
+		}
+	})
+}
