@@ -33,14 +33,14 @@ func (f *Fleet) essential(r resource) []string {
 
 // watchesAcross reports whether the namespaces are many, and the fleet may watch them all at once.
 func (f *Fleet) watchesAcross(r resource) bool {
-	return len(r.namespaces) > manyNamespaces && f.mayWatch(r, metav1.NamespaceAll)
+	return len(r.namespaces) > manyNamespaces && f.mayWatch(context.Background(), r, metav1.NamespaceAll) == nil
 }
 
 // mayWatch asks rather than tries, which would leave a denied request in the audit log.
-func (f *Fleet) mayWatch(r resource, namespace string) bool {
-	ctx, cancel := context.WithTimeout(context.Background(), reviewTimeout)
+func (f *Fleet) mayWatch(ctx context.Context, r resource, namespace string) error {
+	ctx, cancel := context.WithTimeout(ctx, reviewTimeout)
 	defer cancel()
-	return f.require(ctx, r.needs([]string{namespace}, "list", "watch")) == nil
+	return f.require(ctx, r.needs([]string{namespace}, "list", "watch"))
 }
 
 // unreadable returns the namespaces in which some kind cannot be listed.

@@ -2,6 +2,7 @@ package shard
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"go.uber.org/zap"
 	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/watch"
@@ -31,10 +33,16 @@ func (f *Fleet) guardAgainstRivals() error {
 	}
 	leases := resource{GroupVersionResource: coordinationv1.SchemeGroupVersion.WithResource("leases")}
 	f.Go(func(ctx context.Context) {
-		if !f.mayWatch(leases, metav1.NamespaceAll) {
+		mayWatch := func(namespace string) bool {
+			return f.untilAnswered(ctx, func() error { return f.mayWatch(ctx, leases, namespace) })
+		}
+		if !mayWatch(metav1.NamespaceAll) {
 			leases.namespaces = slices.DeleteFunc(f.WatchNamespaces(), func(namespace string) bool {
-				return namespace == f.opts.Namespace || !f.mayWatch(leases, namespace)
+				return namespace == f.opts.Namespace || !mayWatch(namespace)
 			})
+			if ctx.Err() != nil {
+				return
+			}
 			if len(leases.namespaces) == 0 {
 				f.waitFor(nil)
 				return
@@ -46,7 +54,14 @@ func (f *Fleet) guardAgainstRivals() error {
 		})
 		f.background.run(cache.Run)
 		f.onNewTerm(cache.Relist)
-		_ = cache.Wait(ctx, 0) // A namespace that is lost has no fleet.
+		places := leases.namespaces
+		if len(places) == 0 {
+			places = everywhere()
+		}
+		for _, namespace := range places {
+			// A namespace that is lost has no fleet.
+			f.untilAnswered(ctx, func() error { return cache.WaitIn(ctx, namespace, 0) })
+		}
 		var rivals ownership.Rivals
 		for own := range f.member.Views(ctx) {
 			f.waitFor(rivals.Update(own, f.viewsOf(cache), time.Now()))
@@ -56,6 +71,19 @@ func (f *Fleet) guardAgainstRivals() error {
 		r.brake.set(otherFleet, "looking for other fleets")
 	}
 	return nil
+}
+
+// untilAnswered reports whether a look for other fleets was allowed. A failed one does not show that there are none, so it is repeated.
+func (f *Fleet) untilAnswered(ctx context.Context, look func() error) bool {
+	for ctx.Err() == nil {
+		err := look()
+		if err == nil || errors.Is(err, ErrMissingPermissions) || apierrors.IsForbidden(err) || ctx.Err() != nil {
+			return err == nil
+		}
+		f.opts.Logger.Warn("cannot look for other fleets; trying again", zap.Error(err))
+		informer.Sleep(ctx, f.opts.Timings.RenewPeriod)
+	}
+	return false
 }
 
 func (f *Fleet) viewsOf(cache *informer.Cache) map[string]election.View {
