@@ -48,7 +48,14 @@ func (w *world) checkCrashes() {
 		victim := status.Members[slices.IndexFunc(status.Members, func(m shard.MemberStatus) bool { return (m.Name == status.Leader) == (i%2 == 0) })]
 		s := (&run{world: w}).strikeAt(victim.Name)
 		s.replica().Kill()
-		w.await("its revocation", s.victimIsGone)
+		// Not await, which also waits for its slots: one of those may rightly be held up by a slow write.
+		testbed.Eventually(w, "its revocation", func() error {
+			now, err := w.fleet.Status(w.Context())
+			if err == nil && !s.victimIsGone(now) {
+				err = errors.New("it is still a member")
+			}
+			return err
+		})
 		if took := time.Since(s.began); took >= timings.LeaseDuration-timings.RenewPeriod {
 			w.Errorf("%s was revoked after %s, which is when its Lease ran out", victim.Name, took)
 		}
