@@ -5,6 +5,7 @@ import (
 	"context"
 	"flag"
 	"net/http"
+	"os"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -32,7 +33,9 @@ var (
 func TestMain(m *testing.M) {
 	flag.Parse()
 	_ = flag.Set("rapid.checks", strconv.Itoa((*cases+len(kinds)-1)/len(kinds)))
-	bed.Main(m, testbed.Options{NoCRDs: true, Manifests: []string{crds}})
+	// Nearly all the time goes to the API server, which inherits this. Nothing here watches.
+	_ = os.Setenv("GOGC", "300")
+	bed.Main(m, testbed.Options{NoCRDs: true, Manifests: []string{crds}, APIServerArgs: []string{"--watch-cache=false", "--enable-priority-and-fairness=false"}})
 }
 
 // A destination is a namespace, and a client that counts its requests.
