@@ -86,7 +86,7 @@ func (v *visit) inspect(ctx context.Context, guards *deletion.Guards, live *unst
 }
 
 // need asks the Applications that have declared live, and then its neighbours.
-func (v *visit) need(ctx context.Context, guards *deletion.Guards, live *unstructured.Unstructured) (need string, err error) {
+func (v *visit) need(ctx context.Context, guards *deletion.Guards, live *unstructured.Unstructured) (string, error) {
 	key := apply.KeyOf(live)
 	for _, instance := range deletion.WantedBy(live, v.subject.Instance) {
 		name, other := client.ObjectKey{Namespace: v.Namespace, Name: instance}, &v1alpha1.Application{}
@@ -96,18 +96,14 @@ func (v *visit) need(ctx context.Context, guards *deletion.Guards, live *unstruc
 		if err := v.client.Get(ctx, name, other); err != nil && !apierrors.IsNotFound(err) {
 			return "", err
 		}
-		if need = deletion.Declares(other, key); need != "" {
+		if need := deletion.Declares(other, key); need != "" {
 			return need, nil
 		}
 	}
 	if neighbours, ok := deletion.NeighboursOf(key); ok {
-		err = v.session.EachIn(ctx, neighbours, func(neighbour *unstructured.Unstructured) {
-			if need == "" {
-				need = guards.Need(key, neighbour)
-			}
-		})
+		return v.session.FirstIn(ctx, neighbours, func(neighbour *unstructured.Unstructured) string { return guards.Need(key, neighbour) })
 	}
-	return need, err
+	return "", nil
 }
 
 // spared lists the surplus objects that a prune would keep. Where the policy prunes, it first gathers the evidence

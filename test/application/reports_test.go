@@ -121,6 +121,7 @@ func TestNothingIsPrunedWhenASourceFails(t *testing.T) {
 	// Another Application renders the first revision meanwhile.
 	a.Repo.Intercept(nil)
 	pinned := a.sibling("pinned")
+	pinned.Namespace = bed.Namespace(t)
 	pinned.Create(fmt.Sprintf("spec: {source: {path: one, targetRevision: %q}}", first))
 	a.Refresh()
 	a.WaitValue("b", "2")

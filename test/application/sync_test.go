@@ -203,7 +203,10 @@ func TestSharedObjects(t *testing.T) {
 	other.WaitOperation(v1alpha1.OperationFailed, "shared resource")
 	other.remove()
 	other.waitRemoved()
-	a.equal("writes", append(a.did("patch"), a.did("delete")...), "[]")
+	a.equal("deleted", a.did("delete"), "[]")
+	// The one write is the note that the other Application wants the object too.
+	a.equal("patched", a.did("patch"), "[a]")
+	a.equal("wanted by", a.live(configMaps, "a").GetAnnotations()[v1alpha1.AnnotationWantedBy], other.Name())
 }
 
 func TestAppOfApps(t *testing.T) {

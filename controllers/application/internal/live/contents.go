@@ -26,6 +26,9 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/pages"
 )
 
+// pageTimeout is the patience with one kind. One whose conversion fails never answers, and every cascade lists it.
+const pageTimeout = 20 * time.Second
+
 // A listable is a kind, in its most stable version.
 type listable struct {
 	schema.GroupVersionKind
@@ -58,11 +61,15 @@ func (c *cluster) listables(ctx context.Context, s *settings.Settings, since tim
 func (c *cluster) each(ctx context.Context, kind schema.GroupVersionKind, visit func(*unstructured.Unstructured), opts ...client.ListOption) error {
 	empty := &metav1.PartialObjectMetadataList{}
 	empty.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	silence := time.AfterFunc(pageTimeout, func() { giveUp(fmt.Errorf("no answer in %s", pageTimeout)) })
+	defer silence.Stop()
 	for page, err := range pages.Of(ctx, c.client(), empty, append(slices.Clip(opts), client.Limit(500))...) {
-		if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
+		if silence.Reset(pageTimeout); apierrors.IsForbidden(err) || apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
 			return nil
 		} else if err != nil {
-			return fmt.Errorf("listing %s: %w", kind.GroupKind(), err)
+			return fmt.Errorf("listing %s: %w", kind.GroupKind(), cmp.Or(context.Cause(ctx), err))
 		}
 		for i := range page.Items {
 			item, obj := &page.Items[i], &unstructured.Unstructured{}
@@ -83,18 +90,24 @@ func (c *cluster) each(ctx context.Context, kind schema.GroupVersionKind, visit 
 	return nil
 }
 
-// EachIn visits the metadata of objects in a namespace, as they are now. With an error there may be more.
-func (s *Session) EachIn(ctx context.Context, of deletion.Neighbours, visit func(*unstructured.Unstructured)) error {
-	if !of.Kind.Empty() {
-		return s.cluster.each(ctx, of.Kind.WithVersion("v1"), visit, client.InNamespace(of.Namespace))
+// FirstIn returns the first answer that ask gives for the metadata of the objects in a namespace, as they are now.
+// With an error, some have not been asked about.
+func (s *Session) FirstIn(ctx context.Context, of deletion.Neighbours, ask func(*unstructured.Unstructured) string) (answer string, err error) {
+	visit := func(obj *unstructured.Unstructured) {
+		if answer == "" {
+			answer = ask(obj)
+		}
 	}
-	kinds, err := s.cluster.listables(ctx, s.subject.Settings, time.Now())
+	kinds := []listable{{of.Kind.WithVersion("v1"), true}}
+	if of.Kind.Empty() {
+		kinds, err = s.cluster.listables(ctx, s.subject.Settings, time.Now())
+	}
 	for _, kind := range kinds {
-		if kind.namespaced {
+		if kind.namespaced && answer == "" {
 			err = errors.Join(err, s.cluster.each(ctx, kind.GroupVersionKind, visit, client.InNamespace(of.Namespace)))
 		}
 	}
-	return err
+	return answer, err
 }
 
 // Declare notes on an object that another Application tracks that this one has it in its sources too.
