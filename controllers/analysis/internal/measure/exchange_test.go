@@ -5,10 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
+	"net/http/httptest"
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -69,6 +72,32 @@ func TestAProviderIsNotFloodedAndWaitingIsNoError(t *testing.T) {
 			t.Errorf("%d queries at once", p.most["prometheus"])
 		}
 	})
+}
+
+func TestConnectionsAreUsedAgain(t *testing.T) {
+	var connections atomic.Int32
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "1") }))
+	server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
+		if state == http.StateNew {
+			connections.Add(1)
+		}
+	}
+	server.Start()
+	defer server.Close()
+	m := New(Config{Memory: limit.NewMemory(1 << 30)})
+	var all sync.WaitGroup
+	for i := range 1700 {
+		all.Go(func() {
+			if got := ask(t.Context(), m, fmt.Sprint("team-", i%50), server.Listener.Addr().String()); got.Phase != v1alpha1.AnalysisPhaseSuccessful {
+				t.Errorf("%+v", got)
+			}
+		})
+	}
+	all.Wait()
+	// There may be a few more than perHost, as the transport dials while a connection is on its way back.
+	if n := connections.Load(); n > 10*perHost {
+		t.Errorf("1,700 queries took %d connections", n)
+	}
 }
 
 func TestSlowOrManyQueriesHoldUpNobodyElse(t *testing.T) {
