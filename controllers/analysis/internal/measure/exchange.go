@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"strings"
 	"time"
@@ -18,6 +19,8 @@ const (
 	maxAnswer = 4 << 20
 	// smallAnswer is read without asking for room.
 	smallAnswer = 64 << 10
+	// defaultBudget serves a replica that has no memory limit. The costliest answer fits into it.
+	defaultBudget = 384 << 20
 
 	// perHost is how many requests a replica has under way to one host, and perNamespace how many of them one namespace has.
 	perHost      = 16
@@ -37,6 +40,9 @@ type limits struct {
 }
 
 func newLimits(memory *limit.Memory) *limits {
+	if memory.Size() == math.MaxInt64 {
+		memory = limit.NewMemory(defaultBudget)
+	}
 	return &limits{
 		memory: memory, hosts: lanes.New(perHost), namespaces: lanes.New(perNamespace),
 		buffers: lanes.New(buffers), namespaceBuffers: lanes.New(buffersPerNamespace), hostBuffers: lanes.New(buffersPerHost),

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -138,6 +139,14 @@ func TestAnAnswerWaitsForMemoryOrIsRefusedByName(t *testing.T) {
 			t.Errorf("%+v", got)
 		}
 	})
+}
+
+func TestAReplicaWithoutALimitStillHasABudget(t *testing.T) {
+	const depth = maxAnswer / len(`{"":}`)
+	costliest := decodedSize(strings.Repeat(`{"":`, depth)+strings.Repeat("}", depth)) + evaluationMemory
+	if budget := newLimits(limit.NewMemory(math.MaxInt64)).memory.Size(); budget < costliest || budget >= 2*costliest {
+		t.Errorf("the budget is %d MiB, for answers of up to %d", budget>>20, costliest>>20)
+	}
 }
 
 func TestDecodedSizeCoversWhatTheRuntimeKeeps(t *testing.T) {
