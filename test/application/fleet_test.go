@@ -129,7 +129,7 @@ func TestTheChartsNarrowestRightsSuffice(t *testing.T) {
 	a := newApp(t)
 	a.Control = "control-" + a.Namespace
 	bed.Apply(t, "", apptest.Control(a.Control))
-	objects, err := testbed.Decode(bed.Helm(t, "template", "narrow", "../../charts/flotilla", "-n", a.Control, "--show-only", "templates/rbac.yaml",
+	objects, err := testbed.Decode(bed.Helm(t, "template", "narrow", "../../charts/flotilla", "-n", a.Control, "-s", "templates/rbac.yaml", "-s", "templates/rbac-guards.yaml",
 		"--set", "applications.enabled=true,applications.broadRights=false,rollouts.enabled=false,deploymentConfigs.enabled=false",
 		"--set", fmt.Sprintf("applications.namespace=%s,watchNamespaces={%s}", a.Control, a.Namespace),
 		"--set-json", `rbac.extraRules=[{"apiGroups": [""], "resources": ["services"], "verbs": ["get", "list", "watch", "create", "patch"]}]`).OK(t))
