@@ -1,11 +1,14 @@
 package application_test
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -208,16 +211,22 @@ func TestASlowNamespaceHoldsUpOnlyItsOwnSyncs(t *testing.T) {
 	a, _ := newAppWithFleet(t, 1, "")
 	fast := a.sibling("fast")
 	fast.Namespace = bed.Namespace(t)
+	// A write that times out is sent again, so each is counted by its content.
 	var stuck atomic.Int32
+	var seen sync.Map
 	released, release := context.WithCancel(t.Context())
 	defer release()
 	destination := a.through(func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 		if r.Method == http.MethodPost && strings.Contains(r.URL.Path, "/namespaces/"+a.Namespace+"/") {
-			stuck.Add(1)
-			defer stuck.Add(-1)
+			body, _ := io.ReadAll(r.Body)
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			if _, again := seen.LoadOrStore(string(body), true); !again {
+				stuck.Add(1)
+			}
 			select {
 			case <-released.Done():
 			case <-r.Context().Done():
+				return
 			}
 		}
 		cluster.ServeHTTP(w, r)
