@@ -56,8 +56,7 @@ func (c *cluster) listables(ctx context.Context, s *settings.Settings, since tim
 	}), err
 }
 
-// each visits the metadata of a kind's objects. A kind that the cluster's credentials may not list holds nothing that
-// an Application has deployed with them.
+// each visits the metadata of a kind's objects.
 func (c *cluster) each(ctx context.Context, kind schema.GroupVersionKind, visit func(*unstructured.Unstructured), opts ...client.ListOption) error {
 	empty := &metav1.PartialObjectMetadataList{}
 	empty.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
@@ -66,7 +65,7 @@ func (c *cluster) each(ctx context.Context, kind schema.GroupVersionKind, visit 
 	silence := time.AfterFunc(pageTimeout, func() { giveUp(fmt.Errorf("no answer in %s", pageTimeout)) })
 	defer silence.Stop()
 	for page, err := range pages.Of(ctx, c.client(), empty, append(slices.Clip(opts), client.Limit(500))...) {
-		if silence.Reset(pageTimeout); apierrors.IsForbidden(err) || apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
+		if silence.Reset(pageTimeout); apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
 			return nil
 		} else if err != nil {
 			return fmt.Errorf("listing %s: %w", kind.GroupKind(), cmp.Or(context.Cause(ctx), err))
@@ -91,7 +90,8 @@ func (c *cluster) each(ctx context.Context, kind schema.GroupVersionKind, visit 
 }
 
 // FirstIn returns the first answer that ask gives for the metadata of the objects in a namespace, as they are now.
-// With an error, some have not been asked about.
+// With an error, some have not been asked about. A list that the server refuses may hide any answer, and no wait
+// will change that, so the refusal is the answer if there is no other.
 func (s *Session) FirstIn(ctx context.Context, of deletion.Neighbours, ask func(*unstructured.Unstructured) string) (answer string, err error) {
 	visit := func(obj *unstructured.Unstructured) {
 		if answer == "" {
@@ -102,12 +102,19 @@ func (s *Session) FirstIn(ctx context.Context, of deletion.Neighbours, ask func(
 	if of.Kind.Empty() {
 		kinds, err = s.cluster.listables(ctx, s.subject.Settings, time.Now())
 	}
+	var refusal string
 	for _, kind := range kinds {
-		if kind.namespaced && answer == "" {
-			err = errors.Join(err, s.cluster.each(ctx, kind.GroupVersionKind, visit, client.InNamespace(of.Namespace)))
+		if !kind.namespaced || answer != "" {
+			continue
+		}
+		failure := s.cluster.each(ctx, kind.GroupVersionKind, visit, client.InNamespace(of.Namespace))
+		if apierrors.IsForbidden(failure) || apierrors.IsMethodNotSupported(failure) {
+			refusal = cmp.Or(refusal, "whether others need it cannot be told: "+failure.Error())
+		} else {
+			err = errors.Join(err, failure)
 		}
 	}
-	return answer, err
+	return cmp.Or(answer, refusal), err
 }
 
 // Declare notes on an object that another Application tracks that this one has it in its sources too.

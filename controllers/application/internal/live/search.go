@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -176,7 +177,11 @@ func (c *cluster) findInKind(kind listable, seekers []*Search) (map[string][]com
 		return nil, err
 	}
 	for _, namespace := range c.scopesOf(kind) {
-		err = errors.Join(err, c.each(ctx, kind.GroupVersionKind, note, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: selector}))
+		failure := c.each(ctx, kind.GroupVersionKind, note, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: selector})
+		// No Application can deploy a kind that the credentials may not list, and what a search misses is not deleted.
+		if !apierrors.IsForbidden(failure) {
+			err = errors.Join(err, failure)
+		}
 	}
 	return found, err
 }
