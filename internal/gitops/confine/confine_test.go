@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -23,6 +24,11 @@ func process() confine.Language {
 		return func(obj map[string]any) (any, error) {
 			if obj["crash"] == true {
 				os.Exit(1)
+			}
+			if obj["large"] == true {
+				held := strings.Repeat("x", 90<<20)
+				time.Sleep(time.Minute) // The pool ends it.
+				runtime.KeepAlive(held)
 			}
 			return os.Getpid(), nil
 		}, nil
@@ -141,5 +147,18 @@ func TestARuleThatKeepsBreakingItsLimitIsNotRunInThatNamespace(t *testing.T) {
 	}
 	if _, ok := run("other", "good", false); !ok {
 		t.Error("it was not run in another namespace")
+	}
+}
+
+func TestAFullBudgetIsNotHeldAgainstTheRule(t *testing.T) {
+	pool, obj := newPool(t, 1<<20), widget("w")
+	var pid int
+	obj.Object["large"] = true
+	if err := pool.Run("process", "", obj.Object, &pid); err == nil || !strings.Contains(err.Error(), "budget") {
+		t.Fatalf("without room: %v", err)
+	}
+	obj.Object["large"] = false
+	if err := pool.Run("process", "", obj.Object, &pid); err != nil {
+		t.Errorf("once it needs no room: %v", err)
 	}
 }

@@ -109,7 +109,8 @@ func (p *process) run(r request, reserve func() bool) (answer reply, err error) 
 		}
 		if memory > usualMemory && !reserved {
 			if reserved = reserve(); !reserved {
-				return answer, breach{fmt.Errorf("it took more than %d MiB of memory, and the replica's budget has no more", usualMemory>>20)}
+				// This is no breach: the rule is within its limits, and there may be room in a moment.
+				return answer, fmt.Errorf("it took more than %d MiB of memory, and the replica's budget has no more", usualMemory>>20)
 			}
 		}
 	}
