@@ -11,9 +11,19 @@ import (
 // withoutInherited returns c as the automated policy is to see it, and a condition that names what it leaves out.
 // It must be called before c is written into the status.
 func (f *refresh) withoutInherited(c report.Comparison) (report.Comparison, []v1alpha1.ApplicationCondition) {
-	operation.Observe(f.app, f.now)
+	status := &f.app.Status
+	takenOver := status.ObservedAt == nil && comparedBefore(f.app, c.Target)
+	if status.ObservedAt == nil {
+		status.ObservedAt = operation.Stamp(f.now)
+	}
 	comparison := *c.Comparison
-	comparison.Items = slices.Clone(c.Items)
-	c.Comparison = &comparison
-	return c, operation.ExcuseInherited(f.app, comparison.Items)
+	items, conditions := operation.ExcuseInherited(f.app, c.Target, &comparison, takenOver)
+	comparison.Items, c.Comparison = items, &comparison
+	return c, conditions
+}
+
+// comparedBefore reports whether app's status has a verdict on target. One from a backup says nothing of this cluster.
+func comparedBefore(app *v1alpha1.Application, target operation.Target) bool {
+	judged := app.Status.Sync.Status == v1alpha1.Synced || len(app.Status.Resources) > 0
+	return judged && report.Current(app) && slices.Equal(report.Revisions(app), target.Revisions) && !restored(app)
 }

@@ -219,7 +219,7 @@ func (f *refresh) fail(ctx context.Context, err error) {
 		f.show(ctx, owned.Items, false)
 	}
 	report.Failed(f.app, owned, f.now)
-	report.Conditions(f.app, []v1alpha1.ApplicationCondition{condition}, f.now, v1alpha1.ConditionDeletionError, report.ConditionTruncated)
+	report.Conditions(f.app, []v1alpha1.ApplicationCondition{condition}, f.now, v1alpha1.ConditionDeletionError, report.ConditionTruncated, operation.ConditionInherited)
 }
 
 func (f *refresh) decide(ctx context.Context, c report.Comparison) {

@@ -148,11 +148,16 @@ func searchFor(app *v1alpha1.Application, found compare.Objects, owns func(*unst
 
 // statusInDoubt reports a list of objects that is empty, has just come from a backup, or is cut short and matters now.
 func statusInDoubt(app *v1alpha1.Application, now time.Time) bool {
-	const clockSkew, young = time.Minute, time.Hour
-	status, created := app.Status, app.CreationTimestamp.Time
-	restored := status.ReconciledAt != nil && status.ReconciledAt.Time.Before(created.Add(-clockSkew)) && now.Sub(created) < young
+	status, young := app.Status, now.Sub(app.CreationTimestamp.Time) < time.Hour
 	truncated := slices.ContainsFunc(status.Conditions, func(c v1alpha1.ApplicationCondition) bool { return c.Type == report.ConditionTruncated })
-	return len(status.Resources) == 0 || restored || (truncated && appstate.Running(app))
+	return len(status.Resources) == 0 || (young && restored(app)) || (truncated && appstate.Running(app))
+}
+
+// restored reports a status that is older than its Application.
+func restored(app *v1alpha1.Application) bool {
+	const clockSkew = time.Minute
+	at := app.Status.ReconciledAt
+	return at != nil && at.Time.Before(app.CreationTimestamp.Add(-clockSkew))
 }
 
 // warnings tells of a search that could not read some kind.

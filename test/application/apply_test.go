@@ -62,22 +62,17 @@ func TestDriftThatAnUpgradeRevealsWaitsForTheNextEdit(t *testing.T) {
 	skip := func(value string) {
 		a.Patch(fmt.Sprintf("metadata: {annotations: {%s: %s}}", v1alpha1.AnnotationSkipReconcile, value))
 	}
-	nextSecond := func(after time.Time) {
-		a.waitFor("the next second", func() bool { return time.Since(after.Truncate(time.Second)) > time.Second })
-	}
 	revision := a.start(manifest(policies, "db", "spec: {podSelector: {}, ingress: [{ports: [{port: 80}]}]}"), automated)
-	created := a.WaitSynced(revision).CreationTimestamp.Time
+	a.WaitSynced(revision)
 	// An earlier release would not have seen this edit, nor written observedAt.
 	skip("'true'")
 	a.edit(policies, "db", "spec: {ingress: [{ports: [{port: 80, endPort: 90}]}]}")
 	a.Patch("status: {observedAt: null}\n" + selfHealing)
-	nextSecond(created)
 	skip("null")
 	a.WaitCondition("InheritedDriftWarning", "db")
 	got := a.Refresh()
 	a.equal("status and writes", fmt.Sprint(got.Status.Sync.Status, a.did("patch")), "OutOfSync[]")
 
-	nextSecond(got.Status.ObservedAt.Time)
 	a.edit(policies, "db", "spec: {ingress: [{ports: [{port: 80, endPort: 91}]}]}")
 	a.waitFor("self-heal", func() bool {
 		return a.field(policies, "db", "spec.ingress") == "[map[ports:[map[port:80 protocol:TCP]]]]"

@@ -45,14 +45,12 @@ type Item struct {
 	Hook bool
 	// Unserved says that the cluster lacks the kind.
 	Unserved bool
-	// Refusal says why the object cannot be synced: the project forbids it, or it is malformed.
+	// Refusal says why the object cannot be synced: the project or the cluster's Secret forbids it, or it is malformed.
 	Refusal error
 	// Doubt says why it is not known whether a sync would change the object.
 	Doubt error
 	// Rejection is the server's refusal of a dry run of the object.
 	Rejection error
-	// Unstated says that the manifest is as it was last applied, and that the drift is in what it does not state or leaves empty.
-	Unstated bool
 	// SharedWith is the other Application that tracks the live object.
 	SharedWith string
 	// Overwrite says why a sync must not take the live object over.
@@ -92,9 +90,9 @@ type Comparison struct {
 	// Items are ordered by identity.
 	Items    []Item
 	Warnings []v1alpha1.ApplicationCondition
-	// Unreadable names the kinds of which nothing is known, and unread are their objects that only status lists.
+	// Unreadable names the kinds of which nothing is known, and Unread are their objects that only status lists.
 	Unreadable Unreadable
-	unread     []v1alpha1.ResourceStatus
+	Unread     []v1alpha1.ResourceStatus
 	Guards     *deletion.Guards
 }
 
@@ -103,7 +101,7 @@ func (c *Comparison) Status() v1alpha1.SyncStatusCode {
 	if slices.ContainsFunc(c.Items, Item.Drifted) {
 		return v1alpha1.OutOfSync
 	}
-	if len(c.unread) > 0 || slices.ContainsFunc(c.Items, func(item Item) bool { return item.Doubt != nil }) {
+	if len(c.Unread) > 0 || slices.ContainsFunc(c.Items, func(item Item) bool { return item.Doubt != nil }) {
 		return v1alpha1.SyncUnknown
 	}
 	return v1alpha1.Synced

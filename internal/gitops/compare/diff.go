@@ -48,8 +48,8 @@ type verdict struct {
 	doubtful  bool
 	// provisional says that a change to some other object, such as a policy or a CRD, may overturn it.
 	provisional bool
-	// asked says that it cost a dry run, and unstated is Item.Unstated.
-	asked, unstated bool
+	// asked says that it cost a dry run.
+	asked bool
 }
 
 // A differ diffs the objects of one comparison.
@@ -88,6 +88,10 @@ func (s *Subject) diffAll(ctx context.Context, in Input, c *Comparison) error {
 		switch {
 		case errors.As(err, &diff.MalformedError{}):
 			item.Refusal = err
+		case errors.As(err, &Fault{}), errors.As(err, &diff.QueryError{}):
+			// A sync must not pass over it as unchanged, nor force it as changed.
+			item.Doubt, item.Diff.Modified = err, !s.SyncOptions().For(item.Desired).On("Force")
+			c.warn(v1alpha1.ConditionComparisonError, "%s: %v", item.Key, err)
 		case err != nil:
 			return fmt.Errorf("%s: %w", item.Key, err)
 		case v.doubtful:
@@ -130,7 +134,7 @@ func (d differ) diff(ctx context.Context, item *Item) (verdict, error) {
 	item.Diff, item.Rejection = d.Rules.Unchanged(live), v.rejection
 	switch {
 	case v.predicted != nil:
-		item.Diff.Predicted, item.Diff.Modified, item.Unstated = v.predicted, true, v.unstated
+		item.Diff.Predicted, item.Diff.Modified = v.predicted, true
 	case v.unstored != "" && crd != nil && crd.Diff.Modified:
 		// The same sync may be about to give the kind those fields.
 		item.Diff.Modified = true
@@ -159,7 +163,7 @@ func (d differ) judge(ctx context.Context, item *Item, live *unstructured.Unstru
 		return verdictOf(p.Result), nil
 	}
 	v, err = d.ask(ctx, change, p)
-	v.asked, v.unstated = true, p.MayBeDefaults && change.Last != nil && !change.ServerSide
+	v.asked = true
 	return v, err
 }
 

@@ -25,7 +25,7 @@ func (s *Subject) prepare(c *Comparison, in Input) error {
 			c.warn(v1alpha1.ConditionExcludedResourceWarning, "Resource %s/%s %s is excluded in the settings", kind.Group, kind.Kind, obj.GetName())
 			continue
 		}
-		item, err := s.item(diff.FoldSecret(obj), placer)
+		item, err := s.item(c, diff.FoldSecret(obj), placer)
 		if err != nil {
 			return fmt.Errorf("%s: %w", apply.KeyOf(obj), err)
 		}
@@ -41,10 +41,11 @@ func (s *Subject) prepare(c *Comparison, in Input) error {
 	return nil
 }
 
-func (s *Subject) item(obj *unstructured.Unstructured, p *placer) (Item, error) {
-	scope, err := p.place(obj)
-	if err != nil {
-		return Item{}, err
+func (s *Subject) item(c *Comparison, obj *unstructured.Unstructured, p *placer) (Item, error) {
+	scope := p.place(obj)
+	if scope.spelling != "" {
+		// Under its true name it meets the project's rules, and its live object is not taken for surplus.
+		obj.SetKind(scope.spelling)
 	}
 	// A manifest saved from a cluster carries the slots of whatever it was there.
 	unstructured.RemoveNestedField(obj.Object, "metadata", "labels", v1alpha1.LabelAppSlot)
@@ -53,12 +54,17 @@ func (s *Subject) item(obj *unstructured.Unstructured, p *placer) (Item, error) 
 	switch {
 	case item.Hook && len(directive.Hooks(obj)) == 0:
 		return item, nil
+	case scope.spelling != "":
+		item.Refusal = fmt.Errorf("its kind is spelt %s", scope.spelling)
+		c.warn(v1alpha1.ConditionComparisonError, "%s: %v", item.Key, item.Refusal)
 	case item.Name == "" && (!item.Hook || obj.GetGenerateName() == ""):
 		item.Refusal = errors.New("it has no name, and only hooks may use generateName")
 	case scope.namespaced && item.Namespace == "":
 		item.Refusal = errors.New("it has no namespace, and neither has spec.destination")
 	case !s.Cluster.Manages(item.Namespace):
-		return item, Fault{fmt.Errorf("the Secret of cluster %s limits it to the namespaces %v", s.Cluster, s.Cluster.Namespaces())}
+		item.Refusal = fmt.Errorf("the Secret of cluster %s limits it to the namespaces %v", s.Cluster, s.Cluster.Namespaces())
+		item.Doubt = errors.New("it has not been read")
+		c.warn(v1alpha1.ConditionComparisonError, "%s: %v", item.Key, item.Refusal)
 	default:
 		item.Refusal = errors.Join(s.Project.Permit(item.Key, s.Cluster), directive.Check(obj))
 	}
@@ -73,7 +79,11 @@ func (s *Subject) Stamp(obj *unstructured.Unstructured) error {
 	return s.Settings.Tracking.Stamp(obj, s.Instance, s.App.Spec.Destination.Namespace)
 }
 
-type scope struct{ namespaced, unserved bool }
+type scope struct {
+	namespaced, unserved bool
+	// spelling is the true name of a kind that was given in lower case.
+	spelling string
+}
 
 // placer fits namespaces to kinds. It asks once for each kind, since asking for a missing one costs a request.
 type placer struct {
@@ -97,37 +107,34 @@ func newPlacer(in Input, namespace string, unreadable *Unreadable) *placer {
 	return p
 }
 
-func (p *placer) scopeOf(gvk schema.GroupVersionKind) (s scope, _ error) {
+func (p *placer) scopeOf(gvk schema.GroupVersionKind) (s scope) {
 	mapper := p.applier.Mapper()
 	mapping, err := mapper.RESTMapping(gvk.GroupKind(), gvk.Version)
 	if s.unserved = meta.IsNoMatchError(err); s.unserved {
 		mapping, err = mapper.RESTMapping(gvk.GroupKind())
 	}
 	if meta.IsNoMatchError(err) {
-		return scope{namespaced: !p.clusterWide[gvk.GroupKind()], unserved: true}, nil
+		return scope{namespaced: !p.clusterWide[gvk.GroupKind()], unserved: true}
 	}
 	if err != nil {
 		p.unreadable.Add(gvk.GroupKind(), err)
-		return scope{namespaced: p.namespace != ""}, nil
+		return scope{namespaced: p.namespace != ""}
 	}
 	// Clients also know each kind in lower case, and under that name a project's blacklist would miss it.
 	if gvk.Kind == strings.ToLower(gvk.Kind) {
 		if kinds, _ := mapper.KindsFor(mapping.Resource); len(kinds) > 0 && !slices.Contains(kinds, mapping.GroupVersionKind) {
-			return s, Fault{fmt.Errorf("its kind is spelt %s", kinds[0].Kind)}
+			s.spelling = kinds[0].Kind
 		}
 	}
 	s.namespaced = mapping.Scope.Name() == meta.RESTScopeNameNamespace
-	return s, nil
+	return s
 }
 
-func (p *placer) place(obj *unstructured.Unstructured) (scope, error) {
+func (p *placer) place(obj *unstructured.Unstructured) scope {
 	gvk := obj.GroupVersionKind()
 	s, known := p.scopes[gvk]
 	if !known {
-		var err error
-		if s, err = p.scopeOf(gvk); err != nil {
-			return s, err
-		}
+		s = p.scopeOf(gvk)
 		p.scopes[gvk] = s
 	}
 	if !s.namespaced {
@@ -135,5 +142,5 @@ func (p *placer) place(obj *unstructured.Unstructured) (scope, error) {
 	} else if obj.GetNamespace() == "" {
 		obj.SetNamespace(p.namespace)
 	}
-	return s, nil
+	return s
 }

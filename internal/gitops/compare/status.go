@@ -20,7 +20,7 @@ func (s *Subject) Resources(c *Comparison, assess assess) (resources []v1alpha1.
 			resources = append(resources, s.resource(item, assess))
 		}
 	}
-	return append(resources, c.unread...)
+	return append(resources, c.Unread...)
 }
 
 func (s *Subject) resource(item Item, assess assess) v1alpha1.ResourceStatus {

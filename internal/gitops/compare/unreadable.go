@@ -75,7 +75,7 @@ func (s *Subject) doubtUnreadable(c *Comparison) {
 	for _, r := range s.App.Status.Resources {
 		if key := KeyOf(r); failed[key.GroupKind()] != nil && !listed[key] && !r.Hook {
 			r.Status, r.RequiresPruning, r.Health = v1alpha1.SyncUnknown, false, &v1alpha1.HealthStatus{Status: v1alpha1.HealthUnknown}
-			c.unread, concerned[key.GroupKind()] = append(c.unread, r), failed[key.GroupKind()]
+			c.Unread, concerned[key.GroupKind()] = append(c.Unread, r), failed[key.GroupKind()]
 		}
 	}
 	c.Unreadable.Kinds = concerned

@@ -18,6 +18,9 @@ const (
 	maxJQLength = 16 << 10
 )
 
+// A QueryError is the failure of a jq path on one object.
+type QueryError struct{ error }
+
 // JQ is the language of jqPathExpressions.
 func JQ() confine.Language {
 	return confine.Language{Name: "jq", Compile: func(expression string) (confine.Program, error) {
@@ -40,7 +43,7 @@ func (r *Rules) byQuery(expression string) (selector, error) {
 			places, err = runJQ(ctx, code, obj)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("jq expression %q: %w", expression, err)
+			return nil, QueryError{fmt.Errorf("jq expression %q: %w", expression, err)}
 		}
 		return places, nil
 	}, err

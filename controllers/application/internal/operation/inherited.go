@@ -1,51 +1,113 @@
 package operation
 
 import (
+	"cmp"
 	"fmt"
-	"time"
+	"slices"
+	"strings"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/apply"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
 )
 
-// conditionInherited names drift that is older than the Application's first comparison here.
-const conditionInherited v1alpha1.ConditionType = "InheritedDriftWarning"
+// ConditionInherited names the drift that an upgrade or a takeover has revealed. It is also the record of that
+// drift, since Argo CD's schema has no field for one, and so it must outlast a comparison that fails.
+const ConditionInherited v1alpha1.ConditionType = "InheritedDriftWarning"
 
-// Observe notes when app was first compared by the present diff. For one that nothing else has compared, that is
-// its creation.
-func Observe(app *v1alpha1.Application, now time.Time) {
-	switch status := &app.Status; {
-	case status.ObservedAt != nil:
-	case len(status.Resources) > 0:
-		status.ObservedAt = Stamp(now)
-	default:
-		status.ObservedAt = new(app.CreationTimestamp)
+const (
+	// digestsFollow comes before a message's entries. Each is the digest of an object, a colon, and that of its drift.
+	digestsFollow = " Digests: "
+	// entriesPerMessage keeps a message from being cut short.
+	entriesPerMessage = 200
+)
+
+// ExcuseInherited returns c's items without the drift that an upgrade must not act on, and the conditions that record it.
+// takenOver says that app's status is the last one of an earlier release or of Argo CD, and is about current too.
+func ExcuseInherited(app *v1alpha1.Application, current Target, c *compare.Comparison, takenOver bool) ([]compare.Item, []v1alpha1.ApplicationCondition) {
+	recorded := recordedDrift(app)
+	if !takenOver && (len(recorded) == 0 || syncedByHand(app)) {
+		return c.Items, nil
 	}
+	reported := map[apply.Key]bool{}
+	for _, r := range app.Status.Resources {
+		reported[compare.KeyOf(r)] = r.Status == v1alpha1.OutOfSync
+	}
+	// An object's digest covers the target, so a new commit leaves nothing recorded.
+	about := digest(current.Sources, current.Revisions, current.Destination)
+	var inherited []inheritedDrift
+	// An empty drift is one that cannot be told just now.
+	excuse := func(key apply.Key, drift string) bool {
+		id := digest(about, key.Group, key.Kind, key.Namespace, key.Name)
+		was, known := recorded[id]
+		excused := (takenOver && !reported[key]) || (known && (was == drift || was == "" || drift == ""))
+		if excused {
+			inherited = append(inherited, inheritedDrift{key, id + ":" + cmp.Or(drift, was)})
+		}
+		return excused
+	}
+	var items []compare.Item
+	for _, item := range c.Items {
+		switch {
+		case item.Hook, item.Doubt == nil && !item.Drifted():
+		case !excuse(item.Key, driftOf(item, app.Status.ObservedAt.Time)):
+		case item.Surplus():
+			continue
+		default:
+			item.Diff.Modified, item.Refusal = false, nil
+		}
+		items = append(items, item)
+	}
+	for _, r := range c.Unread {
+		excuse(compare.KeyOf(r), "")
+	}
+	return items, conditionsOf(inherited)
 }
 
-// ExcuseInherited marks as unmodified the items whose drift an earlier release, or Argo CD, may have taken for
-// Synced. An upgrade must not change what was settled, so such drift waits for the next sync or the next edit.
-func ExcuseInherited(app *v1alpha1.Application, items []compare.Item) []v1alpha1.ApplicationCondition {
-	since := app.Status.ObservedAt
-	if app.Spec.AutoSync() == nil || !since.After(app.CreationTimestamp.Time) {
-		return nil
+// syncedByHand reports whether someone has asked for a full sync since the first comparison.
+func syncedByHand(app *v1alpha1.Application) bool {
+	last := app.Status.OperationState
+	if last == nil || last.Operation.Sync == nil || last.Operation.InitiatedBy.Automated {
+		return false
 	}
-	var excused []apply.Key
-	for i, item := range items {
-		if item.Unstated && item.Drifted() && !apply.WrittenAfter(item.Live, since.Time) {
-			items[i].Diff.Modified, excused = false, append(excused, item.Key)
+	return !last.Operation.Sync.DryRun && len(last.Operation.Sync.Resources) == 0 && last.StartedAt.After(app.Status.ObservedAt.Time)
+}
+
+type inheritedDrift struct {
+	key   apply.Key
+	entry string
+}
+
+func conditionsOf(inherited []inheritedDrift) (conditions []v1alpha1.ApplicationCondition) {
+	for part := range slices.Chunk(inherited, entriesPerMessage) {
+		what := part[0].key.String()
+		if len(part) > 1 {
+			what += fmt.Sprintf(" and %d more", len(part)-1)
+		}
+		var entries []string
+		for _, drift := range part {
+			entries = append(entries, drift.entry)
+		}
+		conditions = append(conditions, v1alpha1.ApplicationCondition{
+			Type: ConditionInherited,
+			Message: what + ": drift that the upgrade has revealed starts no automated sync before the next commit. Review the diff, and sync." +
+				digestsFollow + strings.Join(entries, " "),
+		})
+	}
+	return conditions
+}
+
+func recordedDrift(app *v1alpha1.Application) map[string]string {
+	recorded := map[string]string{}
+	for _, c := range app.Status.Conditions {
+		if c.Type != ConditionInherited {
+			continue
+		}
+		_, entries, _ := strings.Cut(c.Message, digestsFollow)
+		for entry := range strings.FieldsSeq(entries) {
+			id, drift, _ := strings.Cut(entry, ":")
+			recorded[id] = drift
 		}
 	}
-	if len(excused) == 0 {
-		return nil
-	}
-	what := excused[0].String()
-	if len(excused) > 1 {
-		what += fmt.Sprintf(" and %d more", len(excused)-1)
-	}
-	return []v1alpha1.ApplicationCondition{{
-		Type:    conditionInherited,
-		Message: what + ": this drift is older than the upgrade that revealed it, and starts no automated sync. Review the diff, and sync.",
-	}}
+	return recorded
 }
