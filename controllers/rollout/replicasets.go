@@ -34,9 +34,8 @@ func (r *reconciler) ownReplicaSets(ctx context.Context, ro *v1alpha1.Rollout) (
 		return nil, err
 	}
 	sets, err := r.replicaSets.Of(ro)
-	// A restored Rollout must not decide on those of its revisions that happen to have reached the cache.
-	hasPast := len(sets) > 0 || ro.Annotations[v1alpha1.AnnotationRevision] != "" || ro.Status.CollisionCount != nil
-	if err == nil && hasPast && ro.Status.StableRS == "" {
+	// A Rollout that is restored, or made anew from Git, must not decide on those of its revisions that happen to be in the cache.
+	if err == nil && ro.Status.StableRS == "" {
 		sets, err = r.allReplicaSets(ctx, ro)
 	}
 	// Without its stable revision a Rollout counts as new, and skips every step.
@@ -54,10 +53,20 @@ func (r *reconciler) ownReplicaSets(ctx context.Context, ro *v1alpha1.Rollout) (
 
 // allReplicaSets asks the API server, and fails until the cache has caught up with it.
 func (r *reconciler) allReplicaSets(ctx context.Context, ro *v1alpha1.Rollout) ([]*appsv1.ReplicaSet, error) {
-	if _, err := r.adoptSelected(ctx, ro); err != nil {
+	adopted, err := r.adoptSelected(ctx, ro)
+	if err != nil {
 		return nil, err
 	}
-	if err := r.replicaSets.Verify(ctx, ro, labels.Everything()); err != nil {
+	sets, err := r.replicaSets.Of(ro)
+	hasPast := adopted || len(sets) > 0 || ro.Annotations[v1alpha1.AnnotationRevision] != "" || ro.Status.CollisionCount != nil
+	if err != nil || !hasPast {
+		return sets, err
+	}
+	selector, err := metav1.LabelSelectorAsSelector(ro.Spec.Selector)
+	if err != nil || ro.Spec.Selector == nil {
+		selector = labels.Everything()
+	}
+	if err := r.replicaSets.Verify(ctx, ro, selector); err != nil {
 		return nil, err
 	}
 	return r.replicaSets.Of(ro)

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/testbed"
 )
 
@@ -31,4 +32,17 @@ func TestRolloutMadeAnewAdoptsOrphans(t *testing.T) {
 	if !metav1.IsControlledBy(&after, a.get()) || after.OwnerReferences[0].Kind != "Rollout" {
 		t.Errorf("its owners are %v", after.OwnerReferences)
 	}
+}
+
+// The orphan has never been in a fleet, so no cache connects it with the Rollout.
+func TestRolloutMadeAnewWithAnotherImageTakesItsSteps(t *testing.T) {
+	a := newApp(t)
+	labels := `{app: web, ` + v1alpha1.LabelPodTemplateHash + `: earlier}`
+	bed.Apply(t, a.ns, `{apiVersion: apps/v1, kind: ReplicaSet,
+  metadata: {name: web-earlier, labels: `+labels+`, annotations: {rollout.argoproj.io/revision: "1"}},
+  spec: {replicas: 2, selector: {matchLabels: `+labels+`},
+    template: {metadata: {labels: `+labels+`}, spec: {containers: [{name: web, image: "web:0"}]}}}}`)
+	a.apply(`replicas: 2, strategy: {canary: {steps: [{setWeight: 50}, {pause: {}}]}}`)
+	a.await("Paused at step 1")
+	testbed.Equal(t, "the stable revision", a.get().Status.StableRS, "earlier")
 }

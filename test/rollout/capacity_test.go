@@ -109,18 +109,18 @@ func TestASubsetKeepsItsPodsWhileItHasTraffic(t *testing.T) {
 	routercrds.Need(t)
 	a := newSlowApp(t)
 	bed.Apply(t, a.ns, `
-{apiVersion: networking.istio.io/v1, kind: VirtualService, metadata: {name: route}, spec: {hosts: [web], http: [{route: [
+{apiVersion: networking.istio.io/v1beta1, kind: VirtualService, metadata: {name: route}, spec: {hosts: [web], http: [{route: [
   {destination: {host: web, subset: stable}, weight: 100}, {destination: {host: web, subset: canary}, weight: 0}]}]}}
 ---
-{apiVersion: networking.istio.io/v1, kind: DestinationRule, metadata: {name: route}, spec: {host: web, subsets: [
+{apiVersion: networking.istio.io/v1beta1, kind: DestinationRule, metadata: {name: route}, spec: {host: web, subsets: [
   {name: stable, labels: {app: web}}, {name: canary, labels: {app: web}}]}}`)
 	a.apply(`replicas: 4, strategy: {canary: {steps: [{setWeight: 30}, {pause: {}}], trafficRouting: {istio: {
 		virtualService: {name: route}, destinationRule: {name: route, stableSubsetName: stable, canarySubsetName: canary}}}}}`)
-	const rule = "networking.istio.io/v1 DestinationRule route"
+	const rule = "networking.istio.io/v1beta1 DestinationRule route"
 	expect := func(sizes, weights, canary string) {
 		t.Helper()
 		a.expectSizes(sizes)
-		a.expectJSON("networking.istio.io/v1 VirtualService route", `[.spec.http[0].route[].weight]`, weights)
+		a.expectJSON("networking.istio.io/v1beta1 VirtualService route", `[.spec.http[0].route[].weight]`, weights)
 		a.expectJSON(rule, `.spec.subsets[1].labels["`+v1alpha1.LabelPodTemplateHash+`"]`, a.sets()[canary].Labels[v1alpha1.LabelPodTemplateHash])
 	}
 	a.ready("1", 4)
