@@ -22,6 +22,9 @@ var ErrUnknownOutcome = errors.New("the write timed out, and may have landed")
 // slowMemory is how long the gate expects writes to be slow after one of their sort was.
 const slowMemory = time.Minute
 
+// largeWrite is the size from which a write can keep the server busy for seconds, which a second try would double.
+const largeWrite = 256 << 10
+
 // Gate returns a configuration for the same cluster whose clients send a write only
 // if its context carries an open [Permit]. Reads pass freely.
 //
@@ -60,7 +63,7 @@ func (g gate) RoundTrip(request *http.Request) (*http.Response, error) {
 		return g.reads.RoundTrip(request)
 	}
 	_, slow := g.slowSorts.Get(sortOf(request))
-	response, timedOut, err := g.send(request, slow || !repeatable(request))
+	response, timedOut, err := g.send(request, slow || request.ContentLength > largeWrite || !repeatable(request))
 	if !timedOut {
 		return response, err
 	}

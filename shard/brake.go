@@ -38,6 +38,7 @@ func (f *Fleet) Guard(name string, controllers []string, watch func(ctx context.
 }
 
 func (r *runner) hold(by, reason string) {
+	before := r.brake.holds()[by]
 	if !r.brake.set(by, reason) {
 		return
 	}
@@ -46,7 +47,9 @@ func (r *runner) hold(by, reason string) {
 		log.Warn("controller is held", zap.String("reason", reason))
 		return
 	}
-	log.Info("controller is not held")
+	if before != lookingForFleets {
+		log.Info("controller is not held")
+	}
 	r.noteList("", slots.Full())
 }
 

@@ -24,6 +24,9 @@ import (
 // otherFleet is the name under which an older fleet over the same objects holds a brake.
 const otherFleet = "other-fleet"
 
+// lookingForFleets is the reason at every start, whose end is not worth a line in the log.
+const lookingForFleets = "looking for other fleets"
+
 // guardAgainstRivals looks for fleets of this name in other namespaces, wherever it may read Leases.
 // Of two that would serve one object, the younger waits.
 func (f *Fleet) guardAgainstRivals() error {
@@ -68,7 +71,7 @@ func (f *Fleet) guardAgainstRivals() error {
 		}
 	})
 	for _, r := range f.runners {
-		r.brake.set(otherFleet, "looking for other fleets")
+		r.brake.set(otherFleet, lookingForFleets)
 	}
 	return nil
 }
