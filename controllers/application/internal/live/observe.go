@@ -89,12 +89,13 @@ func (s *Session) mirrored(ctx context.Context, refs []compare.Ref, failed *comp
 	var pending error
 	for _, kind := range kinds {
 		src, objects, err := s.source(ctx, kind, namespaces[kind])
-		if errors.Is(err, ErrPending) {
+		switch {
+		case errors.Is(err, ErrPending):
 			pending = err
-		} else if err != nil && ofOneKind(ctx, err) {
+		case err != nil && ofOneKind(ctx, err):
 			failed.Add(kind.GroupKind(), err)
 			continue
-		} else if err != nil {
+		case err != nil:
 			return nil, nil, fmt.Errorf("%s: %w", kind.GroupKind(), err)
 		}
 		sources[kind] = src

@@ -19,7 +19,7 @@ const Moved = "the destination has changed"
 // SetDestination notes where app's requested operation is to write. The destination names its server.
 func SetDestination(app *v1alpha1.Application, to v1alpha1.ApplicationDestination) {
 	others := slices.DeleteFunc(slices.Clone(app.Operation.Info), func(i v1alpha1.Info) bool { return i.Name == infoServer || i.Name == infoNamespace })
-	app.Operation.Info = append(others, v1alpha1.Info{Name: infoServer, Value: to.Server}, v1alpha1.Info{Name: infoNamespace, Value: to.Namespace})
+	app.Operation.Info = slices.Concat(others, []v1alpha1.Info{{Name: infoServer, Value: to.Server}, {Name: infoNamespace, Value: to.Namespace}})
 }
 
 // Destination returns where an operation writes, if that was noted when it began.
