@@ -40,7 +40,7 @@ type limits struct {
 }
 
 func newLimits(memory *limit.Memory) *limits {
-	if memory.Size() == math.MaxInt64 {
+	if memory == nil || memory.Size() == math.MaxInt64 {
 		memory = limit.NewMemory(defaultBudget)
 	}
 	return &limits{
