@@ -124,6 +124,8 @@ func TestCheck(t *testing.T) {
 
 		"one pod short":         {log: []line{at(0, ""), set("node", 1, 4, 4), set("r-a", 1, 3, 4)}},
 		"two short":             {[]line{at(0, ""), set("node", 1, 4, 4), set("r-a", 2, 2, 0), set("r-a", 1, 2, 4)}, Available},
+		"an abort leaves half":  {log: []line{byUser(at(1, "abort: true")), set("node", 1, 4, 2), set("node", 2, 2, 2), set("r-a", 2, 0, 2)}},
+		"an abort leaves less":  {[]line{byUser(at(1, "abort: true")), set("node", 1, 4, 1), set("node", 2, 2, 2), set("r-a", 2, 0, 2)}, Available},
 		"a serving set deleted": {[]line{at(0, ""), set("node", 1, 4, 4), {user: "r-a", verb: "delete", resource: "replicasets", name: "web-h1"}}, Available},
 		"a set whose label has been patched": {log: []line{at(0, ""), set("node", 1, 2, 2), set("node", 2, 2, 2),
 			set("user", 2, 2, 2).with(func(l *line) { l.body = "kind: PartialObjectMetadata" }), set("r-a", 1, 1, 2)}},

@@ -85,6 +85,10 @@ func (h *history) apply(r *request) {
 	if now := h.serving(""); now < serving && h.root != nil {
 		strategy := h.root.Spec.Strategy
 		least := h.root.Spec.Replicas - strategy.Canary.MaxUnavailable - strategy.RollingParams.MaxUnavailable
+		if h.root.Status.Abort && strategy.Canary.MaxUnavailable > 0 {
+			// Without a router, an abort takes the traffic off by removing pods, as soon as half are left.
+			least = min(least, (h.root.Spec.Replicas+1)/2)
+		}
 		h.judge(Available, now >= least, r, "%d pods are left, and %d must be", now, least)
 	}
 	if r.verb == "delete" {
