@@ -59,7 +59,8 @@ func (i istio) objects(_ context.Context, _ *editor, p plan) (refs []Ref, _ erro
 func (i istio) route(ctx context.Context, e *editor, p plan) error {
 	canaryServes := p.Weight > 0 || len(p.managedRoutes()) > 0
 	host, err := i.editSubsets(ctx, e, p, canaryServes)
-	if err != nil && (p.diverts() || p.promoted()) {
+	// An abort only takes traffic back, which needs no subset to move.
+	if err != nil && (p.diverts() && !p.rollout.Status.Abort || p.promoted()) {
 		return err
 	}
 	errs := []error{err}

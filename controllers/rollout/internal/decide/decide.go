@@ -55,6 +55,9 @@ func Decide(observed Observed, now time.Time) Plan {
 		if !p.frozen() {
 			p.reportFault()
 		}
+		if p.Status.Abort {
+			p.retireChildren()
+		}
 		return p.Plan
 	}
 	p.obey()
@@ -132,7 +135,9 @@ func (p *pass) startRelease(updated bool) {
 		return // other steps do not make an aborted revision any better
 	}
 	p.Status.Abort, p.Status.AbortedAt = false, nil
-	if updated && p.current.sizeBefore() == 0 && restartDue(p.Rollout, p.now) {
+	// A restart that runs an extra pod goes on, since that pod may be serving.
+	surging := sum(p.sets, func(s *set) int32 { return s.extraBefore }) > 0
+	if updated && !surging && p.current.sizeBefore() == 0 && restartDue(p.Rollout, p.now) {
 		p.Status.RestartedAt = p.spec.RestartAt // the release replaces the pods anyway
 	}
 	if p.promoted() && !updated {

@@ -88,17 +88,17 @@ func (p *pass) atShare() bool {
 }
 
 // sizeByShare moves toward the step's sizes as far as maxSurge and maxUnavailable allow. A held release only follows
-// a change of replicas, or makes up for pods that it lacks.
+// a change of replicas, or mends a number of pods that is out of bounds.
 func (p *pass) sizeByShare() {
 	defer p.removeAbortedPods()
 	goals, old := p.shares(p.stepWeight()), p.old()
+	surge, unavailable := p.limits()
 	if p.held() {
-		if pods := sum(p.sets, (*set).size); !p.rescaled() && (pods >= p.replicas || pods == 0 && p.promoted()) {
+		if pods := sum(p.sets, (*set).size); !p.rescaled() && (pods >= p.replicas && pods <= p.replicas+surge || pods == 0 && p.promoted()) {
 			return
 		}
 		goals, old = p.shares(min(p.stepWeight(), p.presentShare())), nil
 	}
-	surge, unavailable := p.limits()
 	room := p.replicas + surge - sum(p.sets, (*set).size)
 	for _, g := range goals {
 		more := max(min(g.pods-g.size(), room), 0)

@@ -18,6 +18,15 @@ var (
 	trace     = flag.Bool("trace-reconciles", false, "log the state after each reconcile")
 )
 
+// These sequences meet states that one in some 20,000 does.
+func TestRareSequencesKeepTheRules(t *testing.T) {
+	for _, seed := range []uint64{57884, 59453, 60296, 68143, 71596, 72497, 75550} {
+		if err := rolloutmodel.Run(newCluster(t, seed), rolloutmodel.Options{Seed: seed, Acts: 16, CRDs: true}); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
 // TestRandomSequencesKeepTheRules reports the shortest sequence for each way in which a rule was broken.
 func TestRandomSequencesKeepTheRules(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(1000)) // nearly all is garbage
