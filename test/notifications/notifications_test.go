@@ -87,6 +87,8 @@ func newTeam(t *testing.T, flags ...string) *team {
 			if <-opened; service == "busy" && first {
 				w.WriteHeader(http.StatusServiceUnavailable)
 			}
+		case "metric":
+			fmt.Fprint(w, "ok")
 		case "broken":
 			http.NotFound(w, r)
 		}
@@ -239,7 +241,7 @@ func TestFailuresAreToldWithoutSecrets(t *testing.T) {
 	a.configure()
 	a.logs(`"services": ?5, ?"secrets": ?1`)
 	bed.Apply(t, a.ns, `{apiVersion: argoproj.io/v1alpha1, kind: AnalysisTemplate, metadata: {name: check},
-		spec: {metrics: [{name: up, successCondition: "false", provider: {web: {url: "http://`+a.fleet.Live()[0].Address+`/healthz"}}}]}}`)
+		spec: {metrics: [{name: up, successCondition: "false", provider: {web: {url: "`+a.url+`/metric"}}}]}}`)
 	a.release("3", `{analysis: {templates: [{templateName: check}]}}`, "Degraded", subscriptions...)
 	a.expect("quick", "failed, with 1 of its own; aborted")
 	a.release("4", `{experiment: {templates: [{name: new, specRef: canary}], analyses: [{name: check, templateName: check}]}}`, "Degraded", subscriptions...)
