@@ -15,8 +15,7 @@ import (
 const (
 	// idleLife is how long a worker waits for another job before it gives its memory back.
 	idleLife = 3 * time.Second
-	// firstAllowance is enough for most sources. A job that outgrows its allowance starts again with twice as much,
-	// or with an eighth of a large budget, which spares it further starts.
+	// firstAllowance is enough for most sources. A job that outgrows its allowance starts again with twice as much.
 	firstAllowance = 96 << 20
 	// idleOwner holds the memory of the workers that have no job.
 	idleOwner = "idle render workers"
@@ -64,15 +63,16 @@ func (p *Pool) Run(ctx context.Context, job Job, ask Ask) ([][]byte, error) {
 		case !errors.Is(err, errOutOfMemory):
 			return objects, err
 		case allowance < p.limits.MemoryBytes:
-			allowance = min(max(2*allowance, p.limits.Budget.Size()/8), p.limits.MemoryBytes)
+			allowance = min(2*allowance, p.limits.MemoryBytes)
 		default:
 			return nil, fmt.Errorf("rendering took more than %d MiB of memory", allowance>>20)
 		}
 	}
 }
 
+// smallest is more under a large budget, which spares large jobs their further starts.
 func (p *Pool) smallest() int64 {
-	return min(firstAllowance, p.limits.MemoryBytes, p.limits.Budget.Size()/3)
+	return min(max(firstAllowance, p.limits.Budget.Size()/16), p.limits.MemoryBytes, p.limits.Budget.Size()/3)
 }
 
 func (p *Pool) attempt(ctx context.Context, job Job, answers *patientAsker, allowance int64) ([][]byte, error) {
