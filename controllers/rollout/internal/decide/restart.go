@@ -77,6 +77,12 @@ func (p *pass) restart() {
 	// Behind a Service of its own, a revision cannot spare its last pod either.
 	needsOne := unavailable < p.replicas && (!pooled || canary.StableService != "")
 
+	for _, s := range p.sets {
+		if pooled && budget < 0 && s.extraBefore > 0 && s.size() > 0 && s.available > s.size() {
+			s.extra = 1 // it stands in for a pod that is missing elsewhere
+		}
+	}
+
 	left := false
 	for _, s := range slices.Concat(slices.Compact([]*set{cmp.Or(p.stable, p.current), p.current}), p.old()) {
 		surges := s.size() > 0 && sum(p.sets, func(s *set) int32 { return s.extra }) == 0 &&
