@@ -62,14 +62,19 @@ func (r *reconciler) allReplicaSets(ctx context.Context, ro *v1alpha1.Rollout) (
 	if err != nil || !hasPast {
 		return sets, err
 	}
-	selector, err := metav1.LabelSelectorAsSelector(ro.Spec.Selector)
-	if err != nil || ro.Spec.Selector == nil {
-		selector = labels.Everything()
-	}
-	if err := r.replicaSets.Verify(ctx, ro, selector); err != nil {
+	if err := r.replicaSets.Verify(ctx, ro, revisionSelector(ro)); err != nil {
 		return nil, err
 	}
 	return r.replicaSets.Of(ro)
+}
+
+// revisionSelector matches everything if the Rollout is invalid, which leaves the ReplicaSets that were made under its name.
+func revisionSelector(ro *v1alpha1.Rollout) labels.Selector {
+	selector, err := metav1.LabelSelectorAsSelector(ro.Spec.Selector)
+	if err != nil || ro.Spec.Selector == nil {
+		return labels.Everything()
+	}
+	return selector
 }
 
 // adopt takes the ownerless revisions that the Rollout selects, and reports whether there were any.
@@ -77,10 +82,7 @@ func (r *reconciler) adopt(ctx context.Context, ro *v1alpha1.Rollout, sets []*ap
 	if len(sets) == 0 {
 		return false, nil
 	}
-	selector, err := metav1.LabelSelectorAsSelector(ro.Spec.Selector)
-	if err != nil || ro.Spec.Selector == nil {
-		selector = labels.Everything() // the Rollout is invalid, and these were made under its name
-	}
+	selector := revisionSelector(ro)
 	for _, rs := range sets {
 		if metav1.GetControllerOf(rs) != nil || rs.DeletionTimestamp != nil || !selector.Matches(labels.Set(rs.Labels)) ||
 			rs.Labels[v1alpha1.LabelPodTemplateHash] == "" || rs.Annotations[v1alpha1.AnnotationExperimentName] != "" {
