@@ -51,7 +51,7 @@ func (f *freshness) demand(app *v1alpha1.Application, s *settings.Settings, now 
 	f.request, f.edited = request, edited
 	if period := pollPeriod(app, s); f.polledAt.IsZero() || (period > 0 && now.Sub(f.polledAt) >= period) {
 		f.polledAt, d.fresh = now, true
-		f.notBefore(app.CreationTimestamp.Time)
+		f.notBefore(app.CreationTimestamp.Add(time.Second)) // It is rounded down to a second.
 		f.notBefore(now.Add(-s.Interval / 4))
 	}
 	if period := pollPeriod(app, s); period > 0 {

@@ -4,6 +4,8 @@ import (
 	"testing"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/gitops/settings"
 )
@@ -22,5 +24,14 @@ func TestAHardRefreshIsDueAtEachIntervalUntilItIsMade(t *testing.T) {
 		if c.made {
 			m.served(now)
 		}
+	}
+}
+
+// A user commits, and then creates the Application. Its creation time is stored without the fraction of the second.
+func TestANewApplicationTakesNoLookupFromBeforeItsCreation(t *testing.T) {
+	created := time.Now().Add(-time.Hour).Truncate(time.Second).Add(900 * time.Millisecond)
+	app := &v1alpha1.Application{ObjectMeta: metav1.ObjectMeta{CreationTimestamp: metav1.NewTime(created).Rfc3339Copy()}}
+	if d := (&memory{}).demand(app, &settings.Settings{Interval: 3 * time.Minute}, created.Add(time.Millisecond)); d.since.Before(created) {
+		t.Errorf("a lookup from %s before it will do", created.Sub(d.since))
 	}
 }
