@@ -49,10 +49,11 @@ func (l *locator) addFlags(fs *pflag.FlagSet) {
 type located struct {
 	name, namespace string
 	leases          coordinationv1.LeaseInterface
+	offset          *clockOffset
 }
 
 func (f located) status(ctx context.Context) (shard.Status, error) {
-	return shard.ReadStatus(ctx, f.leases, f.name)
+	return shard.ReadStatus(ctx, localLeases{f.leases, f.offset}, f.name)
 }
 
 // locateFor is for commands that name no object, where -n can only mean the fleet's namespace.
@@ -68,6 +69,8 @@ func (l *locator) locate(ctx context.Context) (located, error) {
 	if err != nil {
 		return located{}, err
 	}
+	offset := &clockOffset{}
+	config.Wrap(offset.measure)
 	api, err := coordinationv1.NewForConfig(config)
 	if err != nil {
 		return located{}, err
@@ -92,7 +95,7 @@ func (l *locator) locate(ctx context.Context) (located, error) {
 	case len(found) > 1:
 		return located{}, fmt.Errorf("there are fleets in the namespaces %s; choose one with --fleet-namespace", strings.Join(found, ", "))
 	}
-	return located{name, found[0], api.Leases(found[0])}, nil
+	return located{name, found[0], api.Leases(found[0]), offset}, nil
 }
 
 func namespacesOf(ctx context.Context, leases coordinationv1.LeaseInterface, fleet string) ([]string, error) {
