@@ -17,6 +17,9 @@ func TestBuiltInRulesGiveArgoCDsStatuses(t *testing.T) {
 }
 
 func TestArgoCDsScripts(t *testing.T) {
+	if scripts, _ := filepath.Glob(filepath.Join(customizations(t), "*/*/health.lua")); len(scripts) == 0 {
+		t.Skip("FLOTILLA_ARGOCD_HEALTH has Argo CD's cases, but not its scripts")
+	}
 	checkCases(t, customizations(t), NewRules(nil, customizations(t)))
 }
 
