@@ -31,7 +31,7 @@ func (r *reconciler) observe(ctx context.Context, stored *v1alpha1.Rollout, faul
 	} else if err != nil {
 		return o, unreadable{err}
 	}
-	if o.ReplicaSets, err = r.ownReplicaSets(ctx, ro); err != nil {
+	if o.ReplicaSets, err = r.ownReplicaSets(ctx, ro, now); err != nil {
 		return o, err
 	}
 	admit := func() (*corev1.PodTemplateSpec, error) { return r.admit(ctx, ro, o.Hashes.Label) }

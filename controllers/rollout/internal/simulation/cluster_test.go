@@ -22,8 +22,8 @@ import (
 
 const namespace = "shop"
 
-// cluster plays the API server, the garbage collector and the ReplicaSet controller. Its objects are replaced and never
-// edited, so that nothing needs copying.
+// cluster plays the API server, the garbage collector, the ReplicaSet controller and a Deployment's adoptions. Its objects
+// are replaced and never edited, so that nothing needs copying.
 type cluster struct {
 	controller
 	t       *testing.T
@@ -150,7 +150,22 @@ func (c *cluster) Create(object client.Object) {
 	object.SetUID(types.UID(strconv.Itoa(c.writes)))
 	object.SetGeneration(1)
 	object.SetCreationTimestamp(metav1.NewTime(c.state.Now))
+	if rs, ok := object.(*appsv1.ReplicaSet); ok {
+		c.offerToDeployment(rs)
+	}
 	c.store(object, false)
+}
+
+// offerToDeployment has the Deployment adopt an ownerless ReplicaSet, and empty it if it wants no pods itself.
+func (c *cluster) offerToDeployment(rs *appsv1.ReplicaSet) {
+	deployment, ok := c.state.Objects[rolloutmodel.Key{Kind: "Deployment", Name: rolloutmodel.Name}].(*appsv1.Deployment)
+	if !ok || len(rs.OwnerReferences) > 0 {
+		return
+	}
+	rs.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(deployment, appsv1.SchemeGroupVersion.WithKind("Deployment"))}
+	if *deployment.Spec.Replicas == 0 {
+		rs.Spec.Replicas = new(int32)
+	}
 }
 
 // Update takes each update of a Rollout or a Deployment for a change of its spec.

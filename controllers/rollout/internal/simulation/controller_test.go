@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -112,14 +113,31 @@ func (c *cluster) resolve() {
 	c.resolved, c.resolvedFor = o, c.inputs()
 }
 
+// adopt returns the ReplicaSets that the Rollout controls, once it has taken those that it may.
+func (c *cluster) adopt() (own []*appsv1.ReplicaSet) {
+	ro := c.state.Rollout
+	for _, rs := range c.state.ReplicaSets {
+		if revision.Adoptable(ro, rs) {
+			rs = new(*rs)
+			rs.OwnerReferences = revision.Child(ro, rs.Name, nil).OwnerReferences
+			c.store(rs, false)
+		}
+		if metav1.IsControlledBy(rs, ro) {
+			own = append(own, rs)
+		}
+	}
+	return own
+}
+
 func (c *cluster) gather() decide.Observed {
+	sets := c.adopt()
 	if c.resolvedFor != c.inputs() {
 		c.resolve()
 	}
 	s, o := &c.state, c.resolved
 	o.Rollout = new(*s.Rollout)
 	o.Rollout.Spec = c.resolved.Rollout.Spec
-	o.ReplicaSets, o.Runs, o.Experiments = s.ReplicaSets, s.Runs, s.Experiments
+	o.ReplicaSets, o.Runs, o.Experiments = sets, s.Runs, s.Experiments
 	var err error
 	o.Current, err = revision.Search{
 		Rollout: o.Rollout, Hashes: o.Hashes,
