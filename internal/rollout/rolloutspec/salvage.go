@@ -19,11 +19,10 @@ import (
 const AnnotationLastValidStrategy = "flotilla.dev/last-valid-strategy"
 
 // Salvage is Resolve for a Rollout with a Fault, whose ReplicaSets still need looking after. It gives ro the selector
-// and the strategy that those run under, and leaves out whatever object cannot be used.
-func (r Resolver) Salvage(ctx context.Context, ro *v1alpha1.Rollout, sets []*appsv1.ReplicaSet) (found Resolved, err error) {
-	if found.Workload, err = r.workload(ctx, ro); err != nil && !errors.As(err, &Fault{}) {
-		return found, err
-	}
+// and the strategy that those run under, and leaves out whatever object cannot be used. It fails on a Service that cannot be
+// read, which may be sending traffic to any of them.
+func (r Resolver) Salvage(ctx context.Context, ro *v1alpha1.Rollout, sets []*appsv1.ReplicaSet) (found Resolved, _ error) {
+	found.Workload, _ = r.workload(ctx, ro) // the revisions that run need nothing of one that is missing or cannot be read
 	if len(sets) > 0 {
 		ro.Spec.Selector = sets[0].Spec.Selector.DeepCopy()
 		delete(ro.Spec.Selector.MatchLabels, v1alpha1.LabelPodTemplateHash)
