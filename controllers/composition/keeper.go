@@ -13,6 +13,7 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/composition/internal/resource"
 	"github.com/flotilla-dev/flotilla/internal/apply"
 	"github.com/flotilla-dev/flotilla/internal/status"
+	"github.com/flotilla-dev/flotilla/internal/synthesis"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -50,6 +51,9 @@ func (k *keeper) reconcile(ctx context.Context, comp *enov1.Composition) (time.D
 	teardown := tearingDown(comp)
 	if len(inForce) == 0 || len(missing) > 0 && !teardown {
 		return 0, nil // groups cannot be ordered from part of an output; a new synthesis is on its way
+	}
+	if !teardown && synthesis.CheckWriteSwitches(comp.Annotations) != nil {
+		return 0, nil // the Composition's status names the annotation, and an edit of it wakes this
 	}
 	stored := make([]*enov1.ResourceSlice, len(inForce))
 	for i, slice := range inForce {

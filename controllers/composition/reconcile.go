@@ -150,5 +150,5 @@ func (v *visit) report(ctx context.Context, stored *enov1.Composition, summary e
 	if err == nil && v.announce != nil {
 		v.announce()
 	}
-	return errors.Join(cause, client.IgnoreNotFound(err))
+	return errors.Join(cause, v.ignoreGone(ctx, v.Composition, err))
 }

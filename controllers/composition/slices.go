@@ -122,8 +122,13 @@ func (r *reconciler) finalizeSlice(ctx context.Context, slice *metav1.PartialObj
 	if owner := metav1.GetControllerOfNoCopy(slice); owner != nil {
 		comp := metadataOf("Composition")
 		err := r.client.Get(ctx, client.ObjectKey{Namespace: slice.Namespace, Name: owner.Name}, comp)
-		if client.IgnoreNotFound(err) != nil || comp.UID == owner.UID {
+		if client.IgnoreNotFound(err) != nil {
 			return ownerRecheck, err
+		}
+		if comp.UID == owner.UID {
+			// In a missing namespace, the Composition may not even get the label by which it is served.
+			err := r.client.Patch(ctx, slice, client.MergeFrom(slice), client.DryRunAll)
+			return ownerRecheck, r.ignoreGone(ctx, slice, err)
 		}
 	}
 	return 0, r.unhold(ctx, slice)
@@ -135,5 +140,5 @@ func (r *reconciler) unhold(ctx context.Context, obj client.Object) error {
 	if !controllerutil.RemoveFinalizer(obj, enov1.FinalizerCleanup) {
 		return nil
 	}
-	return client.IgnoreNotFound(r.client.Patch(ctx, obj, optimistic.MergeFrom(stored)))
+	return r.ignoreGone(ctx, obj, r.client.Patch(ctx, obj, optimistic.MergeFrom(stored)))
 }

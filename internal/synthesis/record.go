@@ -26,7 +26,7 @@ func Unsupported(comp *enov1.Composition) string {
 	return ""
 }
 
-// CheckOutput says which of Eno's features keeps an object of a synthesizer's output from being applied.
+// CheckOutput says which of Eno's features, or which mistake, keeps an object of a synthesizer's output from being applied.
 func CheckOutput(obj *unstructured.Unstructured) error {
 	const overrides = enov1.Prefix + "overrides"
 	if obj.GroupVersionKind().GroupKind() == enov1.GroupVersion.WithKind("Patch").GroupKind() {
@@ -34,6 +34,16 @@ func CheckOutput(obj *unstructured.Unstructured) error {
 	}
 	if _, found, _ := unstructured.NestedFieldNoCopy(obj.Object, "metadata", "annotations", overrides); found {
 		return errors.New("the annotation " + overrides + " is not supported")
+	}
+	return CheckWriteSwitches(obj.GetAnnotations())
+}
+
+// CheckWriteSwitches refuses annotations that leave in doubt whether, or how, an object may be written.
+func CheckWriteSwitches(annotations map[string]string) error {
+	for _, name := range []string{"disable-reconciliation", "disable-updates", "replace"} {
+		if value := annotations[enov1.Prefix+name]; value != "" && value != "true" && value != "false" {
+			return fmt.Errorf(`the annotation %s%s must be "true" or "false", not %q`, enov1.Prefix, name, value)
+		}
 	}
 	return nil
 }

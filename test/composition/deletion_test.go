@@ -3,6 +3,7 @@ package composition
 import (
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -69,4 +70,37 @@ func TestASliceDoesNotOutliveItsComposition(t *testing.T) {
 	s.create(slice)
 	testbed.Must(t, client.IgnoreNotFound(bed.Client.Delete(t.Context(), slice)))
 	s.soon(s.absent(slice))
+}
+
+func TestAMalformedSwitchOnACompositionHoldsItsOutput(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, echoItems)
+	comp := s.composition("app", s.item("old", "1"))
+	s.create(comp)
+	s.await("app", enov1.StatusReady)
+	s.patch(comp, `{"metadata":{"annotations":{"eno.azure.io/disable-updates":"True"}}}`)
+	for _, value := range []string{"1", "2"} { // the second synthesis gives the first output time to be applied
+		s.setItems("app", s.item("new", value))
+		s.await("app", enov1.StatusReconciling, "disable-updates")
+	}
+	s.now(s.holds("old", "1"), s.absent(s.configMap("new")))
+	s.patch(comp, `{"metadata":{"annotations":null}}`)
+	s.soon(s.holds("new", "2"), s.absent(s.configMap("old")))
+}
+
+func TestADeletionEndsInANamespaceThatWasRemovedByForce(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, echoItems)
+	other, namespace := scene{T: t, ns: bed.Namespace(t)}, &corev1.Namespace{}
+	comp := s.composition("app", other.item("outside", "1"))
+	s.create(comp)
+	s.await("app", enov1.StatusReady)
+	testbed.Must(t, bed.Client.Get(t.Context(), client.ObjectKey{Name: s.ns}, namespace))
+	namespace.Spec.Finalizers = nil
+	testbed.Must(t, bed.Client.SubResource("finalize").Update(t.Context(), namespace))
+	s.delete(namespace)
+	testbed.Must(t, client.IgnoreNotFound(bed.Client.Delete(t.Context(), namespace)))
+	s.soon(s.absent(namespace))
+	testbed.Must(t, client.IgnoreNotFound(bed.Client.Delete(t.Context(), comp)))
+	s.soon(s.absent(other.configMap("outside")), s.absent(comp))
 }

@@ -32,10 +32,30 @@ func Entries(from []*enov1.ResourceSlice) []*Entry {
 		slice.Status.Resources = states
 		for i, m := range slice.Spec.Resources {
 			r, err := parse(m.Manifest)
+			if own, ok := r.Object.GetAnnotations()[ownSwitchAnnotation]; ok && m.Deleted && err == nil {
+				r.annotations["disable-reconciliation"] = own
+			}
 			entries = append(entries, &Entry{Resource: r, Tombstone: m.Deleted, State: &states[i], Fault: err, manifest: m.Manifest})
 		}
 	}
+	faultDuplicates(entries)
 	return entries
+}
+
+// faultDuplicates keeps wanted entries of one identity from overwriting each other. Eno stores them all.
+func faultDuplicates(entries []*Entry) {
+	manifests, differing := map[apply.Key]string{}, map[apply.Key]bool{}
+	for _, e := range entries {
+		if !e.Tombstone {
+			earlier, seen := manifests[e.Key]
+			manifests[e.Key], differing[e.Key] = e.manifest, differing[e.Key] || seen && !alike(earlier, e.manifest)
+		}
+	}
+	for _, e := range entries {
+		if differing[e.Key] {
+			e.Fault = cmp.Or(e.Fault, errDuplicate)
+		}
+	}
 }
 
 // WalkUp visits entries by ascending readiness group, and stops at a group that follows one that is not

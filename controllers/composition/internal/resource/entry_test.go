@@ -110,6 +110,7 @@ func TestReadiness(t *testing.T) {
 	for checks, want := range map[string]time.Time{ // zero: not ready
 		"self.kind.lowerAscii() == 'a'":                     now,
 		"compareResourceQuantities(self.size, '900Mi') > 0": now,
+		"composition.metadata.deletionTimestamp == null":    now,
 		"composition.metadata.name == ''":                   now,
 		"self.conditions.filter(c, c.type == 'Up')":         then,
 		"true; self.conditions.filter(c, c.type == 'Up')":   now,

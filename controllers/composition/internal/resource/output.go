@@ -100,12 +100,11 @@ func (o *Output) add(item json.RawMessage, checker *Checker) (apply.Key, error) 
 			return r.Key, err
 		}
 	}
-	// Of two items with one identity, the hash picks the same in whichever order they come.
 	if i, seen := o.index[r.Key]; !seen {
 		o.index[r.Key] = len(o.manifests)
 		o.manifests = append(o.manifests, manifest)
-	} else if hash(manifest) > hash(o.manifests[i]) {
-		o.manifests[i] = manifest
+	} else if !alike(manifest, o.manifests[i]) {
+		return r.Key, errDuplicate
 	}
 	return r.Key, nil
 }

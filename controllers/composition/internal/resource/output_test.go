@@ -67,6 +67,10 @@ func TestMalformedOutputIsNamed(t *testing.T) {
 		{list(item("A", "a", "readiness-group=first")), "readiness-group"},
 		{list(item("A", "a", "deletion-group=1.5")), "deletion-group"},
 		{list(item("A", "a", "fail-open=perhaps")), "fail-open"},
+		{list(item("A", "a", "disable-reconciliation=True")), "disable-reconciliation"},
+		{list(item("A", "a", "disable-updates=1")), "disable-updates"},
+		{list(item("A", "a", "replace=yes")), "replace"},
+		{list(item("A", "a", "note=1"), item("A", "a", "note=hunter2")), "items[1] (A.test.dev a): the output has it twice"},
 		{list(item("A", "a", "note="+strings.Repeat("x", maxManifest))), "limit of 1 MiB"},
 		{list(slices.Repeat([]string{"{}"}, maxItems+1)...), "limit of 10000"},
 	} {
@@ -79,10 +83,8 @@ func TestMalformedOutputIsNamed(t *testing.T) {
 
 func TestASettingThatCannotBeReadIsToldAndDeletesNothing(t *testing.T) {
 	for setting, want := range map[string]Settings{
-		"reconcile-interval=5":        {Interval: defaultInterval},
-		"deletion-strategy=orphaned":  {Orphan: true},
-		"replace=yes":                 {},
-		"disable-reconciliation=True": {Keep: true},
+		"reconcile-interval=5":       {Interval: defaultInterval},
+		"deletion-strategy=orphaned": {Orphan: true},
 	} {
 		name, _, _ := strings.Cut(setting, "=")
 		out, err := ReadOutput([]byte(list(item("A", "a", setting))), checker(t))
@@ -115,10 +117,41 @@ func TestAnErrorSurvivesAmongManyResults(t *testing.T) {
 	}
 }
 
-func TestFormAndOrderOfDuplicatesDoNotMatter(t *testing.T) {
-	a, b := item("A", "a", "note=1"), item("A", "a", "note=2")
-	want := sliced(t, nil, list(a, b))
-	saved := "\ufeff" + strings.ReplaceAll(list(b, a), ",", ",\r\n\t") + "\r\n"
+func TestWhatIsAmbiguousInAStoredSliceHasAFault(t *testing.T) {
+	slice := &enov1.ResourceSlice{}
+	for _, manifest := range []string{
+		item("A", "twice", "note=1"), item("A", "alike"), item("A", "twice", "note=1"), item("A", "twice", "note=2"), item("A", "alike"),
+		item("A", "switch", "disable-updates=True"),
+	} {
+		slice.Spec.Resources = append(slice.Spec.Resources, enov1.Manifest{Manifest: manifest})
+	}
+	for i, e := range Entries([]*enov1.ResourceSlice{slice}) {
+		if (e.Fault == nil) != (e.Key.Name == "alike") {
+			t.Errorf("entry %d, %s, has the fault %v", i, e.Key, e.Fault)
+		}
+	}
+}
+
+// Eno acts on every tombstone when it starts, whatever its state, unless reconciliation is disabled.
+func TestATombstoneOfWhatWasNeverAppliedIsDisabledForEnoAlone(t *testing.T) {
+	inForce := sliced(t, nil, list(item("A", "applied"), item("A", "unapplied"), item("A", "disabled", "disable-reconciliation=true")))
+	Entries(inForce)[0].State.Reconciled = true
+	for range 2 {
+		inForce = sliced(t, inForce, list())
+		for _, e := range Entries(inForce) {
+			settings, err := e.Settings(nil)
+			forEno := strings.Contains(e.manifest, `"eno.azure.io/disable-reconciliation":"true"`)
+			if err != nil || forEno != (e.Key.Name != "applied") || settings.Disabled != (e.Key.Name == "disabled") {
+				t.Errorf("%s has the settings %+v, %v", e.manifest, settings, err)
+			}
+		}
+	}
+}
+
+func TestFormAndEqualDuplicatesDoNotMatter(t *testing.T) {
+	a, b := item("A", "a", "x=1", "y=2"), item("A", "a", "y=2", "x=1")
+	want := sliced(t, nil, list(a))
+	saved := "\ufeff" + strings.ReplaceAll(list(a, b), ",", ",\r\n\t") + "\r\n"
 	if diff := cmp.Diff(want, sliced(t, nil, saved)); diff != "" || len(Entries(want)) != 1 {
 		t.Errorf("%d entries\n%s", len(Entries(want)), diff)
 	}
@@ -146,7 +179,7 @@ func TestNothingLeavesTheInventoryUndeleted(t *testing.T) {
 				wanted[name] = false
 			}
 			var items []string
-			for _, name := range rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "c", "d"}), 0, 5).Draw(t, "names") {
+			for _, name := range rapid.SliceOfDistinct(rapid.SampledFrom([]string{"a", "b", "c", "d"}), rapid.ID).Draw(t, "names") {
 				items = append(items, strings.Replace(item("A", name), "/v1", rapid.SampledFrom([]string{"/v1", "/v2"}).Draw(t, "version"), 1))
 				wanted[name] = true
 			}

@@ -77,7 +77,8 @@ func (c *Checker) Ready(ctx context.Context, checks []string, live *unstructured
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
-	blank := map[string]any{"name": "", "namespace": "", "labels": map[string]string{}, "annotations": map[string]string{}}
+	// Eno gives a readiness check an empty Composition, and one that passes there must pass here.
+	blank := map[string]any{"name": "", "namespace": "", "labels": map[string]string{}, "annotations": map[string]string{}, "deletionTimestamp": nil}
 	variables := map[string]any{"self": live.Object, "composition": map[string]any{"metadata": blank}}
 	for _, check := range checks {
 		program, err := c.compile(check)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,6 +23,8 @@ import (
 
 // Kinds that others build on come first and go last, unless their annotations say otherwise.
 const foundationGroup = -100
+
+var errDuplicate = errors.New("the output has it twice, with different contents")
 
 // Resource is one object of an output.
 type Resource struct {
@@ -57,6 +60,12 @@ func parse(manifest string) (Resource, error) {
 	}
 	delete(r.Object.Object, "status")
 	return r, cmp.Or(unsupported, r.readAnnotations())
+}
+
+// alike compares two manifests, whatever the order of their keys.
+func alike(a, b string) bool {
+	var left, right map[string]any
+	return json.Unmarshal([]byte(a), &left) == nil && json.Unmarshal([]byte(b), &right) == nil && reflect.DeepEqual(left, right)
 }
 
 func (r *Resource) identify() error {

@@ -32,8 +32,8 @@ type Settings struct {
 	Foreground bool
 }
 
-// Settings combines the resource's annotations with those of its Composition. As under Eno, a value that cannot be
-// read stops nothing: the error tells of it, and the settings are those that delete the least.
+// Settings combines the resource's annotations with those of its Composition. The error tells of a value that
+// cannot be read, and the settings are then those that delete the least.
 func (r *Resource) Settings(composition map[string]string) (Settings, error) {
 	var (
 		s          Settings

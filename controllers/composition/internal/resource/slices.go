@@ -18,6 +18,9 @@ const (
 
 	// unappliedAnnotation marks the tombstone of an entry that was not on record as applied.
 	unappliedAnnotation = "flotilla.dev/unapplied"
+	// Eno would delete whatever has such a tombstone's name, so the tombstone also disables reconciliation.
+	// ownSwitchAnnotation keeps the value that the entry itself had, which is the one that counts here.
+	ownSwitchAnnotation = "flotilla.dev/disable-reconciliation"
 )
 
 // Slices packs the output into slices, with a tombstone for all that the slices in force may have applied
@@ -54,6 +57,8 @@ func (e *Entry) epitaph() string {
 		return e.manifest
 	}
 	apply.Annotate(&obj, unappliedAnnotation, "true")
+	apply.Annotate(&obj, ownSwitchAnnotation, e.annotations["disable-reconciliation"])
+	apply.Annotate(&obj, enov1.Prefix+"disable-reconciliation", "true")
 	text, _ := json.Marshal(obj.Object) // it came from JSON
 	return string(text)
 }

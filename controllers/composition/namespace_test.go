@@ -1,0 +1,67 @@
+package composition
+
+import (
+	"context"
+	"slices"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
+)
+
+// lacking is a cluster that answers every patch by naming a resource that it has not found.
+type lacking struct {
+	client.Client
+
+	resource string
+	writes   []string
+}
+
+func (*lacking) Get(_ context.Context, _ client.ObjectKey, obj client.Object, _ ...client.GetOption) error {
+	obj.SetUID("owner")
+	return nil
+}
+
+func (c *lacking) Patch(context.Context, client.Object, client.Patch, ...client.PatchOption) error {
+	return apierrors.NewNotFound(corev1.Resource(c.resource), "shop")
+}
+
+func (c *lacking) Create(_ context.Context, obj client.Object, _ ...client.CreateOption) error {
+	c.writes = append(c.writes, "create "+obj.GetName())
+	return nil
+}
+
+func (c *lacking) Delete(_ context.Context, obj client.Object, _ ...client.DeleteOption) error {
+	c.writes = append(c.writes, "delete "+obj.GetName())
+	return nil
+}
+
+func TestAMissingNamespaceIsDeletedAgainForWhatItStillHolds(t *testing.T) {
+	for _, tc := range []struct {
+		missing, owner string
+		deleted, want  bool
+	}{
+		{missing: "namespaces", owner: "owner", deleted: true, want: true},
+		{missing: "namespaces", owner: "gone", deleted: true, want: true},
+		{missing: "namespaces", owner: "gone"},
+		{missing: "resourceslices", owner: "gone", deleted: true},
+	} {
+		slice, owner := metadataOf("ResourceSlice"), metadataOf("Composition")
+		owner.UID = types.UID(tc.owner)
+		slice.Namespace, slice.Finalizers = "shop", []string{enov1.FinalizerCleanup}
+		slice.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(owner, owner.GroupVersionKind())}
+		if tc.deleted {
+			slice.DeletionTimestamp = new(metav1.Now())
+		}
+		cluster := &lacking{resource: tc.missing}
+		_, err := (&reconciler{client: cluster}).finalizeSlice(t.Context(), slice)
+		if slices.Equal(cluster.writes, []string{"create shop", "delete shop"}) != tc.want || (err != nil) != tc.want {
+			t.Errorf("%+v: wrote %q, with the error %v", tc, cluster.writes, err)
+		}
+	}
+}
