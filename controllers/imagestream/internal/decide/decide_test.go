@@ -206,6 +206,27 @@ func TestARestoredStreamKeepsItsImages(t *testing.T) {
 	}
 }
 
+func TestARestoreMovesNoTagThatDidNotFitTheNote(t *testing.T) {
+	var many []string
+	for i := range 20 {
+		many = append(many, docker(fmt.Sprintf("%dx", i), "r/app:big", ""))
+	}
+	w := newWorld("{dockerImageRepository: r/app, " + tags(many...) + "}")
+	w.Stream.Annotations, w.registry["r/app:big"] = map[string]string{}, strings.Repeat("x", maxNote/10)
+	for range 2 {
+		w.Stream.Annotations[imagetag.AnnotationImages] = w.settle().Images
+		w.Stream.Status = isv1.ImageStreamStatus{}
+		w.registry["r/app:big"], w.registry["r/app:2"] = "pushed", "pushed"
+		if w.settle(); strings.Contains(w.tags(), "pushed") || !strings.Contains(w.tags(), "RepositoryListed") || !strings.Contains(w.tags(), "9x=!NotRestored") {
+			t.Fatalf("got %q", strings.ReplaceAll(w.tags(), "xx", ""))
+		}
+	}
+	w.Stream.Annotations[isv1.AnnotationImport] = `{"9x": "now"}`
+	if w.settle(); w.Stream.Status.Image("9x") != "pushed" {
+		t.Error("a request imports nothing")
+	}
+}
+
 func TestOnlyARequestImportsAgain(t *testing.T) {
 	w := newWorld(tags(docker("a", "r/app:1", "generation: 2")))
 	for i, step := range []struct {
