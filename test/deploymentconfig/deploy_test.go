@@ -136,6 +136,7 @@ func TestRaisingLatestVersionAsksForARollout(t *testing.T) {
 	p.expect("web", "1 web:1 Complete 2")
 	p.patch(&dcv1.DeploymentConfig{}, "web", "status: {latestVersion: 2}")
 	p.expect("web", "1 web:1 Complete 0", "2 web:1 Complete 2")
+	p.contains(p.dc("web").Annotations[dcv1.AnnotationDeploy], "@1")
 }
 
 func TestCustomDeployer(t *testing.T) {

@@ -18,7 +18,8 @@ spec:
       jsonPatch:
         expression: >-
           (has(object.metadata.annotations) ? [] : [JSONPatch{op: "add", path: "/metadata/annotations", value: {}}]) +
-          [JSONPatch{op: "add", path: "/metadata/annotations/flotilla.dev~1deploy", value: "oc-" + oldObject.metadata.resourceVersion}]
+          [JSONPatch{op: "add", path: "/metadata/annotations/flotilla.dev~1deploy", value:
+          "oc-" + oldObject.metadata.resourceVersion + "@" + string(oldObject.?status.?latestVersion.orValue(0))}]
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingAdmissionPolicyBinding

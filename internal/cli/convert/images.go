@@ -93,9 +93,12 @@ func (c *converter) keepImages(dc exportedConfig) {
 	progress := dc.Status.Condition(openshift.DeploymentProgressing)
 	if rc := c.export.complete[types.NamespacedName{Namespace: dc.Namespace, Name: dc.Name}]; rc != nil {
 		c.goBackTo(dc, rc)
+		c.skipHooks(dc)
 	} else if dc.Spec.Paused || progress != nil && progress.Reason != string(openshift.NewReplicationControllerAvailableReason) {
 		c.unsure++
 		c.check(dc.object, "it is paused or its latest rollout is not complete, so its template may not be what it runs: export its ReplicationControllers too")
+	} else {
+		c.skipHooks(dc)
 	}
 	manual := len(dc.Spec.Triggers) == 0
 	for _, trigger := range dcspec.ImageTriggers(dc.DeploymentConfig) {
@@ -107,7 +110,15 @@ func (c *converter) keepImages(dc exportedConfig) {
 	case dc.Spec.Paused:
 		c.check(dc.object, "it is paused, and gets no pods until you resume it")
 	case manual: // no trigger would start it, and `flotilla dc latest` would take its tags' newest images
-		annotate(dc.object, dcv1.AnnotationDeploy, dcv1.UndoPrefix+"moved")
+		annotate(dc.object, dcv1.AnnotationDeploy, dcversion.MovedRequest)
+	}
+}
+
+// skipHooks notes that the hooks have run for the config's images. They may change a database that the old project still uses.
+func (c *converter) skipHooks(dc exportedConfig) {
+	if len(dcspec.Hooks(dc.Spec.Strategy)) > 0 {
+		annotate(dc.object, dcversion.AnnotationHooksRan, dcversion.ImageIDs(dc.DeploymentConfig))
+		c.check(dc.object, "its hooks have run for its images, and do not run again: if it starts with an empty database, run `flotilla dc latest`")
 	}
 }
 

@@ -34,9 +34,9 @@ func TestAMovedConfigRunsWhatItRanOrSaysSo(t *testing.T) {
 		want, note string
 	}{
 		"automatic":     {[]string{config(true, done), stream("r/web@new")}, "r/web@new automatic " + tag, ""},
-		"not automatic": {[]string{config(false, done)}, "r/web@new undo-moved", ""},
+		"not automatic": {[]string{config(false, done)}, "r/web@new undo-moved@0", ""},
 		"failed": {[]string{config(true, failed), version(6, "Complete", "r/web@old"), version(5, "Complete", "r/web@older"), version(7, "Failed", "r/web@new"), stream("r/web@new")},
-			"r/web@old undo-moved " + tag, "it runs version 6"},
+			"r/web@old undo-moved@0 " + tag, "it runs version 6"},
 		"failed, without its versions": {[]string{config(true, failed), stream("r/web@new")}, "refused", "export its ReplicationControllers"},
 		"its tag has moved":            {[]string{config(true, done), stream("r/web@newer")}, "refused", "will run r/web@newer"},
 		"built in OpenShift": {[]string{config(true, done), stream("image-registry.openshift-image-registry.svc:5000/shop/web@new")},
@@ -56,6 +56,25 @@ func TestAMovedConfigRunsWhatItRanOrSaysSo(t *testing.T) {
 		}
 		if strings.Join(got, " ") != test.want || !strings.Contains(stderr, test.note) || test.note == "" && stderr != "" {
 			t.Errorf("%s: got %q, %v, with the notes:\n%s", name, got, err, stderr)
+		}
+	}
+}
+
+func TestAMovedConfigSaysForWhichImagesItsHooksRan(t *testing.T) {
+	for status, want := range map[string]string{
+		`{latestVersion: 7, conditions: [{type: Progressing, reason: NewReplicationControllerAvailable}]}`: "init:1,sha256:1",
+		`{latestVersion: 7, conditions: [{type: Progressing, reason: ProgressDeadlineExceeded}]}`:          "",
+		`{}`: "",
+	} {
+		stdout, stderr, err := run(`[{apiVersion: apps.openshift.io/v1, kind: DeploymentConfig, metadata: {name: web, annotations: {flotilla.dev/hooks-ran: earlier}},
+  spec: {strategy: {rollingParams: {pre: {execNewPod: {command: [migrate]}}}},
+    template: {spec: {initContainers: [{name: init, image: "init:1"}], containers: [{name: web, image: "r/web@sha256:1"}]}}}, status: ` + status + `}]`)
+		if err != nil {
+			t.Fatal(err)
+		}
+		objects, _ := manifest.Parse([]byte(stdout))
+		if got := objects[0].GetAnnotations()["flotilla.dev/hooks-ran"]; got != want || strings.Contains(stderr, "hooks") != (want != "") {
+			t.Errorf("%s: got %q, with the notes:\n%s", status, got, stderr)
 		}
 	}
 }

@@ -34,7 +34,7 @@ func (r *request) addFlags(cmd *cobra.Command) *cobra.Command {
 
 // send returns the version that the controller started.
 func (r *request) send(ctx context.Context, t target) (version int64, err error) {
-	id := r.prefix + strings.ToLower(rand.Text()[:10])
+	var id string
 	err = t.with(ctx, func(dc *dcv1.DeploymentConfig) error {
 		switch {
 		case dc.Spec.Paused:
@@ -50,6 +50,7 @@ func (r *request) send(ctx context.Context, t target) (version int64, err error)
 				return err
 			}
 		}
+		id = dcversion.RequestID(r.prefix+strings.ToLower(rand.Text()[:10]), dc.Status.LatestVersion)
 		metav1.SetMetaDataAnnotation(&edited.ObjectMeta, dcv1.AnnotationDeploy, id)
 		return t.swap(ctx, dc, func() { *dc = *edited })
 	})

@@ -18,10 +18,10 @@ import (
 // retagDelay spaces the tries of a tagImages hook under the Retry policy.
 const retagDelay = 5 * time.Second
 
-// hook returns the step of the named hook, if the config has one.
+// hook returns the step of the named hook, if the config has one and it did not run before a move.
 func (r *rollout) hook(name string) []step {
 	hook := dcspec.Hooks(r.config.Spec.Strategy)[name]
-	if hook == nil {
+	if hook == nil || r.rc.Annotations[dcversion.AnnotationHooksRan] != "" {
 		return nil
 	}
 	return []step{{name, func() (done bool, err error) {

@@ -156,3 +156,17 @@ func blankImage(dc *dcv1.DeploymentConfig) string {
 func allContainers(dc *dcv1.DeploymentConfig) []corev1.Container {
 	return slices.Concat(dc.Spec.Template.Spec.InitContainers, dc.Spec.Template.Spec.Containers)
 }
+
+// movedImages returns the images that automatic triggers have given containers of any kind since the last version.
+func movedImages(dc, last *dcv1.DeploymentConfig) (images []string) {
+	earlier := allContainers(last)
+	for _, container := range allContainers(dc) {
+		triggered := slices.ContainsFunc(dcspec.ImageTriggers(dc), func(t *imageTrigger) bool {
+			return t.Automatic && slices.Contains(t.ContainerNames, container.Name)
+		})
+		if triggered && !slices.ContainsFunc(earlier, func(c corev1.Container) bool { return c.Name == container.Name && c.Image == container.Image }) {
+			images = append(images, container.Image)
+		}
+	}
+	return slices.Compact(images)
+}

@@ -235,3 +235,42 @@ func checkInvariants(w *world, desired int32) {
 		}
 	}
 }
+
+func TestRecreateNeverStartsBesideOldPods(t *testing.T) {
+	for left, want := range map[int32][]string{
+		0: {"1 web:1 Complete 0", "2 web:2 Running 1"}, // they ended while the fleet was down
+		1: {"1 web:1 Complete 2", "2 web:2 Failed 0"},
+	} {
+		w := newWorld(t, "{strategy: {type: Recreate}}")
+		w.run(5)
+		w.setImage("web:2")
+		w.run(1)
+		w.version(1).Status.Replicas = left
+		w.now = w.now.Add(time.Hour)
+		w.reconcile()
+		w.expect(want...)
+	}
+}
+
+func TestAMovedConfigRunsNoHookAgain(t *testing.T) {
+	for name, test := range map[string]struct {
+		ran, request string
+		hooks        int
+	}{
+		"triggered":          {ran: "sha256:1"},
+		"started by convert": {ran: "sha256:1", request: "undo-moved@0"},
+		"asked for":          {ran: "sha256:1", request: "x", hooks: 1},
+		"with another image": {ran: "sha256:0", hooks: 1},
+	} {
+		w := newWorld(t, "{strategy: {rollingParams: {pre: "+hook("Abort", "succeed")+"}}}")
+		w.setImage("web@sha256:1")
+		w.Config.Annotations = map[string]string{"flotilla.dev/hooks-ran": test.ran, "flotilla.dev/deploy": test.request}
+		w.run(6)
+		w.expect("1 web@sha256:1 Complete 2")
+		first := len(w.launches)
+		w.edit("{template: {metadata: {labels: {edited: once}}}}")
+		if w.run(6); first != test.hooks || len(w.launches) != first+1 {
+			t.Errorf("%s: ran %v", name, w.launches)
+		}
+	}
+}

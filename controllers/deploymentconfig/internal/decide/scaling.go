@@ -84,7 +84,7 @@ func (r *rollout) retireOthers() {
 	r.retire(r.desired, needed, wanted...)
 }
 
-// stop ends the old pods. Like OpenShift, it carries on when they outlast the timeout.
+// stop ends the old pods. If they outlast the timeout it fails, as two versions must never run together.
 func (r *rollout) stop() (bool, error) {
 	if len(r.versions) == 1 {
 		return true, nil
@@ -96,18 +96,19 @@ func (r *rollout) stop() (bool, error) {
 	switch {
 	case !r.recorded:
 		return false, nil
-	case r.reached(r.Since.Add(r.timeout())):
-		return true, nil
 	case r.old != nil && r.old.Status.ObservedGeneration < r.old.Generation: // it may yet create a pod
-		return false, nil
 	case r.OldPods == nil:
 		r.plan.Effect = FindOldPods{Except: r.rc.Name}
 		return false, nil
 	case *r.OldPods:
 		r.reached(r.now.Add(podPoll))
-		return false, nil
+	default:
+		return true, nil
 	}
-	return true, nil
+	if r.reached(r.Since.Add(r.timeout())) {
+		return false, fmt.Errorf("timed out after %s, as pods of earlier versions have not ended", r.timeout())
+	}
+	return false, nil
 }
 
 // first tries the new version with one pod.

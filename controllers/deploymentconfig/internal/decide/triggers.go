@@ -58,6 +58,8 @@ func (p *pass) serveRequest(id string, last *dcv1.DeploymentConfig) (refusal str
 		return p.invalid
 	case p.dc.Spec.Paused:
 		return "the config is paused"
+	case len(p.versions) > 0 && dcversion.Outdated(id, dcversion.Number(p.versions[0])):
+		return "the request is older than the history, so an old manifest has brought it back"
 	case apierrors.IsInvalid(p.CreateError):
 		return p.CreateError.Error()
 	}
@@ -122,7 +124,19 @@ func (p *pass) cause(last *dcv1.DeploymentConfig) *openshift.DeploymentDetails {
 	if onConfig && !equality.Semantic.DeepEqual(p.dc.Spec.Template, last.Spec.Template) {
 		return configChange
 	}
+	if images := movedImages(p.dc, last); len(images) > 0 && !p.atRest() {
+		return imageChange(images)
+	}
 	return nil
+}
+
+// atRest reports a spec that was dealt with and left nothing to do. Earlier releases started no version for some moves
+// of a tag, and an upgrade must not.
+func (p *pass) atRest() bool {
+	status := p.Config.Status
+	progress := status.Condition(openshift.DeploymentProgressing)
+	return status.ObservedGeneration == p.dc.Generation && status.Condition(dcv1.ConditionImagesResolved) == nil &&
+		progress != nil && progress.Reason != string(openshift.ReplicationControllerCreateErrorReason)
 }
 
 func (p *pass) create(number int64, cause *openshift.DeploymentDetails, request *dcv1.Request) {

@@ -17,6 +17,9 @@ func triggered(placeholder, tag string, automatic bool) string {
 
 func TestTriggers(t *testing.T) {
 	const first, retired = "1 a Complete 2", "1 a Complete 0"
+	const onInit = `{template: {spec: {initContainers: [{name: init}]}},
+		triggers: [{type: ImageChange, imageChangeParams: {automatic: true, containerNames: [init], from: {name: "web:v1"}}}]}`
+	second := []string{"1 web:1 Complete 0", "2 web:1 Complete 2"}
 	for name, test := range map[string]struct {
 		spec  string
 		steps []func(*world)
@@ -25,6 +28,16 @@ func TestTriggers(t *testing.T) {
 	}{
 		"a tag moves": {triggered(" ", "v1", true), []func(*world){func(w *world) { w.tag("v1", "c") }},
 			[]string{retired, "2 c Complete 2"}, "image change"},
+		"an init container's tag moves":          {onInit, []func(*world){func(w *world) { w.tag("v1", "c") }}, second, "image change"},
+		"to an image that another container has": {onInit, []func(*world){func(w *world) { w.tag("v1", "web:1") }}, second, "image change"},
+		"while no version can be created": {onInit, []func(*world){
+			func(w *world) { w.CreateError = errors.New("quota"); w.tag("v1", "c") }, func(w *world) { w.CreateError = nil },
+		}, second, "image change"},
+		"it moved before an upgrade": {onInit, []func(*world){func(w *world) {
+			w.tag("v1", "c")
+			w.carryOut(Decide(w.Observed, w.now).Effect)
+			w.Config.Status.ObservedGeneration = w.Config.Generation
+		}}, []string{"1 web:1 Complete 2"}, "config change"},
 		"the manifest is applied again": {triggered("dummy", "v1", true), []func(*world){func(w *world) { w.edit(triggered("dummy", "v1", true)) }},
 			[]string{first}, "config change"},
 		"and its tag has gone": {triggered("dummy", "v1", true), []func(*world){func(w *world) { clear(w.Images); w.edit(triggered("dummy", "v1", true)) }},
@@ -61,6 +74,11 @@ func TestTriggers(t *testing.T) {
 		"an old request is applied again": {`{triggers: []}`, []func(*world){
 			func(w *world) { w.request("x") }, func(w *world) { w.request("y") }, func(w *world) { w.request("x") },
 		}, []string{"1 web:1 Complete 0", "2 web:1 Complete 2"}, "manual change"},
+		"and its version has left the history": {`{triggers: [], revisionHistoryLimit: 0}`, []func(*world){
+			func(w *world) { w.request("x@0") }, func(w *world) { w.request("y@1") }, func(w *world) { w.request("x@0") },
+		}, []string{"2 web:1 Complete 2"}, "manual change"},
+		"a request was made while the status was behind": {`{revisionHistoryLimit: 0}`, []func(*world){func(w *world) { w.request("x@0") }},
+			[]string{"2 web:1 Complete 2"}, "manual change"},
 		"the status is lost": {`{}`, []func(*world){func(w *world) { w.request("x") }, func(w *world) { w.Config.Status = dcv1.DeploymentConfigStatus{} }},
 			[]string{"1 web:1 Complete 0", "2 web:1 Complete 2"}, "manual change"},
 	} {

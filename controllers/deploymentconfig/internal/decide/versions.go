@@ -50,6 +50,9 @@ func newVersion(dc *dcv1.DeploymentConfig) *corev1.ReplicationController {
 	if value, ok := dc.Annotations[annotationExternal]; ok {
 		annotations[annotationExternal] = value
 	}
+	if dcversion.HooksRan(dc) {
+		annotations[dcversion.AnnotationHooksRan] = dc.Annotations[dcversion.AnnotationHooksRan]
+	}
 	return &corev1.ReplicationController{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace:       dc.Namespace,
