@@ -71,14 +71,22 @@ func apply(success, failure condition, result any) (v1alpha1.AnalysisPhase, erro
 // checkEvidence lets a success stand on NaN or on no data only if a condition provides for that. Otherwise it is an
 // accident: NaN is above no limit, and anything holds for all of an empty list.
 func (r *Request) checkEvidence(success, failure condition, result any) (v1alpha1.AnalysisPhase, error) {
-	// A web metric's status code is an answer too, and its empty list may be one of errors.
-	empty := isEmpty(result) && r.Metric.Provider.Web == nil
+	readsResult, testsNil := success.readsResult || failure.readsResult, success.testsNil || failure.testsNil
+	passes := func(m mode) bool {
+		success.mode, failure.mode = m, m
+		phase, _ := apply(success, failure, result)
+		success.mode, failure.mode = asWritten, asWritten
+		return phase == v1alpha1.AnalysisPhaseSuccessful
+	}
 	switch {
-	case success.text != "" && !success.readsResult && !failure.readsResult:
-	case hasNaN(result) && !success.testsNaN && !failure.testsNaN, empty && !success.readsResult && !failure.readsResult:
+	case !readsResult && (success.text != "" || r.Metric.Provider.Web != nil): // a status code is an answer too
+	case hasNaN(result) && !success.testsNaN && !failure.testsNaN, isEmpty(result) && !readsResult:
 		return v1alpha1.AnalysisPhaseInconclusive, nil
-	case empty && !success.testsAbsence && !failure.testsAbsence:
-		return "", fmt.Errorf("%w, and no condition tests for that with len(result), isNil or default", errNoData)
+	// An empty list is not nil, but must not slip past a condition that rejects nil.
+	case isEmpty(result) && !success.testsLength && !failure.testsLength && (!testsNil || !passes(withNil)):
+		return "", fmt.Errorf("%w, and no condition accepts that with len(result), isNil or default", errNoData)
+	case testsNil && !passes(asOriginal):
+		return "", errors.New("isNil and default are meant for the whole result; for a part of it, write == nil or ??")
 	}
 	return v1alpha1.AnalysisPhaseSuccessful, nil
 }
@@ -107,6 +115,9 @@ func hasNaN(result any) bool {
 }
 
 func isEmpty(result any) bool {
-	numbers, ok := result.([]float64)
-	return result == nil || ok && len(numbers) == 0
+	switch result.(type) {
+	case nil, []float64, []any:
+		return length(result) == 0
+	}
+	return false
 }

@@ -21,22 +21,34 @@ type expression struct {
 	err   error
 
 	// What the text shows its author to have thought of.
-	readsResult, testsAbsence, testsNaN bool
+	readsResult, testsLength, testsNil, testsNaN bool
+
+	mode mode
 
 	// programs are compiled for the type of the result, so that comparing a number with a string is an error and not false.
 	programs map[reflect.Type]*vm.Program
 	env      map[string]any
 }
 
+// A mode is a way to read an expression. A success that involves nil has to hold in more than one.
+type mode int
+
+const (
+	asWritten mode = iota
+	// asOriginal has isNil and default look at the whole result, whatever they are given, as in Argo Rollouts.
+	asOriginal
+	// withNil puts nil in the result's place, once the types have been checked.
+	withNil
+)
+
 func parseExpression(text string, m *meter) *expression {
 	e := &expression{text: text, meter: m, programs: map[reflect.Type]*vm.Program{}}
 	e.env = map[string]any{
 		"asInt": asInt, "asFloat": asFloat, "isNaN": math.IsNaN, "isInf": func(n float64) bool { return math.IsInf(n, 0) },
-		// As in Argo Rollouts, isNil and default look at the whole result, whatever they are given.
-		"isNil": func(any) bool { return e.env["result"] == nil },
-		"default": func(_, fallback any) any {
-			if result := e.env["result"]; result != nil {
-				return result
+		"isNil": func(value any) bool { return e.tested(value) == nil },
+		"default": func(value, fallback any) any {
+			if value = e.tested(value); value != nil {
+				return value
 			}
 			return fallback
 		},
@@ -49,18 +61,25 @@ func parseExpression(text string, m *meter) *expression {
 	return e
 }
 
+func (e *expression) tested(argument any) any {
+	if e.mode == asOriginal {
+		return e.env["result"]
+	}
+	return argument
+}
+
 // Visit notes what the expression tests for.
 func (e *expression) Visit(node *ast.Node) {
 	switch node := (*node).(type) {
 	case *ast.IdentifierNode:
 		e.readsResult = e.readsResult || node.Value == "result" || node.Value == "$env"
-		e.testsAbsence = e.testsAbsence || node.Value == "isNil" || node.Value == "default"
+		e.testsNil = e.testsNil || node.Value == "isNil" || node.Value == "default"
 		e.testsNaN = e.testsNaN || node.Value == "isNaN"
 	case *ast.BuiltinNode:
-		e.testsAbsence = e.testsAbsence || node.Name == "len" && len(node.Arguments) == 1 && isResult(node.Arguments[0])
+		e.testsLength = e.testsLength || node.Name == "len" && len(node.Arguments) == 1 && isResult(node.Arguments[0])
 	case *ast.BinaryNode:
-		compared := isResult(node.Left) && isNothing(node.Right) || isNothing(node.Left) && isResult(node.Right)
-		e.testsAbsence = e.testsAbsence || compared || node.Operator == "??"
+		e.testsLength = e.testsLength || comparesResult(node, isEmptyList)
+		e.testsNil = e.testsNil || comparesResult(node, isNil) || node.Operator == "??"
 		// The library compiles a constant pattern while it checks types, so the meter must see that first.
 		if pattern, ok := node.Right.(*ast.StringNode); ok && node.Operator == "matches" && e.err == nil {
 			_, e.err = e.meter.pattern(pattern.Value)
@@ -73,10 +92,18 @@ func isResult(node ast.Node) bool {
 	return ok && name.Value == "result"
 }
 
-func isNothing(node ast.Node) bool {
-	_, null := node.(*ast.NilNode)
+func comparesResult(node *ast.BinaryNode, with func(ast.Node) bool) bool {
+	return isResult(node.Left) && with(node.Right) || with(node.Left) && isResult(node.Right)
+}
+
+func isNil(node ast.Node) bool {
+	_, ok := node.(*ast.NilNode)
+	return ok
+}
+
+func isEmptyList(node ast.Node) bool {
 	list, ok := node.(*ast.ArrayNode)
-	return null || ok && len(list.Nodes) == 0
+	return ok && len(list.Nodes) == 0
 }
 
 func evaluate[T any](e *expression, result any) (value T, _ error) {
@@ -108,6 +135,9 @@ func (e *expression) run(result any) (_ any, err error) {
 	}
 	if err := e.meter.restart(); err != nil {
 		return nil, err
+	}
+	if e.mode == withNil {
+		e.env["result"] = nil
 	}
 	return expr.Run(e.programs[kind], e.env)
 }

@@ -69,6 +69,8 @@ func (m *Measurer) Take(ctx context.Context, req *Request) (measurement v1alpha1
 	}
 	if measurement.Phase, measurement.Message, err = req.judge(ctx, got.results...); err != nil {
 		measurement = req.Failure(err)
+	} else if got.partial != nil && measurement.Phase == v1alpha1.AnalysisPhaseSuccessful {
+		measurement = req.Failure(fmt.Errorf("the answer is partial: %w", got.partial))
 	}
 	measurement.Value, measurement.Metadata = req.shownText(got.value), got.metadata
 	for key, text := range got.metadata {

@@ -118,6 +118,19 @@ func TestConditions(t *testing.T) {
 		{"asInt(result) == 7 && asFloat(result) == 7.0 && asInt(2.9) == 2", "", "7", "Successful"},
 		{"default(result, 0) < 1 && isNil(result)", "", nil, "Successful"},
 		{"default(result, 0) < 1", "", 2.0, "Failed"},
+		{"!isNil(result.n)", "", rows[0], "Successful"},
+		{"!isNil(result.missing)", "", rows[0], "Failed"},
+		{"", "isNil(result.missing)", rows[0], "Failed"},
+		{"", `!isNil(result.missing) && result.missing == "fatal"`, rows[0], "Successful"},
+		{"default(result.n, 0) != 1", "", rows[0], "Failed"},
+		{"default(result.missing, 0) < 1", "", rows[0], "write == nil or ??"},
+		{"isNil(result.missing) || result.missing < 1", "", rows[0], "write == nil or ??"},
+		{"result.missing == nil && (result.missing ?? 0) < 1", "", rows[0], "Successful"},
+		{"!isNil(result) && all(result, # < 1)", "", []float64{}, "returned no data"},
+		{"result != nil && all(result, # < 1)", "", []float64{}, "returned no data"},
+		{"all(result, (# ?? 0) < 1)", "", []float64{}, "returned no data"},
+		{"isNil(result) || all(result, # < 1)", "", []float64{}, "Successful"},
+		{"result == nil || all(result, .ok)", "", []any{}, "Successful"},
 		{"all(result, .n > 0) && sum(map(result, .n)) == 4 && count(result, .n > 2) == 1", "", rows, "Successful"},
 		{"let worst = max(result); worst < 3 && len(filter(result, # > 1)) == 1 && mean(result) == 1.5", "", []float64{1, 2}, "Successful"},
 		{"result[0] > 0", "", []float64{}, "returned no data"},
@@ -133,8 +146,8 @@ func TestConditions(t *testing.T) {
 		{"", "len(result) > 0", []float64{}, "Successful"},
 		{"(result ?? 0) < 1", "", nil, "Successful"},
 		{"mean(result.ms) < 1", "", map[string]any{"ms": []any{}}, "mean has no samples"},
-		{"sum(map(result, .ms)) < 1", "", []any{}, "sum has no samples"},
-		{"sum(result, .ms) < 1", "", []any{}, "sum has no samples"},
+		{"sum(map(result.rows, .ms)) < 1", "", map[string]any{"rows": []any{}}, "sum has no samples"},
+		{"sum(result.rows, .ms) < 1", "", map[string]any{"rows": []any{}}, "sum has no samples"},
 		{"mean(filter(result, # > 5)) < 1", "", []float64{1}, "mean has no samples"},
 		{"sum(map(filter(result, # > 5), # * 2)) == 0", "", []float64{1}, "Successful"},
 		{"max(result) < 1", "", []float64{0, math.NaN()}, "Inconclusive"},
@@ -163,7 +176,7 @@ func TestWeb(t *testing.T) {
 		body, _ := io.ReadAll(r.Body)
 		switch r.URL.Path {
 		case "/json":
-			fmt.Fprint(w, `{"data": {"ok": true, "rates": [0.5, 1]}, "none": null}`)
+			fmt.Fprint(w, `{"data": {"ok": true, "rates": [0.5, 1]}, "none": null, "empty": []}`)
 		case "/echo":
 			fmt.Fprintf(w, "%s %s %s", r.Method, r.Header.Get("Content-Type"), body)
 		case "/token":
@@ -189,6 +202,11 @@ func TestWeb(t *testing.T) {
 		{`result != "bad"`, `/json", jsonPath: "$.data.ok"`, "Error  jsonPath: it needs a path in braces"},
 		{`isNil(result)`, `/json", jsonPath: "{$.none}"`, "Successful null"},
 		{``, `/json", jsonPath: "{$.none}"`, "Successful null"},
+		{`result != "bad"`, `/json", jsonPath: "{$.none}"`, "Error null the provider returned no data"},
+		{`all(result, .ok)`, `/json", jsonPath: "{$.empty}"`, "Error [] the provider returned no data"},
+		{`len(result) == 0`, `/json", jsonPath: "{$.empty}"`, "Successful []"},
+		{`result == []`, `/json", jsonPath: "{$.empty}"`, "Successful []"},
+		{``, `/json", jsonPath: "{$.empty}"`, "Successful []"},
 		{``, `/json", jsonPath: "{$.missing}"`, "Error  jsonPath: missing is not found"},
 		{``, `/echo", jsonPath: "{$.data}"`, "Error  jsonPath needs an answer in JSON"},
 		{`result endsWith "hi"`, `/echo", method: PUT, body: hi`, "Successful PUT  hi"},
@@ -202,6 +220,21 @@ func TestWeb(t *testing.T) {
 		{``, `/missing"`, "Error  received non 2xx response code: 404"},
 	} {
 		check(t, nil, `successCondition: '`+c[0]+`', provider: {web: {url: "`+url+c[1]+`}}`, c[2])
+	}
+}
+
+func TestAPartialAnswerDoesNotPass(t *testing.T) {
+	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintf(w, `{"status": "success", %s, "data": {"resultType": "scalar", "result": [1, "0.5"]}}`, r.FormValue("query"))
+	})
+	for _, c := range [][3]string{
+		{`result < 1`, `"warnings": ["PromQL info: metric might not be a counter", "PromQL warning: bucket label is missing"]`, "Successful 0.5  map[warnings:"},
+		{`result < 1`, `"infos": ["a remark"], "isPartial": false`, "Successful"},
+		{`result < 1`, `"warnings": ["PromQL info: a remark", "receive series from store: EOF"]`, "Error 0.5 the answer is partial: receive series"},
+		{`result < 1`, `"isPartial": true`, "Error 0.5 the answer is partial"},
+		{`result > 1`, `"isPartial": true`, "Failed"},
+	} {
+		check(t, nil, `successCondition: '`+c[0]+`', provider: {prometheus: {address: "`+url+`", query: '`+c[1]+`'}}`, c[2])
 	}
 }
 

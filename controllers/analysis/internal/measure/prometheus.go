@@ -3,8 +3,11 @@ package measure
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,7 +33,8 @@ func (m *Measurer) prometheus(ctx context.Context, req *Request) (reading, error
 	if err != nil {
 		return reading{}, err
 	}
-	value, warnings, err := queryPrometheus(ctx, promv1.NewAPI(client), req)
+	server := &victoriaMetrics{Client: client}
+	value, warnings, err := queryPrometheus(ctx, promv1.NewAPI(server), req)
 	if err != nil {
 		return reading{}, err
 	}
@@ -38,7 +42,30 @@ func (m *Measurer) prometheus(ctx context.Context, req *Request) (reading, error
 	if len(warnings) > 0 {
 		got.metadata = map[string]string{"warnings": `"` + strings.Join(warnings, `", "`) + `"`}
 	}
+	if i := slices.IndexFunc(warnings, isFromStorage); i >= 0 {
+		got.partial = errors.New(warnings[i])
+	} else if server.partial {
+		got.partial = errors.New("the server has set isPartial")
+	}
 	return got, err
+}
+
+// isFromStorage tells a store's failure, which has no fixed wording, from the engine's remarks on a query.
+func isFromStorage(warning string) bool {
+	return !strings.Contains(warning, "PromQL info") && !strings.Contains(warning, "PromQL warning")
+}
+
+// victoriaMetrics reads the field in which that server marks a partial answer, and which the library drops.
+type victoriaMetrics struct {
+	api.Client
+	partial bool
+}
+
+func (v *victoriaMetrics) Do(ctx context.Context, request *http.Request) (*http.Response, []byte, error) {
+	response, body, err := v.Client.Do(ctx, request)
+	var answer struct{ IsPartial bool }
+	v.partial = json.Unmarshal(body, &answer) == nil && answer.IsPartial
+	return response, body, err
 }
 
 func queryPrometheus(ctx context.Context, server promv1.API, req *Request) (_ model.Value, _ promv1.Warnings, err error) {

@@ -12,6 +12,8 @@ type reading struct {
 	results  []any
 	value    string
 	metadata map[string]string
+	// partial says why the answer lacks some of its data, if it does. It can then fail, but not pass.
+	partial error
 }
 
 // listed shows results as a list, as far as a status has room for them.
