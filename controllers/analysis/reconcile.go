@@ -96,7 +96,7 @@ func (r *reconciler) begin(ctx context.Context, run *v1alpha1.AnalysisRun, task 
 		return fault
 	}
 	if fault == nil && task.Job != "" {
-		fault = r.createJob(ctx, run, decide.NewJob(run, task, req.Metric.Provider.Job))
+		fault = r.createJob(ctx, run, decide.NewJob(run, task, task.Metric.Spec.Provider.Job))
 		if !trial.Refused(fault) && !apierrors.IsAlreadyExists(fault) {
 			return fault
 		}

@@ -135,23 +135,26 @@ func TestSecretsStayHiddenAndInTheirNamespace(t *testing.T) {
 	l.apply("AnalysisRun", "path", spec(elsewhere+"/theirs"))
 	l.apply("AnalysisRun", "job", `args: [{name: token, valueFrom: {secretKeyRef: {name: mine, key: token}}}],
 		metrics: [{name: job, consecutiveErrorLimit: 0, `+job("succeed", `completionMode: "{{args.token}}"`)+`}]`)
+	l.apply("AnalysisRun", "command", `args: [{name: token, valueFrom: {secretKeyRef: {name: mine, key: token}}}],
+		metrics: [{name: job, `+strings.Replace(job("succeed"), "name: check", `name: check, args: ["--token={{args.token}}"]`, 1)+`}]`)
 	if value := l.run("own", "run Successful").Status.MetricResults[0].Measurements[0].Value; value != "***** Bearer *****" {
 		t.Errorf("the value is %q", value)
 	}
 	l.run("foreign", "run Error", `secrets "theirs" not found`)
 	l.run("path", "run Error", "is not the name of a Secret")
-	l.run("job", "run Error", `"*****"`)
+	l.run("job", "run Error: InvalidSpec", "key 'token' of Secret 'mine'")
+	l.run("command", "run Successful")
 
 	var runs v1alpha1.AnalysisRunList
 	l.list(&runs)
-	seen, err := json.Marshal(runs)
+	seen, err := json.Marshal([]any{runs, l.jobs()})
 	testbed.Must(t, err)
 	text := string(seen) + l.events()
 	for _, replica := range bed.Fleet.All() {
 		text += replica.Log()
 	}
 	if strings.Contains(text, "s3cr3t") {
-		t.Error("the Secret shows in a run, an Event or a log")
+		t.Error("the Secret shows in a run, a Job, an Event or a log")
 	}
 }
 

@@ -23,7 +23,8 @@ const (
 
 // Metric is a valid metric with its arguments and defaults filled in.
 type Metric struct {
-	// Spec has mask.Text in place of Secrets. Source is the metric as stored, to be expanded with their values.
+	// Spec has mask.Text in place of Secrets, but its Job refers to them. Source is the metric as stored, to be expanded
+	// with their values.
 	Spec, Source v1alpha1.Metric
 
 	Name   string
@@ -53,7 +54,10 @@ func Metrics(spec *v1alpha1.AnalysisRunSpec) ([]Metric, error) {
 	}
 	metrics := make([]Metric, len(spec.Metrics))
 	for i, source := range spec.Metrics {
-		if metrics[i], err = parseMetric(source, values, ArgumentRoom(spec)); err != nil {
+		if metrics[i], err = parseMetric(source, values, ArgumentRoom(spec)); err == nil && source.Provider.Job != nil {
+			metrics[i].Spec.Provider.Job, err = expandJob(source, spec)
+		}
+		if err != nil {
 			return nil, invalid("metrics[%d]: %w", i, err)
 		}
 	}
