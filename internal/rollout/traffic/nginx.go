@@ -112,7 +112,7 @@ func (n nginx) noteAnnotations(p plan, ingress *networkingv1.Ingress) error {
 	return added.close()
 }
 
-// releaseCanaryIngress takes the weight off one that may outlive its Rollout, as after a deletion that orphans it.
+// releaseCanaryIngress takes the weight and the header and cookie rules off one that may outlive its Rollout, as after a deletion that orphans it.
 func releaseCanaryIngress(ingress *networkingv1.Ingress, holder client.ObjectKey) error {
 	added := readLedger(ingress, holder)
 	if len(added.before) == 0 && canaryIngressOwner(ingress) != holder.Name {
@@ -121,6 +121,8 @@ func releaseCanaryIngress(ingress *networkingv1.Ingress, holder client.ObjectKey
 	for key := range ingress.Annotations {
 		if strings.HasSuffix(key, weightSuffix) {
 			ingress.Annotations[key] = "0"
+		} else if strings.Contains(key, "/canary-by-") && added.ours(annotationEntry(key)) {
+			delete(ingress.Annotations, key)
 		}
 	}
 	if canaryIngressOwner(ingress) == holder.Name {

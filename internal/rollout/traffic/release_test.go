@@ -235,11 +235,12 @@ func TestACanaryIngressKeepsNothing(t *testing.T) {
 		t.Errorf("it outlives its router: %v", err)
 	}
 
-	reroute(t, ro, viaNginx)
+	reroute(t, ro, `{nginx: {stableIngress: web, additionalIngressAnnotations: {canary: "true", canary-by-header: x-user, canary-by-header-value: qa},
+		canaryIngressAnnotations: {nginx.ingress.kubernetes.io/canary-by-cookie: beta}}}`)
 	w.serve(ro, Split{Weight: 20})
 	w.patch("Ingress", `[{"op": "remove", "path": "/metadata/ownerReferences"}]`, "a-web-canary")
 	must(t, w.ReleaseOrphan(t.Context(), Ref{ingressKind, inShop("a-web-canary")}, inShop("a")))
-	w.expect("Ingress", nginxWeight, "0", "a-web-canary")
+	w.expect("Ingress", ".metadata.annotations", "{nginx.ingress.kubernetes.io/canary:true,nginx.ingress.kubernetes.io/canary-weight:0}", "a-web-canary")
 }
 
 // Argo Rollouts leaves no ledger, and format 1 leaves no pairs in it.
