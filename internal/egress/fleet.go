@@ -5,9 +5,11 @@ import (
 	"net/http"
 )
 
-// header marks the requests that go where a user says, and a replica's refusal of them. No list of addresses could
+// Header marks the requests that go where a user says, and a replica's refusal of them. No list of addresses could
 // know every name, Service and proxy that leads to a replica.
-const header, refused = "Flotilla-Egress", "refused"
+const Header = "Flotilla-Egress"
+
+const refused = "refused"
 
 // ErrOwnPort is the refusal of a replica's port, whose metrics name the objects of all namespaces.
 var ErrOwnPort = errors.New("the fleet's own port is refused")
@@ -18,9 +20,9 @@ type Transport struct{ Next http.RoundTripper }
 // RoundTrip implements http.RoundTripper.
 func (t Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	request = request.Clone(request.Context())
-	request.Header.Set(header, "true")
+	request.Header.Set(Header, "true")
 	response, err := t.Next.RoundTrip(request)
-	if err == nil && response.Header.Get(header) == refused {
+	if err == nil && response.Header.Get(Header) == refused {
 		_ = response.Body.Close()
 		return nil, ErrOwnPort
 	}
@@ -30,8 +32,8 @@ func (t Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 // Guard refuses what comes through a Transport. It marks every answer, as a proxy may have dropped the request's mark.
 func Guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		w.Header().Set(header, refused)
-		if request.Header.Get(header) != "" {
+		w.Header().Set(Header, refused)
+		if request.Header.Get(Header) != "" {
 			http.Error(w, ErrOwnPort.Error(), http.StatusForbidden)
 			return
 		}

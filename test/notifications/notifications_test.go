@@ -40,7 +40,6 @@ metadata: {name: argo-rollouts-notification-configmap}
 data:
   service.webhook.quick: "url: URL/quick/$path"
   service.webhook.slow: "url: URL/slow/$path"
-  service.webhook.busy: "url: URL/busy/$path"
   service.webhook.pager: "url: URL/pager/$path"
   service.webhook.broken: "url: URL/broken/$path"
   subscriptions: "[{recipients: [quick], triggers: [on-rollout-completed], selector: watched}]"
@@ -54,7 +53,6 @@ data:
 `
 
 // A team has a fleet of its own with its configuration, a Rollout named web, and a receiver whose path /slow hangs until it is opened.
-// So does /busy, which then turns its first request away.
 type team struct {
 	t         *testing.T
 	ns, url   string
@@ -80,13 +78,10 @@ func newTeam(t *testing.T, flags ...string) *team {
 		}
 		a.mu.Lock()
 		a.delivered[service] = append(a.delivered[service], string(body))
-		first := len(a.delivered[service]) == 1
 		a.mu.Unlock()
 		switch service {
-		case "slow", "busy":
-			if <-opened; service == "busy" && first {
-				w.WriteHeader(http.StatusServiceUnavailable)
-			}
+		case "slow":
+			<-opened
 		case "metric":
 			fmt.Fprint(w, "ok")
 		case "broken":
@@ -153,6 +148,16 @@ func (a *team) expect(service, want string) {
 	testbed.Eventually(a.t, want, func() error { return a.received(service, want) })
 }
 
+func (a *team) noneWaitFor(service string) {
+	a.t.Helper()
+	testbed.Eventually(a.t, "no message waiting for "+service, func() error {
+		if outbox := a.rollout().Annotations["flotilla.dev/notifications"]; strings.Contains(outbox, `"`+service+`"`) {
+			return errors.New(outbox)
+		}
+		return nil
+	})
+}
+
 // events waits until the namespace's have a text, and returns them all.
 func (a *team) events(want string) (text string) {
 	a.t.Helper()
@@ -183,7 +188,7 @@ func (a *team) logs(pattern string) (text string) {
 	return text
 }
 
-func TestEachEventIsSentOnceThroughASlowReceiverAndAHandover(t *testing.T) {
+func TestOnlyAnUnansweredMessageIsRepeatedAfterACrash(t *testing.T) {
 	a := newTeam(t)
 	a.configure()
 	const steps = `{setWeight: 25}, {setWeight: 50}, {setWeight: 75}`
@@ -194,13 +199,15 @@ func TestEachEventIsSentOnceThroughASlowReceiverAndAHandover(t *testing.T) {
 	const quick = "completed web:1; second; step 1; step 2; step 3; completed web:2"
 	a.expect("quick", quick)
 	a.expect("slow", "step 1")
+	a.noneWaitFor("quick")
 
 	status, err := a.fleet.Status(t.Context())
 	testbed.Must(t, err)
 	a.fleet.Replica(testbed.OwnerOf(status, a.ns, "web")).Kill()
 	a.open()
-	const slow = "step 1; step 2; step 3; completed web:2"
+	const slow = "step 1; step 1; step 2; step 3; completed web:2"
 	a.expect("slow", slow)
+	a.noneWaitFor("slow")
 
 	since := time.Now()
 	_, err = a.fleet.Add()
@@ -213,19 +220,19 @@ func TestEachEventIsSentOnceThroughASlowReceiverAndAHandover(t *testing.T) {
 	}
 }
 
-func TestAReplicaThatIsStoppedFinishesItsSends(t *testing.T) {
+func TestTheNextOwnerSendsWhatAStoppedReplicaHadUnderWay(t *testing.T) {
 	a := newTeam(t)
 	a.configure()
-	a.release("1", "", "Healthy", "on-rollout-completed.busy")
-	a.expect("busy", "completed web:1")
+	a.release("1", "", "Healthy", "on-rollout-completed.slow")
+	a.expect("slow", "completed web:1")
 
 	status, err := a.fleet.Status(t.Context())
 	testbed.Must(t, err)
 	owner := a.fleet.Replica(testbed.OwnerOf(status, a.ns, "web"))
 	owner.Terminate()
-	a.open()
 	testbed.Must(t, owner.Wait(t.Context()))
-	testbed.Must(t, a.received("busy", "completed web:1; completed web:1"))
+	a.open()
+	a.expect("slow", "completed web:1; completed web:1")
 }
 
 func TestFailuresAreToldWithoutSecrets(t *testing.T) {
@@ -239,7 +246,7 @@ func TestFailuresAreToldWithoutSecrets(t *testing.T) {
 	a.events("is invalid")
 
 	a.configure()
-	a.logs(`"services": ?5, ?"secrets": ?1`)
+	a.logs(`"services": ?4, ?"secrets": ?1`)
 	bed.Apply(t, a.ns, `{apiVersion: argoproj.io/v1alpha1, kind: AnalysisTemplate, metadata: {name: check},
 		spec: {metrics: [{name: up, successCondition: "false", provider: {web: {url: "`+a.url+`/metric"}}}]}}`)
 	a.release("3", `{analysis: {templates: [{templateName: check}]}}`, "Degraded", subscriptions...)

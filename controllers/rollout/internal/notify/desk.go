@@ -47,19 +47,16 @@ func (d *desk) load(annotation string) []*message {
 		}
 	}
 	for _, ended := range d.ended {
-		switch {
-		case !ended.retry:
+		if !ended.retry {
 			queue = slices.DeleteFunc(queue, ended.same)
-		case !slices.ContainsFunc(queue, ended.same):
-			queue = slices.Insert(queue, 0, ended.message)
 		}
 	}
 	return queue
 }
 
 // next picks the first message that is due for each receiver that is free, and takes a turn of its service for it.
-// It returns what the outbox is to keep, and when to look again.
-func (d *desk) next(c configs, queue []*message, now time.Time) (ready, rest []*message, again time.Duration) {
+// It also returns when to look again.
+func (d *desk) next(c configs, queue []*message, now time.Time) (ready []*message, again time.Duration) {
 	busy := map[receiver]bool{}
 	for _, m := range queue {
 		to, through := m.receiver(), c.of(m)
@@ -68,16 +65,13 @@ func (d *desk) next(c configs, queue []*message, now time.Time) (ready, rest []*
 		case !alarm.Reached(&again, m.retryAt, now):
 			busy[to] = m.holdsUpOthers(now)
 		case through.takeTurn(m):
-			if ready, busy[to] = append(ready, m), true; !m.critical() && m.FailingSince.IsZero() {
-				continue
-			}
+			ready, busy[to] = append(ready, m), true
 		default:
 			busy[to] = true
 			alarm.Reached(&again, now.Add(time.Second), now) // nothing would tell of a free turn
 		}
-		rest = append(rest, m)
 	}
-	return ready, rest, again
+	return ready, again
 }
 
 // takeTurn always succeeds for a service that does not exist, as its messages fail at once.
@@ -100,18 +94,14 @@ func (c *config) endTurn(m *message) {
 func (d *desk) send(c *config, m *message, done func()) {
 	d.sending[m.receiver()] = true
 	start := time.Now()
-	var once sync.Once
 	finish := func(err error, retry bool) {
-		once.Do(func() {
-			d.mu.Lock()
-			d.outcomes = append(d.outcomes, outcome{m, err, time.Since(start), retry})
-			d.mu.Unlock()
-			done()
-		})
+		d.mu.Lock()
+		d.outcomes = append(d.outcomes, outcome{m, err, time.Since(start), retry})
+		d.mu.Unlock()
+		done()
 	}
 	go func() {
-		// Without an answer, the message may well have arrived.
-		defer time.AfterFunc(patience, func() { finish(fmt.Errorf("no answer within %s", patience), m.critical()) }).Stop()
+		timeout := time.AfterFunc(patience, func() { finish(fmt.Errorf("no answer within %s", patience), true) })
 		var retry bool
 		err := c.safely(func() error {
 			conditions := c.api.GetConfig().Triggers[m.Trigger]
@@ -123,7 +113,10 @@ func (d *desk) send(c *config, m *message, done func()) {
 			return err
 		})
 		c.endTurn(m)
-		finish(err, retry)
+		// A late success counts too, or a slow receiver would get the message again and again.
+		if timeout.Stop() || err == nil {
+			finish(err, retry)
+		}
 	}()
 }
 

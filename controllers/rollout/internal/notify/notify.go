@@ -1,8 +1,7 @@
 // Package notify sends a Rollout's notifications through argoproj/notifications-engine, as Argo Rollouts' ConfigMap and
 // the Rollout's annotations ask.
 //
-// Sends run in the background. A message that has to wait, or has failed, is kept in an annotation, where a new owner
-// finds it. A routine one is taken out before its first try, and any other after it has arrived.
+// Sends run in the background. A message is kept in an annotation until it has arrived, so a new owner finds it.
 package notify
 
 import (
@@ -11,20 +10,14 @@ import (
 	"errors"
 	"math/rand/v2"
 	"sync"
-	"sync/atomic"
 	"time"
 
-	"go.uber.org/zap"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/events"
 	"github.com/flotilla-dev/flotilla/shard"
 )
-
-// farewell is how long a replica's exit waits for its sends. A pod has 30 s.
-const farewell = 10 * time.Second
 
 // Reconcile is that of the Rollout controller. It must leave the Rollout as the API server has it.
 type Reconcile = func(context.Context, *v1alpha1.Rollout) (time.Duration, error)
@@ -40,8 +33,6 @@ type Notifier struct {
 	teams      *teams
 	metrics    *metrics
 	unreadable sync.Once
-	// underWay counts the sends of all Rollouts.
-	underWay atomic.Int64
 
 	mu    sync.Mutex
 	desks map[client.ObjectKey]*desk
@@ -63,21 +54,11 @@ func New(fleet *shard.Fleet, opts Options) (*Notifier, error) {
 		teams: &teams{reader: fleet.Client(), allowed: opts.SelfServiceNamespaces, read: map[string]reading{}},
 	}
 	n.source = newSource(fleet, cmp.Or(opts.Namespace, fleet.Namespace()), n.teams)
-	fleet.Go(n.linger)
 	if !opts.ObjectMetrics {
 		return n, nil
 	}
 	n.metrics = newMetrics()
 	return n, n.metrics.register(fleet.Registerer())
-}
-
-// linger keeps a replica that has handed its slots over until its sends have ended: no new owner will make them.
-func (n *Notifier) linger(ctx context.Context) {
-	<-ctx.Done()
-	ended := func(context.Context) (bool, error) { return n.underWay.Load() == 0, nil }
-	if wait.PollUntilContextTimeout(context.WithoutCancel(ctx), 20*time.Millisecond, farewell, true, ended) != nil {
-		n.source.log.Warn("exiting with notifications unanswered", zap.Int64("count", n.underWay.Load()))
-	}
 }
 
 func (n *Notifier) deskOf(key client.ObjectKey) *desk {

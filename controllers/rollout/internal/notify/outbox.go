@@ -54,8 +54,7 @@ func (m *message) same(other *message) bool {
 	return m.ID == other.ID && m.Condition == other.Condition && m.receiver() == other.receiver()
 }
 
-// critical reports a message that is better sent twice than not at all: a warning, or one whose trigger is the user's
-// own condition. It stays in the outbox while it is being sent.
+// critical reports a warning, or a message whose trigger is the user's own condition.
 func (m *message) critical() bool { return m.Warning || m.Reason == "" }
 
 // postpone plans the next try of a message that has failed, and reports whether there is one.

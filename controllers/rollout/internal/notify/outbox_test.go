@@ -3,8 +3,11 @@ package notify
 import (
 	"context"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/argoproj/notifications-engine/pkg/controller"
@@ -14,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/egress"
 	"github.com/flotilla-dev/flotilla/internal/events"
 )
 
@@ -28,21 +32,22 @@ func TestAFailedMessageKeepsItsPlaceForAWhile(t *testing.T) {
 		want         string
 	}{
 		{0, time.Second, "[] 2 1s"},
-		{0, minRetry, "[1] 2 0s"}, // a critical one stays while it is sent
+		{0, minRetry, "[1] 2 0s"}, // it stays while it is sent
 		{8 * time.Minute, 9 * time.Minute, "[] 2 1m0s"},
-		{time.Hour, time.Hour, "[2] 1 5m0s"},
-		{giveUpAfter, giveUpAfter, "[2] 0 0s"},
+		{time.Hour, time.Hour, "[2] 2 5m0s"},
+		{giveUpAfter, giveUpAfter, "[2] 1 0s"},
 	} {
 		failed := &message{ID: 1, To: to, Reason: "RolloutAborted", Warning: true}
 		failed.postpone(start)
 		stored := encode([]*message{failed, {ID: 2, To: to, Reason: "RolloutUpdated"}})
 		d := &desk{waiting: []*message{failed}, ended: []outcome{{message: failed, retry: failed.postpone(start.Add(c.lastTry))}}}
-		ready, rest, again := d.next(configs{chat()}, d.load(stored), start.Add(c.now))
+		queue := d.load(stored)
+		ready, again := d.next(configs{chat()}, queue, start.Add(c.now))
 		ids := []uint32{}
 		for _, m := range ready {
 			ids = append(ids, m.ID)
 		}
-		if got := fmt.Sprint(ids, len(rest), again); got != c.want {
+		if got := fmt.Sprint(ids, len(queue), again); got != c.want {
 			t.Errorf("%+v: %s", c, got)
 		}
 	}
@@ -113,4 +118,59 @@ func TestATeamIsToldWhatIsNotServed(t *testing.T) {
 			t.Errorf("%+v: %s", c, got)
 		}
 	}
+}
+
+func TestATeamsWebhookCannotReachTheFleetsOwnPort(t *testing.T) {
+	serve := func(handler http.Handler) string {
+		server := httptest.NewServer(handler)
+		t.Cleanup(server.Close)
+		return server.URL
+	}
+	replica := serve(egress.Guard(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})))
+	receiver := serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Key") != "7" {
+			http.NotFound(w, r)
+		}
+	}))
+	for service, want := range map[string]string{
+		"{url: " + receiver + ", headers: [{name: Key, value: 7}]}":             "<nil>",
+		"{url: " + replica + ", headers: [{name: flotilla-egress, value: ''}]}": egress.ErrOwnPort.Error(),
+		"url: " + serve(http.RedirectHandler(replica, http.StatusFound)):        egress.ErrOwnPort.Error(),
+	} {
+		teams := &teams{allowed: []string{"*"}, reader: oneConfigMap{data: map[string]string{"service.webhook.team": service, "template.t": "message: hello"}}}
+		own, err := teams.load(t.Context(), "shop", nil)
+		if err != nil || own.fault != nil {
+			t.Fatal(own, err)
+		}
+		if err := own.api.Send(nil, []string{"t"}, services.Destination{Service: "team"}); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: %v", service, err)
+		}
+	}
+}
+
+// silent is a service that answers once it is closed.
+type silent chan struct{}
+
+func (s silent) Send(services.Notification, services.Destination) error {
+	<-s
+	return nil
+}
+
+func TestAMessageWithoutAnAnswerIsTriedAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := parse(&corev1.ConfigMap{Data: map[string]string{"trigger.on-rollout-completed": "[{send: []}]"}}, &corev1.Secret{})
+		service, done := make(silent), make(chan struct{}, 2)
+		c.api.AddNotificationService("chat", service)
+		d := &desk{sending: map[receiver]bool{}}
+		d.send(c, &message{Trigger: "on-rollout-completed", Reason: "RolloutCompleted", To: services.Destination{Service: "chat"}}, func() { done <- struct{}{} })
+		<-done
+		if ended := d.collect()[0]; !ended.retry || ended.took != patience {
+			t.Errorf("%+v", ended)
+		}
+		close(service)
+		synctest.Wait()
+		if late := d.collect(); len(late) != 1 || late[0].retry {
+			t.Errorf("a late answer does not end the tries: %+v", late)
+		}
+	})
 }

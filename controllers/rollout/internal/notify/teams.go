@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -9,9 +10,13 @@ import (
 	"sync"
 	"time"
 
+	"github.com/argoproj/notifications-engine/pkg/services"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"github.com/flotilla-dev/flotilla/internal/egress"
 )
 
 const (
@@ -78,7 +83,7 @@ func (t *teams) load(ctx context.Context, namespace string, last *config) (*conf
 	if last != nil && last.version == version {
 		return last, nil
 	}
-	c := &config{fault: refuseFleetIdentity(configMap)}
+	c := &config{fault: cmp.Or(refuseFleetIdentity(configMap), markWebhooks(configMap))}
 	if c.fault == nil {
 		c = parse(configMap, secret)
 	}
@@ -89,11 +94,37 @@ func (t *teams) load(ctx context.Context, namespace string, last *config) (*conf
 // refuseFleetIdentity keeps a team from the services that can act with the fleet's cloud identity, or read its files.
 func refuseFleetIdentity(configMap *corev1.ConfigMap) error {
 	for _, key := range slices.Sorted(maps.Keys(configMap.Data)) {
-		if parts := strings.Split(key, "."); len(parts) > 1 && parts[0] == "service" && slices.Contains([]string{"awssqs", "gcppubsub"}, parts[1]) {
+		if slices.Contains([]string{"awssqs", "gcppubsub"}, serviceType(key)) {
 			return fmt.Errorf("the ConfigMap %s/%s is invalid: only the fleet's own may have %s", configMap.Namespace, configMap.Name, key)
 		}
 	}
 	return nil
+}
+
+// markWebhooks has replicas refuse a team's webhooks, the one service that can make any request. The engine takes
+// no transport of ours, so the mark goes into their settings.
+func markWebhooks(configMap *corev1.ConfigMap) error {
+	for _, key := range slices.Sorted(maps.Keys(configMap.Data)) {
+		if serviceType(key) != "webhook" {
+			continue
+		}
+		var webhook services.WebhookOptions
+		if err := yaml.Unmarshal([]byte(configMap.Data[key]), &webhook); err != nil {
+			return fmt.Errorf("the ConfigMap %s/%s is invalid: %s: %w", configMap.Namespace, configMap.Name, key, err)
+		}
+		webhook.Headers = append(webhook.Headers, services.Header{Name: egress.Header, Value: "true"})
+		marked, _ := yaml.Marshal(webhook) // it has just been decoded
+		configMap.Data[key] = string(marked)
+	}
+	return nil
+}
+
+// serviceType is empty for a key other than service.TYPE or service.TYPE.NAME.
+func serviceType(key string) string {
+	if parts := strings.Split(key, "."); len(parts) > 1 && parts[0] == "service" {
+		return parts[1]
+	}
+	return ""
 }
 
 // mask hides every team's Secrets.

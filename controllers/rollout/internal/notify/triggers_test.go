@@ -52,7 +52,7 @@ func TestAFullServiceHoldsUpNoOther(t *testing.T) {
 		queue = append(queue, &message{Reason: "RolloutPaused", To: services.Destination{Service: "slow", Recipient: fmt.Sprint(i)}})
 	}
 	quick := &message{Reason: "RolloutPaused", To: services.Destination{Service: "quick"}}
-	if ready, rest, again := new(desk).next(configs{config}, append(queue, quick), time.Now()); len(rest) != 1 || again == 0 || ready[len(ready)-1] != quick {
-		t.Errorf("%d are ready and %d wait", len(ready), len(rest))
+	if ready, again := new(desk).next(configs{config}, append(queue, quick), time.Now()); len(ready) != maxSending+1 || again == 0 || ready[len(ready)-1] != quick {
+		t.Errorf("%d are ready, and the next look is in %s", len(ready), again)
 	}
 }

@@ -132,7 +132,7 @@ func (v *visit) occasions() ([]occasion, error) {
 // dispatch stores what has to be kept, and then sends what is ready.
 func (v *visit) dispatch(ctx context.Context, all configs, queue []*message, notified controller.NotificationsState) error {
 	var ready []*message
-	ready, queue, v.again = v.desk.next(all, queue, v.now)
+	ready, v.again = v.desk.next(all, queue, v.now)
 	queue, dropped := trim(queue)
 	if err := v.save(ctx, queue, notified); err != nil {
 		// The occasions stay, and give their messages again.
@@ -149,11 +149,7 @@ func (v *visit) dispatch(ctx context.Context, all configs, queue []*message, not
 	v.desk.occasions, v.desk.ended, v.desk.waiting = nil, nil, queue
 	key := client.ObjectKeyFromObject(v.ro)
 	for _, m := range ready {
-		v.underWay.Add(1)
-		v.desk.send(all.of(m), m, func() {
-			v.underWay.Add(-1)
-			v.Wake(key)
-		})
+		v.desk.send(all.of(m), m, func() { v.Wake(key) })
 	}
 	for _, m := range dropped {
 		v.report(ctx, outcome{message: m, err: fmt.Errorf("more than %d are waiting", maxWaiting)}, true)
