@@ -121,6 +121,8 @@ func (p *pass) advance() {
 	}
 	if !phase.Completed() && reason == reasonAwaitingTraffic {
 		phase, message = p.awaitTraffic(unrouted)
+	} else if phase == v1alpha1.AnalysisPhasePending {
+		phase, message = p.awaitPods(unrouted, message)
 	}
 	// A run's arguments can hold the time of availability, so it is built once that is stored.
 	if !phase.Completed() && p.Experiment.Status.AvailableAt != nil {

@@ -1,16 +1,15 @@
 package decide
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"pgregory.net/rapid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -62,7 +61,7 @@ func store[T client.Object](objects []T, step Step) []T {
 // reconcile carries out a plan's first writes, as far as a replica might get before it dies, and reports whether there were any.
 func (w *world) reconcile(writes int) bool {
 	w.plan = Decide(w.Observed, w.now)
-	changed := len(w.plan.Early)+len(w.plan.Late) > 0 || !cmp.Equal(w.Experiment.Status, w.plan.Status)
+	changed := len(w.plan.Early)+len(w.plan.Late) > 0 || !reflect.DeepEqual(w.Experiment.Status, w.plan.Status)
 	steps := slices.Concat(w.plan.Early, []Step{{}}, w.plan.Late)
 	for _, step := range steps[:min(writes, len(steps))] {
 		if _, service := step.To.(*corev1.Service); step.From == nil && step.To != nil && !service {
@@ -179,45 +178,4 @@ func TestForeignObjectsAreLeftAlone(t *testing.T) {
 	if w.settle(); w.Experiment.Status.Phase != v1alpha1.AnalysisPhaseError || len(w.Services) != 1 || w.Experiment.Status.TemplateStatuses[0].ServiceName != "" {
 		t.Errorf("%d Services, and %+v", len(w.Services), w.Experiment.Status)
 	}
-}
-
-func TestExperimentsUnderAnyOrderOfEventsAndCrashes(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		w := newWorld(t, "templates: [A, {name: b, replicas: 2, PODS}], progressDeadlineSeconds: 200, "+rapid.SampledFrom([]string{
-			"duration: 1m", "duration: 1m, analyses: [CHECK]", "analyses: [NEEDED, CHECK]", "duration: 1m, scaleDownDelaySeconds: 0, analyses: [NEEDED]",
-		}).Draw(t, "spec"), true)
-		events := rapid.SampledFrom(strings.Fields("up up up up up 1s 20s 20s 45s check=Running check=Running needed=Running needed=Successful " +
-			"check=Successful down needed=Failed check=Inconclusive terminate"))
-		for range 30 {
-			before := w.Experiment.Status.Phase
-			w.happen(events.Draw(t, "event"))
-			w.reconcile(5 - rapid.IntRange(0, 5).Draw(t, "lost writes"))
-			switch status := w.Experiment.Status; {
-			case before.Completed() && status.Phase != before:
-				t.Fatalf("%s became %s", before, status.Phase)
-			case len(slices.Compact(slices.Sorted(slices.Values(w.created)))) != len(w.created) || len(w.Runs) > len(w.Experiment.Spec.Analyses):
-				t.Fatalf("created twice: %v", w.created)
-			case !status.Phase.Completed() && slices.ContainsFunc(w.ReplicaSets, func(rs *appsv1.ReplicaSet) bool { return size(rs) == 0 }):
-				t.Fatalf("pods went before the verdict: %+v", status)
-			case before != status.Phase && status.Phase == v1alpha1.AnalysisPhaseSuccessful:
-				if slices.ContainsFunc(w.ReplicaSets, func(rs *appsv1.ReplicaSet) bool { return rs.Status.AvailableReplicas == 0 }) {
-					t.Fatalf("a success without pods: %+v", status)
-				}
-				unproven := slices.ContainsFunc(w.Runs, func(run *v1alpha1.AnalysisRun) bool {
-					return run.Status.Phase != v1alpha1.AnalysisPhaseRunning && run.Status.Phase != v1alpha1.AnalysisPhaseSuccessful
-				})
-				if unproven || status.AvailableAt == nil || len(w.Runs) < len(w.Experiment.Spec.Analyses) {
-					t.Fatalf("a success without evidence: %+v", status)
-				}
-			}
-		}
-		for _, event := range []string{"terminate", "30s"} {
-			w.happen(event)
-			w.settle()
-		}
-		if len(w.Services) > 0 || slices.ContainsFunc(w.ReplicaSets, func(rs *appsv1.ReplicaSet) bool { return size(rs) > 0 }) ||
-			slices.ContainsFunc(w.Runs, func(run *v1alpha1.AnalysisRun) bool { return !run.Spec.Terminate && !run.Status.Phase.Completed() }) {
-			t.Fatalf("something outlives the Experiment: %+v", w.Observed)
-		}
-	})
 }

@@ -78,6 +78,15 @@ func (p *pass) awaitTraffic(cause string) (v1alpha1.AnalysisPhase, string) {
 	return v1alpha1.AnalysisPhaseRunning, "Waiting while " + cause
 }
 
+// awaitPods is the phase of an Experiment that lacks pods. If they flap, each of its two waits would begin the other anew for ever.
+func (p *pass) awaitPods(cause, message string) (v1alpha1.AnalysisPhase, string) {
+	c, deadline := p.progressing(), experimentspec.ProgressDeadline(p.spec)
+	if c.Reason == reasonAwaitingTraffic && cause != "" && p.now.Sub(c.LastTransitionTime.Time) > 2*deadline {
+		return v1alpha1.AnalysisPhaseFailed, "Pods were lost again while " + cause
+	}
+	return v1alpha1.AnalysisPhasePending, message
+}
+
 // discountWait moves the start on by the time that has been spent without pods or traffic, once that wait has ended or
 // turned into the other. So the duration counts only time in which there was something to see.
 func (p *pass) discountWait(reason string) {

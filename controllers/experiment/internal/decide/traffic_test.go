@@ -10,11 +10,34 @@ import (
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 )
 
+// askForTraffic makes the Experiment the step of a Rollout that gives template a a weight.
+func (w *world) askForTraffic() {
+	w.Rollout = &v1alpha1.Rollout{}
+	w.Rollout.Spec.Strategy.Canary = &v1alpha1.CanaryStrategy{Steps: []v1alpha1.CanaryStep{{
+		Experiment: &v1alpha1.RolloutExperimentStep{Templates: []v1alpha1.RolloutExperimentTemplate{{Name: "a", Weight: new(int32(5))}}},
+	}}}
+	w.Rollout.Status.Canary.CurrentExperiment = w.Experiment.Name
+}
+
+// route takes "routed", "unverified" or "unrouted", and ignores other events.
+func (w *world) route(event string) {
+	switch event {
+	case "routed", "unverified":
+		w.Rollout.Status.Canary.Weights = &v1alpha1.TrafficWeights{
+			Verified: new(event == "routed"), Additional: []v1alpha1.WeightDestination{{ServiceName: "test-a", Weight: 5}},
+		}
+	case "unrouted":
+		w.Rollout.Status.Canary.Weights = &v1alpha1.TrafficWeights{}
+	}
+}
+
 func TestAnExperimentNeedsTheTrafficThatItAskedFor(t *testing.T) {
 	for _, c := range []struct{ spec, events, want string }{
 		{"duration: 1m", "up 5m", "Running"},
 		{"duration: 1m", "up 11m", "Failed"},
 		{"duration: 1m", "up unverified 11m", "Failed"},
+		{"duration: 1m", "up 9m down 9m up routed 60s", "Successful"},
+		{"duration: 1m", "up 9m down 9m up 9m down", "Failed"},
 		{"duration: 1m", "up terminate", "Inconclusive"},
 		{"duration: 1m", "up 5m routed 59s", "Running"},
 		{"duration: 1m", "up 5m routed 60s", "Successful"},
@@ -28,23 +51,14 @@ func TestAnExperimentNeedsTheTrafficThatItAskedFor(t *testing.T) {
 		{"duration: 1m", "portless", "Error"},
 	} {
 		w := newWorld(t, "templates: [A], "+c.spec, true)
-		w.Rollout = &v1alpha1.Rollout{}
-		w.Rollout.Spec.Strategy.Canary = &v1alpha1.CanaryStrategy{Steps: []v1alpha1.CanaryStep{{
-			Experiment: &v1alpha1.RolloutExperimentStep{Templates: []v1alpha1.RolloutExperimentTemplate{{Name: "a", Weight: new(int32(5))}}},
-		}}}
-		canary := &w.Rollout.Status.Canary
-		canary.CurrentExperiment = w.Experiment.Name
+		w.askForTraffic()
 		if c.events == "portless" {
 			w.Experiment.Spec.Templates[0].Template.Spec.Containers[0].Ports = nil
 		}
 		w.settle()
 		for event := range strings.FieldsSeq(c.events) {
-			switch w.happen(event); event {
-			case "routed", "unverified":
-				canary.Weights = &v1alpha1.TrafficWeights{Verified: new(event == "routed"), Additional: []v1alpha1.WeightDestination{{ServiceName: "test-a", Weight: 5}}}
-			case "unrouted":
-				canary.Weights = &v1alpha1.TrafficWeights{}
-			}
+			w.happen(event)
+			w.route(event)
 			w.settle()
 		}
 		if status := w.Experiment.Status; string(status.Phase) != c.want {
