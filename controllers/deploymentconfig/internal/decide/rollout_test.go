@@ -274,3 +274,15 @@ func TestAMovedConfigRunsNoHookAgain(t *testing.T) {
 		}
 	}
 }
+
+func TestNoRoomIsTakenBeforeTheOldVersionHasGivenItUp(t *testing.T) {
+	w := newWorld(t, "{replicas: 4}")
+	w.run(5)
+	w.edit("{strategy: {rollingParams: {maxSurge: 1, pre: " + hook("Abort", "succeed") + "}}}")
+	w.setImage("web:2")
+	w.run(1)
+	w.edit("{replicas: 1}")
+	w.version(1).Status.Replicas, w.writes = 0, 1 // its pods are about to be made again, and the replica dies after one write
+	w.reconcile()
+	w.expect("1 web:1 Complete 4", "2 web:2 Running 0")
+}

@@ -26,7 +26,8 @@ func (r *rollout) roll() (bool, error) {
 		proven := min(size(r.rc), max(r.Available, r.rc.Status.AvailableReplicas))
 		shrunk = max(shrunk, min(needed-proven, r.desired+surge-size(r.rc)))
 	}
-	room := r.desired + surge - max(size(r.old), shrunk, r.old.Status.Replicas)
+	stored := size(r.Versions[slices.Index(r.versions, r.old)]) // a shrink in this pass may never be written
+	room := r.desired + surge - max(stored, size(r.old), shrunk, r.old.Status.Replicas)
 	grown := min(r.desired, max(size(r.rc), room))
 	if grown != size(r.rc) || shrunk != size(r.old) {
 		if r.Acted && !r.reached(r.Since.Add(seconds(params.UpdatePeriodSeconds))) {
