@@ -157,7 +157,7 @@ func TestTheChartsNarrowestRightsSuffice(t *testing.T) {
 	a.WaitCondition(v1alpha1.ConditionComparisonError, `cannot list resource "configmaps"`)
 }
 
-// Scenarios 1 and 3 of docs/applications.md.
+// One cluster can be split, and no Application is left without an owner when the fleet is resized.
 func TestOneClustersApplicationsAndCachesAreSplitAmongReplicas(t *testing.T) {
 	const size = 48
 	a, fleet := newAppWithFleet(t, 1, "timeout.reconciliation: 1h")
@@ -218,7 +218,7 @@ func (a app) labelled(status shard.Status, member string) (count float64) {
 	return count
 }
 
-// Scenarios 2 and 11.
+// A restarted replica does not idle, and a hook's outcome is not lost with its owner.
 func TestASyncOutlivesItsOwnersAndRunsEachHookOnce(t *testing.T) {
 	a, fleet := newAppWithFleet(t, 2, "")
 	revision := a.start(job("pre", "hook: PreSync")+configMap("first", "1")+

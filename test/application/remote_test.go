@@ -86,7 +86,7 @@ func TestRemoteCluster(t *testing.T) {
 	a.equal("after the cascade", there.Value("after"), "")
 }
 
-// Scenario 4 of docs/applications.md.
+// One cluster that never answers must not stall the others.
 func TestASilentClusterHoldsUpOnlyItsOwnApplications(t *testing.T) {
 	a, _ := newAppWithFleet(t, 2, "")
 	silent := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
@@ -105,7 +105,7 @@ func TestASilentClusterHoldsUpOnlyItsOwnApplications(t *testing.T) {
 	a.WaitSynced(a.push(configMap("a", "2")))
 }
 
-// Scenario 4.
+// One broken API must not stall the Applications that do not use it.
 func TestAKindThatCannotBeListedHoldsUpOnlyItsOwnApplications(t *testing.T) {
 	a := newApp(t)
 	user, group := a.sibling("user"), a.Namespace+".example.com"

@@ -15,9 +15,8 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/testbed"
 )
 
-// The numbers are those of the scenarios in docs/applications.md.
-
-// Scenario 5. Long names make few objects as large in status as many would be.
+// A status that outgrows the size limit is cut, and the sync ends.
+// Long names make few objects as large in status as many would be.
 func TestStatusFitsTheObjectSizeLimit(t *testing.T) {
 	const objects = 1200
 	a := newApp(t)
@@ -41,7 +40,7 @@ func TestStatusFitsTheObjectSizeLimit(t *testing.T) {
 	a.equal("resources", len(a.WaitStatus(v1alpha1.Synced, v1alpha1.HealthHealthy).Status.Resources), objects)
 }
 
-// Scenario 6.
+// An object that changes all the time causes no storm of work.
 func TestANoisyObjectCausesNoRenderAndNoRequest(t *testing.T) {
 	a, fleet := newAppWithFleet(t, 2, "")
 	a.WaitSynced(a.start(manifest(widgets, "w", "spec: {}"), selfHealing))
@@ -70,7 +69,7 @@ func TestANoisyObjectCausesNoRenderAndNoRequest(t *testing.T) {
 	a.equal("requests", requests, "[patch applications]")
 }
 
-// Scenario 7.
+// Each replica looks up and fetches the commit once, and one source is rendered.
 func TestACommitToAMonorepoRendersOnlyWhatItChanged(t *testing.T) {
 	const replicas = 2
 	a, fleet := newAppWithFleet(t, replicas, "timeout.reconciliation: 1h")
@@ -89,7 +88,7 @@ func TestACommitToAMonorepoRendersOnlyWhatItChanged(t *testing.T) {
 	a.equal("patched", a.did("patch"), "[cm-7]")
 }
 
-// Scenario 8.
+// A bad file, a missing folder or a cut fetch must not prune what is still in Git.
 func TestNothingIsPrunedWhenASourceFails(t *testing.T) {
 	a := newApp(t)
 	first := a.Repo.Commit(files{"one/a.yaml": configMap("a", "1") + configMap("old", "1"), "two/b.yaml": configMap("b", "1")})
@@ -145,7 +144,7 @@ spec:
 `, image, env)
 }
 
-// Scenario 9.
+// Health from before the sync does not count until the new generation is observed.
 func TestPostSyncDoesNotTrustStaleHealth(t *testing.T) {
 	a := newApp(t)
 	post := configMap("post", "1", "hook: PostSync")
@@ -166,7 +165,7 @@ func TestPostSyncDoesNotTrustStaleHealth(t *testing.T) {
 	a.equal("created", a.did("create"), "[web post post]")
 }
 
-// Scenario 10.
+// The Job that the last commit left must not pass for this one's migration.
 func TestBackToBackSyncsEachRunTheirMigration(t *testing.T) {
 	a := newApp(t)
 	version := func(n int) string { return job("migrate", "hook: PreSync") + configMap("a", fmt.Sprint(n)) }
@@ -183,7 +182,7 @@ func TestBackToBackSyncsEachRunTheirMigration(t *testing.T) {
 	a.equal("created", a.did("create"), "[migrate a migrate migrate]")
 }
 
-// Scenario 11.
+// The sync fails, and does not hang.
 func TestAHookThatDisappearsEndsTheSync(t *testing.T) {
 	a := newApp(t)
 	a.start(job("migrate", "hook: PreSync") + configMap("a", "1"))
@@ -210,7 +209,7 @@ func TestAHookThatDisappearsEndsTheSync(t *testing.T) {
 	a.WaitOperation(v1alpha1.OperationSucceeded, "")
 }
 
-// Scenario 12.
+// With retry.refresh, a failing sync does not block the commit that mends it.
 func TestAFixEndsEndlessRetries(t *testing.T) {
 	a := newApp(t)
 	a.start(configMap("Bad_Name", "1"), automated, "spec: {syncPolicy: {retry: {limit: -1, refresh: true, backoff: {duration: 1s, factor: 1}}}}")
@@ -219,7 +218,7 @@ func TestAFixEndsEndlessRetries(t *testing.T) {
 	a.equal("history", a.WaitSynced(revision).Status.History[0].Revision, revision)
 }
 
-// Scenario 12.
+// With a sync timeout, an unhealthy wave does not block the commit that mends it.
 func TestAFixEndsAWaitForHealthAtTheTimeout(t *testing.T) {
 	a, _ := newAppWithFleet(t, 2, "", "--sync-timeout=10s")
 	a.start(rollout("web:1", "A")+configMap("later", "1", "sync-wave: 1"), automated)
@@ -227,7 +226,7 @@ func TestAFixEndsAWaitForHealthAtTheTimeout(t *testing.T) {
 	a.WaitSynced(a.push(rollout("web:1", "A") + configMap("later", "1")))
 }
 
-// Scenario 13.
+// Only the matched fields are ignored, and not the list that holds them.
 func TestIgnoringImagesLetsOtherChangesToContainersThrough(t *testing.T) {
 	a := newApp(t)
 	a.WaitSynced(a.start(rollout("web:1", "A"), automated, options("RespectIgnoreDifferences=true"),
