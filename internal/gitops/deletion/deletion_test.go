@@ -184,6 +184,13 @@ func TestGuardsThatReadMoreThanTheObject(t *testing.T) {
 			g.Objects = func(yield func(_, _ *unstructured.Unstructured) bool) { yield(secret, secret) }
 		}
 	}
+	holding := func(text string) func(*Guards) {
+		return func(g *Guards) {
+			evidence(Evidence{})(g)
+			g.Objects = func(yield func(_, _ *unstructured.Unstructured) bool) { yield(nil, marked(object(text), "shop")) }
+		}
+	}
+	const takenOver = "Secret old/a metadata: {ownerReferences: [{kind: ExternalSecret, name: a}], managedFields: [{manager: argocd-controller}]}"
 	twin := object("Thing.new.example.com ns/a metadata: {uid: u}")
 	for name, c := range map[string]struct {
 		order Order
@@ -191,19 +198,23 @@ func TestGuardsThatReadMoreThanTheObject(t *testing.T) {
 		vary  func(*Guards)
 		want  Outcome
 	}{
-		"an empty namespace":               {prune, namespace, evidence(Evidence{}), Allow},
-		"a needed namespace":               {cascade, namespace, evidence(Evidence{Need: "yes"}), Keep},
-		"a prune in doubt":                 {prune, namespace, evidence(Evidence{Err: errors.New("down")}), Keep},
-		"a cascade in doubt":               {cascade, namespace, evidence(Evidence{Err: errors.New("down")}), Wait},
-		"the owner of a manifest's object": {prune, owner, owning(""), Keep},
-		"such an owner in a cascade":       {cascade, owner, owning(""), Allow},
-		"the owner of a kept object":       {cascade, owner, owning("Delete=false"), Keep},
-		"an unreadable kind":               {prune, marked(object(plain), "shop"), func(g *Guards) { g.Unreadable = "Pod" }, Keep},
-		"incomplete discovery":             {prune, marked(object(plain), "shop"), func(g *Guards) { g.Undiscovered = "a/v1" }, Keep},
-		"another's object":                 {cascade, marked(object(plain), "other"), func(*Guards) {}, Disown},
-		"a hook's name is taken":           {Order{Cause: Hook}, marked(object(plain), "other"), func(*Guards) {}, Refuse},
-		"a copied label":                   {prune, object(claim + " metadata: {labels: {app: shop}}"), byLabel, Disown},
-		"a label that a sync set":          {prune, object(claim + " metadata: {labels: {app: shop}, managedFields: [{manager: argocd-controller}]}"), byLabel, Allow},
+		"an empty namespace":                {prune, namespace, evidence(Evidence{}), Allow},
+		"a needed namespace":                {cascade, namespace, evidence(Evidence{Need: "yes"}), Keep},
+		"a namespace with a surplus object": {prune, namespace, holding("ConfigMap old/a"), Allow},
+		"a namespace with a spared object":  {cascade, namespace, holding(takenOver), Keep},
+		"a spared object elsewhere":         {cascade, namespace, holding(plain + keep), Allow},
+		"a namespace with Endpoints":        {prune, namespace, holding("Endpoints old/a"), Allow},
+		"a prune in doubt":                  {prune, namespace, evidence(Evidence{Err: errors.New("down")}), Keep},
+		"a cascade in doubt":                {cascade, namespace, evidence(Evidence{Err: errors.New("down")}), Wait},
+		"the owner of a manifest's object":  {prune, owner, owning(""), Keep},
+		"such an owner in a cascade":        {cascade, owner, owning(""), Allow},
+		"the owner of a kept object":        {cascade, owner, owning("Delete=false"), Keep},
+		"an unreadable kind":                {prune, marked(object(plain), "shop"), func(g *Guards) { g.Unreadable = "Pod" }, Keep},
+		"incomplete discovery":              {prune, marked(object(plain), "shop"), func(g *Guards) { g.Undiscovered = "a/v1" }, Keep},
+		"another's object":                  {cascade, marked(object(plain), "other"), func(*Guards) {}, Disown},
+		"a hook's name is taken":            {Order{Cause: Hook}, marked(object(plain), "other"), func(*Guards) {}, Refuse},
+		"a copied label":                    {prune, object(claim + " metadata: {labels: {app: shop}}"), byLabel, Disown},
+		"a label that a sync set":           {prune, object(claim + " metadata: {labels: {app: shop}, managedFields: [{manager: argocd-controller}]}"), byLabel, Allow},
 		"one object in two groups": {prune, marked(object("Thing.old.example.com ns/a metadata: {uid: u}"), "shop"), func(g *Guards) {
 			g.Objects = func(yield func(_, _ *unstructured.Unstructured) bool) { yield(twin, twin) }
 		}, Disown},
@@ -225,6 +236,11 @@ func TestNeed(t *testing.T) {
 	}{
 		"what Kubernetes puts there": {namespace, object("ServiceAccount ns/default"), false},
 		"its own object":             {namespace, marked(object(plain), "shop"), false},
+		"its own that it cannot see": {namespace, marked(object("Secret ns/forbidden"), "shop"), true},
+		"its old hook":               {namespace, marked(object("Job.batch ns/j"+annotated("@hook: PreSync")), "shop"), false},
+		"nobody's claim":             {namespace, object(claim + "-db-0"), true},
+		"an operator's claim":        {namespace, object(claim + owned), true},
+		"a claim that is going":      {namespace, object(claim + " metadata: {deletionTimestamp: '2026-01-05T12:00:00Z'}"), false},
 		"another's":                  {namespace, marked(object(plain), "other"), true},
 		"another's that is going":    {namespace, marked(object(plain+" metadata: {deletionTimestamp: '2026-01-05T12:00:00Z'}"), "other"), false},
 		"its own that is kept":       {namespace, marked(object(claim+keep), "shop"), true},
@@ -232,7 +248,9 @@ func TestNeed(t *testing.T) {
 		"a StatefulSet":              {ordinal, object("StatefulSet.apps ns/db"), true},
 		"another StatefulSet":        {ordinal, object("StatefulSet.apps ns/b"), false},
 	} {
-		if got := guardsOf("").Need(c.key, c.neighbour); (got != "") != c.needed {
+		g := guardsOf("")
+		g.Objects = func(yield func(_, _ *unstructured.Unstructured) bool) { yield(nil, marked(object(plain), "shop")) }
+		if got := g.Need(c.key, c.neighbour); (got != "") != c.needed {
 			t.Errorf("%s: got %q", name, got)
 		}
 	}

@@ -45,6 +45,7 @@ func guards() []guard {
 		{Prune, Keep, candidate.isInUse},
 		{removal, Keep, candidate.ownsAWantedObject},
 		{removal, Keep, candidate.holdsTheApplication},
+		{removal, Keep, candidate.holdsASparedObject},
 		{Recreate, Keep, candidate.appliesOnServer},
 		{Recreate, Keep, candidate.wouldCascade},
 		{Recreate, Keep, candidate.isProtectedFromForce},
@@ -229,6 +230,21 @@ func (c candidate) ownsAWantedObject() string {
 
 func (c candidate) holdsTheApplication() string {
 	return when(c.Home && is(c.key, kindNamespace) && c.key.Name == c.App.Namespace, "it holds the Application itself")
+}
+
+// holdsASparedObject passes over what a controller has made, or deletes with its owner. Claims are left to [Guards.Need].
+func (c candidate) holdsASparedObject() string {
+	if !is(c.key, kindNamespace) || c.Live.GetDeletionTimestamp() != nil {
+		return ""
+	}
+	for _, r := range c.indexed().contents[c.key.Name] {
+		r.Order = c.Order
+		held, verdict := candidate{c.Guards, r, apply.KeyOf(r.Live)}, c.Decide(r)
+		if verdict.Spared() && (verdict.Outcome != Disown || tracking.Synced(r.Live) && held.hasImpliedOwner() == "") {
+			return fmt.Sprintf("it holds %s, which stays: %s", held.key, verdict.Reason)
+		}
+	}
+	return ""
 }
 
 func (c candidate) appliesOnServer() string {

@@ -12,6 +12,9 @@ import (
 // index is what guards ask about the Application's other objects. Most comparisons never need it.
 type index struct {
 	wantedByUID map[types.UID]apply.Key
+	// seen holds the live objects, and contents those of each namespace that are not going, without an Order.
+	seen     map[apply.Key]bool
+	contents map[string][]Request
 	// missing holds, without their namespaces, the manifests that have no live object.
 	missing map[apply.Key]bool
 	// users holds a manifest for each Namespace, claim and volume that the manifests use.
@@ -32,7 +35,7 @@ func (g *Guards) indexed() *index {
 	g.once.Do(func() {
 		g.index = index{
 			wantedByUID: map[types.UID]apply.Key{}, missing: map[apply.Key]bool{}, users: map[apply.Key]apply.Key{},
-			dependents: map[ownership]apply.Key{}, confirm: map[apply.Key]bool{},
+			dependents: map[ownership]apply.Key{}, confirm: map[apply.Key]bool{}, seen: map[apply.Key]bool{}, contents: map[string][]Request{},
 		}
 		for _, r := range g.App.Status.Resources {
 			g.index.confirm[keyOf(r)] = r.RequiresDeletionConfirmation
@@ -56,6 +59,9 @@ func (x *index) add(desired, live *unstructured.Unstructured) {
 	}
 	if live != nil {
 		x.addOwners(live, desired != nil)
+		if x.seen[key] = true; key.Namespace != "" && live.GetDeletionTimestamp() == nil {
+			x.contents[key.Namespace] = append(x.contents[key.Namespace], Request{Live: live, Desired: desired})
+		}
 	}
 	if desired == nil {
 		return

@@ -98,6 +98,10 @@ func (g *Guards) Need(key apply.Key, neighbour *unstructured.Unstructured) strin
 	if other := g.otherOwner(neighbour); other != "" {
 		return fmt.Sprintf("it holds %s of the Application %s", held, other)
 	}
+	// A claim that the Application may delete goes before its Namespace.
+	if is(held, kindClaim) {
+		return fmt.Sprintf("it holds %s", held)
+	}
 	// Controllers copy annotations to their children, whose owners speak for them.
 	if len(neighbour.GetOwnerReferences()) > 0 {
 		return ""
@@ -108,7 +112,8 @@ func (g *Guards) Need(key apply.Key, neighbour *unstructured.Unstructured) strin
 	if others := WantedBy(neighbour, g.Instance); len(others) > 0 {
 		return fmt.Sprintf("it holds %s, which the Application %s has declared", held, others[0])
 	}
-	return ""
+	marked := g.Tracking.Owner(neighbour) == g.Instance && (g.Tracking.Method != tracking.Label || tracking.Synced(neighbour))
+	return when(marked && !directive.IsHook(neighbour) && !g.indexed().seen[held], fmt.Sprintf("it holds %s, which the Application no longer manages", held))
 }
 
 // WantedBy returns the Applications, apart from instance, that have said that they declare live too.
