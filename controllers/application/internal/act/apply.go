@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -213,8 +212,9 @@ func (w write) replace(ctx context.Context, change apply.Change) (*unstructured.
 }
 
 // recreate deletes the object and creates it anew, but only once the server has found the new one valid.
+// A full quota is no excuse: what the old object frees may be too little, and is freed only some time after it has gone.
 func (w write) recreate(ctx context.Context) (*unstructured.Unstructured, string, error) {
-	if _, err := w.applier.DryRun().Create(ctx, w.desired); err != nil && !apierrors.IsAlreadyExists(err) && !takenByItself(err) {
+	if _, err := w.applier.DryRun().Create(ctx, withoutOwnAddresses(w.desired, w.task.Live)); err != nil && !apierrors.IsAlreadyExists(err) {
 		return nil, "", err
 	}
 	if w.DryRun {
@@ -228,10 +228,4 @@ func (w write) recreate(ctx context.Context) (*unstructured.Unstructured, string
 	}
 	written, _, err := w.inPlace(ctx)
 	return written, "replaced", err
-}
-
-// takenByItself reports whether a trial creation may have failed only because the old object holds its
-// address, port or quota.
-func takenByItself(err error) bool {
-	return strings.Contains(err.Error(), "already allocated") || strings.Contains(err.Error(), "exceeded quota")
 }
