@@ -39,6 +39,8 @@ type visit struct {
 	session *live.Session
 	// unreadable is set when a sync is observed.
 	unreadable map[schema.GroupKind]error
+	// unsearched says why the objects that were observed may lack some that the status has lost.
+	unsearched error
 }
 
 func (r *reconciler) visit(ctx context.Context, app *v1alpha1.Application, m *memory) (*visit, error) {

@@ -3,6 +3,7 @@ package application
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -59,7 +60,12 @@ func (v *visit) removalStep(ctx context.Context) (step decide.RemovalStep, err e
 	}
 	subject, err := v.Locate(v.app)
 	if errors.Is(err, compare.ErrNoDestination) {
-		v.events.Warning(ctx, v.app, "ResourceDeleted", "Deleted without its objects: "+err.Error())
+		// If it waited, registering the cluster again, at any later time, would delete what runs there.
+		message := "Deleted without its objects: " + err.Error()
+		if left := deployed(v.app, v.app.Spec.Destination.Server); len(left) > 0 {
+			message += ". These stay: " + namesOf(left)
+		}
+		v.events.Warning(ctx, v.app, "ResourceDeleted", message)
 		return decide.RemovalStep{Drop: without(v.app.Finalizers, func(name string) bool { return !deletionFinalizer(name) })}, nil
 	}
 	if err == nil {
@@ -103,6 +109,10 @@ func (v *visit) nextRemoval(ctx context.Context, removal *decide.Removal) (decid
 		if err := v.inspectTasks(ctx, step.Inspect); err != nil {
 			return decide.RemovalStep{}, err
 		}
+	}
+	if v.unsearched != nil && slices.ContainsFunc(step.Drop, decide.IsCascadeFinalizer) {
+		return decide.RemovalStep{}, fmt.Errorf("the status may not list all objects, and the search for the others is incomplete: %w; "+
+			"mend that, or remove the Application's finalizer to leave them", v.unsearched)
 	}
 	if len(step.Spared) > 0 {
 		v.events.Normal(ctx, v.app, "ResourcesKept", "Kept "+listed(step.Spared))

@@ -65,6 +65,9 @@ type searchMemory struct {
 	found                  []compare.Ref
 	// err says why an urgent search was incomplete, until the rest has been searched.
 	err error
+	// needed says that the status was in doubt as the search began. Otherwise it is only a precaution, for which
+	// one broken API must not hold up every cascade in the cluster.
+	needed bool
 }
 
 // unlisted takes in the result of a search that has ended, and returns what the status does not list.
@@ -86,6 +89,9 @@ func (m *searchMemory) unlisted(v *visit) (_ []compare.Ref, heeded *live.Search)
 		if m.err != nil {
 			m.search, m.settled = v.session.Search(m.search.Rest()), false
 		}
+	}
+	if m.needed {
+		v.unsearched = m.err
 	}
 	if len(m.found) == 0 {
 		return nil, m.heeded
@@ -117,6 +123,7 @@ func (m *searchMemory) require(v *visit, found compare.Objects) *live.Search {
 	defer m.mu.Unlock()
 	switch {
 	case cause > m.cause:
+		m.needed = m.err != nil || statusInDoubt(v.stored, time.Now())
 		m.cause, m.search, m.settled = cause, v.session.Search(opts), false
 		if opts.Urgent {
 			m.urgent = m.search

@@ -68,5 +68,6 @@ func TestAnUnknownDestinationDeletesNothing(t *testing.T) {
 	a.WaitCondition(v1alpha1.ConditionInvalidSpecError, "nowhere")
 	a.remove()
 	a.waitRemoved()
+	a.waitEvent("ResourceDeleted", "ConfigMap "+a.Namespace+"/a")
 	a.equal("a", a.Value("a"), "1")
 }

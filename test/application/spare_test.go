@@ -1,12 +1,18 @@
 package application_test
 
 import (
+	"errors"
 	"fmt"
+	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/testbed"
@@ -88,6 +94,56 @@ func TestForceDeletesNoVolume(t *testing.T) {
 	a.equal("deleted", a.did("delete"), "[]")
 }
 
+func TestForceDeletesNothingThatAQuotaWouldKeepFromComingBack(t *testing.T) {
+	a := newApp(t)
+	const forced, quotas = "sync-options: Force=true", "v1 ResourceQuota"
+	a.WaitSynced(a.start(claim("data", "slow", forced), automated, noRetry))
+	bed.Apply(t, a.Namespace, manifest(quotas, "storage", "spec: {hard: {requests.storage: 2Gi}}"))
+	a.report(quotas, "storage", "{hard: {requests.storage: 2Gi}, used: {requests.storage: 1Gi}}")
+	larger := strings.Replace(claim("data", "fast", forced), "1Gi", "5Gi", 1)
+	a.waitFor("the quota to hold", func() bool {
+		return strings.Contains(fmt.Sprint(bed.Client.Create(t.Context(), a.parse(larger), client.DryRunAll)), "exceeded quota")
+	})
+	a.push(larger)
+	a.WaitOperation(v1alpha1.OperationFailed, "exceeded quota")
+	a.equal("deleted", a.did("delete"), "[]")
+}
+
+func (a app) parse(text string) *unstructured.Unstructured {
+	a.Helper()
+	obj := &unstructured.Unstructured{}
+	testbed.Must(a, yaml.Unmarshal([]byte(text), obj))
+	obj.SetNamespace(a.Namespace)
+	return obj
+}
+
+func TestForceCountsOnNoAddressThatAnotherServiceHolds(t *testing.T) {
+	a := newApp(t)
+	service := func(name, address string, port int32) string {
+		spec := fmt.Sprintf("spec: {type: NodePort, clusterIP: %q, ports: [{port: 80, nodePort: %d}]}", address, port)
+		return manifest("v1 Service", name, spec, "sync-options: Force=true,Replace=true")
+	}
+	bed.Apply(t, a.Namespace, service("web", "", 0)+service("other", "", 0))
+	var web, other corev1.Service
+	testbed.Must(t, errors.Join(a.Read("web", &web), a.Read("other", &other)))
+	a.start(service("web", web.Spec.ClusterIP, other.Spec.Ports[0].NodePort), automated, noRetry)
+	a.WaitOperation(v1alpha1.OperationFailed, "already allocated")
+	a.equal("deleted", a.did("delete"), "[]")
+
+	a.WaitSynced(a.push(service("web", web.Spec.ClusterIP, web.Spec.Ports[0].NodePort)))
+	a.equal("deleted", a.did("delete"), "[web]")
+}
+
+func TestACascadeKeepsTheNamespaceOfAClaimThatStays(t *testing.T) {
+	a := newApp(t)
+	a.WaitSynced(a.start(configMap("a", "1")+a.namespaceManifest(), automated, cascading))
+	bed.Apply(t, a.Namespace, claim("data-db-0", "slow"))
+	a.remove()
+	a.waitRemoved()
+	a.equal("deleted", a.did("delete"), "[a]")
+	a.equal("the namespace is going", a.namespaceIsGoing(), false)
+}
+
 func TestACascadeLeavesWhatAnotherApplicationWants(t *testing.T) {
 	a := newApp(t)
 	b := a.sibling("b")
@@ -140,6 +196,31 @@ func TestACascadeFindsObjectsOfKindsThatTheStatusNeverHad(t *testing.T) {
 	a.start(configMap("a", "1"), automated, cascading)
 	a.WaitValue("a", "1")
 	a.remove()
+	a.waitRemoved()
+	a.waitGone(serviceAccounts, "old")
+}
+
+func TestACascadeWithoutAStatusWaitsForItsSearch(t *testing.T) {
+	a := newApp(t)
+	var down atomic.Bool
+	destination := a.through(func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+		if down.Load() && strings.HasSuffix(r.URL.Path, "/serviceaccounts") {
+			http.Error(w, "down", http.StatusServiceUnavailable)
+			return
+		}
+		cluster.ServeHTTP(w, r)
+	})
+	a.WaitSynced(a.start(manifest(serviceAccounts, "old", ""), automated))
+	a.remove()
+	a.waitRemoved()
+	down.Store(true)
+	a.Create(destination, cascading, "spec: {source: {path: gone}}")
+	a.WaitCondition(v1alpha1.ConditionComparisonError, "gone")
+	a.remove()
+	a.WaitCondition(v1alpha1.ConditionDeletionError, "ServiceAccount")
+	down.Store(false)
+	// A new connection searches at once, and not in two minutes.
+	bed.Patch(t, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: a.Control, Name: a.Name()}}, "metadata: {annotations: {"+v1alpha1.AnnotationRefresh+": now}}")
 	a.waitRemoved()
 	a.waitGone(serviceAccounts, "old")
 }
