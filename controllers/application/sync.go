@@ -37,7 +37,8 @@ func final(err error) bool {
 	case errors.As(err, &invalidError{}), errors.Is(err, errTooLarge), errors.As(err, &compare.Fault{}):
 		return true
 	case errors.As(err, &renderError{}):
-		return !errors.Is(err, source.ErrUnreachable) && !errors.Is(err, render.ErrWorker) && !errors.Is(err, source.ErrDestination) && !errors.Is(err, live.ErrDiscovery)
+		passing := []error{source.ErrUnreachable, render.ErrWorker, source.ErrDestination, source.ErrUndiscovered, live.ErrDiscovery}
+		return !slices.ContainsFunc(passing, func(cause error) bool { return errors.Is(err, cause) })
 	}
 	// A verdict on a manifest is its task's result. What comes here is about a read, or about our bookkeeping.
 	return act.Refused(err) && !act.ServerError(err)

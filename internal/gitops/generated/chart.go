@@ -181,6 +181,13 @@ func (r *renderer) keepDeployed(plain, live probes) ([][]byte, error) {
 		}
 		d.renewOrdered(live.second, sorted)
 	}
+	if r.noStandIns { // the recipes would differ from render to render
+		for _, h := range d.holders {
+			h.recipes = nil
+		}
+	} else if err := (carrier{r, d.holders, live.second}).carry(recovered); err != nil {
+		return nil, err
+	}
 	final, err := r.again(live.second, generator{recovered: recovered}, true)
 	if err != nil {
 		return nil, err

@@ -23,9 +23,10 @@ type query struct {
 
 // liveFields is the answer for one object.
 type liveFields struct {
-	Name    string `json:"name"`
-	Release string `json:"release"`
-	Values  []any  `json:"values"`
+	Name    string   `json:"name"`
+	Release string   `json:"release"`
+	Recipes []string `json:"recipes"`
+	Values  []any    `json:"values"`
 }
 
 // Deployed answers a render.Deployed question from the objects that it names. With no object, the answer is empty.
@@ -37,7 +38,8 @@ func Deployed(question render.Question, objects []*unstructured.Unstructured) ([
 	var answer []liveFields
 	for _, o := range objects {
 		if strings.HasPrefix(o.GetName(), q.Prefix) {
-			fields := liveFields{Name: o.GetName(), Release: o.GetAnnotations()[v1alpha1.AnnotationGeneratedFor]}
+			release, recipes, _ := strings.Cut(o.GetAnnotations()[v1alpha1.AnnotationGeneratedFor], " ")
+			fields := liveFields{Name: o.GetName(), Release: release, Recipes: strings.Fields(recipes)}
 			for _, p := range q.Paths {
 				fields.Values = append(fields.Values, p.get(o.Object))
 			}

@@ -18,6 +18,8 @@ type holder struct {
 	current bool
 	// unmarked says that it belongs to this release without saying so. Marking it would take a sync.
 	unmarked bool
+	// recipes are those of a Secret's generated fields, and liveRecipes those that the live object is marked with.
+	recipes, liveRecipes []string
 }
 
 // marked reports whether the live object says that it is of this release.
@@ -31,6 +33,8 @@ type field struct {
 	lookedUp bool
 	// renewed says that its live value is of no use: it depends on a value that is lost, or on none at all.
 	renewed bool
+	// carried says that its live value stays in a new release.
+	carried bool
 }
 
 // holdersOf finds the generated fields. Hooks are left out, since each sync makes them anew, unless they are Secrets.
@@ -48,6 +52,10 @@ func holdersOf(plain, live probes) (holders []*holder) {
 		}
 		if j, k := inPlainFirst[i], inPlainSecond[i]; plain != live && j >= 0 && k >= 0 {
 			h.addFields(&plain.first.objects[j], &plain.second.objects[k], true)
+		}
+		// As with the release, what lookup finds must not count, or a sync would change the mark.
+		if j, k := inPlainFirst[i], inPlainSecond[i]; isSecret(h.Object) && j >= 0 && k >= 0 {
+			h.recipes = recipesOf(&plain.first.objects[j], &plain.second.objects[k])
 		}
 		if len(h.fields) > 0 {
 			holders = append(holders, h)
@@ -113,6 +121,7 @@ func (d *deployment) read(ask render.Ask, l *lookups, rendered []object) error {
 			if name := [2]string{h.Kind, live.Name}; byName || same && !taken[name] {
 				// A chart that leaves out what exists means it to stay as it is, in every later release.
 				h.current, h.unmarked, taken[name] = same || l.hides(h.Object), same && live.Release == "", true
+				h.liveRecipes = live.Recipes
 				for i, f := range h.fields {
 					f.live = live.Values[i]
 				}

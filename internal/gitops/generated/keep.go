@@ -67,7 +67,8 @@ func (d *deployment) keep(second, final *output, recovered map[string]string) (_
 			}
 		}
 		if !h.unmarked {
-			apply.Annotate(&unstructured.Unstructured{Object: content}, v1alpha1.AnnotationGeneratedFor, d.release)
+			mark := strings.Join(append([]string{d.release}, h.recipes...), " ")
+			apply.Annotate(&unstructured.Unstructured{Object: content}, v1alpha1.AnnotationGeneratedFor, mark)
 		}
 		if texts[j], err = json.Marshal(content); err != nil {
 			return nil, err
@@ -91,7 +92,7 @@ func (d *deployment) sharedTexts() map[string]any {
 }
 
 func (h *holder) keeps(f *field) bool {
-	if !h.current || f.live == nil || f.renewed || f.edited() {
+	if !h.current && !f.carried || f.live == nil || f.renewed || f.edited() {
 		return false
 	}
 	// What lookup decides follows the object that it finds. But a checksum of a Secret's template is of another

@@ -14,6 +14,8 @@ func (g *generator) addTime(functions template.FuncMap) {
 			return began
 		case first:
 			return time.Date(2001, time.February, 3, 4, 5, 6, 111111111, time.UTC)
+		case third:
+			return time.Date(2083, time.June, 12, 10, 27, 18, 444444444, time.UTC)
 		default:
 			return time.Date(2092, time.November, 20, 17, 48, 39, 888888888, time.UTC)
 		}

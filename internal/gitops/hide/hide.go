@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/gitops/directive"
 )
 
@@ -17,7 +18,8 @@ type Rules struct{ annotations []string }
 
 // NewRules reads the data of argocd-cm.
 func NewRules(config map[string]string) Rules {
-	return Rules{directive.Split(config["resource.sensitive.mask.annotations"])}
+	// That mark has a digest of each generated field's text, against which a password in the text could be guessed.
+	return Rules{append(directive.Split(config["resource.sensitive.mask.annotations"]), v1alpha1.AnnotationGeneratedFor)}
 }
 
 // Hide takes states of one object, any of which may be nil. For a Secret it returns copies in which each value is a

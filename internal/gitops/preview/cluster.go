@@ -14,6 +14,7 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/apply"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
 	"github.com/flotilla-dev/flotilla/internal/gitops/destination"
+	"github.com/flotilla-dev/flotilla/internal/gitops/render"
 )
 
 // A cluster is a destination.
@@ -54,7 +55,7 @@ func (c *cluster) discover(ctx context.Context, config *rest.Config) error {
 	}
 	c.version = info.GitVersion
 	for groupVersion := range down {
-		c.apis = append(c.apis, groupVersion.String())
+		c.apis = append(c.apis, groupVersion.String(), groupVersion.String()+render.UnknownKinds)
 	}
 	for _, list := range lists {
 		c.apis = append(c.apis, list.GroupVersion)

@@ -57,7 +57,11 @@ const (
 	Lookup                  // the Application's live objects that fit Object, as a JSON list
 	Deployed                // the fields Name of those objects, as package generated encodes them
 	SyncedRelease           // the digest of the release that was last synced; Missing if it is this one, or unknown
+	Undiscovered            // the kinds of the API Name, which has UnknownKinds; it fails the render in a way that may pass
 )
+
+// UnknownKinds follows a group/version among a destination's APIs whose kinds could not be discovered.
+const UnknownKinds = "/*"
 
 // Origin names a tree. The zero Origin is the source's own.
 type Origin struct {

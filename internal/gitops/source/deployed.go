@@ -89,7 +89,7 @@ func (in *inputs) syncedRelease() (render.Answer, error) {
 	request := in.Request
 	request.Sources, request.Revisions, request.Synced, request.Hard = synced.Sources, synced.Revisions, Target{}, false
 	digest, err := newApplication(in.Renderer, request).release(in.ctx, in.source)
-	for _, passing := range []error{ErrUnreachable, ErrDestination, render.ErrWorker, limit.ErrMemory} {
+	for _, passing := range []error{ErrUnreachable, ErrDestination, ErrUndiscovered, render.ErrWorker, limit.ErrMemory} {
 		if errors.Is(err, passing) {
 			return render.Answer{}, fmt.Errorf("rendering revision %s, which was last synced: %w", strings.Join(synced.Revisions, ", "), err)
 		}

@@ -215,6 +215,33 @@ func TestANewReleaseKeepsPasswordsAndChangesTheRest(t *testing.T) {
 	d.expectSynced("host: other")
 }
 
+func TestANewReleaseKeepsAPasswordThatTheTemplateRewrites(t *testing.T) {
+	d := deploy(t, `{{ $key := randAlpha 16 | upper }}{{ $shared := randAlpha 16 | sha1sum }}{{ $token := uuidv4 | replace "-" "" }}`+
+		secret("kept")+`stringData: {hash: {{ randAlphaNum 16 | sha256sum | quote }}, cut: {{ randAlpha 16 | trunc 12 }}, key: {{ $key }}}`+
+		secret("client")+`stringData:
+  key: key={{ $key }}
+  salted: {{ print (randAlpha 8) .Values.host | sha256sum | quote }}
+  shared: {{ quote $shared }}
+  token: {{ quote $token }}
+  url: https://{{ $token }}@{{ .Values.host }}
+  at: {{ print (randAlpha 8) now | sha256sum | quote }}`+
+		document("pods")+`data: {shared: {{ quote $shared }}, roll: {{ randAlpha 10 | upper }}}`)
+	before := &destination{fixture: d.fixture, objects: d.objects}
+	d.sync("host: other")
+	for field, kept := range map[[2]string]bool{
+		{"kept", "hash"}: true, {"kept", "cut"}: true, {"kept", "key"}: true, {"client", "key"}: true,
+		{"client", "salted"}: false, {"client", "at"}: false, {"pods", "roll"}: false,
+	} {
+		if was, is := before.data(field[0], field[1]), d.data(field[0], field[1]); (was == is) != kept {
+			t.Errorf("%s was %q, and is %q", field, was, is)
+		}
+	}
+	if d.data("client", "shared") != d.data("pods", "shared") || d.data("client", "url") != "https://"+d.data("client", "token")+"@other" {
+		t.Errorf("fields that share a value do not fit: %v, %v", d.objects["client"], d.objects["pods"])
+	}
+	d.expectSynced("host: other")
+}
+
 func TestWhatIsEditedOrDeletedComesBackWithTheSamePassword(t *testing.T) {
 	d := deploy(t, database)
 	password := d.expectOnePassword()
@@ -304,14 +331,14 @@ data: {host: {{ .Values.host }}}`+
 }
 
 func TestAChartThatRefusesStandInsKeepsItsValuesToo(t *testing.T) {
-	d := deploy(t, document("a")+`data: {text: '{{ encryptAES "key" (randAlpha 20) | decryptAES "key" }}'}`)
+	d := deploy(t, secret("b")+`stringData: {hash: '{{ randAlpha 9 | sha256sum }}'}`+document("a")+`data: {text: '{{ encryptAES "key" (randAlpha 20) | decryptAES "key" }}'}`)
 	d.expectSynced("")
 }
 
-// Live objects carry this digest. If it changed, every user's certificates would be renewed by an upgrade.
+// Live objects carry these digests. If they changed, every user's certificates and hashed passwords would be renewed by an upgrade.
 func TestTheDigestOfAReleaseIsStable(t *testing.T) {
 	d := deploy(t, database+"\n"+webhook+document("more")+`data: {a: '{{ uuidv4 }} {{ randBytes 4 }} {{ randNumeric 4 }} {{ randInt 1 9 }}'}`)
-	if got, want := d.objects["password"].GetAnnotations()[v1alpha1.AnnotationGeneratedFor], "316979352dba1b8c"; got != want {
+	if got, want := d.objects["password"].GetAnnotations()[v1alpha1.AnnotationGeneratedFor], "316979352dba1b8c 252d7775"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -210,4 +211,24 @@ func TestRegistry(t *testing.T) {
 	}
 	push("bundle:latest", ocispec.MediaTypeImageLayerGzip, archive(t, files{"../cm.yaml": configMap("a")}))
 	f.expectError(f.request("repoURL: 'oci://"+host+"/bundle', path: ."), "outside the repository")
+}
+
+func TestAChartDoesNotTakeAnUndiscoveredKindForAbsent(t *testing.T) {
+	for kind, fails := range map[string]bool{"down.example.com/v1/Thing": true, "down.example.com/v1": false, "up.example.com/v1/Thing": false} {
+		t.Run(kind, func(t *testing.T) {
+			f := setUp(t, files{
+				"Chart.yaml": chartFile, "charts/sub/Chart.yaml": "{apiVersion: v2, name: sub, version: 1.0.0}",
+				"charts/sub/templates/a.yaml": configMap("a") + `data: {has: '{{ .Capabilities.APIVersions.Has "` + kind + `" }}'}`,
+			})
+			request := f.request("path: .")
+			request.Cluster = func(context.Context) (string, []string, error) {
+				return "v1.34.2", []string{"down.example.com/v1", "down.example.com/v1/*", "up.example.com/v1"}, nil
+			}
+			if fails {
+				f.expectError(request, "down.example.com/v1")
+			} else {
+				f.render(request)
+			}
+		})
+	}
 }

@@ -160,6 +160,8 @@ func (in *inputs) fetch(question render.Question) (found fact, err error) {
 			found.KubeVersion, found.APIVersions, err = in.Cluster(in.ctx)
 			found.APIVersions = slices.Sorted(slices.Values(found.APIVersions))
 		}
+	case render.Undiscovered:
+		err = fmt.Errorf("%w: the chart asks for a kind of %s", ErrUndiscovered, question.Name)
 	case render.Download:
 		found.content = new(tree.Blob)
 		if _, err = in.admit(question.Name); err == nil {

@@ -27,6 +27,8 @@ var (
 	ErrUnreachable = repository.ErrUnreachable
 	// ErrDestination marks a failure of the request's Live.
 	ErrDestination = errors.New("reading the deployed objects")
+	// ErrUndiscovered says that a chart cannot be rendered while one of the destination's APIs is down.
+	ErrUndiscovered = errors.New("an API cannot be discovered")
 	// ErrInvalid marks a source that is wrong or unsupported as it is written in the Application.
 	ErrInvalid = repository.ErrInvalid
 )

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"text/template"
@@ -44,7 +45,7 @@ func renderChart(job render.Job, ask render.Ask) ([][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	capabilities, err := h.capabilities()
+	capabilities, err := h.capabilities(loaded)
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +98,7 @@ func (h helm) validateScope(loaded *chart.Chart, scope common.Values) error {
 	return h.validate(loaded, merged)
 }
 
-func (h helm) capabilities() (*common.Capabilities, error) {
+func (h helm) capabilities(loaded *chart.Chart) (*common.Capabilities, error) {
 	kubeVersion, apiVersions := h.options.KubeVersion, h.options.APIVersions
 	if kubeVersion == "" || len(apiVersions) == 0 {
 		cluster := h.ask(render.Question{Op: render.Cluster})
@@ -109,7 +110,15 @@ func (h helm) capabilities() (*common.Capabilities, error) {
 		}
 	}
 	capabilities := common.DefaultCapabilities.Copy()
-	capabilities.APIVersions = slices.Concat(capabilities.APIVersions, apiVersions)
+	capabilities.APIVersions = slices.Clone(capabilities.APIVersions)
+	for _, api := range apiVersions {
+		if api, unknown := strings.CutSuffix(api, render.UnknownKinds); !unknown {
+			capabilities.APIVersions = append(capabilities.APIVersions, api)
+		} else if mentions(loaded, regexp.MustCompile(regexp.QuoteMeta(api)+"/[A-Z]")) {
+			// Rendered as if the kind were absent, it would differ from what other replicas deploy.
+			return nil, errors.New(h.ask(render.Question{Op: render.Undiscovered, Name: api}).Err)
+		}
+	}
 	if kubeVersion == "" {
 		return capabilities, nil
 	}
@@ -123,6 +132,12 @@ func (h helm) capabilities() (*common.Capabilities, error) {
 	}
 	capabilities.KubeVersion = *parsed
 	return capabilities, nil
+}
+
+// mentions searches the templates of a chart and of its dependencies.
+func mentions(c *chart.Chart, text *regexp.Regexp) bool {
+	return slices.ContainsFunc(c.Templates, func(file *common.File) bool { return text.Match(file.Data) }) ||
+		slices.ContainsFunc(c.Dependencies(), func(dependency *chart.Chart) bool { return mentions(dependency, text) })
 }
 
 func (h helm) collect(files map[string]string) ([][]byte, error) {

@@ -18,6 +18,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/internal/apply"
 	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
+	"github.com/flotilla-dev/flotilla/internal/gitops/render"
 )
 
 // ErrDiscovery marks a failure to read what a cluster serves.
@@ -92,6 +93,9 @@ func (c *cluster) discover(ctx context.Context, cat *catalog) error {
 		for _, kind := range kinds {
 			apis = append(apis, version+"/"+kind.Kind)
 		}
+	}
+	for _, version := range unknown {
+		apis = append(apis, version+render.UnknownKinds)
 	}
 	slices.Sort(apis)
 	slices.Sort(unknown)
