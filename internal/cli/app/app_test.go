@@ -22,7 +22,7 @@ func parse[T any](t *testing.T, text string) *T {
 }
 
 func TestSecretsAreMaskedButShowWhatChanges(t *testing.T) {
-	const head = "apiVersion: v1, kind: Secret, metadata: {annotations: {token: hunter2, note: visible, kubectl.kubernetes.io/last-applied-configuration: hunter2}}, "
+	const head = "apiVersion: v1, kind: Secret, metadata: {annotations: {token: hunter2, flotilla.dev/generated-for: hunter2, note: visible, kubectl.kubernetes.io/last-applied-configuration: hunter2}}, "
 	before := parse[unstructured.Unstructured](t, head+"data: {same: hunter2, changed: hunter2, gone: hunter2}")
 	after := parse[unstructured.Unstructured](t, head+"data: {same: hunter2, changed: hunter22}, stringData: hunter2")
 	secrets := hide.NewRules(map[string]string{"resource.sensitive.mask.annotations": "other, token"})
@@ -49,12 +49,17 @@ func TestWaitIsNotFooledByAnOldStatus(t *testing.T) {
 		automated = "spec: {source: {path: a}, syncPolicy: {automated: {}}}, "
 		synced    = "sync: {status: Synced, comparedTo: {source: {path: a}}}, "
 		drifted   = "sync: {status: OutOfSync, comparedTo: {source: {path: a}}}, "
+		invalid   = "sync: {status: Unknown, comparedTo: {destination: {name: typo}}}, conditions: [{type: InvalidSpecError}]"
 		healthy   = "health: {status: Healthy}"
 		degraded  = "health: {status: Degraded}"
 	)
 	for text, want := range map[string]string{
 		manual + "status: {" + synced + healthy + "}": "reached",
 		manual: "waits",
+		"spec: {source: {path: a}, destination: {name: east}}, status: {" + synced + healthy + "}":                                                                  "waits",
+		"spec: {source: {path: a}, ignoreDifferences: [{kind: Pod}]}, status: {" + synced + healthy + "}":                                                           "waits",
+		"spec: {destination: {name: east}}, status: {" + invalid + "}":                                                                                              "waits",
+		"spec: {destination: {name: typo}}, status: {" + invalid + "}":                                                                                              "fails",
 		"spec: {source: {path: b}}, status: {" + synced + healthy + "}":                                                                                             "waits",
 		manual + "operation: {}, status: {" + synced + healthy + "}":                                                                                                "waits",
 		manual + "metadata: {annotations: {argocd.argoproj.io/refresh: hard}}, status: {" + synced + healthy + "}":                                                  "waits",

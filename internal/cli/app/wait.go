@@ -110,7 +110,11 @@ func current(app *v1alpha1.Application) bool {
 	if state := status.OperationState; state != nil && state.Phase.Completed() && status.ReconciledAt.Before(state.FinishedAt) {
 		return false
 	}
-	compared := v1alpha1.ApplicationSpec{Source: &status.Sync.ComparedTo.Source, Sources: status.Sync.ComparedTo.Sources}
-	return status.Sync.Status == v1alpha1.SyncUnknown ||
-		equality.Semantic.DeepEqual(compared.AllSources(), app.Spec.AllSources()) && status.Sync.ComparedTo.Destination.Namespace == app.Spec.Destination.Namespace
+	to := status.Sync.ComparedTo
+	if status.Sync.Status == v1alpha1.SyncUnknown && to.Destination == (v1alpha1.ApplicationDestination{}) {
+		return true // Argo CD does not say which spec it has found invalid.
+	}
+	compared := v1alpha1.ApplicationSpec{Source: &to.Source, Sources: to.Sources}
+	sameSources := len(app.Spec.AllSources()) == 0 || equality.Semantic.DeepEqual(compared.AllSources(), app.Spec.AllSources())
+	return sameSources && to.Destination == app.Spec.Destination && equality.Semantic.DeepEqual(to.IgnoreDifferences, app.Spec.IgnoreDifferences)
 }
