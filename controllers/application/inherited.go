@@ -13,11 +13,12 @@ import (
 func (f *refresh) withoutInherited(c report.Comparison) (report.Comparison, []v1alpha1.ApplicationCondition) {
 	status := &f.app.Status
 	takenOver := status.ObservedAt == nil && comparedBefore(f.app, c.Target)
-	if status.ObservedAt == nil {
+	comparison := *c.Comparison
+	items, conditions := operation.ExcuseInherited(f.app, c.Target, &comparison, takenOver, f.now)
+	// An earlier release drops the conditions but keeps this field. While it is unset, that is a new takeover.
+	if status.ObservedAt == nil && len(conditions) == 0 {
 		status.ObservedAt = operation.Stamp(f.now)
 	}
-	comparison := *c.Comparison
-	items, conditions := operation.ExcuseInherited(f.app, c.Target, &comparison, takenOver)
 	comparison.Items, c.Comparison = items, &comparison
 	return c, conditions
 }

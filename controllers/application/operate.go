@@ -16,6 +16,7 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/operation"
+	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
 	"github.com/flotilla-dev/flotilla/internal/alarm"
 	"github.com/flotilla-dev/flotilla/internal/gitops/appstate"
 	"github.com/flotilla-dev/flotilla/shard"
@@ -126,7 +127,7 @@ func (v *visit) reasonToStop(now time.Time) string {
 // seconds, and asks again unless a sync has started later than it was asked for.
 func (v *visit) untilNextSecond(now time.Time) time.Duration {
 	m := &v.memory.operation
-	if v.app.Operation.InitiatedBy.Username != "applicationset-controller" {
+	if !operation.ByApplicationSet(v.app.Operation) {
 		return 0
 	}
 	if m.askedAt.IsZero() {
@@ -137,6 +138,7 @@ func (v *visit) untilNextSecond(now time.Time) time.Duration {
 
 func (v *visit) begin(ctx context.Context, now time.Time) error {
 	v.noteDestination()
+	operation.LimitRepeat(v.app, report.Revisions(v.app))
 	operation.Begin(v.app, now)
 	if err := v.save(ctx); err != nil {
 		return err
@@ -168,8 +170,8 @@ func (v *visit) attempt(ctx context.Context, now time.Time) (time.Duration, erro
 		v.memory.view.Expire()
 		return soon, v.save(ctx)
 	}
-	if attempt := decide.Attempt(v.app); v.memory.operation.attempt != attempt {
-		v.memory.operation = operationMemory{attempt: attempt, seenAt: now}
+	if v.memory.operation.attempt != decide.Attempt(v.app) {
+		v.memory.operation = firstSight(v.app, now)
 	}
 	again, err := v.sync(ctx)
 	if err == nil || pending(err) || shard.Interrupted(ctx, err) || apierrors.IsConflict(err) || errors.Is(err, errSuperseded) {
@@ -183,6 +185,15 @@ func (v *visit) attempt(ctx context.Context, now time.Time) (time.Duration, erro
 		return 0, v.abandon(ctx, v1alpha1.OperationError, describeError(err))
 	}
 	return recheck, v.record(ctx, func(app *v1alpha1.Application) { setMessage(app, "waiting: "+err.Error()) })
+}
+
+// firstSight takes what an earlier owner has written for just written, since its timers are lost.
+func firstSight(app *v1alpha1.Application, now time.Time) operationMemory {
+	m := operationMemory{attempt: decide.Attempt(app), seenAt: now}
+	if result := app.Status.OperationState.SyncResult; result != nil && len(result.Resources) > 0 {
+		m.appliedAt, m.redefinedAt = now, now
+	}
+	return m
 }
 
 func describeError(err error) string {

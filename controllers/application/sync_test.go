@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"testing"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
 	"github.com/flotilla-dev/flotilla/internal/gitops/render"
 )
@@ -27,5 +29,17 @@ func TestAFaultThatMayPassDoesNotEndAnAttempt(t *testing.T) {
 		if got := final(fmt.Errorf("syncing: %w", c.err)); got != c.final {
 			t.Errorf("%v: final is %t", c.err, got)
 		}
+	}
+}
+
+func TestANewOwnerGivesControllersTheirTimeAgain(t *testing.T) {
+	app, now := &v1alpha1.Application{}, time.Now()
+	app.Status.OperationState = &v1alpha1.OperationState{SyncResult: &v1alpha1.SyncOperationResult{}}
+	if m := firstSight(app, now); !m.appliedAt.IsZero() || !m.redefinedAt.IsZero() {
+		t.Error("an attempt that has written nothing waits")
+	}
+	app.Status.OperationState.SyncResult.Resources = []v1alpha1.ResourceResult{{Kind: "Thing"}}
+	if m := firstSight(app, now); !m.appliedAt.Equal(now) || !m.redefinedAt.Equal(now) {
+		t.Error("what the last owner wrote counts as settled")
 	}
 }

@@ -73,6 +73,14 @@ func TestDriftThatAnUpgradeRevealsWaitsForTheNextEdit(t *testing.T) {
 	got := a.Refresh()
 	a.equal("status and writes", fmt.Sprint(got.Status.Sync.Status, a.did("patch")), "OutOfSync[]")
 
+	// In a rolling upgrade, an earlier release may serve it once more.
+	skip("'true'")
+	a.Patch(fmt.Sprintf("status: {conditions: null, sync: {status: Synced}, resources: [%s]}",
+		"{group: networking.k8s.io, version: v1, kind: NetworkPolicy, name: db, status: Synced, namespace: "+a.Namespace+"}"))
+	skip("null")
+	got = a.Refresh()
+	a.equal("status and writes after that", fmt.Sprintf("%s %t %s", got.Status.Sync.Status, got.Operation != nil, a.did("patch")), "OutOfSync false []")
+
 	a.edit(policies, "db", "spec: {ingress: [{ports: [{port: 80, endPort: 91}]}]}")
 	a.waitFor("self-heal", func() bool {
 		return a.field(policies, "db", "spec.ingress") == "[map[ports:[map[port:80 protocol:TCP]]]]"

@@ -96,3 +96,24 @@ func TestHelmChartWithHooksAndValuesFromAnotherSource(t *testing.T) {
 	a.equal("a", a.Value("a"), "prod  1")
 	a.equal("revisions, types and history", fmt.Sprint(len(got.Status.Sync.Revisions), got.Status.SourceTypes, len(got.Status.History)), "2 [ Helm] 1")
 }
+
+func TestAnApplicationSetThatAsksTwiceRunsTheHooksOnce(t *testing.T) {
+	a := newApp(t)
+	ask := func() *v1alpha1.Application {
+		a.Patch("operation: {initiatedBy: {username: applicationset-controller, automated: true}, sync: {}}")
+		return a.Wait("the sync", func(app *v1alpha1.Application) bool { return app.Operation == nil })
+	}
+	hook := configMap("hook", "1", "hook: PreSync")
+	a.start(hook + configMap("a", "1"))
+	a.WaitStatus(v1alpha1.OutOfSync, v1alpha1.HealthMissing)
+	first := ask()
+	// The second request is about the commit that the status shows, and not about this one.
+	revision := a.Repo.Commit(files{"all.yaml": hook + configMap("a", "2")})
+	second := ask()
+	a.equal("a later start, which that controller waits for", second.Status.OperationState.StartedAt.After(first.Status.OperationState.StartedAt.Time), true)
+	a.equal("created, the value, and the history", fmt.Sprint(a.did("create"), a.Value("a"), len(second.Status.History)), "[hook a]11")
+
+	a.equal("the revision", a.Refresh().Status.Sync.Revision, revision)
+	ask()
+	a.equal("after a commit", fmt.Sprint(a.did("create"), a.Value("a")), "[hook a hook]2")
+}

@@ -135,8 +135,8 @@ func TestAProgressiveSyncGoesStepByStep(t *testing.T) {
 			app := s.await("shop-"+stage, "synced", func(app *v1alpha1.Application) bool { return synced(app, commit) })
 			applied := writes(t, func(r testbed.Request) bool { return r.Namespace == apps[app.Name] && r.Name == "settings" })
 			at := applied[len(applied)-1].Received
-			// The ApplicationSet controller asks once more in the pass in which it sees that a sync has ended.
-			if len(app.Status.History) > 2*round || at.Before(previous) {
+			// The ApplicationSet controller asks once more when it sees that a sync has ended, which must not count.
+			if len(app.Status.History) != round || at.Before(previous) {
 				t.Errorf("%s has had %d syncs for %d commits, the last at %s and the step before at %s", stage, len(app.Status.History), round, at, previous)
 			}
 			previous = at

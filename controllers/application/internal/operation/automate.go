@@ -62,15 +62,23 @@ func Automate(app *v1alpha1.Application, current Target, items []compare.Item, n
 		if wait > 0 {
 			return Decision{Wait: wait, Refusal: failure}
 		}
-		op.Sync.SelfHealAttemptsCount, op.Sync.Resources = count+1, drifted
-		if op.Retry.Limit < 0 || op.Retry.Limit > retries {
-			op.Retry.Limit = retries
-		}
+		heal(op, count+1, drifted)
+	} else if settledAtTakeover(app, current) && !NamespaceOutdated(app) {
+		// A full sync would apply the inherited drift too.
+		heal(op, 1, drifted)
 	}
 	if err := CheckEmpty(app, op, items); err != nil {
 		return Decision{Refusal: fmt.Sprintf("Skipping sync attempt to [%s]: %v", revisions, err)}
 	}
 	return Decision{Start: op}
+}
+
+// heal limits op to the objects that have drifted.
+func heal(op *v1alpha1.Operation, count int64, drifted []v1alpha1.SyncOperationResource) {
+	op.Sync.SelfHealAttemptsCount, op.Sync.Resources = count, drifted
+	if op.Retry.Limit < 0 || op.Retry.Limit > retries {
+		op.Retry.Limit = retries
+	}
 }
 
 // cameTooEarly reports whether a self-heal has failed for want of a namespace or a kind. In a cluster that is
@@ -146,11 +154,7 @@ func automated(app *v1alpha1.Application, current Target) *v1alpha1.Operation {
 		InitiatedBy: v1alpha1.OperationInitiator{Automated: true},
 		Retry:       ptr.Deref(policy.Retry, v1alpha1.RetryStrategy{Limit: retries}),
 	}
-	if current.Multi {
-		op.Sync.Sources, op.Sync.Revisions = current.Sources, current.Revisions
-	} else {
-		op.Sync.Source, op.Sync.Revision = &current.Sources[0], current.Revisions[0]
-	}
+	current.ask(op.Sync)
 	return op
 }
 

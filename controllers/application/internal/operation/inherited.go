@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/apply"
@@ -16,7 +18,8 @@ import (
 const ConditionInherited v1alpha1.ConditionType = "InheritedDriftWarning"
 
 const (
-	// digestsFollow comes before a message's entries. Each is the digest of an object, a colon, and that of its drift.
+	// digestsFollow comes before a message's entries. The first is the takeover, and each other is the digest of an
+	// object, a colon, and that of its drift.
 	digestsFollow = " Digests: "
 	// entriesPerMessage keeps a message from being cut short.
 	entriesPerMessage = 200
@@ -24,9 +27,9 @@ const (
 
 // ExcuseInherited returns c's items without the drift that an upgrade must not act on, and the conditions that record it.
 // takenOver says that app's status is the last one of an earlier release or of Argo CD, and is about current too.
-func ExcuseInherited(app *v1alpha1.Application, current Target, c *compare.Comparison, takenOver bool) ([]compare.Item, []v1alpha1.ApplicationCondition) {
-	recorded := recordedDrift(app)
-	if !takenOver && (len(recorded) == 0 || syncedByHand(app)) {
+func ExcuseInherited(app *v1alpha1.Application, current Target, c *compare.Comparison, takenOver bool, now time.Time) ([]compare.Item, []v1alpha1.ApplicationCondition) {
+	recorded, at := recordedDrift(app)
+	if takenOver = takenOver && len(recorded) == 0; !takenOver && (len(recorded) == 0 || syncedByHand(app, at.since)) {
 		return c.Items, nil
 	}
 	reported := map[apply.Key]bool{}
@@ -34,7 +37,13 @@ func ExcuseInherited(app *v1alpha1.Application, current Target, c *compare.Compa
 		reported[compare.KeyOf(r)] = r.Status == v1alpha1.OutOfSync
 	}
 	// An object's digest covers the target, so a new commit leaves nothing recorded.
-	about := digest(current.Sources, current.Revisions, current.Destination)
+	about := current.digest()
+	if takenOver {
+		at = takeover{since: now.Truncate(time.Second), settled: about}
+		if slices.ContainsFunc(c.Items, func(item compare.Item) bool { return reported[item.Key] && awaitsSync(app, item) }) {
+			at.settled = ""
+		}
+	}
 	var inherited []inheritedDrift
 	// An empty drift is one that cannot be told just now.
 	excuse := func(key apply.Key, drift string) bool {
@@ -50,7 +59,7 @@ func ExcuseInherited(app *v1alpha1.Application, current Target, c *compare.Compa
 	for _, item := range c.Items {
 		switch {
 		case item.Hook, item.Doubt == nil && !item.Drifted():
-		case !excuse(item.Key, driftOf(item, app.Status.ObservedAt.Time)):
+		case !excuse(item.Key, driftOf(item, at.since)):
 		case item.Surplus():
 			continue
 		default:
@@ -61,16 +70,39 @@ func ExcuseInherited(app *v1alpha1.Application, current Target, c *compare.Compa
 	for _, r := range c.Unread {
 		excuse(compare.KeyOf(r), "")
 	}
-	return items, conditionsOf(inherited)
+	return items, conditionsOf(inherited, at)
+}
+
+func (t Target) digest() string { return digest(t.Sources, t.Revisions, t.Destination) }
+
+// awaitsSync reports whether an automated sync, once it is allowed, would do something about item.
+func awaitsSync(app *v1alpha1.Application, item compare.Item) bool {
+	if app.Spec.AutoSync() == nil {
+		return item.Drifted() && !item.Surplus()
+	}
+	return len(fixable(app, []compare.Item{item})) > 0
+}
+
+// settledAtTakeover reports whether app has inherited drift, and was owed no sync of current when it was taken over.
+func settledAtTakeover(app *v1alpha1.Application, current Target) bool {
+	_, at := recordedDrift(app)
+	return at.settled == current.digest()
 }
 
 // syncedByHand reports whether someone has asked for a full sync since the first comparison.
-func syncedByHand(app *v1alpha1.Application) bool {
+func syncedByHand(app *v1alpha1.Application, since time.Time) bool {
 	last := app.Status.OperationState
 	if last == nil || last.Operation.Sync == nil || last.Operation.InitiatedBy.Automated {
 		return false
 	}
-	return !last.Operation.Sync.DryRun && len(last.Operation.Sync.Resources) == 0 && last.StartedAt.After(app.Status.ObservedAt.Time)
+	return !last.Operation.Sync.DryRun && len(last.Operation.Sync.Resources) == 0 && last.StartedAt.After(since)
+}
+
+// A takeover is the first comparison after an earlier release's.
+type takeover struct {
+	since time.Time
+	// settled is the digest of the target, unless that was still to be synced.
+	settled string
 }
 
 type inheritedDrift struct {
@@ -78,13 +110,13 @@ type inheritedDrift struct {
 	entry string
 }
 
-func conditionsOf(inherited []inheritedDrift) (conditions []v1alpha1.ApplicationCondition) {
+func conditionsOf(inherited []inheritedDrift, at takeover) (conditions []v1alpha1.ApplicationCondition) {
 	for part := range slices.Chunk(inherited, entriesPerMessage) {
 		what := part[0].key.String()
 		if len(part) > 1 {
 			what += fmt.Sprintf(" and %d more", len(part)-1)
 		}
-		var entries []string
+		entries := []string{fmt.Sprintf("%d:%s", at.since.Unix(), at.settled)}
 		for _, drift := range part {
 			entries = append(entries, drift.entry)
 		}
@@ -97,17 +129,21 @@ func conditionsOf(inherited []inheritedDrift) (conditions []v1alpha1.Application
 	return conditions
 }
 
-func recordedDrift(app *v1alpha1.Application) map[string]string {
-	recorded := map[string]string{}
+func recordedDrift(app *v1alpha1.Application) (recorded map[string]string, at takeover) {
+	recorded = map[string]string{}
 	for _, c := range app.Status.Conditions {
 		if c.Type != ConditionInherited {
 			continue
 		}
 		_, entries, _ := strings.Cut(c.Message, digestsFollow)
+		first, entries, _ := strings.Cut(entries, " ")
+		since, settled, _ := strings.Cut(first, ":")
+		seconds, _ := strconv.ParseInt(since, 10, 64)
+		at = takeover{time.Unix(seconds, 0), settled}
 		for entry := range strings.FieldsSeq(entries) {
 			id, drift, _ := strings.Cut(entry, ":")
 			recorded[id] = drift
 		}
 	}
-	return recorded
+	return recorded, at
 }

@@ -43,7 +43,9 @@ func TestAnUpgradeStartsNoSync(t *testing.T) {
 		was         v1alpha1.SyncStatusCode
 		// commit and byHand happen after the first comparison.
 		commit, byHand, ours bool
-		want                 string
+		// unsynced says that the last sync was of an earlier commit.
+		unsynced bool
+		want     string
 	}{
 		"changed":                        {comparisons: []items{{changed}, {changed}}},
 		"newly rendered":                 {comparisons: []items{{missing}, {missing}}},
@@ -59,21 +61,26 @@ func TestAnUpgradeStartsNoSync(t *testing.T) {
 		"deleted":                        {comparisons: []items{{changed}, {missing}}, want: "a"},
 		"mended, and edited back":        {comparisons: []items{{changed}, {pod("a", "git")}, {changed}}, want: "a"},
 		"another object is edited":       {comparisons: []items{{changed, same}, {changed, pod("b", "new")}}, want: "b"},
-		"a new commit":                   {comparisons: []items{{changed}, {changed}}, commit: true, want: "all"},
-		"a sync by hand":                 {comparisons: []items{{surplus, same}, {surplus, same}}, byHand: true, want: "a"},
-		"it was OutOfSync before":        {comparisons: []items{{changed}}, was: v1alpha1.OutOfSync, want: "a"},
-		"no upgrade":                     {comparisons: []items{{changed}}, ours: true, want: "a"},
+		"an edit after a commit that changed nothing": {comparisons: []items{{changed, same}, {changed, pod("b", "new")}}, unsynced: true, want: "b"},
+		"a commit that awaits its sync":               {comparisons: []items{{changed, pod("b", "new")}}, was: v1alpha1.OutOfSync, unsynced: true, want: "all"},
+		"a new commit":                                {comparisons: []items{{changed}, {changed}}, commit: true, want: "all"},
+		"a sync by hand":                              {comparisons: []items{{surplus, same}, {surplus, same}}, byHand: true, want: "a"},
+		"it was OutOfSync before":                     {comparisons: []items{{changed}}, was: v1alpha1.OutOfSync, want: "a"},
+		"no upgrade":                                  {comparisons: []items{{changed}}, ours: true, want: "a"},
 	} {
 		app := application(t, `spec: {syncPolicy: {automated: {selfHeal: true, prune: true}}},
   status: {operationState: {phase: Succeeded, operation: {sync: {}}, syncResult: {revision: one, source: {repoURL: r}}}}`)
-		app.Status.ObservedAt, app.Status.Resources = Stamp(noon), []v1alpha1.ResourceStatus{{Kind: "Pod", Name: "a", Status: c.was}}
+		app.Status.Resources = []v1alpha1.ResourceStatus{{Kind: "Pod", Name: "a", Status: c.was}}
 		current, got := target(app.Spec.Source, nil, "one", nil), ""
+		if c.unsynced {
+			app.Status.OperationState.SyncResult.Revision = "zero"
+		}
 		for i, found := range c.comparisons {
 			comparison := &compare.Comparison{Items: found}
 			if found == nil {
 				comparison.Unread = app.Status.Resources
 			}
-			found, app.Status.Conditions = ExcuseInherited(app, current, comparison, i == 0 && !c.ours)
+			found, app.Status.Conditions = ExcuseInherited(app, current, comparison, !c.ours && (i == 0 || len(app.Status.Conditions) > 0), noon)
 			if op := Automate(app, current, found, noon).Start; op != nil {
 				if i != len(c.comparisons)-1 {
 					t.Errorf("%s: comparison %d starts a sync", name, i)

@@ -83,6 +83,15 @@ func (t Target) same(other Target) bool {
 	return alike && equality.Semantic.DeepEqual(t.Sources, other.Sources)
 }
 
+// ask has a request name the target.
+func (t Target) ask(request *v1alpha1.SyncOperation) {
+	if t.Multi {
+		request.Sources, request.Revisions = t.Sources, t.Revisions
+	} else {
+		request.Source, request.Revision = &t.Sources[0], t.Revisions[0]
+	}
+}
+
 // Pin fixes what the current attempt syncs, with its revisions resolved.
 func Pin(app *v1alpha1.Application, t Target) {
 	result := &v1alpha1.SyncOperationResult{ManagedNamespaceMetadata: namespaceMetadata(app)}
@@ -131,7 +140,7 @@ func End(app *v1alpha1.Application, phase v1alpha1.OperationPhase, message strin
 	if app.Operation != nil && equality.Semantic.DeepEqual(*app.Operation, state.Operation) {
 		app.Operation = nil
 	}
-	if request := state.Operation.Sync; phase == v1alpha1.OperationSucceeded && !request.DryRun && len(request.Resources) == 0 {
+	if request := state.Operation.Sync; phase == v1alpha1.OperationSucceeded && !request.DryRun && len(request.Resources) == 0 && !repeats(&state.Operation) {
 		addHistory(app)
 	}
 }
