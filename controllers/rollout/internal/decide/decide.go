@@ -50,6 +50,9 @@ func Decide(observed Observed, now time.Time) Plan {
 		p.Fault = Frozen()
 	}
 	if p.Fault == nil {
+		p.Fault = p.stableMissing()
+	}
+	if p.Fault == nil {
 		p.begin()
 	} else if !p.beginHalted() {
 		if !p.frozen() {

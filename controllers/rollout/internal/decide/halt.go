@@ -40,6 +40,20 @@ func Frozen() *v1alpha1.RolloutCondition { return &v1alpha1.RolloutCondition{} }
 
 func (p *pass) frozen() bool { return p.Fault != nil && p.Fault.Type == "" }
 
+// stableMissing is the Fault of a new template while another serves in place of the stable one. With no stable
+// ReplicaSet to share traffic with, it could only skip its steps. Where nothing serves, it is a first revision.
+func (p *pass) stableMissing() *v1alpha1.RolloutCondition {
+	stable, serving := p.was.StableRS, p.find(p.was.CurrentPodHash)
+	if stable == "" || stable == p.Hashes.Label || p.find(stable) != nil || serving == nil || serving == p.current || p.was.Abort || p.was.PromoteFull {
+		return nil
+	}
+	return &v1alpha1.RolloutCondition{
+		Type: v1alpha1.RolloutProgressing, Status: corev1.ConditionFalse, Reason: reasonStableMissing,
+		Message: fmt.Sprintf("The ReplicaSet of the stable revision %s is missing, so the new template waits. "+
+			"Restore the ReplicaSet, go back to its template, or promote in full.", stable),
+	}
+}
+
 // beginHalted takes the revisions from the status, and heeds the template only if it is the stable one. It reports
 // whether there is any revision to look after.
 func (p *pass) beginHalted() bool {

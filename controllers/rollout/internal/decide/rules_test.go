@@ -182,6 +182,28 @@ func TestAMissingStableReplicaSetPromotesNothing(t *testing.T) {
 	}
 }
 
+func TestANewTemplateWaitsForAMissingStableReplicaSet(t *testing.T) {
+	for name, c := range map[string]struct {
+		mend func(*world)
+		want string
+	}{
+		"a full promotion":    {func(w *world) { w.ro.Status.PromoteFull = true }, "Healthy v2=0 v3=4"},
+		"the stable template": {func(w *world) { w.release("v1") }, "Healthy v2=0 v1=4"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, "replicas: 4, strategy: {canary: {"+halfAndPause+"}}")
+			w.release("v2")
+			w.settle()
+			w.sets = w.sets[1:]
+			w.settle()
+			w.release("v3")
+			w.expect("Degraded v2=4 StableReplicaSetMissing:")
+			c.mend(w)
+			w.expect(c.want)
+		})
+	}
+}
+
 func TestAnAbortTakesAllTrafficThoughAStablePodIsMissing(t *testing.T) {
 	for _, routing := range []string{routed, "stableService: stable"} {
 		w := newWorld(t, "replicas: 4, strategy: {canary: {"+routing+", maxUnavailable: 0, "+halfAndPause+"}}")
