@@ -69,12 +69,16 @@ func (o orphans) rolloutsServed(context.Context) error {
 	return o.serves(v1alpha1.GroupVersion.WithKind("Rollout"))
 }
 
-func (o orphans) reconcileObject(ctx context.Context, object *metav1.PartialObjectMetadata) (time.Duration, error) {
+func (o orphans) reconcileObject(ctx context.Context, object *metav1.PartialObjectMetadata) (again time.Duration, _ error) {
 	var errs []error
 	for _, holder := range traffic.Holders(object) {
-		errs = append(errs, o.releaseIfUnused(ctx, traffic.Ref{Kind: object.Kind, Key: client.ObjectKeyFromObject(object)}, holder))
+		err := o.releaseIfUnused(ctx, traffic.Ref{Kind: object.Kind, Key: client.ObjectKeyFromObject(object)}, holder)
+		if errors.Is(err, errOrphanedPods) {
+			again, err = orphanedPodsPoll, nil
+		}
+		errs = append(errs, err)
 	}
-	return 0, errors.Join(errs...)
+	return again, errors.Join(errs...)
 }
 
 func (o orphans) releaseIfUnused(ctx context.Context, ref traffic.Ref, holder client.ObjectKey) error {
@@ -93,6 +97,9 @@ func (o orphans) releaseIfUnused(ctx context.Context, ref traffic.Ref, holder cl
 	object, ro := tolerant.Blank(), &v1alpha1.Rollout{}
 	switch err := o.client.Get(ctx, holder, object); {
 	case apierrors.IsNotFound(err) || err == nil && losingPods(object):
+		if err := o.checkOrphanedPods(ctx, ref, holder); err != nil {
+			return err
+		}
 		if ref.Kind == serviceKind {
 			return o.releaseService(ctx, ref.Key, holder.Name)
 		}
