@@ -40,6 +40,9 @@ func Frozen() *v1alpha1.RolloutCondition { return &v1alpha1.RolloutCondition{} }
 
 func (p *pass) frozen() bool { return p.Fault != nil && p.Fault.Type == "" }
 
+// valid reports that the strategy being followed is the spec's own.
+func (p *pass) valid() bool { return p.Fault == nil || p.Fault.Reason == reasonStableMissing }
+
 // stableMissing is the Fault of a new template while another serves in place of the stable one. With no stable
 // ReplicaSet to share traffic with, it could only skip its steps. Where nothing serves, it is a first revision.
 func (p *pass) stableMissing() *v1alpha1.RolloutCondition {
@@ -77,6 +80,9 @@ func (p *pass) beginHalted() bool {
 	}
 	if p.current == nil || p.was.StableRS == "" {
 		return false
+	}
+	if p.valid() {
+		p.annotate()
 	}
 	if p.replicas < 0 {
 		sized := cmp.Or(p.stable, p.current)

@@ -70,7 +70,7 @@ func (p *pass) recordRelease() {
 	if !p.promoted() {
 		want[annotationRelease] = record(release{p.Status.StableRS, p.current.hash, p.current.Annotations[revision.AnnotationFingerprint], p.Status.Abort})
 	}
-	if p.Fault == nil {
+	if p.valid() {
 		want[rolloutspec.AnnotationLastValidStrategy] = record(&p.spec.Strategy)
 	}
 	maps.DeleteFunc(want, func(key, value string) bool { return p.Rollout.Annotations[key] == value })

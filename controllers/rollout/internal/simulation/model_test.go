@@ -20,7 +20,7 @@ var (
 
 // These sequences meet states that one in some 20,000 does.
 func TestRareSequencesKeepTheRules(t *testing.T) {
-	for _, seed := range []uint64{32484, 57884, 59453, 60296, 68143, 71596, 72497, 75550} {
+	for _, seed := range []uint64{32484, 54911, 57884, 59453, 60296, 68143, 71596, 72497, 75550, 89808} {
 		if err := rolloutmodel.Run(newCluster(t, seed), rolloutmodel.Options{Seed: seed, Acts: 16, CRDs: true}); err != nil {
 			t.Error(err)
 		}
