@@ -69,3 +69,23 @@ func (c *Cluster) Audit(keep func(Request) bool) ([]Request, error) {
 	}
 	return requests, nil
 }
+
+// DropTornLine cuts off what a killed API server had half written to its audit log, to which the next will append.
+func DropTornLine(path string) error {
+	const longestLine = 16 << 20
+	log, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	info, err := log.Stat()
+	if err != nil {
+		return err
+	}
+	tail := make([]byte, min(info.Size(), longestLine))
+	start := info.Size() - int64(len(tail))
+	if _, err := log.ReadAt(tail, start); err != nil {
+		return err
+	}
+	return os.Truncate(path, start+int64(bytes.LastIndexByte(tail, '\n')+1))
+}

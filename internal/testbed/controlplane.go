@@ -2,6 +2,7 @@ package testbed
 
 import (
 	"context"
+	"errors"
 	"net"
 	"os"
 	"os/exec"
@@ -54,6 +55,9 @@ func (c *Cluster) StartAPIServer(ctx context.Context) (err error) {
 		return err
 	}
 	if err := c.etcd.Await(ctx, func() error { _, err := get(ctx, clientURL+"/health"); return err }); err != nil {
+		return err
+	}
+	if err := DropTornLine(c.path("audit.log")); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
 	if c.apiServer, err = c.runComponent(ctx, "kube-apiserver", c.apiServerArgs()...); err != nil {

@@ -176,6 +176,7 @@ func (w *world) restartControlPlane(pause time.Duration) {
 	defer w.up.Unlock()
 	replicas := slices.Collect(maps.Keys(w.proxies))
 	w.bed.StopAPIServer()
+	testbed.Must(w, testbed.DropTornLine(w.auditLog))
 	w.setWeather(down, replicas...)
 	defer w.setWeather(fair, replicas...)
 	time.Sleep(pause)
