@@ -47,7 +47,10 @@ func (p *pass) valid() bool { return p.Fault == nil || p.Fault.Reason == reasonS
 // ReplicaSet to share traffic with, it could only skip its steps. Where nothing serves, it is a first revision.
 func (p *pass) stableMissing() *v1alpha1.RolloutCondition {
 	stable, serving := p.was.StableRS, p.find(p.was.CurrentPodHash)
-	if stable == "" || stable == p.Hashes.Label || p.find(stable) != nil || serving == nil || serving == p.current || p.was.Abort || p.was.PromoteFull {
+	if stable == "" || stable == p.Hashes.Label || p.find(stable) != nil || p.was.PromoteFull {
+		return nil
+	}
+	if serving == nil || serving == p.current || p.was.Abort && serving.size() == 0 {
 		return nil
 	}
 	return &v1alpha1.RolloutCondition{

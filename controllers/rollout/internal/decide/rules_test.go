@@ -188,6 +188,7 @@ func TestANewTemplateWaitsForAMissingStableReplicaSet(t *testing.T) {
 		want string
 	}{
 		"a full promotion":    {func(w *world) { w.ro.Status.PromoteFull = true }, "Healthy v2=0 v3=4"},
+		"an abort":            {func(w *world) { w.ro.Status.Abort = true }, "Degraded v2=4 StableReplicaSetMissing:"},
 		"the stable template": {func(w *world) { w.release("v1") }, "Healthy v2=0 v1=4"},
 	} {
 		t.Run(name, func(t *testing.T) {
