@@ -148,6 +148,14 @@ func TestATombstoneOfWhatWasNeverAppliedIsDisabledForEnoAlone(t *testing.T) {
 	}
 }
 
+func TestADuplicateThatWasNeverAppliedLeavesNothingToPrune(t *testing.T) {
+	fromEno, other := sliced(t, nil, list(item("A", "a", "x=1"))), sliced(t, nil, list(item("A", "a", "x=2")))
+	fromEno[0].Spec.Resources = append(fromEno[0].Spec.Resources, other[0].Spec.Resources...)
+	if tombstones := Entries(sliced(t, fromEno, list())); len(tombstones) == 0 || slices.ContainsFunc(tombstones, (*Entry).Applied) {
+		t.Errorf("there are %d tombstones, or one is of an applied object", len(tombstones))
+	}
+}
+
 func TestFormAndEqualDuplicatesDoNotMatter(t *testing.T) {
 	a, b := item("A", "a", "x=1", "y=2"), item("A", "a", "y=2", "x=1")
 	want := sliced(t, nil, list(a))

@@ -2,6 +2,7 @@ package resource
 
 import (
 	"encoding/json"
+	"errors"
 	"strconv"
 	"strings"
 
@@ -53,7 +54,9 @@ func (o *Output) Slices(composition, uuid string, inForce []*enov1.ResourceSlice
 // epitaph returns the manifest of the entry's tombstone, which starts with an empty state.
 func (e *Entry) epitaph() string {
 	var obj unstructured.Unstructured
-	if e.Tombstone || e.Fault != nil || e.Applied() || obj.UnmarshalJSON([]byte(e.manifest)) != nil {
+	// Other faults show again in the tombstone, and keep it from deleting anything.
+	faulty := e.Fault != nil && !errors.Is(e.Fault, errDuplicate)
+	if e.Tombstone || faulty || e.Applied() || obj.UnmarshalJSON([]byte(e.manifest)) != nil {
 		return e.manifest
 	}
 	apply.Annotate(&obj, unappliedAnnotation, "true")
