@@ -235,6 +235,9 @@ func (p *pass) setPhase(phase v1alpha1.AnalysisPhase, message, reason string) {
 	if phase.Completed() {
 		state = corev1.ConditionFalse
 	}
+	if p.progressing().Reason == v1alpha1.ReasonNewReplicaSetAvailable {
+		p.dropCondition(v1alpha1.ExperimentProgressing) // so that its last transition dates the wait that begins
+	}
 	p.setCondition(v1alpha1.ExperimentProgressing, state, reason, fmt.Sprintf("The phase of Experiment %q is %s.", p.Experiment.Name, phase))
 }
 

@@ -38,6 +38,7 @@ func TestAnExperimentNeedsTheTrafficThatItAskedFor(t *testing.T) {
 		{"duration: 1m", "up unverified 11m", "Failed"},
 		{"duration: 1m", "up 9m down 9m up routed 60s", "Successful"},
 		{"duration: 1m", "up 9m down 9m up 9m down", "Failed"},
+		{"duration: 1h", "up routed 25m down unrouted up down", "Pending"},
 		{"duration: 1m", "up terminate", "Inconclusive"},
 		{"duration: 1m", "up 5m routed 59s", "Running"},
 		{"duration: 1m", "up 5m routed 60s", "Successful"},
