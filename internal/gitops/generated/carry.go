@@ -7,6 +7,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 )
 
 // recipe is a digest of how a field is made. It is the same in two releases if only its random values would differ.
@@ -114,10 +115,16 @@ func (c carrier) dependents(ids []string) (fields []*field, _ error) {
 		}
 		content := varied.objects[j].content()
 		for _, f := range c.holders[k].fields {
-			if !f.lookedUp && !reflect.DeepEqual(f.second, f.path.get(content)) {
+			if !f.lookedUp && !f.checksum() && !reflect.DeepEqual(f.second, f.path.get(content)) {
 				fields = append(fields, f)
 			}
 		}
 	}
 	return fields, nil
+}
+
+// checksum reports an annotation that charts set only to restart pods, and that need not fit the value that it is of.
+func (f *field) checksum() bool {
+	n := len(f.path)
+	return n >= 2 && f.path[n-2].Key == "annotations" && strings.Contains(f.path[n-1].Key, "checksum")
 }

@@ -242,6 +242,18 @@ func TestANewReleaseKeepsAPasswordThatTheTemplateRewrites(t *testing.T) {
 	d.expectSynced("host: other")
 }
 
+func TestAChecksumAnnotationRenewsNoHashedPassword(t *testing.T) {
+	d := deploy(t, `{{ $password := randAlphaNum 32 | sha256sum }}`+secret("kept")+`stringData: {password: {{ quote $password }}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: pods, annotations: {checksum: {{ sha256sum $password | quote }}}}, data: {host: {{ .Values.host }}}}`)
+	was := d.data("kept", "password")
+	d.sync("host: other")
+	if is := d.data("kept", "password"); is != was {
+		t.Errorf("the password was %q, and is %q", was, is)
+	}
+	d.expectSynced("host: other")
+}
+
 func TestWhatIsEditedOrDeletedComesBackWithTheSamePassword(t *testing.T) {
 	d := deploy(t, database)
 	password := d.expectOnePassword()
