@@ -1,6 +1,7 @@
 package act
 
 import (
+	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -22,15 +23,17 @@ func withoutOwnAddresses(desired, live *unstructured.Unstructured) *unstructured
 		held = append(held, port["nodePort"])
 	}
 	foreign := func(value any) bool { return value == "None" || !slices.Contains(held, value) }
-	if !slices.ContainsFunc(addressesIn(spec), foreign) {
+	// A field that the new type or family does not allow must stay, to be refused.
+	kind, families := spec["type"], spec["ipFamilies"]
+	if kind != "ExternalName" && (families == nil || reflect.DeepEqual(families, old["ipFamilies"])) && !slices.ContainsFunc(addressesIn(spec), foreign) {
 		delete(spec, "clusterIP")
 		delete(spec, "clusterIPs")
 	}
-	if !foreign(spec["healthCheckNodePort"]) {
+	if kind == "LoadBalancer" && spec["externalTrafficPolicy"] == "Local" && !foreign(spec["healthCheckNodePort"]) {
 		delete(spec, "healthCheckNodePort")
 	}
 	for _, port := range portsIn(spec) {
-		if !foreign(port["nodePort"]) {
+		if (kind == "NodePort" || kind == "LoadBalancer") && !foreign(port["nodePort"]) {
 			delete(port, "nodePort")
 		}
 	}
