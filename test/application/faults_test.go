@@ -89,9 +89,9 @@ func TestAPruneSparesWhatAnotherApplicationHasJustAdopted(t *testing.T) {
 	a.equal("moved and noisy", a.Value("moved")+","+a.Value("noisy"), "1,")
 }
 
-func TestAChartIsNotPrunedWhileAnAPIIsUndiscovered(t *testing.T) {
-	a := newApp(t)
-	destination := a.through(func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+// undiscovered returns a destination at which the kinds of autoscaling/v1 cannot be read.
+func (a app) undiscovered() string {
+	return a.through(func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
 		if r.URL.Path == "/api" || r.URL.Path == "/apis" {
 			r.Header.Set("Accept", "application/json") // So that each group is asked for by itself.
 		}
@@ -101,6 +101,18 @@ func TestAChartIsNotPrunedWhileAnAPIIsUndiscovered(t *testing.T) {
 		}
 		cluster.ServeHTTP(w, r)
 	})
+}
+
+func TestACascadeWithNoListOfObjectsWaitsForAnUndiscoveredAPI(t *testing.T) {
+	a := newApp(t)
+	a.WaitSynced(a.start("# nothing", cascading, a.undiscovered()))
+	a.remove()
+	a.WaitCondition(v1alpha1.ConditionDeletionError, "autoscaling/v1")
+}
+
+func TestAChartIsNotPrunedWhileAnAPIIsUndiscovered(t *testing.T) {
+	a := newApp(t)
+	destination := a.undiscovered()
 	revision := a.Repo.Commit(files{
 		"Chart.yaml": "{apiVersion: v2, name: chart, version: 1.0.0}", "templates/a.yaml": configMap("a", "1"), "templates/b.yaml": configMap("b", "1"),
 	})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -156,6 +157,12 @@ func (c *cluster) findMarked(batch []*Search) {
 		})
 	}
 	_ = group.Wait() // Its functions return no error.
+	if g := c.catalog.gap.Load(); g != nil && g.closed.IsZero() {
+		for _, search := range batch {
+			// Its kinds cannot be named, so the next search is of all kinds.
+			search.err, search.failed = cmp.Or(search.err, fmt.Errorf("%w: %s cannot be read", ErrDiscovery, g.apis)), nil
+		}
+	}
 }
 
 // findInKind returns the seekers' objects by instance.
