@@ -58,7 +58,7 @@ func TestErrorsSayWhatToChange(t *testing.T) {
 		"run --listen nowhere":                            "give --listen",
 		"run --wokers 3":                                  "flotilla run --help",
 		"run --listen 127.0.0.1:0 --kubeconfig " + nobody: "grant the fleet's user: get, list, watch, create, update, delete on leases",
-		"status --instance-id other":                      `no Lease of a fleet "flotilla-other"`,
+		"status --instance-id absent":                     `no Lease of a fleet "flotilla-absent"`,
 		"status --kubeconfig " + nobody:                   "--fleet-namespace",
 		"owner web":                                       "KIND/NAME",
 		"owner rolout/web":                                `no kind "rolout"`,
