@@ -1,7 +1,6 @@
 version: "2"
 
 run:
-  timeout: 20m
   allow-parallel-runners: true
 
 linters:
