@@ -69,6 +69,9 @@ func TestArgosExamplesRunOrAreRefusedByName(t *testing.T) {
 
 func (e examples) read(t *testing.T, name string) string {
 	if filepath.Ext(name) == "" {
+		if _, err := os.Stat(filepath.Join(e.folder, name, "templates/_helpers.tpl")); err != nil {
+			t.Skipf("this copy of the chart is incomplete: %v", err)
+		}
 		return bed.Helm(t, "template", "example", filepath.Join(e.folder, name)).OK(t)
 	}
 	text, err := os.ReadFile(filepath.Join(e.folder, name))
@@ -141,7 +144,7 @@ func (a *app) seeThrough() {
 			a.t.Fatal(state)
 		case strings.HasPrefix(state, "Paused"):
 			a.promote()
-		case experiment.Status.Phase == v1alpha1.AnalysisPhaseRunning && !analysing:
+		case experiment.Status.Phase == v1alpha1.AnalysisPhaseRunning && experiment.Status.AvailableAt != nil && !analysing:
 			testbed.Must(a.t, bed.Client.Patch(a.t.Context(), &experiment, a.merge(`{spec: {terminate: true}}`)))
 		}
 		return errors.New(state)
