@@ -10,6 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/flotilla-dev/flotilla/internal/testbed"
 	"github.com/flotilla-dev/flotilla/internal/testbed/node"
 	"github.com/flotilla-dev/flotilla/internal/testbed/routercrds"
@@ -81,6 +84,9 @@ func startTraefik(t *testing.T, namespace string) (url string) {
 
 func TestTraefikSendsRequestsWhereTheStepsSay(t *testing.T) {
 	routercrds.Need(t)
+	if _, err := bed.Client.RESTMapper().RESTMapping(schema.GroupKind{Group: "traefik.io", Kind: "IngressRoute"}); meta.IsNoMatchError(err) {
+		t.Skip("a real Traefik needs all of its CRDs, and FLOTILLA_ROUTER_CRDS lacks that of IngressRoute")
+	}
 	ns := bed.Namespace(t)
 	for _, version := range []string{"1", "2", "3"} {
 		bed.Load(t, node.WebServer(t, version), "shop:"+version)
