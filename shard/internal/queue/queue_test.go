@@ -59,7 +59,11 @@ func TestSlowNamespacesLeaveWorkersForOthers(t *testing.T) {
 			synctest.Wait()
 		}
 		for range 20 {
-			<-served
+			select {
+			case <-served:
+			case <-time.After(time.Minute):
+				t.Fatal("the slow namespaces have taken every worker")
+			}
 		}
 	})
 }
