@@ -85,7 +85,7 @@ func (r *reconciler) adoptSelected(ctx context.Context, ro *v1alpha1.Rollout) (b
 	}
 	var sets []*appsv1.ReplicaSet
 	for i := range list.Items {
-		if rs := &list.Items[i]; !selector.Empty() || revision.NamedAfter(ro, rs) {
+		if rs := &list.Items[i]; !selector.Empty() || revision.NamedAfter(ro.Name, rs) {
 			sets = append(sets, rs)
 		}
 	}

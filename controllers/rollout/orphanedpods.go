@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/revision"
 	"github.com/flotilla-dev/flotilla/internal/rollout/traffic"
 )
 
@@ -38,8 +39,7 @@ func (o orphans) checkOrphanedPods(ctx context.Context, ref traffic.Ref, holder 
 		return err
 	}
 	if slices.ContainsFunc(list.Items, func(rs appsv1.ReplicaSet) bool {
-		return rs.Name == holder.Name+"-"+rs.Labels[v1alpha1.LabelPodTemplateHash] &&
-			metav1.GetControllerOf(&rs) == nil && rs.DeletionTimestamp == nil && *rs.Spec.Replicas > 0
+		return revision.NamedAfter(holder.Name, &rs) && metav1.GetControllerOf(&rs) == nil && rs.DeletionTimestamp == nil && *rs.Spec.Replicas > 0
 	}) {
 		return errOrphanedPods
 	}

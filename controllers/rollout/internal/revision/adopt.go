@@ -14,10 +14,10 @@ func Adoptable(ro *v1alpha1.Rollout, rs *appsv1.ReplicaSet) bool {
 		return false
 	}
 	owner := metav1.GetControllerOfNoCopy(rs)
-	return owner == nil || owner.APIVersion == "apps/v1" && owner.Kind == "Deployment" && NamedAfter(ro, rs)
+	return owner == nil || owner.APIVersion == "apps/v1" && owner.Kind == "Deployment" && NamedAfter(ro.Name, rs)
 }
 
 // NamedAfter reports whether a ReplicaSet has the name that a Rollout gives to that revision.
-func NamedAfter(ro *v1alpha1.Rollout, rs *appsv1.ReplicaSet) bool {
-	return rs.Name == ro.Name+"-"+rs.Labels[v1alpha1.LabelPodTemplateHash]
+func NamedAfter(rollout string, rs *appsv1.ReplicaSet) bool {
+	return rs.Name == rollout+"-"+rs.Labels[v1alpha1.LabelPodTemplateHash]
 }
