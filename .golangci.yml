@@ -36,8 +36,8 @@ linters:
         leaves:
           files:
             - ${base-path}/election/**
-            - ${base-path}/internal/metrics/**
-            - ${base-path}/internal/instance/**
+            - ${base-path}/metrics/monitoring/**
+            - ${base-path}/api/instance/**
             - ${base-path}/internal/limit/**
             - ${base-path}/internal/quantity/**
             - "!$test"
@@ -48,7 +48,7 @@ linters:
           list-mode: lax
           allow:
             - github.com/flotilla-dev/flotilla/api/
-            - github.com/flotilla-dev/flotilla/internal/instance
+            - github.com/flotilla-dev/flotilla/api/instance
             - github.com/flotilla-dev/flotilla/internal/quantity
           deny:
             - {pkg: github.com/flotilla-dev/flotilla/, desc: types depend on no behaviour}
@@ -81,10 +81,10 @@ linters:
             - $all
             - "!$test"
             - "!${base-path}/test/**"
-            - "!${base-path}/internal/testbed/**"
-            - "!${base-path}/internal/cmd/sandbox/**"
+            - "!${base-path}/test/testbed/**"
+            - "!${base-path}/hack/sandbox/**"
           deny:
-            - {pkg: github.com/flotilla-dev/flotilla/internal/testbed, desc: it is for tests and the sandbox}
+            - {pkg: github.com/flotilla-dev/flotilla/test/testbed, desc: it is for tests and the sandbox}
         controllers:
           files: ["${base-path}/controllers/**"]
           # A trailing $ matches the package alone, and not its internal ones.

@@ -54,18 +54,18 @@ generate: ## Rewrite the generated files
 	go -C examples/sharded-operator mod tidy
 
 demo: ## Release Rollouts on a throwaway cluster while replicas come and go
-	go build -o bin/sandbox ./internal/cmd/sandbox
+	go build -o bin/sandbox ./hack/sandbox
 	@bin/sandbox -demo
 
 sandbox: ## Keep such a cluster up, with REPLICAS replicas
-	go build -o bin/sandbox ./internal/cmd/sandbox
+	go build -o bin/sandbox ./hack/sandbox
 	@bin/sandbox -replicas $(REPLICAS)
 
 image: ## Build IMAGE for PLATFORMS into dist/, or push it with PUSH=true
-	go run ./internal/cmd/dist -version '$(VERSION)' -image '$(IMAGE)' -push=$(or $(PUSH),false) -only-image \
+	go run ./hack/dist -version '$(VERSION)' -image '$(IMAGE)' -push=$(or $(PUSH),false) -only-image \
 		-platforms '$(or $(PLATFORMS),linux/amd64 linux/arm64)'
 
 dist: ## Build binaries for PLATFORMS, the chart, image archives and checksums into dist/
 	rm -rf dist
-	go run ./internal/cmd/dist -version '$(VERSION)' -image '$(IMAGE)' \
+	go run ./hack/dist -version '$(VERSION)' -image '$(IMAGE)' \
 		-platforms '$(or $(PLATFORMS),linux/amd64 linux/arm64 darwin/amd64 darwin/arm64)'

@@ -6,7 +6,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
-	"github.com/flotilla-dev/flotilla/internal/gitops/settings"
+	"github.com/flotilla-dev/flotilla/internal/argocd/settings"
 )
 
 // freshness says how recent a lookup of an Application's revisions must be. Lookups are shared by repository,

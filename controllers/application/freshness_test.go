@@ -7,7 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/gitops/settings"
+	"github.com/flotilla-dev/flotilla/internal/argocd/settings"
 )
 
 func TestAHardRefreshIsDueAtEachIntervalUntilItIsMade(t *testing.T) {

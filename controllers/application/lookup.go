@@ -5,9 +5,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/flotilla-dev/flotilla/internal/gitops/lookup"
-	"github.com/flotilla-dev/flotilla/internal/gitops/render"
-	"github.com/flotilla-dev/flotilla/internal/gitops/source"
+	"github.com/flotilla-dev/flotilla/internal/argocd/lookup"
+	"github.com/flotilla-dev/flotilla/internal/argocd/render"
+	"github.com/flotilla-dev/flotilla/internal/argocd/source"
 )
 
 // liveObjects lets charts read the Application's objects from the caches that comparisons use.

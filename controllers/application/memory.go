@@ -11,7 +11,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
-	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
+	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
 )
 
 // memory is what a replica keeps about an Application between reconciles. Losing it costs only requests.

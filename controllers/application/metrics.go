@@ -15,8 +15,8 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
-	"github.com/flotilla-dev/flotilla/internal/gitops/project"
-	"github.com/flotilla-dev/flotilla/internal/gitops/source"
+	"github.com/flotilla-dev/flotilla/internal/argocd/project"
+	"github.com/flotilla-dev/flotilla/internal/argocd/source"
 )
 
 // counts are one Application's counters. They leave with it, so that only its owner exports them.

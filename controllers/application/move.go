@@ -12,10 +12,10 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/operation"
-	"github.com/flotilla-dev/flotilla/internal/apply"
-	"github.com/flotilla-dev/flotilla/internal/gitops/appstate"
-	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
-	"github.com/flotilla-dev/flotilla/internal/gitops/destination"
+	"github.com/flotilla-dev/flotilla/internal/argocd/appstate"
+	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
+	"github.com/flotilla-dev/flotilla/internal/argocd/destination"
+	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
 )
 
 // conditionLeftBehind names the objects that stay in a cluster which is no longer the destination.

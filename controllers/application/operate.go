@@ -18,7 +18,7 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/operation"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
 	"github.com/flotilla-dev/flotilla/internal/alarm"
-	"github.com/flotilla-dev/flotilla/internal/gitops/appstate"
+	"github.com/flotilla-dev/flotilla/internal/argocd/appstate"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/operation"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
-	"github.com/flotilla-dev/flotilla/internal/gitops/source"
+	"github.com/flotilla-dev/flotilla/internal/argocd/source"
 )
 
 const annotationPaths = "argocd.argoproj.io/manifest-generate-paths"

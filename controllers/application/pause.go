@@ -9,7 +9,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
-	"github.com/flotilla-dev/flotilla/internal/gitops/destination"
+	"github.com/flotilla-dev/flotilla/internal/argocd/destination"
 )
 
 // pausedBy names the Secret that has paused the Application's cluster, or is "". Nothing is compared, synced or

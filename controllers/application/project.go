@@ -8,8 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/optimistic"
-	"github.com/flotilla-dev/flotilla/internal/pages"
+	"github.com/flotilla-dev/flotilla/internal/reconcile"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -42,14 +41,14 @@ func (p projects) reconcile(ctx context.Context, project *v1alpha1.AppProject) (
 			return retryPause, err
 		}
 	}
-	patch := optimistic.MergeFrom(project.DeepCopy())
+	patch := reconcile.MergeFrom(project.DeepCopy())
 	project.Finalizers = without(project.Finalizers, func(name string) bool { return name == v1alpha1.FinalizerResources })
 	return 0, client.IgnoreNotFound(p.client.Patch(ctx, project, patch))
 }
 
 // used reads live, since the project's Applications are spread over all replicas.
 func (p projects) used(ctx context.Context, name, namespace string) (bool, error) {
-	for page, err := range pages.Of(ctx, p.client, &v1alpha1.ApplicationList{}, client.InNamespace(namespace), client.Limit(200)) {
+	for page, err := range reconcile.Pages(ctx, p.client, &v1alpha1.ApplicationList{}, client.InNamespace(namespace), client.Limit(200)) {
 		if err != nil {
 			return false, err
 		}

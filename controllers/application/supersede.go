@@ -9,7 +9,7 @@ import (
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/operation"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
-	"github.com/flotilla-dev/flotilla/internal/gitops/source"
+	"github.com/flotilla-dev/flotilla/internal/argocd/source"
 )
 
 // superseded reports whether a sync that is only waiting keeps out a newer commit, which may be the one to mend it.

@@ -14,10 +14,10 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/operation"
-	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
-	"github.com/flotilla-dev/flotilla/internal/gitops/directive"
-	"github.com/flotilla-dev/flotilla/internal/gitops/render"
-	"github.com/flotilla-dev/flotilla/internal/gitops/source"
+	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
+	"github.com/flotilla-dev/flotilla/internal/argocd/directive"
+	"github.com/flotilla-dev/flotilla/internal/argocd/render"
+	"github.com/flotilla-dev/flotilla/internal/argocd/source"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 

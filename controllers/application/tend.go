@@ -11,8 +11,8 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/act"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
+	"github.com/flotilla-dev/flotilla/internal/argocd/appstate"
 	"github.com/flotilla-dev/flotilla/internal/children"
-	"github.com/flotilla-dev/flotilla/internal/gitops/appstate"
 )
 
 // tend labels live objects that no watch covers, and releases hooks that no operation is left to release.

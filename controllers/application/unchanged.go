@@ -16,12 +16,12 @@ import (
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
-	"github.com/flotilla-dev/flotilla/internal/apply"
-	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
-	"github.com/flotilla-dev/flotilla/internal/gitops/destination"
-	"github.com/flotilla-dev/flotilla/internal/gitops/project"
-	"github.com/flotilla-dev/flotilla/internal/gitops/settings"
-	"github.com/flotilla-dev/flotilla/internal/gitops/source"
+	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
+	"github.com/flotilla-dev/flotilla/internal/argocd/destination"
+	"github.com/flotilla-dev/flotilla/internal/argocd/project"
+	"github.com/flotilla-dev/flotilla/internal/argocd/settings"
+	"github.com/flotilla-dev/flotilla/internal/argocd/source"
+	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
 )
 
 // errUnchanged ends a refresh that has found that the last full comparison still holds.

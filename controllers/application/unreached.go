@@ -7,8 +7,8 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/decide"
-	"github.com/flotilla-dev/flotilla/internal/apply"
-	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
+	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
+	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
 )
 
 // checkReach comes before a cascade is taken for complete. It waits for objects that the cluster's Secret has put

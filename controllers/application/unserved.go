@@ -9,9 +9,9 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
-	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
-	"github.com/flotilla-dev/flotilla/internal/gitops/settings"
-	"github.com/flotilla-dev/flotilla/internal/gitops/source"
+	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
+	"github.com/flotilla-dev/flotilla/internal/argocd/settings"
+	"github.com/flotilla-dev/flotilla/internal/argocd/source"
 )
 
 // settingsWarnings names the settings that bear on the Application and have no effect, and says if argocd-cm is gone.

@@ -16,9 +16,9 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/composition/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/composition/internal/resource"
 	"github.com/flotilla-dev/flotilla/internal/children"
-	"github.com/flotilla-dev/flotilla/internal/synthesis"
-	"github.com/flotilla-dev/flotilla/internal/synthesis/executor"
-	"github.com/flotilla-dev/flotilla/internal/synthesis/ledger"
+	"github.com/flotilla-dev/flotilla/internal/eno"
+	"github.com/flotilla-dev/flotilla/internal/eno/executor"
+	"github.com/flotilla-dev/flotilla/internal/eno/ledger"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -36,8 +36,8 @@ func (v *visit) observeAttempts(ctx context.Context) error {
 	}
 	inFlight := v.Composition.Status.InFlightSynthesis
 	// The pod of a failed command has ended, and is kept for its log until the next attempt.
-	message, failed := synthesis.Failure(inFlight)
-	keepPod := synthesis.Running(inFlight) || failed && !strings.HasPrefix(message, timedOut) && v.Composition.DeletionTimestamp == nil
+	message, failed := eno.Failure(inFlight)
+	keepPod := eno.Running(inFlight) || failed && !strings.HasPrefix(message, timedOut) && v.Composition.DeletionTimestamp == nil
 
 	var (
 		stale      []client.Object
@@ -54,7 +54,7 @@ func (v *visit) observeAttempts(ctx context.Context) error {
 		}
 	}
 	for _, secret := range secrets {
-		if synthesis.Running(inFlight) && secret.Name == attemptName(inFlight) {
+		if eno.Running(inFlight) && secret.Name == attemptName(inFlight) {
 			v.secret = secret
 		} else if secret.DeletionTimestamp == nil {
 			stale = append(stale, secret)
@@ -71,9 +71,9 @@ func (v *visit) observeAttempts(ctx context.Context) error {
 func (v *visit) settle(ctx context.Context, podCreated time.Time) error {
 	var halted bool
 	err := v.book.amend(ctx, v.Composition.UID, func(l *ledger.Ledger) {
-		before := v.Synthesizer == nil || l.Halted(synthesis.Revision(v.Synthesizer))
+		before := v.Synthesizer == nil || l.Halted(eno.Revision(v.Synthesizer))
 		v.Settle(l, podCreated, v.opts.timeout(v.Synthesizer))
-		halted = !before && l.Halted(synthesis.Revision(v.Synthesizer))
+		halted = !before && l.Halted(eno.Revision(v.Synthesizer))
 	})
 	if err == nil && halted {
 		v.metrics.halts.WithLabelValues(v.Synthesizer.Name).Inc()
@@ -113,7 +113,7 @@ func (v *visit) run(ctx context.Context) error {
 		v.fail(ctx, "the pod failed: "+cmp.Or(trouble(v.pod), "no reason was given"))
 	case v.pod != nil:
 		v.remark = cmp.Or(trouble(v.pod), v.remark)
-	case synthesis.Behind(record, v.Synthesizer):
+	case eno.Behind(record, v.Synthesizer):
 		v.supersede()
 	default:
 		return v.launch(ctx)
@@ -167,7 +167,7 @@ func (v *visit) collect(ctx context.Context, packed []byte) error {
 	status := &v.Composition.Status
 	record := status.InFlightSynthesis.DeepCopy()
 	record.Results = output.Results
-	if _, failed := synthesis.Failure(record); failed {
+	if _, failed := eno.Failure(record); failed {
 		v.failWith(ctx, output.Results)
 		return nil
 	}
@@ -193,7 +193,7 @@ func (v *visit) fail(ctx context.Context, message string) {
 func (v *visit) failWith(ctx context.Context, results []enov1.Result) {
 	record := v.Composition.Status.InFlightSynthesis
 	record.Canceled, record.Results = &metav1.Time{Time: v.Now}, results
-	message, _ := synthesis.Failure(record)
+	message, _ := eno.Failure(record)
 	v.announce = func() {
 		v.metrics.ended.WithLabelValues("failed").Inc()
 		v.events.Warning(ctx, v.Composition, "SynthesisFailed", message)

@@ -13,10 +13,10 @@ import (
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
 	"github.com/flotilla-dev/flotilla/controllers/composition/internal/resource"
-	"github.com/flotilla-dev/flotilla/internal/apply"
+	"github.com/flotilla-dev/flotilla/internal/eno/ledger"
 	"github.com/flotilla-dev/flotilla/internal/events"
+	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
 	"github.com/flotilla-dev/flotilla/internal/status"
-	"github.com/flotilla-dev/flotilla/internal/synthesis/ledger"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/controllers/composition/internal/resource"
-	"github.com/flotilla-dev/flotilla/internal/apply"
+	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
 )
 
 // stepLimit ends a step on a resource whose webhook or aggregated server does not answer.

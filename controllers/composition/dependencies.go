@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
-	"github.com/flotilla-dev/flotilla/internal/pages"
+	"github.com/flotilla-dev/flotilla/internal/reconcile"
 )
 
 const (
@@ -117,7 +117,7 @@ func (v *visit) dependentsIn(ctx context.Context, namespace string) (blockers []
 	if err != nil {
 		return nil, err
 	}
-	for page, err := range pages.Of(ctx, v.client, &enov1.CompositionList{}, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: selector}, client.Limit(pageSize)) {
+	for page, err := range reconcile.Pages(ctx, v.client, &enov1.CompositionList{}, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: selector}, client.Limit(pageSize)) {
 		if err != nil {
 			return nil, err
 		}

@@ -5,7 +5,7 @@ import (
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
 	"github.com/flotilla-dev/flotilla/controllers/composition/internal/decide"
-	"github.com/flotilla-dev/flotilla/internal/synthesis"
+	"github.com/flotilla-dev/flotilla/internal/eno"
 )
 
 // tearingDown reports whether a Composition's resources are to be deleted. The status Deleting says that
@@ -29,7 +29,7 @@ func (v *visit) finalize(ctx context.Context, stored *enov1.Composition) (err er
 			}
 		}
 	}
-	running := synthesis.Running(status.InFlightSynthesis)
+	running := eno.Running(status.InFlightSynthesis)
 	if running {
 		v.supersede()
 	}

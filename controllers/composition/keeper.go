@@ -11,9 +11,9 @@ import (
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
 	"github.com/flotilla-dev/flotilla/controllers/composition/internal/resource"
-	"github.com/flotilla-dev/flotilla/internal/apply"
+	"github.com/flotilla-dev/flotilla/internal/eno"
+	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
 	"github.com/flotilla-dev/flotilla/internal/status"
-	"github.com/flotilla-dev/flotilla/internal/synthesis"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -52,7 +52,7 @@ func (k *keeper) reconcile(ctx context.Context, comp *enov1.Composition) (time.D
 	if len(inForce) == 0 || len(missing) > 0 && !teardown {
 		return 0, nil // groups cannot be ordered from part of an output; a new synthesis is on its way
 	}
-	if !teardown && synthesis.CheckWriteSwitches(comp.Annotations) != nil {
+	if !teardown && eno.CheckWriteSwitches(comp.Annotations) != nil {
 		return 0, nil // the Composition's status names the annotation, and an edit of it wakes this
 	}
 	stored := make([]*enov1.ResourceSlice, len(inForce))

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
-	"github.com/flotilla-dev/flotilla/internal/instance"
+	"github.com/flotilla-dev/flotilla/api/instance"
 )
 
 // What the CRD fills in for a Synthesizer that gives no time limits. Eno stopped enforcing both fields, so

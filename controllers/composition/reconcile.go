@@ -17,9 +17,9 @@ import (
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
 	"github.com/flotilla-dev/flotilla/controllers/composition/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/composition/internal/resource"
-	"github.com/flotilla-dev/flotilla/internal/optimistic"
+	"github.com/flotilla-dev/flotilla/internal/eno"
+	"github.com/flotilla-dev/flotilla/internal/reconcile"
 	"github.com/flotilla-dev/flotilla/internal/status"
-	"github.com/flotilla-dev/flotilla/internal/synthesis"
 )
 
 // A visit is one reconcile. It acts only on the status that is stored: what it changes there is written once,
@@ -87,7 +87,7 @@ func (v *visit) prepare(ctx context.Context) error {
 	if equality.Semantic.DeepEqual(stored.ObjectMeta, comp.ObjectMeta) {
 		return nil
 	}
-	return v.client.Patch(ctx, comp, optimistic.MergeFrom(stored))
+	return v.client.Patch(ctx, comp, reconcile.MergeFrom(stored))
 }
 
 // observe reads the Synthesizer and the children, and clears away what the stored status no longer needs.
@@ -118,9 +118,9 @@ func (v *visit) advance(ctx context.Context) error {
 	}
 
 	switch cause, backoff := v.Need(); {
-	case synthesis.Running(status.InFlightSynthesis) && (cause != decide.None || v.Synthesizer == nil):
+	case eno.Running(status.InFlightSynthesis) && (cause != decide.None || v.Synthesizer == nil):
 		v.supersede()
-	case synthesis.Running(status.InFlightSynthesis):
+	case eno.Running(status.InFlightSynthesis):
 		return cmp.Or(v.run(ctx), unread)
 	case v.Obsolete():
 		status.InFlightSynthesis = nil

@@ -13,8 +13,8 @@ import (
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
 	"github.com/flotilla-dev/flotilla/controllers/composition/internal/resource"
 	"github.com/flotilla-dev/flotilla/internal/children"
-	"github.com/flotilla-dev/flotilla/internal/optimistic"
-	"github.com/flotilla-dev/flotilla/internal/synthesis"
+	"github.com/flotilla-dev/flotilla/internal/eno"
+	"github.com/flotilla-dev/flotilla/internal/reconcile"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -78,7 +78,7 @@ func (v *visit) observeSlices(ctx context.Context) error {
 			// Its finalizer keeps it until a new synthesis has taken its place.
 			v.SliceLost = v.SliceLost || deleted
 		case slices.Contains(previous, slice) && !deleted:
-		case synthesis.Running(status.InFlightSynthesis) && slice.Spec.SynthesisUUID == status.InFlightSynthesis.UUID:
+		case eno.Running(status.InFlightSynthesis) && slice.Spec.SynthesisUUID == status.InFlightSynthesis.UUID:
 		default:
 			if err := v.discard(ctx, slice); err != nil {
 				return err
@@ -140,5 +140,5 @@ func (r *reconciler) unhold(ctx context.Context, obj client.Object) error {
 	if !controllerutil.RemoveFinalizer(obj, enov1.FinalizerCleanup) {
 		return nil
 	}
-	return r.ignoreGone(ctx, obj, r.client.Patch(ctx, obj, optimistic.MergeFrom(stored)))
+	return r.ignoreGone(ctx, obj, r.client.Patch(ctx, obj, reconcile.MergeFrom(stored)))
 }

@@ -10,8 +10,8 @@ import (
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
 	"github.com/flotilla-dev/flotilla/controllers/composition/internal/decide"
-	"github.com/flotilla-dev/flotilla/internal/synthesis"
-	"github.com/flotilla-dev/flotilla/internal/synthesis/ledger"
+	"github.com/flotilla-dev/flotilla/internal/eno"
+	"github.com/flotilla-dev/flotilla/internal/eno/ledger"
 )
 
 // start takes a ticket and opens the in-flight record, or else leaves the Composition waiting.
@@ -65,7 +65,7 @@ func (v *visit) claim(ctx context.Context, ticket ledger.Ticket) (taken bool, er
 
 	// A cache that is behind would have a Composition go back to an older Synthesizer, or past a halt.
 	var live enov1.Synthesizer
-	if err := v.client.Get(ctx, client.ObjectKeyFromObject(v.Synthesizer), &live); err != nil || synthesis.Revision(&live) != ticket.Revision {
+	if err := v.client.Get(ctx, client.ObjectKeyFromObject(v.Synthesizer), &live); err != nil || eno.Revision(&live) != ticket.Revision {
 		return false, client.IgnoreNotFound(err)
 	}
 	err = v.book.await(ctx, func(l *ledger.Ledger) {

@@ -15,8 +15,7 @@ import (
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
 	"github.com/flotilla-dev/flotilla/controllers/composition/internal/resource"
-	"github.com/flotilla-dev/flotilla/internal/optimistic"
-	"github.com/flotilla-dev/flotilla/internal/pages"
+	"github.com/flotilla-dev/flotilla/internal/reconcile"
 )
 
 const (
@@ -52,7 +51,7 @@ func (r *reconciler) finalizeSymphony(ctx context.Context, symphony *metav1.Part
 	}
 	list := &metav1.PartialObjectMetadataList{}
 	list.SetGroupVersionKind(enov1.GroupVersion.WithKind("CompositionList"))
-	for page, err := range pages.Of(ctx, r.client, list, client.InNamespace(symphony.Namespace), client.Limit(pageSize)) {
+	for page, err := range reconcile.Pages(ctx, r.client, list, client.InNamespace(symphony.Namespace), client.Limit(pageSize)) {
 		if err != nil {
 			return 0, err
 		}
@@ -63,7 +62,7 @@ func (r *reconciler) finalizeSymphony(ctx context.Context, symphony *metav1.Part
 			comp := &enov1.Composition{ObjectMeta: item.ObjectMeta}
 			stored := comp.DeepCopy()
 			metav1.SetMetaDataLabel(&comp.ObjectMeta, resource.SymphonyDeleting, "true")
-			if err := r.client.Patch(ctx, comp, optimistic.MergeFrom(stored)); client.IgnoreNotFound(err) != nil {
+			if err := r.client.Patch(ctx, comp, reconcile.MergeFrom(stored)); client.IgnoreNotFound(err) != nil {
 				return 0, err
 			}
 		}

@@ -14,12 +14,13 @@ import (
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
+	"github.com/flotilla-dev/flotilla/api/instance"
 	"github.com/flotilla-dev/flotilla/controllers/deploymentconfig/internal/decide"
 	"github.com/flotilla-dev/flotilla/internal/children"
-	"github.com/flotilla-dev/flotilla/internal/instance"
 	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
 	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
-	"github.com/flotilla-dev/flotilla/internal/optimistic"
+	"github.com/flotilla-dev/flotilla/internal/plan"
+	"github.com/flotilla-dev/flotilla/internal/reconcile"
 	"github.com/flotilla-dev/flotilla/internal/status"
 	"github.com/flotilla-dev/flotilla/shard"
 )
@@ -32,7 +33,7 @@ func (r *reconciler) carryOut(ctx context.Context, o *observation, effect decide
 			return r.confirmImages(ctx, o)
 		}
 		reverts := effect.Reverts(o.Config)
-		err := r.client.Patch(ctx, o.Config, optimistic.Set(effect))
+		err := r.client.Patch(ctx, o.Config, plan.Fields(effect))
 		if err == nil && reverts {
 			r.events.Warning(ctx, o.Config, "ImageRestored", "An image trigger put the deployed image back: remove the trigger to set the image by hand")
 		}
@@ -146,23 +147,23 @@ func (r *reconciler) findOldPods(ctx context.Context, o *observation, except str
 	return err
 }
 
-func (r *reconciler) act(ctx context.Context, dc *dcv1.DeploymentConfig, plan decide.Plan) error {
-	for _, update := range plan.Updates {
-		if err := r.client.Patch(ctx, update.To, optimistic.MergeFrom(update.From)); err != nil {
+func (r *reconciler) act(ctx context.Context, dc *dcv1.DeploymentConfig, decided decide.Plan) error {
+	for _, update := range decided.Updates {
+		if err := r.client.Patch(ctx, update.To, reconcile.MergeFrom(update.From)); err != nil {
 			return err
 		}
 	}
 	var errs []error
-	for _, pod := range plan.DeletePods {
+	for _, pod := range decided.DeletePods {
 		errs = append(errs, children.DeleteWithPods(ctx, r.client, pod))
 	}
-	for _, rc := range plan.DeleteVersions {
+	for _, rc := range decided.DeleteVersions {
 		errs = append(errs, children.DeleteWithPods(ctx, r.client, rc))
 	}
-	if plan.Deployed != "" {
+	if decided.Deployed != "" {
 		marked := dc.DeepCopy()
-		metav1.SetMetaDataAnnotation(&marked.ObjectMeta, dcv1.AnnotationDeployed, plan.Deployed)
-		if err := r.client.Patch(ctx, marked, optimistic.MergeFrom(dc)); err != nil {
+		metav1.SetMetaDataAnnotation(&marked.ObjectMeta, dcv1.AnnotationDeployed, decided.Deployed)
+		if err := r.client.Patch(ctx, marked, reconcile.MergeFrom(dc)); err != nil {
 			errs = append(errs, err)
 		} else {
 			dc = marked
@@ -172,9 +173,9 @@ func (r *reconciler) act(ctx context.Context, dc *dcv1.DeploymentConfig, plan de
 	if dc.Status.ObservedGeneration == 0 {
 		before = struct{}{} // so that counts of zero are written too
 	}
-	if err := status.Patch[any](ctx, r.client, dc, before, plan.Status); err != nil {
+	if err := status.Patch[any](ctx, r.client, dc, before, decided.Status); err != nil {
 		return err
 	}
-	r.events.Record(ctx, dc, plan.Events...)
+	r.events.Record(ctx, dc, decided.Events...)
 	return errors.Join(errs...)
 }

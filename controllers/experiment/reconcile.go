@@ -15,10 +15,10 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/experiment/internal/decide"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisrun"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/trial"
 	"github.com/flotilla-dev/flotilla/internal/children"
-	"github.com/flotilla-dev/flotilla/internal/optimistic"
-	"github.com/flotilla-dev/flotilla/internal/rollout/analysisrun"
-	"github.com/flotilla-dev/flotilla/internal/rollout/trial"
+	"github.com/flotilla-dev/flotilla/internal/reconcile"
 	"github.com/flotilla-dev/flotilla/internal/status"
 	"github.com/flotilla-dev/flotilla/shard"
 )
@@ -170,7 +170,7 @@ func (v *visit) do(ctx context.Context, step decide.Step) (err error) {
 			err = v.claim(ctx, step.To)
 		}
 		if err == nil {
-			err = v.client.Patch(ctx, step.To, optimistic.MergeFrom(step.From))
+			err = v.client.Patch(ctx, step.To, reconcile.MergeFrom(step.From))
 		}
 	}
 	if err == nil && step.Event.Reason != "" {

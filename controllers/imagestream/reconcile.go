@@ -14,13 +14,13 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/imagestream/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/imagestream/internal/registry"
 	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
-	"github.com/flotilla-dev/flotilla/internal/optimistic"
+	"github.com/flotilla-dev/flotilla/internal/reconcile"
 	"github.com/flotilla-dev/flotilla/internal/status"
 )
 
 func (r *reconciler) reconcile(ctx context.Context, stream *isv1.ImageStream) (time.Duration, error) {
 	if fresh := stream.DeepCopy(); imagetag.Refresh(fresh) {
-		if err := r.client.Patch(ctx, fresh, optimistic.MergeFrom(stream)); err != nil {
+		if err := r.client.Patch(ctx, fresh, reconcile.MergeFrom(stream)); err != nil {
 			return 0, client.IgnoreNotFound(err)
 		}
 		stream = fresh
@@ -47,7 +47,7 @@ func (r *reconciler) noteImages(ctx context.Context, stream *isv1.ImageStream, i
 	if metav1.SetMetaDataAnnotation(&noted.ObjectMeta, imagetag.AnnotationImages, images); images == "" {
 		delete(noted.Annotations, imagetag.AnnotationImages)
 	}
-	return client.IgnoreNotFound(r.client.Patch(ctx, noted, optimistic.MergeFrom(stream)))
+	return client.IgnoreNotFound(r.client.Patch(ctx, noted, reconcile.MergeFrom(stream)))
 }
 
 // fetch returns the answers that have come, and asks for the rest.

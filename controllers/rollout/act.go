@@ -14,7 +14,7 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/decide"
 	"github.com/flotilla-dev/flotilla/internal/children"
 	"github.com/flotilla-dev/flotilla/internal/events"
-	"github.com/flotilla-dev/flotilla/internal/optimistic"
+	"github.com/flotilla-dev/flotilla/internal/reconcile"
 	"github.com/flotilla-dev/flotilla/internal/status"
 )
 
@@ -104,7 +104,7 @@ func (a *actor) do(ctx context.Context, action decide.Action) error {
 	case decide.Delete:
 		return children.Delete(ctx, a.client, action.Object)
 	case decide.ScaleWorkload:
-		return a.client.Patch(ctx, action.To, optimistic.MergeFrom(action.From))
+		return a.client.Patch(ctx, action.To, reconcile.MergeFrom(action.From))
 	}
 	return fmt.Errorf("no way to carry out a %T", action)
 }
@@ -116,7 +116,7 @@ func (a *actor) annotate(ctx context.Context, changes map[string]string) error {
 			delete(after.Annotations, key)
 		}
 	}
-	if err := a.client.Patch(ctx, after, optimistic.MergeFrom(before)); err != nil {
+	if err := a.client.Patch(ctx, after, reconcile.MergeFrom(before)); err != nil {
 		return err
 	}
 	*a.stored = *after

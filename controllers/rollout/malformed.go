@@ -9,7 +9,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/decide"
-	"github.com/flotilla-dev/flotilla/internal/rollout/tolerant"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/tolerant"
 )
 
 // refuseMalformed halts a Rollout with a value that the CRD lets through and the types do not, such as a malformed quantity.

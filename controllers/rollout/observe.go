@@ -13,8 +13,8 @@ import (
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/revision"
-	"github.com/flotilla-dev/flotilla/internal/rollout/rolloutspec"
-	"github.com/flotilla-dev/flotilla/internal/rollout/traffic"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/rolloutspec"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/traffic"
 )
 
 // observe gathers what a decision needs. For a settled Rollout all of it comes from caches.

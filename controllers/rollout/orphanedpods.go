@@ -13,7 +13,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/revision"
-	"github.com/flotilla-dev/flotilla/internal/rollout/traffic"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/traffic"
 )
 
 // errOrphanedPods says that a deleted Rollout has left its pods running. A Service or a subset that then stopped

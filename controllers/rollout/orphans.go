@@ -20,9 +20,9 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/decide"
-	"github.com/flotilla-dev/flotilla/internal/rollout/rolloutspec"
-	"github.com/flotilla-dev/flotilla/internal/rollout/tolerant"
-	"github.com/flotilla-dev/flotilla/internal/rollout/traffic"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/rolloutspec"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/tolerant"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/traffic"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 

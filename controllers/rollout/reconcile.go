@@ -13,7 +13,7 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/decide"
 	"github.com/flotilla-dev/flotilla/internal/alarm"
 	"github.com/flotilla-dev/flotilla/internal/events"
-	"github.com/flotilla-dev/flotilla/internal/optimistic"
+	"github.com/flotilla-dev/flotilla/internal/reconcile"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -81,7 +81,7 @@ func (r *reconciler) advance(ctx context.Context, ro *v1alpha1.Rollout, at attem
 		// The scale subresource, and so an autoscaler, needs the field to be there.
 		before := ro.DeepCopy()
 		ro.Spec.Replicas = ptr.To[int32](1)
-		if err := r.client.Patch(ctx, ro, optimistic.MergeFrom(before)); err != nil {
+		if err := r.client.Patch(ctx, ro, reconcile.MergeFrom(before)); err != nil {
 			return 0, err
 		}
 	}

@@ -17,7 +17,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/revision"
-	"github.com/flotilla-dev/flotilla/internal/optimistic"
+	"github.com/flotilla-dev/flotilla/internal/reconcile"
 	"github.com/flotilla-dev/flotilla/internal/status"
 	"github.com/flotilla-dev/flotilla/shard"
 )
@@ -95,5 +95,5 @@ func (a *actor) updateReplicaSet(ctx context.Context, from, to appsv1.ReplicaSet
 	if reflect.DeepEqual(&from.Spec.Template, &to.Spec.Template) {
 		from.Spec.Template, to.Spec.Template = corev1.PodTemplateSpec{}, corev1.PodTemplateSpec{}
 	}
-	return a.client.Patch(ctx, &to, optimistic.MergeFrom(&from))
+	return a.client.Patch(ctx, &to, reconcile.MergeFrom(&from))
 }

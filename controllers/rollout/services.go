@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/optimistic"
+	"github.com/flotilla-dev/flotilla/internal/reconcile"
 )
 
 // switchService leaves the server's reply in service, as one plan may switch it twice.
@@ -17,7 +17,7 @@ func (r *reconciler) switchService(ctx context.Context, ro *v1alpha1.Rollout, se
 	before := service.DeepCopy()
 	service.Spec.Selector = labels.Merge(service.Spec.Selector, labels.Set{v1alpha1.LabelPodTemplateHash: hash})
 	metav1.SetMetaDataAnnotation(&service.ObjectMeta, v1alpha1.AnnotationManagedBy, ro.Name)
-	return r.client.Patch(ctx, service, optimistic.MergeFrom(before))
+	return r.client.Patch(ctx, service, reconcile.MergeFrom(before))
 }
 
 // releaseService takes a Rollout's selector off a Service, unless another Rollout has it by now.
@@ -30,5 +30,5 @@ func (r *reconciler) releaseService(ctx context.Context, key client.ObjectKey, h
 	before := service.DeepCopy()
 	delete(service.Annotations, v1alpha1.AnnotationManagedBy)
 	delete(service.Spec.Selector, v1alpha1.LabelPodTemplateHash)
-	return client.IgnoreNotFound(r.client.Patch(ctx, service, optimistic.MergeFrom(before)))
+	return client.IgnoreNotFound(r.client.Patch(ctx, service, reconcile.MergeFrom(before)))
 }

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-dev/flotilla/internal/optimistic"
+	"github.com/flotilla-dev/flotilla/internal/reconcile"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -26,7 +26,7 @@ func Adopt(ctx context.Context, c client.Client, orphan, parent client.Object) e
 	before, _ := orphan.DeepCopyObject().(client.Object)
 	orphan.SetOwnerReferences(append(orphan.GetOwnerReferences(), *metav1.NewControllerRef(parent, gvk)))
 	shard.Inherit(orphan, parent)
-	return c.Patch(ctx, orphan, optimistic.MergeFrom(before))
+	return c.Patch(ctx, orphan, reconcile.MergeFrom(before))
 }
 
 // Delete deletes the very child that was seen, and not a later one of its name. One that has gone is no error.

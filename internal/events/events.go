@@ -17,7 +17,7 @@ import (
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-dev/flotilla/internal/shorten"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 )
 
 const (
@@ -38,11 +38,7 @@ func NewRecorder(c client.Client, controller string) *Recorder {
 }
 
 // An Event is one thing that happened, as a value that a pure decision can return.
-type Event struct {
-	Warning bool
-	Reason  string
-	Message string
-}
+type Event = plan.Event
 
 // Normal records an Event of type Normal.
 func (r *Recorder) Normal(ctx context.Context, object client.Object, reason, message string) {
@@ -77,13 +73,13 @@ func (r *Recorder) stored(object client.Object, event Event) *corev1.Event {
 	return &corev1.Event{
 		ObjectMeta: metav1.ObjectMeta{
 			// Lists are sorted by name, so the time in it gives them the order of events.
-			Name:      fmt.Sprintf("%s.%x", strings.TrimRight(shorten.To(object.GetName(), maxPrefix), ".-"), now.UnixNano()),
+			Name:      fmt.Sprintf("%s.%x", strings.TrimRight(plan.Shorten(object.GetName(), maxPrefix), ".-"), now.UnixNano()),
 			Namespace: cmp.Or(object.GetNamespace(), metav1.NamespaceDefault),
 		},
 		InvolvedObject: corev1.ObjectReference{
 			Namespace: object.GetNamespace(), Name: object.GetName(), UID: object.GetUID(), ResourceVersion: object.GetResourceVersion(),
 		},
-		Type: kind, Reason: event.Reason, Message: shorten.To(event.Message, maxMessage),
+		Type: kind, Reason: event.Reason, Message: plan.Shorten(event.Message, maxMessage),
 		Count: 1, FirstTimestamp: metav1.NewTime(now), LastTimestamp: metav1.NewTime(now),
 		Source: corev1.EventSource{Component: r.component}, ReportingController: r.component,
 	}

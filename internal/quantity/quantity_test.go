@@ -7,7 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/flotilla-dev/flotilla/internal/testbed/bounded"
+	"github.com/flotilla-dev/flotilla/test/testbed/bounded"
 )
 
 func TestDefuseJSON(t *testing.T) {

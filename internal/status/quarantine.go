@@ -7,7 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/internal/events"
-	"github.com/flotilla-dev/flotilla/internal/optimistic"
+	"github.com/flotilla-dev/flotilla/internal/reconcile"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -30,7 +30,7 @@ func quarantined[T client.Object](recorder *events.Recorder, mark func(T, string
 		if mark(root, shard.QuarantineMessage); equality.Semantic.DeepEqual(before, root) {
 			return nil
 		}
-		err := store(ctx, root, optimistic.MergeFrom(before))
+		err := store(ctx, root, reconcile.MergeFrom(before))
 		if err == nil {
 			recorder.Warning(ctx, root, ReasonQuarantined, shard.QuarantineMessage)
 		}

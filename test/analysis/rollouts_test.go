@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/testbed"
 	"github.com/flotilla-dev/flotilla/shard"
+	"github.com/flotilla-dev/flotilla/test/testbed"
 )
 
 // rollout waits for a state such as "rollout Paused: InconclusiveAnalysisRun".

@@ -15,8 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/testbed"
 	"github.com/flotilla-dev/flotilla/shard"
+	"github.com/flotilla-dev/flotilla/test/testbed"
 )
 
 func TestCountsDryRunAndRetention(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/testbed"
-	"github.com/flotilla-dev/flotilla/internal/testbed/argocd"
+	"github.com/flotilla-dev/flotilla/test/testbed"
+	"github.com/flotilla-dev/flotilla/test/testbed/argocd"
 )
 
 // applicationSet generates NAME-STAGE for each stage, from the folder NAME. spec and template add YAML fields.

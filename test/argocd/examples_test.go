@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/testbed"
-	"github.com/flotilla-dev/flotilla/internal/testbed/apptest"
-	"github.com/flotilla-dev/flotilla/internal/testbed/gittest"
+	"github.com/flotilla-dev/flotilla/test/testbed"
+	"github.com/flotilla-dev/flotilla/test/testbed/apptest"
+	"github.com/flotilla-dev/flotilla/test/testbed/gittest"
 )
 
 // examples are the folders of argocd-example-apps, but for helm-dependency, whose chart is on the internet, and the plugins.

@@ -12,10 +12,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/testbed"
-	"github.com/flotilla-dev/flotilla/internal/testbed/apptest"
-	"github.com/flotilla-dev/flotilla/internal/testbed/argocd"
-	"github.com/flotilla-dev/flotilla/internal/testbed/gittest"
+	"github.com/flotilla-dev/flotilla/test/testbed"
+	"github.com/flotilla-dev/flotilla/test/testbed/apptest"
+	"github.com/flotilla-dev/flotilla/test/testbed/argocd"
+	"github.com/flotilla-dev/flotilla/test/testbed/gittest"
 )
 
 var bed testbed.Bed

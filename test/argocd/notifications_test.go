@@ -9,8 +9,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/flotilla-dev/flotilla/internal/testbed"
-	"github.com/flotilla-dev/flotilla/internal/testbed/argocd"
+	"github.com/flotilla-dev/flotilla/test/testbed"
+	"github.com/flotilla-dev/flotilla/test/testbed/argocd"
 )
 
 const notificationSettings = `

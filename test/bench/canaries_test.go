@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/flotilla-dev/flotilla/internal/testbed"
-	"github.com/flotilla-dev/flotilla/internal/testbed/argorollouts"
-	"github.com/flotilla-dev/flotilla/internal/testbed/canaries"
+	"github.com/flotilla-dev/flotilla/test/testbed"
+	"github.com/flotilla-dev/flotilla/test/testbed/argorollouts"
+	"github.com/flotilla-dev/flotilla/test/testbed/canaries"
 )
 
 var (

@@ -16,7 +16,7 @@ import (
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
 	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
-	"github.com/flotilla-dev/flotilla/internal/testbed"
+	"github.com/flotilla-dev/flotilla/test/testbed"
 )
 
 var taggedConfigs = flag.Int("configs", 1000, "DeploymentConfigs of BenchmarkTagMove")

@@ -9,9 +9,9 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/testbed"
-	"github.com/flotilla-dev/flotilla/internal/testbed/apptest"
-	"github.com/flotilla-dev/flotilla/internal/testbed/argocd"
+	"github.com/flotilla-dev/flotilla/test/testbed"
+	"github.com/flotilla-dev/flotilla/test/testbed/apptest"
+	"github.com/flotilla-dev/flotilla/test/testbed/argocd"
 )
 
 var chartCount = flag.Int("charts", 2000, "Applications of BenchmarkHelm")

@@ -11,10 +11,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/testbed"
-	"github.com/flotilla-dev/flotilla/internal/testbed/apptest"
-	"github.com/flotilla-dev/flotilla/internal/testbed/argocd"
-	"github.com/flotilla-dev/flotilla/internal/testbed/argorollouts"
+	"github.com/flotilla-dev/flotilla/test/testbed"
+	"github.com/flotilla-dev/flotilla/test/testbed/apptest"
+	"github.com/flotilla-dev/flotilla/test/testbed/argocd"
+	"github.com/flotilla-dev/flotilla/test/testbed/argorollouts"
 )
 
 var (

@@ -12,8 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-dev/flotilla/internal/testbed"
 	"github.com/flotilla-dev/flotilla/test/bench/internal/results"
+	"github.com/flotilla-dev/flotilla/test/testbed"
 )
 
 // afterglow lets the writes that follow a load's last visible step be counted.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/flotilla-dev/flotilla/internal/testbed"
+	"github.com/flotilla-dev/flotilla/test/testbed"
 )
 
 var (

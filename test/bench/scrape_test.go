@@ -16,7 +16,7 @@ import (
 
 	"k8s.io/client-go/discovery"
 
-	"github.com/flotilla-dev/flotilla/internal/testbed"
+	"github.com/flotilla-dev/flotilla/test/testbed"
 )
 
 const mebibyte = 1 << 20

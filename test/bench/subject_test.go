@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flotilla-dev/flotilla/internal/testbed"
-	"github.com/flotilla-dev/flotilla/internal/testbed/argocd"
-	"github.com/flotilla-dev/flotilla/internal/testbed/argorollouts"
+	"github.com/flotilla-dev/flotilla/test/testbed"
+	"github.com/flotilla-dev/flotilla/test/testbed/argocd"
+	"github.com/flotilla-dev/flotilla/test/testbed/argorollouts"
 )
 
 // A subject is what a load is put on: a fleet, or an original.

@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-dev/flotilla/internal/testbed"
-	"github.com/flotilla-dev/flotilla/internal/testbed/argorollouts"
-	"github.com/flotilla-dev/flotilla/internal/testbed/canaries"
+	"github.com/flotilla-dev/flotilla/test/testbed"
+	"github.com/flotilla-dev/flotilla/test/testbed/argorollouts"
+	"github.com/flotilla-dev/flotilla/test/testbed/canaries"
 )
 
 var unrelatedCounts = flag.String("unrelated", "0,50000", "unrelated objects of each run of BenchmarkUnrelated")

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/flotilla-dev/flotilla/internal/testbed"
 	"github.com/flotilla-dev/flotilla/test/bench/internal/usage"
+	"github.com/flotilla-dev/flotilla/test/testbed"
 )
 
 const samplePeriod = 250 * time.Millisecond

@@ -15,10 +15,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/flotilla-dev/flotilla/internal/synthesis/ledger"
-	"github.com/flotilla-dev/flotilla/internal/testbed"
+	"github.com/flotilla-dev/flotilla/internal/eno/ledger"
 	"github.com/flotilla-dev/flotilla/shard"
 	"github.com/flotilla-dev/flotilla/test/chaos/internal/checker"
+	"github.com/flotilla-dev/flotilla/test/testbed"
 )
 
 var (

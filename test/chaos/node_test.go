@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-dev/flotilla/internal/synthesis/executor"
+	"github.com/flotilla-dev/flotilla/internal/eno/executor"
 )
 
 // every repeats a chore until ctx ends. Chores ignore errors: the next round makes up for them.

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/flotilla-dev/flotilla/internal/testbed"
-	"github.com/flotilla-dev/flotilla/internal/testbed/released"
+	"github.com/flotilla-dev/flotilla/test/testbed"
+	"github.com/flotilla-dev/flotilla/test/testbed/released"
 )
 
 // TestUpgradeFromFormat1AndBack replaces one replica at a time, as a StatefulSet does, while every user is in mid-release.

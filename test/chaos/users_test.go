@@ -22,7 +22,7 @@ import (
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
 	rolloutv1 "github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
-	"github.com/flotilla-dev/flotilla/internal/testbed/gittest"
+	"github.com/flotilla-dev/flotilla/test/testbed/gittest"
 )
 
 var breather = flag.Duration("rest", time.Second, "the mean time between one user's releases")

@@ -29,9 +29,9 @@ import (
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
 	rolloutv1 "github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/testbed"
 	"github.com/flotilla-dev/flotilla/shard"
 	"github.com/flotilla-dev/flotilla/test/chaos/internal/checker"
+	"github.com/flotilla-dev/flotilla/test/testbed"
 )
 
 var leaseDuration = flag.Duration("lease", 3*time.Second, "the replicas' Lease duration under chaos")

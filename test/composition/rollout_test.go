@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
-	"github.com/flotilla-dev/flotilla/internal/synthesis"
-	"github.com/flotilla-dev/flotilla/internal/testbed"
+	"github.com/flotilla-dev/flotilla/internal/eno"
+	"github.com/flotilla-dev/flotilla/test/testbed"
 )
 
 // stamp is a synthesizer that puts a version into the ConfigMap named for its Composition.
@@ -200,7 +200,7 @@ func TestThosePassedOverAreNotForgotten(t *testing.T) {
 	s.setInput("input", "", "")
 	s.setInput("own", "", "")
 	busy, muted, starved := s.bound("busy", "input"), s.bound("muted", "input"), s.bound("starved", "input")
-	muted.Annotations = map[string]string{synthesis.IgnoreSideEffects: "true"}
+	muted.Annotations = map[string]string{eno.IgnoreSideEffects: "true"}
 	starved.Spec.Bindings[0].Resource.Name = "own"
 	s.create(busy, muted, starved, s.bound("plain", "input"))
 	s.soon(s.updated(1, 3), func() error {

@@ -9,7 +9,7 @@ import (
 	openshift "github.com/openshift/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/flotilla-dev/flotilla/internal/testbed"
+	"github.com/flotilla-dev/flotilla/test/testbed"
 )
 
 func TestApplyingAgainKeepsTheResolvedImage(t *testing.T) {

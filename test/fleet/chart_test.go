@@ -3,7 +3,7 @@ package fleet_test
 import (
 	"testing"
 
-	"github.com/flotilla-dev/flotilla/internal/testbed"
+	"github.com/flotilla-dev/flotilla/test/testbed"
 )
 
 // No autoscaler runs here, so the number is Helm's alone, as it is until an autoscaler first changes it.

@@ -8,8 +8,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/flotilla-dev/flotilla/internal/testbed"
 	"github.com/flotilla-dev/flotilla/shard"
+	"github.com/flotilla-dev/flotilla/test/testbed"
 )
 
 func TestStatusAndOwner(t *testing.T) {

@@ -13,9 +13,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/testbed"
-	"github.com/flotilla-dev/flotilla/internal/testbed/canaries"
 	"github.com/flotilla-dev/flotilla/shard"
+	"github.com/flotilla-dev/flotilla/test/testbed"
+	"github.com/flotilla-dev/flotilla/test/testbed/canaries"
 )
 
 var bed testbed.Bed

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	applications "github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/testbed"
-	"github.com/flotilla-dev/flotilla/internal/testbed/apptest"
+	"github.com/flotilla-dev/flotilla/test/testbed"
+	"github.com/flotilla-dev/flotilla/test/testbed/apptest"
 )
 
 // newApp returns an Application that has a control namespace to itself, and deploys to another.

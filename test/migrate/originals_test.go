@@ -23,10 +23,10 @@ import (
 
 	applications "github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	rollouts "github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/testbed"
-	"github.com/flotilla-dev/flotilla/internal/testbed/argocd"
-	"github.com/flotilla-dev/flotilla/internal/testbed/argorollouts"
-	"github.com/flotilla-dev/flotilla/internal/testbed/gittest"
+	"github.com/flotilla-dev/flotilla/test/testbed"
+	"github.com/flotilla-dev/flotilla/test/testbed/argocd"
+	"github.com/flotilla-dev/flotilla/test/testbed/argorollouts"
+	"github.com/flotilla-dev/flotilla/test/testbed/gittest"
 )
 
 var size = flag.Int("size", 0, "Rollouts, each with an Application, that move beside the originals, such as 50")

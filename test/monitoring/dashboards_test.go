@@ -13,9 +13,9 @@ import (
 
 	prometheus "github.com/prometheus/client_golang/api/prometheus/v1"
 
-	"github.com/flotilla-dev/flotilla/internal/metrics"
-	"github.com/flotilla-dev/flotilla/internal/testbed"
-	"github.com/flotilla-dev/flotilla/internal/testbed/apptest"
+	"github.com/flotilla-dev/flotilla/metrics/monitoring"
+	"github.com/flotilla-dev/flotilla/test/testbed"
+	"github.com/flotilla-dev/flotilla/test/testbed/apptest"
 )
 
 type dashboard struct {
@@ -34,7 +34,7 @@ func TestQueriesFindData(t *testing.T) {
 	prom := startPrometheus(t, bed)
 	work(t, bed)
 
-	dashboards, err := metrics.Dashboards()
+	dashboards, err := monitoring.Dashboards()
 	testbed.Must(t, err)
 	for name, data := range dashboards {
 		t.Run(name, func(t *testing.T) {

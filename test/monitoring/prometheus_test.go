@@ -15,8 +15,8 @@ import (
 	prometheus "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/model"
 
-	"github.com/flotilla-dev/flotilla/internal/metrics"
-	"github.com/flotilla-dev/flotilla/internal/testbed"
+	"github.com/flotilla-dev/flotilla/metrics/monitoring"
+	"github.com/flotilla-dev/flotilla/test/testbed"
 )
 
 const prometheusConfig = `
@@ -35,7 +35,7 @@ func startPrometheus(t *testing.T, bed *testbed.Bed) prometheus.API {
 	}
 	static, err := json.Marshal(targets)
 	testbed.Must(t, err)
-	alerts, err := metrics.Alerts()
+	alerts, err := monitoring.Alerts()
 	testbed.Must(t, err)
 	testbed.Must(t, os.WriteFile(filepath.Join(bed.Dir, "alerts.yaml"), alerts, 0o600))
 	testbed.Must(t, os.WriteFile(filepath.Join(bed.Dir, "prometheus.yaml"), fmt.Appendf(nil, prometheusConfig, static), 0o600))

@@ -9,5 +9,5 @@ var clusterMutants = []mutant{
 	{"a failing watch goes untold", "shard/follow.go", "s.watchErr, again = err, true", "again = true", "./shard", "TestAMirrorSaysThatItCannotWatch"},
 	{"one destination takes every worker", live + "/lanes.go", "l.inside >= name.width()", "false", "./" + live, "TestAFullLane"},
 	{"live objects are cached without bound", live + "/pack.go", "s.used.Add(bytes) > s.limit", "s.used.Add(bytes) < 0", "./" + live, "TestTheCacheStaysWithinItsShare"},
-	{"a rule's CPU is not measured", "internal/gitops/confine/process.go", "cpu-began > maxCPU", "cpu-began > maxWait", "./internal/gitops/confine", "TestARuleIsStoppedAtItsLimit"},
+	{"a rule's CPU is not measured", "internal/argocd/confine/process.go", "cpu-began > maxCPU", "cpu-began > maxWait", "./internal/argocd/confine", "TestARuleIsStoppedAtItsLimit"},
 }

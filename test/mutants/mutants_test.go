@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flotilla-dev/flotilla/internal/testbed"
+	"github.com/flotilla-dev/flotilla/test/testbed"
 )
 
 const (

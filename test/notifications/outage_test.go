@@ -3,7 +3,7 @@ package notifications
 import (
 	"testing"
 
-	"github.com/flotilla-dev/flotilla/internal/testbed"
+	"github.com/flotilla-dev/flotilla/test/testbed"
 )
 
 // The configuration here is the team's own, as the fleet's namespace has none.

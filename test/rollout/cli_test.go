@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/testbed"
+	"github.com/flotilla-dev/flotilla/test/testbed"
 )
 
 // cli runs `flotilla rollout` with the words of command, and wants an exit code and some parts in what it prints.

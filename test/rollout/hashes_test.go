@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/testbed"
+	"github.com/flotilla-dev/flotilla/test/testbed"
 )
 
 // leaveSet makes a ReplicaSet as another controller would have, with a field that a webhook has added since.

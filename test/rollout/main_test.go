@@ -16,10 +16,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/rollout/tolerant"
-	"github.com/flotilla-dev/flotilla/internal/testbed"
-	"github.com/flotilla-dev/flotilla/internal/testbed/argorollouts"
-	"github.com/flotilla-dev/flotilla/internal/testbed/routercrds"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/tolerant"
+	"github.com/flotilla-dev/flotilla/test/testbed"
+	"github.com/flotilla-dev/flotilla/test/testbed/argorollouts"
+	"github.com/flotilla-dev/flotilla/test/testbed/routercrds"
 )
 
 var bed testbed.Bed

@@ -22,9 +22,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/testbed"
-	"github.com/flotilla-dev/flotilla/internal/testbed/rolloutmodel"
-	"github.com/flotilla-dev/flotilla/internal/testbed/routercrds"
+	"github.com/flotilla-dev/flotilla/test/testbed"
+	"github.com/flotilla-dev/flotilla/test/testbed/rolloutmodel"
+	"github.com/flotilla-dev/flotilla/test/testbed/routercrds"
 )
 
 var (

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flotilla-dev/flotilla/internal/testbed/argorollouts"
+	"github.com/flotilla-dev/flotilla/test/testbed/argorollouts"
 )
 
 func TestArgosPluginSteersTheFleet(t *testing.T) {

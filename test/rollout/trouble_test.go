@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/testbed"
+	"github.com/flotilla-dev/flotilla/test/testbed"
 )
 
 func TestAnInvalidRolloutScalesAndAborts(t *testing.T) {

@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"github.com/flotilla-dev/flotilla/api/crds"
-	"github.com/flotilla-dev/flotilla/internal/testbed"
-	"github.com/flotilla-dev/flotilla/internal/testbed/node"
-	"github.com/flotilla-dev/flotilla/internal/testbed/routercrds"
+	"github.com/flotilla-dev/flotilla/test/testbed"
+	"github.com/flotilla-dev/flotilla/test/testbed/node"
+	"github.com/flotilla-dev/flotilla/test/testbed/routercrds"
 )
 
 var bed node.Bed

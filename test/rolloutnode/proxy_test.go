@@ -13,9 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/flotilla-dev/flotilla/internal/testbed"
-	"github.com/flotilla-dev/flotilla/internal/testbed/node"
-	"github.com/flotilla-dev/flotilla/internal/testbed/routercrds"
+	"github.com/flotilla-dev/flotilla/test/testbed"
+	"github.com/flotilla-dev/flotilla/test/testbed/node"
+	"github.com/flotilla-dev/flotilla/test/testbed/routercrds"
 )
 
 const behindTraefik = `

@@ -20,9 +20,9 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/util/cert"
 
-	"github.com/flotilla-dev/flotilla/internal/testbed"
-	"github.com/flotilla-dev/flotilla/internal/testbed/argorollouts"
-	"github.com/flotilla-dev/flotilla/internal/testbed/node"
+	"github.com/flotilla-dev/flotilla/test/testbed"
+	"github.com/flotilla-dev/flotilla/test/testbed/argorollouts"
+	"github.com/flotilla-dev/flotilla/test/testbed/node"
 )
 
 // instance is the id that the suite gives its objects.

@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-dev/flotilla/internal/testbed"
 	"github.com/flotilla-dev/flotilla/shard"
+	"github.com/flotilla-dev/flotilla/test/testbed"
 )
 
 const stripLabel = `{"metadata":{"labels":{"flotilla.dev/slot":null},"annotations":{"flotilla.dev/root":null}}}`

@@ -16,10 +16,10 @@ import (
 
 	applications "github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	rollouts "github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/testbed"
-	"github.com/flotilla-dev/flotilla/internal/testbed/apptest"
-	"github.com/flotilla-dev/flotilla/internal/testbed/gittest"
-	"github.com/flotilla-dev/flotilla/internal/testbed/registrytest"
+	"github.com/flotilla-dev/flotilla/test/testbed"
+	"github.com/flotilla-dev/flotilla/test/testbed/apptest"
+	"github.com/flotilla-dev/flotilla/test/testbed/gittest"
+	"github.com/flotilla-dev/flotilla/test/testbed/registrytest"
 )
 
 func TestAPushedImageIsReleasedWhileTheFleetScales(t *testing.T) {

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flotilla-dev/flotilla/internal/testbed"
-	"github.com/flotilla-dev/flotilla/internal/testbed/released"
+	"github.com/flotilla-dev/flotilla/test/testbed"
+	"github.com/flotilla-dev/flotilla/test/testbed/released"
 )
 
 var (

@@ -1,6 +1,6 @@
 package v1alpha1
 
-import "github.com/flotilla-dev/flotilla/internal/instance"
+import "github.com/flotilla-dev/flotilla/api/instance"
 
 // Annotations that users and tools put on an Application.
 const (

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-//go:generate go tool -modfile=../../../tools/go.mod controller-gen object crd:maxDescLen=0 paths=. output:crd:dir=../../crds/applications
+//go:generate go tool -modfile=../../../hack/tools/go.mod controller-gen object crd:maxDescLen=0 paths=. output:crd:dir=../../crds/applications
 
 // GroupVersion is the API group and version of these kinds.
 var GroupVersion = schema.GroupVersion{Group: "argoproj.io", Version: "v1alpha1"}

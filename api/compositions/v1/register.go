@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-//go:generate go tool -modfile=../../../tools/go.mod controller-gen object crd:maxDescLen=0,generateEmbeddedObjectMeta=true paths=. output:crd:dir=../../crds/compositions
-//go:generate go run ../../crds/internal/relax ../../crds/compositions
+//go:generate go tool -modfile=../../../hack/tools/go.mod controller-gen object crd:maxDescLen=0,generateEmbeddedObjectMeta=true paths=. output:crd:dir=../../crds/compositions
+//go:generate go run ../../../hack/relax ../../crds/compositions
 
 // GroupVersion is the API group and version of these kinds.
 var GroupVersion = schema.GroupVersion{Group: "eno.azure.io", Version: "v1"}

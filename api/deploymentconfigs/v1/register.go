@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-//go:generate go tool -modfile=../../../tools/go.mod controller-gen object crd:maxDescLen=0 paths=. output:crd:dir=../../crds/deploymentconfigs
+//go:generate go tool -modfile=../../../hack/tools/go.mod controller-gen object crd:maxDescLen=0 paths=. output:crd:dir=../../crds/deploymentconfigs
 
 // GroupVersion is the API group and version of DeploymentConfig.
 var GroupVersion = schema.GroupVersion{Group: "apps.openshift.io", Version: "v1"}

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-//go:generate go tool -modfile=../../../tools/go.mod controller-gen object crd:maxDescLen=0,generateEmbeddedObjectMeta=true paths=. output:crd:dir=../../crds/rollouts
-//go:generate go run ../../crds/internal/relax ../../crds/rollouts
+//go:generate go tool -modfile=../../../hack/tools/go.mod controller-gen object crd:maxDescLen=0,generateEmbeddedObjectMeta=true paths=. output:crd:dir=../../crds/rollouts
+//go:generate go run ../../../hack/relax ../../crds/rollouts
 
 // GroupVersion is the API group and version of every kind in this package.
 var GroupVersion = schema.GroupVersion{Group: "argoproj.io", Version: "v1alpha1"}

@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/gitops/hide"
+	"github.com/flotilla-dev/flotilla/internal/argocd/hide"
 )
 
 func parse[T any](t *testing.T, text string) *T {

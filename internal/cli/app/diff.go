@@ -13,10 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
+	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
+	"github.com/flotilla-dev/flotilla/internal/argocd/hide"
+	"github.com/flotilla-dev/flotilla/internal/argocd/preview"
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
-	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
-	"github.com/flotilla-dev/flotilla/internal/gitops/hide"
-	"github.com/flotilla-dev/flotilla/internal/gitops/preview"
 )
 
 // The exit codes of diff are those of diff(1) and kubectl diff.

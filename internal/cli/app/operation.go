@@ -13,9 +13,9 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/argocd/appstate"
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
-	"github.com/flotilla-dev/flotilla/internal/gitops/appstate"
-	"github.com/flotilla-dev/flotilla/internal/optimistic"
+	"github.com/flotilla-dev/flotilla/internal/reconcile"
 )
 
 const operationExits = "Exit codes: 0 succeeded, 1 error, 2 the operation failed, 3 it is still under way. Ctrl-C does not stop it; `flotilla app terminate` does."
@@ -114,7 +114,7 @@ func (t target) change(ctx context.Context, edit func(*v1alpha1.Application) err
 		if err != nil {
 			return err
 		}
-		patch := optimistic.MergeFrom(app.DeepCopy())
+		patch := reconcile.MergeFrom(app.DeepCopy())
 		if err := edit(app); err != nil {
 			return err
 		}

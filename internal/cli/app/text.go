@@ -10,7 +10,7 @@ import (
 	"unicode"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/gitops/repository"
+	"github.com/flotilla-dev/flotilla/internal/argocd/repository"
 )
 
 var commitHash = regexp.MustCompile(`^[0-9a-f]{40}$`)

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
-	"github.com/flotilla-dev/flotilla/internal/testbed/bounded"
+	"github.com/flotilla-dev/flotilla/test/testbed/bounded"
 )
 
 func run(t *testing.T, stdin string, args ...string) (output string, code int) {

@@ -11,8 +11,8 @@ import (
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/gitops/health"
-	"github.com/flotilla-dev/flotilla/internal/inspect"
+	"github.com/flotilla-dev/flotilla/internal/argocd/health"
+	"github.com/flotilla-dev/flotilla/internal/cli/inspect"
 )
 
 type checker struct {

@@ -15,9 +15,9 @@ import (
 
 	applications "github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	rollouts "github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/gitops/settings"
-	"github.com/flotilla-dev/flotilla/internal/inspect"
-	"github.com/flotilla-dev/flotilla/internal/pages"
+	"github.com/flotilla-dev/flotilla/internal/argocd/settings"
+	"github.com/flotilla-dev/flotilla/internal/cli/inspect"
+	"github.com/flotilla-dev/flotilla/internal/reconcile"
 )
 
 const (
@@ -71,7 +71,7 @@ func (c *checker) checkCluster(ctx context.Context) error {
 func (c *checker) each(ctx context.Context, api client.Client, kind schema.GroupVersionKind, visit func(*unstructured.Unstructured)) error {
 	empty := &unstructured.UnstructuredList{}
 	empty.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
-	for page, err := range pages.Of(ctx, api, empty, client.InNamespace(c.namespace), client.Limit(pageSize)) {
+	for page, err := range reconcile.Pages(ctx, api, empty, client.InNamespace(c.namespace), client.Limit(pageSize)) {
 		if err != nil {
 			return err
 		}

@@ -14,12 +14,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
-	"github.com/flotilla-dev/flotilla/internal/gitops/deletion"
-	"github.com/flotilla-dev/flotilla/internal/gitops/health"
-	"github.com/flotilla-dev/flotilla/internal/gitops/preview"
-	"github.com/flotilla-dev/flotilla/internal/gitops/settings"
-	"github.com/flotilla-dev/flotilla/internal/gitops/source"
+	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
+	"github.com/flotilla-dev/flotilla/internal/argocd/deletion"
+	"github.com/flotilla-dev/flotilla/internal/argocd/health"
+	"github.com/flotilla-dev/flotilla/internal/argocd/preview"
+	"github.com/flotilla-dev/flotilla/internal/argocd/settings"
+	"github.com/flotilla-dev/flotilla/internal/argocd/source"
 )
 
 type comparer struct {

@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/flotilla-dev/flotilla/internal/manifest"
-	"github.com/flotilla-dev/flotilla/internal/testbed/bounded"
+	"github.com/flotilla-dev/flotilla/test/testbed/bounded"
 )
 
 func run(input string, args ...string) (stdout, stderr string, err error) {

@@ -17,7 +17,7 @@ import (
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
 	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
-	"github.com/flotilla-dev/flotilla/internal/optimistic"
+	"github.com/flotilla-dev/flotilla/internal/reconcile"
 )
 
 // Command returns `flotilla dc` and its verbs.
@@ -98,7 +98,7 @@ func (t target) with(ctx context.Context, change func(*dcv1.DeploymentConfig) er
 func (t target) swap(ctx context.Context, obj client.Object, edit func()) error {
 	before := obj.DeepCopyObject().(client.Object)
 	edit()
-	return t.client.Patch(ctx, obj, optimistic.MergeFrom(before))
+	return t.client.Patch(ctx, obj, reconcile.MergeFrom(before))
 }
 
 // versions returns the config's ReplicationControllers, oldest first.

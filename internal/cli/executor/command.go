@@ -6,7 +6,7 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
-	"github.com/flotilla-dev/flotilla/internal/synthesis/executor"
+	"github.com/flotilla-dev/flotilla/internal/eno/executor"
 )
 
 // Command returns `flotilla executor`.

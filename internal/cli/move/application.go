@@ -11,8 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	applications "github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/gitops/appstate"
-	"github.com/flotilla-dev/flotilla/internal/optimistic"
+	"github.com/flotilla-dev/flotilla/internal/argocd/appstate"
+	"github.com/flotilla-dev/flotilla/internal/reconcile"
 )
 
 const (
@@ -94,7 +94,7 @@ func askForRefresh(meta *metav1.ObjectMeta) {
 func (t *transfer) patch(ctx context.Context, change func(*metav1.ObjectMeta)) error {
 	changed := t.app.DeepCopy()
 	change(&changed.ObjectMeta)
-	err := t.client.Patch(ctx, changed, optimistic.MergeFrom(t.app))
+	err := t.client.Patch(ctx, changed, reconcile.MergeFrom(t.app))
 	if err == nil {
 		t.app = changed
 	}

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	applications "github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/gitops/destination"
+	"github.com/flotilla-dev/flotilla/internal/argocd/destination"
 )
 
 // unmarkDeployed takes the app-slot label off what a released Application has deployed. The label means nothing to

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	applications "github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/optimistic"
+	"github.com/flotilla-dev/flotilla/internal/reconcile"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -44,7 +44,7 @@ func edit(ctx context.Context, c client.Client, obj *object, change func(*metav1
 		if change(&obj.ObjectMeta); equality.Semantic.DeepEqual(before, obj) {
 			return nil
 		}
-		err := c.Patch(ctx, obj, optimistic.MergeFrom(before))
+		err := c.Patch(ctx, obj, reconcile.MergeFrom(before))
 		if apierrors.IsConflict(err) && attempt < maxSwaps {
 			if err = c.Get(ctx, client.ObjectKeyFromObject(obj), obj); err == nil {
 				continue

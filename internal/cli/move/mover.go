@@ -20,8 +20,8 @@ import (
 
 	applications "github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	rollouts "github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/gitops/appstate"
-	"github.com/flotilla-dev/flotilla/internal/inspect"
+	"github.com/flotilla-dev/flotilla/internal/argocd/appstate"
+	"github.com/flotilla-dev/flotilla/internal/cli/inspect"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	applications "github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/gitops/appstate"
+	"github.com/flotilla-dev/flotilla/internal/argocd/appstate"
 )
 
 // argoCDSettle is a little over the 60 s by which Argo CD puts off a periodic refresh. It returns to an operation after 30 s.

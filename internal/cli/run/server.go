@@ -16,7 +16,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"go.uber.org/zap"
 
-	"github.com/flotilla-dev/flotilla/internal/egress"
+	"github.com/flotilla-dev/flotilla/internal/limit/egress"
 )
 
 func routes(ready func() bool, gatherer prometheus.Gatherer, profiling bool) *http.ServeMux {

@@ -13,8 +13,8 @@ import (
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
-	"github.com/flotilla-dev/flotilla/internal/pages"
-	"github.com/flotilla-dev/flotilla/internal/synthesis/ledger"
+	"github.com/flotilla-dev/flotilla/internal/eno/ledger"
+	"github.com/flotilla-dev/flotilla/internal/reconcile"
 )
 
 const pageSize = 500
@@ -74,7 +74,7 @@ func survey(ctx context.Context, c client.Client, names []string, namespace stri
 		byName[synth.Name] = newRollout(&synth)
 		rollouts = append(rollouts, byName[synth.Name])
 	}
-	for page, err := range pages.Of(ctx, c, &enov1.CompositionList{}, client.Limit(pageSize)) {
+	for page, err := range reconcile.Pages(ctx, c, &enov1.CompositionList{}, client.Limit(pageSize)) {
 		if err != nil {
 			return nil, err
 		}

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
-	"github.com/flotilla-dev/flotilla/internal/synthesis"
-	"github.com/flotilla-dev/flotilla/internal/synthesis/ledger"
+	"github.com/flotilla-dev/flotilla/internal/eno"
+	"github.com/flotilla-dev/flotilla/internal/eno/ledger"
 )
 
 const shownFailures = 10
@@ -48,8 +48,8 @@ func newRollout(synth *enov1.Synthesizer) *rollout {
 
 func (r *rollout) count(comp *enov1.Composition) {
 	inFlight, current := comp.Status.InFlightSynthesis, comp.Status.CurrentSynthesis
-	begun := inFlight != nil && !synthesis.Behind(inFlight, r.synth)
-	message, failed := synthesis.Failure(inFlight)
+	begun := inFlight != nil && !eno.Behind(inFlight, r.synth)
+	message, failed := eno.Failure(inFlight)
 	if begun && !failed && inFlight.Deferred && inFlight.Attempts > 1 {
 		// It still counts towards a halt, so the numbers should not flicker with every retry.
 		message, failed = fmt.Sprintf("attempt %d is running", inFlight.Attempts), true
@@ -60,11 +60,11 @@ func (r *rollout) count(comp *enov1.Composition) {
 	case begun && failed:
 		r.Failed++
 		r.Failures = append(r.Failures, failure{Namespace: comp.Namespace, Name: comp.Name, Error: message})
-	case current != nil && !synthesis.Behind(current, r.synth):
+	case current != nil && !eno.Behind(current, r.synth):
 		r.Updated++
 	case begun:
 		r.Pending++
-	case current != nil && synthesis.Muted(comp):
+	case current != nil && eno.Muted(comp):
 		r.Skipped++
 	default:
 		r.Pending++
@@ -85,7 +85,7 @@ func heldBack(comp *enov1.Composition) bool {
 // conclude sets the state and the time left. book may be nil.
 func (r *rollout) conclude(book *ledger.Ledger, now time.Time) {
 	switch {
-	case book != nil && book.Halted(synthesis.Revision(r.synth)):
+	case book != nil && book.Halted(eno.Revision(r.synth)):
 		r.State = "Halted"
 	case r.Pending > r.held:
 		r.State = "Progressing"

@@ -8,8 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
-	"github.com/flotilla-dev/flotilla/internal/synthesis"
-	"github.com/flotilla-dev/flotilla/internal/synthesis/ledger"
+	"github.com/flotilla-dev/flotilla/internal/eno"
+	"github.com/flotilla-dev/flotilla/internal/eno/ledger"
 )
 
 func TestStatus(t *testing.T) {
@@ -23,12 +23,12 @@ func TestStatus(t *testing.T) {
 	}
 	updated, stale, failed, muted, held := at(2), at(1), at(1), at(1), at(1)
 	failed.Status.InFlightSynthesis = &enov1.Synthesis{ObservedSynthesizerGeneration: 2, Results: []enov1.Result{{Severity: "error", Message: "no\n\x1bgood"}}}
-	muted.Annotations = map[string]string{synthesis.IgnoreSideEffects: "true"}
+	muted.Annotations = map[string]string{eno.IgnoreSideEffects: "true"}
 	held.Status.Simplified = &enov1.SimplifiedStatus{Status: enov1.StatusMissingInputs}
 
 	policy := ledger.Policy{Cooldown: time.Minute, FailureLimit: 1}
 	cooling := &ledger.Ledger{Policy: policy, Started: map[string]time.Time{"web": now.Add(-20 * time.Second)}}
-	halted := &ledger.Ledger{Policy: policy, Failures: []ledger.Failure{{Revision: synthesis.Revision(synth)}}}
+	halted := &ledger.Ledger{Policy: policy, Failures: []ledger.Failure{{Revision: eno.Revision(synth)}}}
 	for _, tc := range []struct {
 		comps []enov1.Composition
 		book  *ledger.Ledger

@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
-	"github.com/flotilla-dev/flotilla/internal/optimistic"
+	"github.com/flotilla-dev/flotilla/internal/reconcile"
 )
 
 // ErrUnreadable is for a stream that has to be mended by hand first.
@@ -44,7 +44,7 @@ func Edit(ctx context.Context, c client.Client, key types.NamespacedName, change
 		if stream.ResourceVersion == "" {
 			return c.Create(ctx, stream)
 		}
-		return c.Patch(ctx, stream, optimistic.MergeFrom(before))
+		return c.Patch(ctx, stream, reconcile.MergeFrom(before))
 	})
 	return stream, err
 }

@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
-	"github.com/flotilla-dev/flotilla/internal/optimistic"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 )
 
 // Annotation holds a JSON list of triggers.
@@ -65,8 +65,8 @@ func Parse(annotation, namespace, podSpec string) ([]Trigger, error) {
 }
 
 // Writes returns what the workload lacks. A tag with no image is skipped, and so is a trigger that the error names.
-func Writes(workload map[string]any, triggers []Trigger, images map[imagetag.Ref]string) (optimistic.Set, error) {
-	var writes optimistic.Set
+func Writes(workload map[string]any, triggers []Trigger, images map[imagetag.Ref]string) (plan.Fields, error) {
+	var writes plan.Fields
 	var errs []error
 	seen := map[string]bool{}
 	for _, t := range triggers {
@@ -77,7 +77,7 @@ func Writes(workload map[string]any, triggers []Trigger, images map[imagetag.Ref
 		case seen[path]: // by name and by index: they would overwrite each other for ever
 			errs = append(errs, fmt.Errorf("%s names the same container as another trigger", t.fieldPath))
 		case image != "" && image != current:
-			writes = append(writes, optimistic.Field{Path: path, Value: image})
+			writes = append(writes, plan.Field{Path: path, Value: image})
 		}
 		seen[path] = true
 	}

@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/rollout/analysisrun"
-	"github.com/flotilla-dev/flotilla/internal/shorten"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisrun"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 )
 
 const (
@@ -29,9 +29,9 @@ func (p *pass) open(m analysisrun.Metric) *v1alpha1.MetricResult {
 		result := v1alpha1.MetricResult{Name: m.Name, Phase: v1alpha1.AnalysisPhaseRunning, DryRun: m.DryRun}
 		switch provider := m.Spec.Provider; {
 		case provider.Prometheus != nil:
-			result.Metadata = map[string]string{"ResolvedPrometheusQuery": shorten.To(provider.Prometheus.Query, 4*maxText)}
+			result.Metadata = map[string]string{"ResolvedPrometheusQuery": plan.Shorten(provider.Prometheus.Query, 4*maxText)}
 		case provider.NewRelic != nil:
-			result.Metadata = map[string]string{"ResolvedNewRelicQuery": shorten.To(provider.NewRelic.Query, 4*maxText)}
+			result.Metadata = map[string]string{"ResolvedNewRelicQuery": plan.Shorten(provider.NewRelic.Query, 4*maxText)}
 		}
 		p.Status.MetricResults = append(p.Status.MetricResults, result)
 	}
@@ -86,7 +86,7 @@ func (p *pass) collect(m analysisrun.Metric) {
 // finish ends a metric's last measurement and counts it.
 func (p *pass) finish(m analysisrun.Metric, phase v1alpha1.AnalysisPhase, message string) {
 	result, last := p.result(m), p.last(m)
-	last.Phase, last.Message, last.Value, last.ResumeAt = phase, shorten.To(message, maxText), shorten.To(last.Value, maxText), nil
+	last.Phase, last.Message, last.Value, last.ResumeAt = phase, plan.Shorten(message, maxText), plan.Shorten(last.Value, maxText), nil
 	if last.FinishedAt == nil {
 		last.FinishedAt = p.stamp()
 	}
@@ -124,7 +124,7 @@ func (p *pass) trim(m analysisrun.Metric) {
 			result.Measurements = all[len(all)-kept:]
 			return
 		case room < 0 && m.Spec.Provider.Job == nil:
-			measurement.Metadata, measurement.Value, measurement.Message = nil, shorten.To(measurement.Value, 256), shorten.To(measurement.Message, 256)
+			measurement.Metadata, measurement.Value, measurement.Message = nil, plan.Shorten(measurement.Value, 256), plan.Shorten(measurement.Message, 256)
 		}
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/rollout/trial"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/trial"
 )
 
 var errNoData = errors.New("the provider returned no data")

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/flotilla-dev/flotilla/internal/lanes"
 	"github.com/flotilla-dev/flotilla/internal/limit"
 )
 
@@ -34,9 +33,9 @@ var errTooLong = fmt.Errorf("the answer is longer than the limit of %d bytes", m
 // limits are what all the measurements of a replica share.
 type limits struct {
 	memory            *limit.Memory
-	hosts, namespaces *lanes.Lanes
+	hosts, namespaces *limit.Lanes
 
-	buffers, namespaceBuffers, hostBuffers *lanes.Lanes
+	buffers, namespaceBuffers, hostBuffers *limit.Lanes
 }
 
 func newLimits(memory *limit.Memory) *limits {
@@ -44,8 +43,8 @@ func newLimits(memory *limit.Memory) *limits {
 		memory = limit.NewMemory(defaultBudget)
 	}
 	return &limits{
-		memory: memory, hosts: lanes.New(perHost), namespaces: lanes.New(perNamespace),
-		buffers: lanes.New(buffers), namespaceBuffers: lanes.New(buffersPerNamespace), hostBuffers: lanes.New(buffersPerHost),
+		memory: memory, hosts: limit.NewLanes(perHost), namespaces: limit.NewLanes(perNamespace),
+		buffers: limit.NewLanes(buffers), namespaceBuffers: limit.NewLanes(buffersPerNamespace), hostBuffers: limit.NewLanes(buffersPerHost),
 	}
 }
 
@@ -140,7 +139,7 @@ func (x *exchange) timedOut() bool { return x.spent >= x.timeout }
 
 // A turn is a place in one of the lanes.
 type turn struct {
-	lanes *lanes.Lanes
+	lanes *limit.Lanes
 	name  string
 }
 

@@ -18,7 +18,7 @@ import (
 	"golang.org/x/oauth2/clientcredentials"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/egress"
+	"github.com/flotilla-dev/flotilla/internal/limit/egress"
 )
 
 func newTransport(insecure bool) http.RoundTripper {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/expr-lang/expr"
 
-	"github.com/flotilla-dev/flotilla/internal/testbed/bounded"
+	"github.com/flotilla-dev/flotilla/test/testbed/bounded"
 )
 
 func TestAnEndlessAnswerIsRefusedWithinBounds(t *testing.T) {

@@ -19,8 +19,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisrun"
 	"github.com/flotilla-dev/flotilla/internal/limit"
-	"github.com/flotilla-dev/flotilla/internal/rollout/analysisrun"
 )
 
 // vault holds Secrets by "namespace/name".

@@ -13,10 +13,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisrun"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/trial"
 	"github.com/flotilla-dev/flotilla/internal/mask"
-	"github.com/flotilla-dev/flotilla/internal/rollout/analysisrun"
-	"github.com/flotilla-dev/flotilla/internal/rollout/trial"
-	"github.com/flotilla-dev/flotilla/internal/shorten"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 )
 
 // ErrUnreadable is wrapped by a failure to read a Secret that says nothing about the Secret, and so is no measurement.
@@ -95,5 +95,5 @@ func (r *Request) Failure(err error) v1alpha1.Measurement {
 
 // shownText masks a text before it cuts it, and keeps nothing of the answer alive.
 func (r *Request) shownText(text string) string {
-	return strings.Clone(shorten.To(r.secrets.Mask(text), maxText))
+	return strings.Clone(plan.Shorten(r.secrets.Mask(text), maxText))
 }

@@ -13,11 +13,11 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/decide"
-	"github.com/flotilla-dev/flotilla/internal/apply"
+	"github.com/flotilla-dev/flotilla/internal/argocd/deletion"
+	"github.com/flotilla-dev/flotilla/internal/argocd/diff"
+	"github.com/flotilla-dev/flotilla/internal/argocd/directive"
 	"github.com/flotilla-dev/flotilla/internal/children"
-	"github.com/flotilla-dev/flotilla/internal/gitops/deletion"
-	"github.com/flotilla-dev/flotilla/internal/gitops/diff"
-	"github.com/flotilla-dev/flotilla/internal/gitops/directive"
+	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
 )
 
 func (a *Actor) apply(ctx context.Context, task *decide.Task) error {

@@ -12,11 +12,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/apply"
+	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
+	"github.com/flotilla-dev/flotilla/internal/argocd/diff"
+	"github.com/flotilla-dev/flotilla/internal/argocd/directive"
 	"github.com/flotilla-dev/flotilla/internal/children"
-	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
-	"github.com/flotilla-dev/flotilla/internal/gitops/diff"
-	"github.com/flotilla-dev/flotilla/internal/gitops/directive"
+	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
 )
 
 // Attempt identifies the current attempt of an Application's operation.

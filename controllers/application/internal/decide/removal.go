@@ -9,9 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
-	"github.com/flotilla-dev/flotilla/internal/gitops/deletion"
-	"github.com/flotilla-dev/flotilla/internal/gitops/directive"
+	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
+	"github.com/flotilla-dev/flotilla/internal/argocd/deletion"
+	"github.com/flotilla-dev/flotilla/internal/argocd/directive"
 )
 
 // Removal is the deletion of an Application. Its finalizers record how far it has come.

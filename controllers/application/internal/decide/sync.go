@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/apply"
-	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
-	"github.com/flotilla-dev/flotilla/internal/gitops/directive"
-	"github.com/flotilla-dev/flotilla/internal/gitops/health"
+	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
+	"github.com/flotilla-dev/flotilla/internal/argocd/directive"
+	"github.com/flotilla-dev/flotilla/internal/argocd/health"
+	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
 )
 
 // batchSize bounds a step, so that progress can be stored and a termination noticed between steps.

@@ -14,10 +14,10 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/apply"
-	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
-	"github.com/flotilla-dev/flotilla/internal/gitops/directive"
-	"github.com/flotilla-dev/flotilla/internal/gitops/health"
+	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
+	"github.com/flotilla-dev/flotilla/internal/argocd/directive"
+	"github.com/flotilla-dev/flotilla/internal/argocd/health"
+	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
 )
 
 // object reads "Kind name key=value ...", where keys are annotations without their prefix. The world obeys three

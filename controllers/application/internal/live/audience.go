@@ -6,7 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/flotilla-dev/flotilla/internal/gitops/tracking"
+	"github.com/flotilla-dev/flotilla/internal/argocd/tracking"
 )
 
 // audience finds the Applications that a change concerns. It is called under a mirror's lock, so no

@@ -19,11 +19,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/apply"
-	"github.com/flotilla-dev/flotilla/internal/gitops/deletion"
-	"github.com/flotilla-dev/flotilla/internal/gitops/directive"
-	"github.com/flotilla-dev/flotilla/internal/gitops/settings"
-	"github.com/flotilla-dev/flotilla/internal/pages"
+	"github.com/flotilla-dev/flotilla/internal/argocd/deletion"
+	"github.com/flotilla-dev/flotilla/internal/argocd/directive"
+	"github.com/flotilla-dev/flotilla/internal/argocd/settings"
+	"github.com/flotilla-dev/flotilla/internal/reconcile"
+	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
 )
 
 // pageTimeout is the patience with one kind. One whose conversion fails never answers, and every cascade lists it.
@@ -64,7 +64,7 @@ func (c *cluster) each(ctx context.Context, kind schema.GroupVersionKind, visit 
 	defer giveUp(nil)
 	silence := time.AfterFunc(pageTimeout, func() { giveUp(fmt.Errorf("no answer in %s", pageTimeout)) })
 	defer silence.Stop()
-	for page, err := range pages.Of(ctx, c.client(), empty, append(slices.Clip(opts), client.Limit(500))...) {
+	for page, err := range reconcile.Pages(ctx, c.client(), empty, append(slices.Clip(opts), client.Limit(500))...) {
 		if silence.Reset(pageTimeout); apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
 			return nil
 		} else if err != nil {

@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-dev/flotilla/internal/gitops/deletion"
+	"github.com/flotilla-dev/flotilla/internal/argocd/deletion"
 )
 
 // slowPages answers some pages just in time, and then no more.

@@ -15,10 +15,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/budget"
-	"github.com/flotilla-dev/flotilla/internal/apply"
-	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
+	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
 	"github.com/flotilla-dev/flotilla/internal/limit"
-	"github.com/flotilla-dev/flotilla/internal/pages"
+	"github.com/flotilla-dev/flotilla/internal/reconcile"
+	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -229,7 +229,7 @@ func (s *Session) confirm(ctx context.Context, group compare.Ref, refs []compare
 func (c *cluster) list(ctx context.Context, of compare.Ref, visit func(*metav1.PartialObjectMetadata), opts ...client.ListOption) error {
 	empty := &metav1.PartialObjectMetadataList{}
 	empty.SetGroupVersionKind(of.GVK().GroupVersion().WithKind(of.Kind + "List"))
-	for page, err := range pages.Of(ctx, c.client(), empty, append(opts, client.InNamespace(of.Namespace), client.Limit(500))...) {
+	for page, err := range reconcile.Pages(ctx, c.client(), empty, append(opts, client.InNamespace(of.Namespace), client.Limit(500))...) {
 		if err != nil {
 			return err
 		}

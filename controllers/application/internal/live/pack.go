@@ -11,7 +11,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/budget"
-	"github.com/flotilla-dev/flotilla/internal/apply"
+	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
 )
 
 // packedField holds the rest of an object of which only the identity and the marks are cached as they are.

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/apply"
-	"github.com/flotilla-dev/flotilla/internal/gitops/tracking"
+	"github.com/flotilla-dev/flotilla/internal/argocd/tracking"
+	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
 )
 
 func configMap(name, uid, value string) *unstructured.Unstructured {

@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-dev/flotilla/internal/apply"
-	"github.com/flotilla-dev/flotilla/internal/gitops/destination"
+	"github.com/flotilla-dev/flotilla/internal/argocd/destination"
+	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/decide"
-	"github.com/flotilla-dev/flotilla/internal/gitops/appstate"
-	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
+	"github.com/flotilla-dev/flotilla/internal/argocd/appstate"
+	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
 )
 
 // Self-heals in a row are 2, 6, 18, 54, 162 and then 300 s apart. A longer calm starts the count anew.

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/flotilla-dev/flotilla/internal/apply"
-	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
+	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
+	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
 )
 
 // driftOf is a digest of how an object differs, or "" if that is in doubt. Edits of other fields leave it as it is.

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/apply"
-	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
+	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
+	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
 )
 
 // ConditionInherited names the drift that an upgrade or a takeover has revealed. It is also the record of that

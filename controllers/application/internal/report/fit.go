@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/apply"
-	"github.com/flotilla-dev/flotilla/internal/gitops/appstate"
-	"github.com/flotilla-dev/flotilla/internal/shorten"
+	"github.com/flotilla-dev/flotilla/internal/argocd/appstate"
+	"github.com/flotilla-dev/flotilla/internal/plan"
+	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
 )
 
 const (
@@ -59,15 +59,15 @@ func results(app *v1alpha1.Application) []v1alpha1.ResourceResult {
 
 func limitMessages(app *v1alpha1.Application, limit int) {
 	if state := app.Status.OperationState; state != nil {
-		state.Message = shorten.To(state.Message, longMessage)
+		state.Message = plan.Shorten(state.Message, longMessage)
 	}
 	all := results(app)
 	for i := range all {
-		all[i].Message = shorten.To(all[i].Message, limit)
+		all[i].Message = plan.Shorten(all[i].Message, limit)
 	}
 	for _, r := range app.Status.Resources {
 		if r.Health != nil {
-			r.Health.Message = shorten.To(r.Health.Message, limit)
+			r.Health.Message = plan.Shorten(r.Health.Message, limit)
 		}
 	}
 }

@@ -11,9 +11,9 @@ import (
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/operation"
-	"github.com/flotilla-dev/flotilla/internal/apply"
-	"github.com/flotilla-dev/flotilla/internal/gitops/compare"
-	"github.com/flotilla-dev/flotilla/internal/shorten"
+	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
+	"github.com/flotilla-dev/flotilla/internal/plan"
+	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
 )
 
 // Comparison is a finished comparison, and what went into it.
@@ -110,7 +110,7 @@ func Conditions(app *v1alpha1.Application, wanted []v1alpha1.ApplicationConditio
 	old := app.Status.Conditions
 	all := slices.DeleteFunc(slices.Clone(old), func(c v1alpha1.ApplicationCondition) bool { return !slices.Contains(keep, c.Type) })
 	for _, c := range wanted {
-		c.Message, c.LastTransitionTime = shorten.To(c.Message, longMessage), operation.Stamp(now)
+		c.Message, c.LastTransitionTime = plan.Shorten(c.Message, longMessage), operation.Stamp(now)
 		if i := slices.IndexFunc(old, func(o v1alpha1.ApplicationCondition) bool { return o.Type == c.Type && o.Message == c.Message }); i >= 0 {
 			c = old[i]
 		}

@@ -12,7 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
-	"github.com/flotilla-dev/flotilla/internal/synthesis"
+	"github.com/flotilla-dev/flotilla/internal/eno"
 )
 
 // Bound returns the object that a Composition gives for a ref: its own binding, or else the one that the
@@ -41,7 +41,7 @@ func RevisionOf(key string, input metav1.Object) enov1.InputRevision {
 		SynthesizerGeneration: number("synthesizer-generation"),
 		CompositionGeneration: number("composition-generation"),
 	}
-	if ignore, err := strconv.ParseBool(input.GetAnnotations()[synthesis.IgnoreSideEffects]); err == nil {
+	if ignore, err := strconv.ParseBool(input.GetAnnotations()[eno.IgnoreSideEffects]); err == nil {
 		revision.IgnoreSideEffects = &ignore
 	}
 	return revision
@@ -94,7 +94,7 @@ func (o Observed) inputsChangedSince(record *enov1.Synthesis) Cause {
 	cause := None
 	for _, ref := range o.Synthesizer.Spec.Refs {
 		was, is := revisionFor(record.InputRevisions, ref.Key), revisionFor(o.Inputs, ref.Key)
-		muted := synthesis.Muted(o.Composition)
+		muted := eno.Muted(o.Composition)
 		if is != nil {
 			muted = ptr.Deref(is.IgnoreSideEffects, muted)
 		}
@@ -104,7 +104,7 @@ func (o Observed) inputsChangedSince(record *enov1.Synthesis) Cause {
 		// An edit of the Synthesizer can add a ref or point it elsewhere. That looks like a changed input to
 		// all of its Compositions at once, and must not take them past the rollout.
 		_, implied := Bound(o.Composition, ref)
-		byEdit := synthesis.Behind(record, o.Synthesizer) && (implied || was == nil || is == nil)
+		byEdit := eno.Behind(record, o.Synthesizer) && (implied || was == nil || is == nil)
 		if !ref.Defer && !byEdit {
 			return InputChanged
 		}

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
-	"github.com/flotilla-dev/flotilla/internal/synthesis"
+	"github.com/flotilla-dev/flotilla/internal/eno"
 )
 
 const (
@@ -71,7 +71,7 @@ func (o Observed) Need() (Cause, time.Duration) {
 	switch cause := o.changedSince(inFlight); {
 	case cause != None && !cause.Paced():
 		return cause, 0
-	case synthesis.Running(inFlight):
+	case eno.Running(inFlight):
 		return None, 0
 	case inFlight.Deferred && o.SliceLost:
 		return Forced, 0
@@ -88,7 +88,7 @@ func (o Observed) Need() (Cause, time.Duration) {
 // is no longer wanted, as when the Composition has since opted out of rollouts.
 func (o Observed) Obsolete() bool {
 	inFlight, current := o.Composition.Status.InFlightSynthesis, o.Composition.Status.CurrentSynthesis
-	return o.Synthesizer != nil && current != nil && inFlight != nil && inFlight.Deferred && !synthesis.Running(inFlight) &&
+	return o.Synthesizer != nil && current != nil && inFlight != nil && inFlight.Deferred && !eno.Running(inFlight) &&
 		o.changedSince(current) == None && o.Composition.Annotations[forceResynthesis] != inFlight.UUID
 }
 
@@ -103,7 +103,7 @@ func (o Observed) changedSince(record *enov1.Synthesis) Cause {
 	if cause := o.inputsChangedSince(record); cause != None {
 		return cause
 	}
-	if synthesis.Behind(record, o.Synthesizer) && !synthesis.Muted(comp) {
+	if eno.Behind(record, o.Synthesizer) && !eno.Muted(comp) {
 		return SynthesizerChanged
 	}
 	return None

@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
-	"github.com/flotilla-dev/flotilla/internal/synthesis"
+	"github.com/flotilla-dev/flotilla/internal/eno"
 )
 
 var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
@@ -37,7 +37,7 @@ type edit func(*Observed)
 func fresh(o *Observed)     { o.Composition.Status.CurrentSynthesis = nil }
 func editSpec(o *Observed)  { o.Composition.Generation++ }
 func editSynth(o *Observed) { o.Synthesizer.Generation++ }
-func mute(o *Observed)      { o.Composition.Annotations[synthesis.IgnoreSideEffects] = "true" }
+func mute(o *Observed)      { o.Composition.Annotations[eno.IgnoreSideEffects] = "true" }
 func deferRef(o *Observed)  { o.Synthesizer.Spec.Refs[0].Defer = true }
 func optional(o *Observed)  { o.Synthesizer.Spec.Refs[0].Optional = true }
 func implied(o *Observed)   { o.Composition.Spec.Bindings = nil }

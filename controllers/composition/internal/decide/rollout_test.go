@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"pgregory.net/rapid"
 
-	"github.com/flotilla-dev/flotilla/internal/synthesis"
-	"github.com/flotilla-dev/flotilla/internal/synthesis/ledger"
+	"github.com/flotilla-dev/flotilla/internal/eno"
+	"github.com/flotilla-dev/flotilla/internal/eno/ledger"
 )
 
 const (
@@ -60,7 +60,7 @@ func (w *world) step(m *member) {
 		return
 	}
 	m.Settle(&w.ledger, m.podCreated.Truncate(time.Second), timeout)
-	if synthesis.Running(m.Composition.Status.InFlightSynthesis) {
+	if eno.Running(m.Composition.Status.InFlightSynthesis) {
 		w.run(m)
 		return
 	}
@@ -116,7 +116,7 @@ func (w *world) shuffle(t *rapid.T, extra map[string]func(*rapid.T)) {
 		"": func(t *rapid.T) {
 			live := 0
 			for _, m := range w.members {
-				if record := m.Composition.Status.InFlightSynthesis; synthesis.Running(record) && w.now.Before(Deadline(record, timeout)) {
+				if record := m.Composition.Status.InFlightSynthesis; eno.Running(record) && w.now.Before(Deadline(record, timeout)) {
 					live++
 				}
 			}
@@ -144,7 +144,7 @@ func TestRolloutKeepsItsPaceAndForgetsNone(t *testing.T) {
 			}
 		}
 		for i, m := range w.members {
-			if synthesis.Behind(m.Composition.Status.CurrentSynthesis, m.Synthesizer) || m.turns > 1 {
+			if eno.Behind(m.Composition.Status.CurrentSynthesis, m.Synthesizer) || m.turns > 1 {
 				t.Fatalf("member %d had %d turns, and is at %+v", i, m.turns, m.Composition.Status)
 			}
 		}
@@ -170,7 +170,7 @@ func TestBadRolloutHaltsAndAFixResumesIt(t *testing.T) {
 		}
 		w.drain()
 		for i, m := range w.members {
-			if synthesis.Behind(m.Composition.Status.CurrentSynthesis, m.Synthesizer) {
+			if eno.Behind(m.Composition.Status.CurrentSynthesis, m.Synthesizer) {
 				t.Fatalf("member %d was left behind: %+v", i, w.ledger)
 			}
 		}

@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
-	"github.com/flotilla-dev/flotilla/internal/synthesis"
+	"github.com/flotilla-dev/flotilla/internal/eno"
 )
 
 // Progress sums up the states of the resources in force.
@@ -61,15 +61,15 @@ func (o Observed) Summary() enov1.SimplifiedStatus {
 		return enov1.SimplifiedStatus{Status: enov1.StatusWaitingOnDependents, Error: blockage(status.DependencyStatus)}
 	case deleting:
 		return enov1.SimplifiedStatus{Status: enov1.StatusDeleting}
-	case synthesis.Unsupported(o.Composition) != "":
-		return enov1.SimplifiedStatus{Status: enov1.StatusMissingSynthesizer, Error: synthesis.Unsupported(o.Composition)}
+	case eno.Unsupported(o.Composition) != "":
+		return enov1.SimplifiedStatus{Status: enov1.StatusMissingSynthesizer, Error: eno.Unsupported(o.Composition)}
 	case o.Synthesizer == nil:
 		return enov1.SimplifiedStatus{Status: enov1.StatusMissingSynthesizer, Error: fmt.Sprintf("Synthesizer %q was not found", o.Composition.Spec.Synthesizer.Name)}
 	}
-	if message, failed := synthesis.Failure(status.InFlightSynthesis); failed {
+	if message, failed := eno.Failure(status.InFlightSynthesis); failed {
 		return enov1.SimplifiedStatus{Status: enov1.StatusSynthesisBackoff, Error: message}
 	}
-	if synthesis.Running(status.InFlightSynthesis) {
+	if eno.Running(status.InFlightSynthesis) {
 		return enov1.SimplifiedStatus{Status: enov1.StatusSynthesizing}
 	}
 	if unfit := o.InputsUnfit(); unfit != nil {

@@ -8,8 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
-	"github.com/flotilla-dev/flotilla/internal/synthesis"
-	"github.com/flotilla-dev/flotilla/internal/synthesis/ledger"
+	"github.com/flotilla-dev/flotilla/internal/eno"
+	"github.com/flotilla-dev/flotilla/internal/eno/ledger"
 )
 
 // Record returns the record with which a synthesis starts.
@@ -39,7 +39,7 @@ func (o Observed) Ticket(record *enov1.Synthesis, timeout time.Duration) ledger.
 		Composition: o.name(),
 		Synthesis:   record.UUID,
 		Synthesizer: o.Synthesizer.Name,
-		Revision:    synthesis.Revision(o.Synthesizer),
+		Revision:    eno.Revision(o.Synthesizer),
 		Paced:       record.Deferred && record.Attempts <= 1,
 		Deadline:    Deadline(record, timeout),
 	}
@@ -56,7 +56,7 @@ func Deadline(record *enov1.Synthesis, timeout time.Duration) time.Time {
 // Rank orders the Compositions that wait for a paced turn, lowest first, differently for each revision of
 // their Synthesizer. Those that the last revision broke come first, so that a failed fix reaches nobody new.
 func (o Observed) Rank() uint64 {
-	rank := xxhash.Sum64String(fmt.Sprint(synthesis.Revision(o.Synthesizer), "/", o.Composition.UID)) >> 1
+	rank := xxhash.Sum64String(fmt.Sprint(eno.Revision(o.Synthesizer), "/", o.Composition.UID)) >> 1
 	if o.Composition.Status.InFlightSynthesis == nil {
 		rank |= 1 << 63
 	}
@@ -67,7 +67,7 @@ func (o Observed) Rank() uint64 {
 // podCreated is the creation time of the pod that last ran for it, or zero if that pod is gone.
 func (o Observed) Settle(l *ledger.Ledger, podCreated time.Time, timeout time.Duration) {
 	holder, inFlight := o.Composition.UID, o.Composition.Status.InFlightSynthesis
-	running := synthesis.Running(inFlight)
+	running := eno.Running(inFlight)
 	if t, held := l.TicketOf(holder); held && (!running || t.Synthesis != inFlight.UUID) {
 		l.Release(holder, o.startedBy(t, podCreated))
 	}
@@ -79,8 +79,8 @@ func (o Observed) Settle(l *ledger.Ledger, podCreated time.Time, timeout time.Du
 		l.Absolve(holder)
 		return
 	}
-	revision := synthesis.Revision(o.Synthesizer)
-	if _, failed := synthesis.Failure(inFlight); failed && inFlight.Deferred && !synthesis.Behind(inFlight, o.Synthesizer) {
+	revision := eno.Revision(o.Synthesizer)
+	if _, failed := eno.Failure(inFlight); failed && inFlight.Deferred && !eno.Behind(inFlight, o.Synthesizer) {
 		l.Fail(ledger.Failure{Holder: holder, Composition: o.name(), Synthesizer: o.Synthesizer.Name, Revision: revision})
 	} else if failure, _ := l.FailureOf(holder); failure.Revision != revision {
 		l.Absolve(holder)

@@ -3,7 +3,7 @@ package resource
 import (
 	"testing"
 
-	"github.com/flotilla-dev/flotilla/internal/testbed/bounded"
+	"github.com/flotilla-dev/flotilla/test/testbed/bounded"
 )
 
 // FuzzOutput checks that whatever is accepted can be read back from its slices.

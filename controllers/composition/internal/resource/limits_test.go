@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/flotilla-dev/flotilla/internal/testbed/bounded"
+	"github.com/flotilla-dev/flotilla/test/testbed/bounded"
 )
 
 func TestOutputPastALimitIsRefusedWithinBounds(t *testing.T) {

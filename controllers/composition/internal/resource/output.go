@@ -10,8 +10,8 @@ import (
 	"slices"
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
-	"github.com/flotilla-dev/flotilla/internal/apply"
-	"github.com/flotilla-dev/flotilla/internal/shorten"
+	"github.com/flotilla-dev/flotilla/internal/plan"
+	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
 )
 
 const (
@@ -131,7 +131,7 @@ func trimResults(results []enov1.Result) []enov1.Result {
 			if results[i].Tags == nil {
 				results[i].Tags = map[string]string{}
 			}
-			results[i].Tags[shorten.To(key, 64)] = shorten.To(result.Tags[key], 256)
+			results[i].Tags[plan.Shorten(key, 64)] = plan.Shorten(result.Tags[key], 256)
 		}
 	}
 	return results
@@ -139,5 +139,5 @@ func trimResults(results []enov1.Result) []enov1.Result {
 
 // Clip cuts a message to the length that a status keeps.
 func Clip(message string) string {
-	return shorten.To(message, maxMessage)
+	return plan.Shorten(message, maxMessage)
 }

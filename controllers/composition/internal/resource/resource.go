@@ -17,8 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
-	"github.com/flotilla-dev/flotilla/internal/apply"
-	"github.com/flotilla-dev/flotilla/internal/synthesis"
+	"github.com/flotilla-dev/flotilla/internal/eno"
+	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
 )
 
 // Kinds that others build on come first and go last, unless their annotations say otherwise.
@@ -50,7 +50,7 @@ func parse(manifest string) (Resource, error) {
 	if err := r.identify(); err != nil {
 		return r, err
 	}
-	unsupported := synthesis.CheckOutput(r.Object)
+	unsupported := eno.CheckOutput(r.Object)
 	var err error
 	if r.annotations, err = r.strip("annotations"); err != nil {
 		return r, err

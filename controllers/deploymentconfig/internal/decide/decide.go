@@ -15,7 +15,7 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/openshift/dcspec"
 	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
 	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
-	"github.com/flotilla-dev/flotilla/internal/optimistic"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 )
 
 // Observed is all that a decision reads. Decide changes none of it.
@@ -58,7 +58,7 @@ type Effect interface{ effect() }
 
 type (
 	// SetImages writes what triggers resolved to into the config.
-	SetImages optimistic.Set
+	SetImages plan.Fields
 	// Create makes a new version. Its name is what makes a version happen once.
 	Create struct{ Version *corev1.ReplicationController }
 	// Launch starts a hook or a custom deployer.

@@ -12,7 +12,7 @@ import (
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
 	"github.com/flotilla-dev/flotilla/internal/openshift/dcspec"
 	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
-	"github.com/flotilla-dev/flotilla/internal/optimistic"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 )
 
 type imageTrigger = openshift.DeploymentTriggerImageChangeParams
@@ -53,7 +53,7 @@ func (p *pass) resolve(last *dcv1.DeploymentConfig, manual bool) (writes SetImag
 			continue
 		}
 		if image != trigger.LastTriggeredImage {
-			writes = append(writes, optimistic.Field{Path: lastTriggeredPath(i), Value: image})
+			writes = append(writes, plan.Field{Path: lastTriggeredPath(i), Value: image})
 		}
 		for _, name := range trigger.ContainerNames {
 			wanted[name] = image
@@ -69,11 +69,11 @@ func lastTriggeredPath(trigger int) string {
 
 // Reverts reports whether the writes replace, unasked, an image that was applied over a trigger that is not automatic.
 func (writes SetImages) Reverts(dc *dcv1.DeploymentConfig) bool {
-	if dc.OpenRequest() != "" || !slices.ContainsFunc(writes, func(f optimistic.Field) bool { return strings.HasSuffix(f.Path, "/image") }) {
+	if dc.OpenRequest() != "" || !slices.ContainsFunc(writes, func(f plan.Field) bool { return strings.HasSuffix(f.Path, "/image") }) {
 		return false
 	}
 	for i, policy := range dc.Spec.Triggers {
-		if slices.ContainsFunc(writes, func(f optimistic.Field) bool { return f.Path == lastTriggeredPath(i) }) && !policy.ImageChangeParams.Automatic {
+		if slices.ContainsFunc(writes, func(f plan.Field) bool { return f.Path == lastTriggeredPath(i) }) && !policy.ImageChangeParams.Automatic {
 			return true
 		}
 	}
@@ -83,7 +83,7 @@ func (writes SetImages) Reverts(dc *dcv1.DeploymentConfig) bool {
 func imageWrites(list string, containers []corev1.Container, wanted map[string]string) (writes SetImages) {
 	for i, container := range containers {
 		if image, ok := wanted[container.Name]; ok && image != container.Image {
-			writes = append(writes, optimistic.Field{Path: fmt.Sprintf("/spec/template/spec/%s/%d/image", list, i), Value: image})
+			writes = append(writes, plan.Field{Path: fmt.Sprintf("/spec/template/spec/%s/%d/image", list, i), Value: image})
 		}
 	}
 	return writes

@@ -15,10 +15,10 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/alarm"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/experimentspec"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/trial"
 	"github.com/flotilla-dev/flotilla/internal/conditions"
 	"github.com/flotilla-dev/flotilla/internal/events"
-	"github.com/flotilla-dev/flotilla/internal/rollout/experimentspec"
-	"github.com/flotilla-dev/flotilla/internal/rollout/trial"
 )
 
 const reasonCompleted = "ExperimentCompleted"

@@ -18,8 +18,8 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/alarm"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/experimentspec"
 	"github.com/flotilla-dev/flotilla/internal/events"
-	"github.com/flotilla-dev/flotilla/internal/rollout/experimentspec"
 )
 
 // claimSets gives each template its ReplicaSet, and with release lets go of those that their template does not select.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/alarm"
-	"github.com/flotilla-dev/flotilla/internal/rollout/experimentspec"
-	"github.com/flotilla-dev/flotilla/internal/rollout/trial"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/experimentspec"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/trial"
 )
 
 // templateStatus adds the entry if need be, so a pointer is good until the next call for another template.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/alarm"
-	"github.com/flotilla-dev/flotilla/internal/rollout/experimentspec"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/experimentspec"
 )
 
 // reasonAwaitingTraffic is that of the Progressing condition while the pods are available and have no traffic.

@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/flotilla-dev/flotilla/controllers/imagestream/internal/decide"
-	"github.com/flotilla-dev/flotilla/internal/lanes"
 	"github.com/flotilla-dev/flotilla/internal/limit"
 )
 
@@ -18,7 +17,7 @@ const perRegistry = 4
 // Importer runs fetches in the background, so that a slow registry holds up no worker and no other registry.
 type Importer struct {
 	fetcher *fetcher
-	lanes   *lanes.Lanes // by registry
+	lanes   *limit.Lanes // by registry
 	wake    func(types.NamespacedName)
 
 	mu   sync.Mutex
@@ -32,7 +31,7 @@ type job struct {
 
 // NewImporter returns an importer that calls wake with a stream's key whenever one of its fetches has ended.
 func NewImporter(memory *limit.Memory, wake func(types.NamespacedName)) *Importer {
-	return &Importer{fetcher: newFetcher(memory), wake: wake, jobs: map[types.NamespacedName]map[decide.Fetch]*job{}, lanes: lanes.New(perRegistry)}
+	return &Importer{fetcher: newFetcher(memory), wake: wake, jobs: map[types.NamespacedName]map[decide.Fetch]*job{}, lanes: limit.NewLanes(perRegistry)}
 }
 
 // Collect returns the results of the wanted fetches, and those that have yet to be started. It drops the stream's other

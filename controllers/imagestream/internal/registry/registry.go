@@ -23,8 +23,8 @@ import (
 	openshift "github.com/openshift/api/image/v1"
 
 	"github.com/flotilla-dev/flotilla/controllers/imagestream/internal/decide"
-	"github.com/flotilla-dev/flotilla/internal/egress"
 	"github.com/flotilla-dev/flotilla/internal/limit"
+	"github.com/flotilla-dev/flotilla/internal/limit/egress"
 )
 
 // timeout bounds one import, with all the logins that it tries.

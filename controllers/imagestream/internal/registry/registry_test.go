@@ -21,9 +21,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/flotilla-dev/flotilla/controllers/imagestream/internal/decide"
-	"github.com/flotilla-dev/flotilla/internal/egress"
 	"github.com/flotilla-dev/flotilla/internal/limit"
-	"github.com/flotilla-dev/flotilla/internal/testbed/bounded"
+	"github.com/flotilla-dev/flotilla/internal/limit/egress"
+	"github.com/flotilla-dev/flotilla/test/testbed/bounded"
 )
 
 func must[T any](value T, err error) T {

@@ -6,7 +6,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/rollout/rolloutspec"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/rolloutspec"
 )
 
 // blueGreen previews the current revision, switches the active Service once that is approved, and then promotes it.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/revision"
-	"github.com/flotilla-dev/flotilla/internal/rollout/rolloutspec"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/rolloutspec"
 )
 
 // annotationStaleMetadata holds, on a ReplicaSet, the ephemeral metadata that its pods may still carry from an earlier

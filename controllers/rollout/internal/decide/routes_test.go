@@ -7,7 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/revision"
-	"github.com/flotilla-dev/flotilla/internal/rollout/traffic"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/traffic"
 )
 
 // decideWith returns the plan for route objects in a given state, with the kinds that it releases and those that it records.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/rollout/traffic"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/traffic"
 )
 
 // AnnotationServices lists on a Rollout the Services that it has taken, so that it can give back one that it stops naming.

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/trial"
 	"github.com/flotilla-dev/flotilla/internal/events"
-	"github.com/flotilla-dev/flotilla/internal/rollout/trial"
 )
 
 // recent is how long a failure is news. A later subscription, or a takeover, does not bring up older ones.

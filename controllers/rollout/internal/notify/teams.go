@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	"github.com/flotilla-dev/flotilla/internal/egress"
+	"github.com/flotilla-dev/flotilla/internal/limit/egress"
 )
 
 const (

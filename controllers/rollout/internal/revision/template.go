@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/rollout/rolloutspec"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/rolloutspec"
 )
 
 // NewReplicaSet returns an empty ReplicaSet of the Rollout's template.

@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/testbed/rolloutmodel"
+	"github.com/flotilla-dev/flotilla/test/testbed/rolloutmodel"
 )
 
 const namespace = "shop"

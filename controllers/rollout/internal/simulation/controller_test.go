@@ -19,10 +19,10 @@ import (
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/revision"
-	"github.com/flotilla-dev/flotilla/internal/rollout/analysisrun"
-	"github.com/flotilla-dev/flotilla/internal/rollout/rolloutspec"
-	"github.com/flotilla-dev/flotilla/internal/rollout/traffic"
-	"github.com/flotilla-dev/flotilla/internal/testbed/rolloutmodel"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisrun"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/rolloutspec"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/traffic"
+	"github.com/flotilla-dev/flotilla/test/testbed/rolloutmodel"
 )
 
 const unlimited = 1000

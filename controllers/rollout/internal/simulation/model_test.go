@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flotilla-dev/flotilla/internal/testbed/rolloutmodel"
+	"github.com/flotilla-dev/flotilla/test/testbed/rolloutmodel"
 )
 
 var (

@@ -1,0 +1,112 @@
+package health
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	lua "github.com/yuin/gopher-lua"
+	"github.com/yuin/gopher-lua/parse"
+
+	"github.com/flotilla-dev/flotilla/internal/argocd/confine"
+)
+
+// script is a compiled rule, or the reason why it cannot run.
+type script struct {
+	// source is the rule's name, and from the second line on its text.
+	source string
+	code   *lua.FunctionProto
+	err    error
+}
+
+// Lua is the language of health rules.
+func Lua() confine.Language {
+	return confine.Language{Name: "lua", Compile: func(source string) (confine.Program, error) {
+		name, text, _ := strings.Cut(source, "\n")
+		s := compile(name, []byte(text))
+		// The pool measures CPU, which a busy machine does not run up.
+		return func(obj map[string]any) (any, error) { return s.call(obj, time.Hour) }, s.err
+	}}
+}
+
+func compile(name string, text []byte) *script {
+	statements, err := parse.Parse(bytes.NewReader(text), name)
+	if err != nil {
+		return &script{err: err}
+	}
+	code, err := lua.Compile(statements, name)
+	return &script{source: name + "\n" + string(text), code: code, err: err}
+}
+
+func (s *script) run(obj map[string]any, pool *confine.Pool) (result Result) {
+	err := s.err
+	if err == nil && pool != nil {
+		err = pool.Run(Lua().Name, s.source, obj, &result)
+	} else if err == nil {
+		result, err = s.call(obj, maxTime)
+	}
+	if err != nil {
+		return Unknown.because("health script: %v", err)
+	}
+	return result
+}
+
+// call uses a new state each time: scripts set globals, and one object must not colour the next.
+func (s *script) call(obj map[string]any, limit time.Duration) (Result, error) {
+	state, closeState := newSandbox(limit)
+	defer closeState()
+	state.SetGlobal("obj", toLua(state, obj))
+	state.Push(state.NewFunctionFromProto(s.code))
+	if err := state.PCall(0, 1, nil); err != nil {
+		if failure, ok := errors.AsType[*lua.ApiError](err); ok {
+			failure.StackTrace = ""
+		}
+		return Result{}, err
+	}
+	switch returned := state.Get(-1).(type) {
+	case *lua.LNilType:
+		return Result{}, nil
+	case *lua.LTable:
+		result := Result{
+			Status:  Status(lua.LVAsString(returned.RawGetString("status"))),
+			Message: lua.LVAsString(returned.RawGetString("message")),
+		}
+		if key, _ := returned.Next(lua.LNil); key != lua.LNil && !slices.Contains(bestToWorst, result.Status) {
+			return Result{}, fmt.Errorf("%q is not a health status", result.Status)
+		}
+		return result, nil
+	default:
+		return Result{}, fmt.Errorf("it returned a %s instead of a table", returned.Type())
+	}
+}
+
+func toLua(state *lua.LState, value any) lua.LValue {
+	switch value := value.(type) {
+	case bool:
+		return lua.LBool(value)
+	case int64:
+		return lua.LNumber(value)
+	case float64:
+		return lua.LNumber(value)
+	case string:
+		return lua.LString(value)
+	case []any:
+		table := state.CreateTable(len(value), 0)
+		for _, item := range value {
+			table.Append(toLua(state, item))
+		}
+		return table
+	case map[string]any:
+		table := state.CreateTable(0, len(value))
+		// pairs follows insertion order; a message that changed with it would cause a status write each time.
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			table.RawSetString(key, toLua(state, value[key]))
+		}
+		return table
+	}
+	return lua.LNil
+}

@@ -1,0 +1,29 @@
+package wildcard
+
+import (
+	"testing"
+
+	"github.com/flotilla-dev/flotilla/test/testbed/bounded"
+)
+
+// FuzzMatch checks that a pattern that Check refuses matches nothing, and that a rule that denies
+// cannot pass Check and then fail to compile.
+func FuzzMatch(f *testing.F) {
+	f.Add("https://*.example.com/{a,b}/[!x]?", "https://git.example.com/a/yz")
+	f.Add("/^a+$/", "aa")
+	f.Add("{a,}{", "a")
+	f.Add("}*a{b", "a")
+	f.Add("*a{}", "a")
+	f.Fuzz(func(t *testing.T, pattern, text string) {
+		bounded.Run(t, func() {
+			refusal := Check(pattern)
+			if Match(pattern, text, '/') && refusal != nil {
+				t.Error("a malformed pattern matches")
+			}
+			if _, err := Compile(pattern, '/'); err != nil && refusal == nil && !isLiteral(pattern) {
+				t.Errorf("Check passes it: %v", err)
+			}
+			AnyNamespace([]string{pattern}, text)
+		})
+	})
+}
