@@ -3,7 +3,9 @@
 package mutants_test
 
 import (
+	"crypto/sha256"
 	"encoding/json"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -57,10 +59,14 @@ var mutants = []mutant{
 }
 
 func TestMutantsAreCaught(t *testing.T) {
-	for _, m := range slices.Concat(mutants, horizonMutants, clusterMutants) {
+	all := slices.Concat(mutants, horizonMutants, clusterMutants)
+	chosen := sample(len(all))
+	for i, m := range all {
 		t.Run(m.name, func(t *testing.T) {
+			overlay := m.overlay(t)
+			skipUnless(t, slices.Contains(chosen, i))
 			output, err := runGo(t, []string{"RAPID_NOFAILFILE=true", "RAPID_SHRINKTIME=1ms"},
-				"test", "-count=1", "-vet=off", "-timeout=5m", "-overlay", m.overlay(t), "-run", "^"+m.test, m.pkg)
+				"test", "-count=1", "-vet=off", "-timeout=5m", "-overlay", overlay, "-run", "^"+m.test, m.pkg)
 			if caught := strings.Contains(output, "--- FAIL: "+m.test) || strings.Contains(output, "panic: on purpose"); err == nil || !caught {
 				t.Errorf("%s did not catch it:\n%s", m.test, output)
 			}
@@ -83,6 +89,7 @@ func TestChaosCatchesMutants(t *testing.T) {
 	for _, m := range chaosMutants {
 		t.Run(m.name, func(t *testing.T) {
 			overlay, binary := m.overlay(t), filepath.Join(t.TempDir(), "flotilla")
+			skipUnless(t, false)
 			if output, err := runGo(t, nil, "build", "-ldflags=-s -w", "-overlay", overlay, "-o", binary, "./cmd/flotilla"); err != nil {
 				t.Fatal(output)
 			}
@@ -97,11 +104,24 @@ func TestChaosCatchesMutants(t *testing.T) {
 	}
 }
 
-// runGo skips the test, whose edit has been seen to apply, unless mutants are asked for.
-func runGo(t *testing.T, env []string, args ...string) (string, error) {
-	if os.Getenv("FLOTILLA_MUTANTS") == "" {
+// sample picks a few of n mutants by the seed in FLOTILLA_MUTANTS_SEED, and none without one.
+func sample(n int) []int {
+	const few = 3
+	seed := os.Getenv("FLOTILLA_MUTANTS_SEED")
+	if seed == "" {
+		return nil
+	}
+	return rand.New(rand.NewChaCha8(sha256.Sum256([]byte(seed)))).Perm(n)[:few]
+}
+
+// skipUnless skips a mutant, whose edit has been seen to apply, unless it is in the sample or all are asked for.
+func skipUnless(t *testing.T, sampled bool) {
+	if !sampled && os.Getenv("FLOTILLA_MUTANTS") == "" {
 		t.Skip("the edit applies; `make mutants` builds and tests it")
 	}
+}
+
+func runGo(t *testing.T, env []string, args ...string) (string, error) {
 	cmd := exec.CommandContext(t.Context(), "go", args...)
 	cmd.Dir, cmd.Env = root, append(os.Environ(), env...)
 	output, err := cmd.CombinedOutput()
