@@ -2,6 +2,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,8 +18,8 @@ import (
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
-// maxRounds is more than a reconcile needs, unless something undoes what it writes.
-const maxRounds = 64
+// usualMaxPlans is more than a reconcile needs, unless something undoes what it writes.
+const usualMaxPlans = 64
 
 // errRootGone ends the reconcile of a root that the cache still shows, although it is being deleted.
 var errRootGone = errors.New("the root is being deleted")
@@ -57,12 +58,15 @@ type Steps[O, S any] struct {
 	Store func(context.Context, *S) error
 	// Tell, if set, gets a plan's Events in place of [Runner.Record].
 	Tell func(context.Context, []plan.Event)
+	// MaxPlans bounds the plans of one reconcile. Zero means 64.
+	MaxPlans int
 }
 
 // Run observes, decides and acts. It keeps root as the API server has it, and returns what shard expects of a reconcile.
 func Run[O, S any](ctx context.Context, r *Runner, root client.Object, steps Steps[O, S]) (again time.Duration, _ error) {
 	a := &actor{runner: r, root: root, perform: steps.Perform, tell: steps.Tell}
-	for range maxRounds {
+	maxPlans := cmp.Or(steps.MaxPlans, usualMaxPlans)
+	for range maxPlans {
 		now := time.Now()
 		observed, err := steps.Observe(ctx, now, a.tried)
 		if err != nil {
@@ -87,7 +91,7 @@ func Run[O, S any](ctx context.Context, r *Runner, root client.Object, steps Ste
 			return p.Again, errors.Join(p.Err, err)
 		}
 	}
-	return 0, fmt.Errorf("%d plans in a row have each asked for another", maxRounds)
+	return 0, fmt.Errorf("%d plans in a row have each asked for another", maxPlans)
 }
 
 // Forget drops what is remembered of a root.
