@@ -14,8 +14,10 @@ import (
 	"github.com/flotilla-dev/flotilla/api/instance"
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/analysis/internal/measure"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisclient"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/trial"
 	"github.com/flotilla-dev/flotilla/internal/events"
+	"github.com/flotilla-dev/flotilla/internal/reconcile"
 	"github.com/flotilla-dev/flotilla/internal/status"
 	"github.com/flotilla-dev/flotilla/shard"
 )
@@ -63,11 +65,13 @@ func Register(fleet *shard.Fleet, opts Options) error {
 			Datadog:           measure.Account{Address: os.Getenv("DD_ADDRESS"), APIKey: os.Getenv("DD_API_KEY"), AppKey: os.Getenv("DD_APP_KEY")},
 		}),
 	}
+	runner := reconcile.NewRunner(fleet, "analysis")
+	runner.InlineStatus = true
 	series := trial.NewSeries("analysis_run", func(run *v1alpha1.AnalysisRun) v1alpha1.AnalysisPhase { return run.Status.Phase })
 	templates := newTemplateMetrics(fleet)
 	controller := shard.NewController(fleet, shard.ControllerOptions[*v1alpha1.AnalysisRun]{
 		Name: "analysis", Selector: instance.Selector(v1alpha1.LabelInstanceID, opts.InstanceID),
-		Reconcile: series.Time(r.reconcile), Invalid: trial.RefuseUndecodable(r.client, "AnalysisRun"),
+		Reconcile: series.Time(r.reconcile), Invalid: analysisclient.RefuseUndecodable(r.client, runner, "AnalysisRun"),
 		Precondition: templates.enable,
 		Quarantined:  status.QuarantinedInline(r.client, r.events, func(run *v1alpha1.AnalysisRun, message string) { run.Status.Message = message }),
 		Forget: func(key client.ObjectKey) {

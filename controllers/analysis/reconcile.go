@@ -17,8 +17,8 @@ import (
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/analysis/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/analysis/internal/measure"
-	"github.com/flotilla-dev/flotilla/internal/argorollouts/trial"
 	"github.com/flotilla-dev/flotilla/internal/children"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 	"github.com/flotilla-dev/flotilla/internal/status"
 	"github.com/flotilla-dev/flotilla/shard"
 )
@@ -97,7 +97,7 @@ func (r *reconciler) begin(ctx context.Context, run *v1alpha1.AnalysisRun, task 
 	}
 	if fault == nil && task.Job != "" {
 		fault = r.createJob(ctx, run, decide.NewJob(run, task, task.Metric.Spec.Provider.Job))
-		if !trial.Refused(fault) && !apierrors.IsAlreadyExists(fault) {
+		if !plan.Refused(fault) && !apierrors.IsAlreadyExists(fault) {
 			return fault
 		}
 	}

@@ -17,7 +17,8 @@ import (
 	"github.com/flotilla-dev/flotilla/api/instance"
 	"github.com/flotilla-dev/flotilla/controllers/deploymentconfig/internal/decide"
 	"github.com/flotilla-dev/flotilla/internal/children"
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
+	"github.com/flotilla-dev/flotilla/internal/openshift/imageclient"
 	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 	"github.com/flotilla-dev/flotilla/internal/plan"
 	"github.com/flotilla-dev/flotilla/internal/reconcile"
@@ -73,7 +74,7 @@ func split(err error) (refusal, failure error) {
 }
 
 func (r *reconciler) create(ctx context.Context, o *observation, rc *corev1.ReplicationController) (err error) {
-	if dcversion.Number(rc) <= o.Config.Status.LatestVersion {
+	if deployconfig.Version(rc) <= o.Config.Status.LatestVersion {
 		if err := r.confirmAlive(ctx, o.Config); err != nil {
 			return err
 		}
@@ -106,7 +107,7 @@ func (r *reconciler) retag(ctx context.Context, dc *dcv1.DeploymentConfig, moves
 		if err := r.mayWrite(ctx, dc, move.To); err != nil {
 			return err
 		}
-		_, err := imagetag.Edit(ctx, r.client, move.To.Stream, func(stream *isv1.ImageStream) error {
+		_, err := imageclient.Edit(ctx, r.client, move.To.Stream, func(stream *isv1.ImageStream) error {
 			if id, ok := dc.Labels[instance.Label]; ok && stream.ResourceVersion == "" {
 				stream.Labels = map[string]string{instance.Label: id}
 			}
@@ -126,7 +127,7 @@ func (r *reconciler) mayWrite(ctx context.Context, dc *dcv1.DeploymentConfig, to
 	if to.Stream.Namespace == dc.Namespace {
 		return nil
 	}
-	access := imagetag.Access{Namespace: dc.Namespace, ServiceAccount: decide.DeployerAccount, Verb: "update", Stream: to.Stream}
+	access := imageclient.Access{Namespace: dc.Namespace, ServiceAccount: decide.DeployerAccount, Verb: "update", Stream: to.Stream}
 	if allowed, err := access.Allowed(ctx, r.client); allowed || err != nil {
 		return err
 	}
@@ -135,7 +136,7 @@ func (r *reconciler) mayWrite(ctx context.Context, dc *dcv1.DeploymentConfig, to
 }
 
 func (r *reconciler) findOldPods(ctx context.Context, o *observation, except string) error {
-	selector, err := labels.Parse(fmt.Sprintf("%s=%s,%s,%[3]s!=%s", dcversion.LabelPodConfig, o.Config.Name, dcversion.LabelPodDeployment, except))
+	selector, err := labels.Parse(fmt.Sprintf("%s=%s,%s,%[3]s!=%s", deployconfig.LabelPodConfig, o.Config.Name, deployconfig.LabelPodDeployment, except))
 	if err != nil {
 		return err
 	}

@@ -13,8 +13,8 @@ import (
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
 	"github.com/flotilla-dev/flotilla/api/instance"
 	"github.com/flotilla-dev/flotilla/internal/events"
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
-	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
+	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
+	"github.com/flotilla-dev/flotilla/internal/openshift/imageclient"
 	"github.com/flotilla-dev/flotilla/internal/status"
 	"github.com/flotilla-dev/flotilla/shard"
 )
@@ -29,7 +29,7 @@ type Options struct {
 type reconciler struct {
 	client   client.Client
 	events   *events.Recorder
-	tags     *imagetag.Lookup
+	tags     *imageclient.Lookup
 	versions *shard.Children[*corev1.ReplicationController]
 	pods     *shard.Children[*corev1.Pod]
 }
@@ -39,12 +39,12 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	if err := errors.Join(dcv1.AddToScheme(fleet.Scheme()), isv1.AddToScheme(fleet.Scheme())); err != nil {
 		return err
 	}
-	r := &reconciler{client: fleet.Client(), events: events.NewRecorder(fleet.Client(), "deploymentconfig"), tags: imagetag.NewLookup(fleet)}
+	r := &reconciler{client: fleet.Client(), events: events.NewRecorder(fleet.Client(), "deploymentconfig"), tags: imageclient.NewLookup(fleet)}
 	controller := shard.NewController(fleet, shard.ControllerOptions[*dcv1.DeploymentConfig]{
 		Name: "deploymentconfig", Selector: instance.Selector(instance.Label, opts.InstanceID), Reconcile: r.reconcile, Precondition: r.tags.Served,
 		Quarantined: status.Quarantined(r.client, r.events, markQuarantined),
 	})
-	r.versions = shard.Owns[*corev1.ReplicationController](controller, shard.CacheOptions{Selector: dcversion.LabelConfig})
+	r.versions = shard.Owns[*corev1.ReplicationController](controller, shard.CacheOptions{Selector: deployconfig.LabelConfig})
 	r.pods = shard.Owns[*corev1.Pod](controller, shard.CacheOptions{Selector: openshift.DeployerPodForDeploymentLabel, Trim: keepOutcome})
 	return fleet.Registerer().Register(countConfigs(controller.Each))
 }

@@ -14,7 +14,7 @@ import (
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
 	"github.com/flotilla-dev/flotilla/controllers/deploymentconfig/internal/decide"
 	"github.com/flotilla-dev/flotilla/internal/children"
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
 )
 
 // errGone ends the reconcile of a config that the cache still shows, though it is being deleted.
@@ -62,17 +62,17 @@ func (r *reconciler) observe(ctx context.Context, dc *dcv1.DeploymentConfig) (o 
 func (r *reconciler) verifyChildren(ctx context.Context, dc *dcv1.DeploymentConfig) error {
 	versions, err := r.versions.Of(dc)
 	atRest := slices.ContainsFunc(versions, func(rc *corev1.ReplicationController) bool {
-		return dcversion.Number(rc) == dc.Status.LatestVersion && dcversion.Phase(rc) == openshift.DeploymentStatusComplete
+		return deployconfig.Version(rc) == dc.Status.LatestVersion && deployconfig.Phase(rc) == openshift.DeploymentStatusComplete
 	})
 	if err != nil {
 		return err
 	}
-	if atRest || dc.Status.LatestVersion == 0 || len(dc.Name) > dcversion.MaxConfigName {
+	if atRest || dc.Status.LatestVersion == 0 || len(dc.Name) > deployconfig.MaxConfigName {
 		r.versions.Trust(dc)
 		r.pods.Trust(dc)
 		return nil
 	}
-	if err := r.versions.Verify(ctx, dc, labels.SelectorFromSet(labels.Set{dcversion.LabelConfig: dc.Name})); err != nil {
+	if err := r.versions.Verify(ctx, dc, labels.SelectorFromSet(labels.Set{deployconfig.LabelConfig: dc.Name})); err != nil {
 		return err
 	}
 	hooks, err := labels.Parse(openshift.DeployerPodForDeploymentLabel)
@@ -114,11 +114,11 @@ func (r *reconciler) adoptKnown(ctx context.Context, dc *dcv1.DeploymentConfig) 
 
 // adoptByLabel finds versions that no cache holds, such as those restored from OpenShift. It returns how many it took.
 func (r *reconciler) adoptByLabel(ctx context.Context, dc *dcv1.DeploymentConfig) (int, error) {
-	if len(dc.Name) > dcversion.MaxConfigName {
+	if len(dc.Name) > deployconfig.MaxConfigName {
 		return 0, nil
 	}
 	var list corev1.ReplicationControllerList
-	if err := r.client.List(ctx, &list, client.InNamespace(dc.Namespace), client.MatchingLabels{dcversion.LabelConfig: dc.Name}); err != nil {
+	if err := r.client.List(ctx, &list, client.InNamespace(dc.Namespace), client.MatchingLabels{deployconfig.LabelConfig: dc.Name}); err != nil {
 		return 0, err
 	}
 	var orphans []client.Object
@@ -132,7 +132,7 @@ func (r *reconciler) adoptByLabel(ctx context.Context, dc *dcv1.DeploymentConfig
 
 func adoptable(dc *dcv1.DeploymentConfig, rc *corev1.ReplicationController) bool {
 	return metav1.GetControllerOf(rc) == nil && rc.DeletionTimestamp == nil && rc.Namespace == dc.Namespace &&
-		rc.Labels[dcversion.LabelConfig] == dc.Name && rc.Name == dcversion.Name(dc.Name, dcversion.Number(rc))
+		rc.Labels[deployconfig.LabelConfig] == dc.Name && rc.Name == deployconfig.VersionName(dc.Name, deployconfig.Version(rc))
 }
 
 func (r *reconciler) adopt(ctx context.Context, dc *dcv1.DeploymentConfig, orphans []client.Object) error {

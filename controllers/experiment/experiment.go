@@ -7,9 +7,11 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/instance"
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisclient"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisrun"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/trial"
 	"github.com/flotilla-dev/flotilla/internal/events"
+	"github.com/flotilla-dev/flotilla/internal/reconcile"
 	"github.com/flotilla-dev/flotilla/internal/status"
 	"github.com/flotilla-dev/flotilla/shard"
 )
@@ -39,12 +41,14 @@ func Register(fleet *shard.Fleet, opts Options) error {
 		return err
 	}
 	r := &reconciler{
-		fleet: fleet, client: fleet.Client(), events: events.NewRecorder(fleet.Client(), "experiment"), templates: analysisrun.ShareTemplates(fleet, ""),
+		fleet: fleet, client: fleet.Client(), events: events.NewRecorder(fleet.Client(), "experiment"), templates: analysisclient.ShareTemplates(fleet, ""),
 	}
 	selector := instance.Selector(v1alpha1.LabelInstanceID, opts.InstanceID)
+	runner := reconcile.NewRunner(fleet, "experiment")
+	runner.InlineStatus = true
 	series := trial.NewSeries("experiment", func(e *v1alpha1.Experiment) v1alpha1.AnalysisPhase { return e.Status.Phase })
 	controller := shard.NewController(fleet, shard.ControllerOptions[*v1alpha1.Experiment]{
-		Name: "experiment", Selector: selector, Reconcile: series.Time(r.reconcile), Invalid: trial.RefuseUndecodable(r.client, "Experiment"), Forget: series.Forget,
+		Name: "experiment", Selector: selector, Reconcile: series.Time(r.reconcile), Invalid: analysisclient.RefuseUndecodable(r.client, runner, "Experiment"), Forget: series.Forget,
 		Quarantined: status.QuarantinedInline(r.client, r.events, func(e *v1alpha1.Experiment, message string) { e.Status.Message = message }),
 	})
 	r.replicaSets = shard.Owns[*appsv1.ReplicaSet](controller, shard.CacheOptions{Selector: v1alpha1.LabelPodTemplateHash})

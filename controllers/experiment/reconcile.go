@@ -15,9 +15,10 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/experiment/internal/decide"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisclient"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisrun"
-	"github.com/flotilla-dev/flotilla/internal/argorollouts/trial"
 	"github.com/flotilla-dev/flotilla/internal/children"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 	"github.com/flotilla-dev/flotilla/internal/reconcile"
 	"github.com/flotilla-dev/flotilla/internal/status"
 	"github.com/flotilla-dev/flotilla/shard"
@@ -81,7 +82,7 @@ func (v *visit) observe(ctx context.Context) (o decide.Observed, err error) {
 	for _, analysis := range decide.Unstarted(v.experiment, o.Runs) {
 		request, err := decide.Request(v.experiment, o.ReplicaSets, analysis)
 		if err == nil {
-			o.Specs[analysis.Name], err = v.templates.Confirmed(v.client).Spec(ctx, v.experiment.Namespace, request)
+			o.Specs[analysis.Name], err = analysisclient.Confirmed(v.templates, v.client).Spec(ctx, v.experiment.Namespace, request)
 		}
 		if analysisrun.IsInvalid(err) {
 			o.Faults[decide.Part{Analysis: analysis.Name}] = err.Error()
@@ -196,7 +197,7 @@ func (v *visit) create(ctx context.Context, step decide.Step) error {
 		return err
 	}
 	switch err := v.client.Create(ctx, step.To); {
-	case trial.Refused(err):
+	case plan.Refused(err):
 		v.faults[step.Part] = err.Error()
 	case apierrors.IsAlreadyExists(err):
 		namesake, _ := reflect.TypeAssert[client.Object](reflect.New(reflect.TypeOf(step.To).Elem()))

@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/flotilla-dev/flotilla/controllers/imagestream/internal/decide"
-	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
+	"github.com/flotilla-dev/flotilla/internal/openshift/imageclient"
 )
 
 // sharedNamespace holds the streams that OpenShift lets everybody use.
@@ -19,7 +19,7 @@ func (r *reconciler) refuseCopy(ctx context.Context, namespace string, source ty
 	if source.Namespace == namespace || source.Namespace == sharedNamespace {
 		return nil, nil
 	}
-	access := imagetag.Access{Namespace: namespace, ServiceAccount: "default", Verb: "get", Subresource: "layers", Stream: source}
+	access := imageclient.Access{Namespace: namespace, ServiceAccount: "default", Verb: "get", Subresource: "layers", Stream: source}
 	if allowed, err := access.Allowed(ctx, r.client); allowed || err != nil {
 		return nil, err
 	}

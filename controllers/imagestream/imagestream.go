@@ -14,7 +14,7 @@ import (
 	"github.com/flotilla-dev/flotilla/api/instance"
 	"github.com/flotilla-dev/flotilla/controllers/imagestream/internal/registry"
 	"github.com/flotilla-dev/flotilla/internal/events"
-	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
+	"github.com/flotilla-dev/flotilla/internal/openshift/imageclient"
 	"github.com/flotilla-dev/flotilla/internal/status"
 	"github.com/flotilla-dev/flotilla/shard"
 )
@@ -45,7 +45,7 @@ type reconciler struct {
 	opts     Options
 	client   client.Client
 	events   *events.Recorder
-	tags     *imagetag.Lookup
+	tags     *imageclient.Lookup
 	importer *registry.Importer
 }
 
@@ -58,7 +58,7 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	if err := isv1.AddToScheme(fleet.Scheme()); err != nil {
 		return err
 	}
-	r := &reconciler{opts: opts, client: fleet.Client(), events: events.NewRecorder(fleet.Client(), "imagestream"), tags: imagetag.NewLookup(fleet)}
+	r := &reconciler{opts: opts, client: fleet.Client(), events: events.NewRecorder(fleet.Client(), "imagestream"), tags: imageclient.NewLookup(fleet)}
 	controller := shard.NewController(fleet, shard.ControllerOptions[*isv1.ImageStream]{
 		Name: "imagestream", Selector: instance.Selector(instance.Label, opts.InstanceID), Reconcile: r.reconcile, Precondition: r.tags.Served,
 		Forget:      func(key client.ObjectKey) { r.importer.Collect(key, nil) },

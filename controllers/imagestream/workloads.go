@@ -19,8 +19,8 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/instance"
 	"github.com/flotilla-dev/flotilla/internal/events"
+	"github.com/flotilla-dev/flotilla/internal/openshift/imageclient"
 	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
-	"github.com/flotilla-dev/flotilla/internal/openshift/trigger"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -30,7 +30,7 @@ type workloads struct {
 	podSpec string
 	client  client.Client
 	events  *events.Recorder
-	tags    *imagetag.Lookup
+	tags    *imageclient.Lookup
 
 	// checked spares a read for each change of a workload's status.
 	mu      sync.Mutex
@@ -54,7 +54,7 @@ func (r *reconciler) registerWorkloads(fleet *shard.Fleet) {
 		{kind: schema.FromAPIVersionAndKind("argoproj.io/v1alpha1", "Rollout"), podSpec: "spec.template.spec"},
 	} {
 		w.client, w.events, w.tags, w.checked = r.client, r.events, r.tags, map[client.ObjectKey]state{}
-		annotated := func(obj metav1.Object) bool { return obj.GetAnnotations()[trigger.Annotation] != "" }
+		annotated := func(obj metav1.Object) bool { return obj.GetAnnotations()[imagetag.AnnotationTriggers] != "" }
 		shard.Scan(fleet, w.kind, annotated, shard.ControllerOptions[*metav1.PartialObjectMetadata]{
 			Name: "imagestream-trigger-" + strings.ToLower(w.kind.Kind), Selector: instance.Selector(instance.Label, r.opts.InstanceID),
 			Reconcile: w.reconcile, Forget: w.forget, Precondition: r.tags.Served,
@@ -63,8 +63,8 @@ func (r *reconciler) registerWorkloads(fleet *shard.Fleet) {
 }
 
 func (w *workloads) reconcile(ctx context.Context, obj *metav1.PartialObjectMetadata) (time.Duration, error) {
-	now := state{uid: obj.UID, generation: obj.Generation, annotation: obj.Annotations[trigger.Annotation]}
-	triggers, problem := trigger.Parse(now.annotation, obj.Namespace, w.podSpec)
+	now := state{uid: obj.UID, generation: obj.Generation, annotation: obj.Annotations[imagetag.AnnotationTriggers]}
+	triggers, problem := imagetag.ParseTriggers(now.annotation, obj.Namespace, w.podSpec)
 	refs := make([]imagetag.Ref, len(triggers))
 	for i, t := range triggers {
 		refs[i] = t.From
@@ -82,7 +82,7 @@ func (w *workloads) reconcile(ctx context.Context, obj *metav1.PartialObjectMeta
 		}
 	}
 	if problem != nil { // these kinds have no condition that is ours to set
-		w.events.Warning(ctx, obj, "ImageTriggerFailed", fmt.Sprintf("%s: %v", trigger.Annotation, problem))
+		w.events.Warning(ctx, obj, "ImageTriggerFailed", fmt.Sprintf("%s: %v", imagetag.AnnotationTriggers, problem))
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -91,16 +91,16 @@ func (w *workloads) reconcile(ctx context.Context, obj *metav1.PartialObjectMeta
 }
 
 // update returns a problem for what only the user can mend.
-func (w *workloads) update(ctx context.Context, obj *metav1.PartialObjectMetadata, triggers []trigger.Trigger, images map[imagetag.Ref]string) (problem, err error) {
+func (w *workloads) update(ctx context.Context, obj *metav1.PartialObjectMetadata, triggers []imagetag.Trigger, images map[imagetag.Ref]string) (problem, err error) {
 	live := &unstructured.Unstructured{}
 	live.SetGroupVersionKind(w.kind)
 	if err := w.client.Get(ctx, client.ObjectKeyFromObject(obj), live); err != nil {
 		return nil, err
 	}
-	if live.GetAnnotations()[trigger.Annotation] != obj.Annotations[trigger.Annotation] {
+	if live.GetAnnotations()[imagetag.AnnotationTriggers] != obj.Annotations[imagetag.AnnotationTriggers] {
 		return nil, apierrors.NewConflict(schema.GroupResource{Group: w.kind.Group, Resource: w.kind.Kind}, obj.Name, errors.New("its triggers have changed"))
 	}
-	writes, problem := trigger.Writes(live.Object, triggers, images)
+	writes, problem := imagetag.TriggerWrites(live.Object, triggers, images)
 	if len(writes) == 0 {
 		return problem, nil
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/flotilla-dev/flotilla/api/instance"
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/notify"
-	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisrun"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisclient"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/rolloutspec"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/traffic"
 	"github.com/flotilla-dev/flotilla/internal/events"
@@ -71,7 +71,7 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	}
 	r.routers.Shared = opts.SharedRouteNamespaces
 	// Templates are read whatever their instance id, so that a Rollout can change controllers without them.
-	r.resolver = rolloutspec.Resolver{Read: fleet.Track, Templates: analysisrun.ShareTemplates(fleet, ""), Routers: r.routers}
+	r.resolver = rolloutspec.Resolver{Read: fleet.Track, Templates: analysisclient.ShareTemplates(fleet, ""), Routers: r.routers}
 	controller := shard.NewController(fleet, shard.ControllerOptions[*v1alpha1.Rollout]{
 		Name: "rollout", Selector: selector, Reconcile: notifier.After(r.reconcile, r.client), Invalid: r.refuseMalformed,
 		Urgent: func(ro *v1alpha1.Rollout) bool { return ro.Status.Abort },

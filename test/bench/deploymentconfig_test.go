@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
 	"github.com/flotilla-dev/flotilla/test/testbed"
 )
 
@@ -68,13 +68,13 @@ func moveTag(b *testing.B, bed *testbed.Bed, version int64) (started, complete t
 			b.Fatalf("the watch ended with %d started and %d complete: %v", len(running), len(ended), event.Object)
 		}
 		rc := &corev1.ReplicationController{ObjectMeta: event.Object.(*metav1.PartialObjectMetadata).ObjectMeta}
-		if dcversion.Number(rc) > version {
+		if deployconfig.Version(rc) > version {
 			b.Fatalf("%s is one version too many", rc.Name)
 		}
-		if dcversion.Number(rc) == version && dcversion.Phase(rc) != openshift.DeploymentStatusNew && !running[rc.Name] {
+		if deployconfig.Version(rc) == version && deployconfig.Phase(rc) != openshift.DeploymentStatusNew && !running[rc.Name] {
 			running[rc.Name], started = true, time.Since(start)
 		}
-		if dcversion.Number(rc) == version && dcversion.Phase(rc) == openshift.DeploymentStatusComplete {
+		if deployconfig.Version(rc) == version && deployconfig.Phase(rc) == openshift.DeploymentStatusComplete {
 			ended[rc.Name], complete = true, time.Since(start)
 		}
 	}

@@ -21,7 +21,7 @@ import (
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
 	rolloutv1 "github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
 	"github.com/flotilla-dev/flotilla/test/testbed/gittest"
 )
 
@@ -162,16 +162,16 @@ func (u *user) tag(ctx context.Context, release string) error {
 	if err != nil {
 		return err
 	}
-	rc := &corev1.ReplicationController{ObjectMeta: meta(dcversion.Name(u.name, int64(u.releases+1)))}
-	if err := until(ctx, u.world, rc, "the version's end", func() bool { return dcversion.Ended(rc) }); err != nil {
+	rc := &corev1.ReplicationController{ObjectMeta: meta(deployconfig.VersionName(u.name, int64(u.releases+1)))}
+	if err := until(ctx, u.world, rc, "the version's end", func() bool { return deployconfig.Ended(rc) }); err != nil {
 		return err
 	}
-	if image := rc.Spec.Template.Spec.Containers[0].Image; dcversion.Phase(rc) != "Complete" || !strings.HasSuffix(image, release) {
-		return fmt.Errorf("%s of %s ended as %s: %s", rc.Name, image, dcversion.Phase(rc), rc.Annotations["openshift.io/deployment.status-reason"])
+	if image := rc.Spec.Template.Spec.Containers[0].Image; deployconfig.Phase(rc) != "Complete" || !strings.HasSuffix(image, release) {
+		return fmt.Errorf("%s of %s ended as %s: %s", rc.Name, image, deployconfig.Phase(rc), rc.Annotations["openshift.io/deployment.status-reason"])
 	}
 	dc := &dcv1.DeploymentConfig{ObjectMeta: meta(u.name)}
 	return until(ctx, u.world, dc, "the status", func() bool {
-		return dc.Status.LatestVersion == dcversion.Number(rc) && dc.Status.Replicas == dc.Spec.Replicas && dc.Status.UpdatedReplicas == dc.Spec.Replicas
+		return dc.Status.LatestVersion == deployconfig.Version(rc) && dc.Status.Replicas == dc.Spec.Replicas && dc.Status.UpdatedReplicas == dc.Spec.Replicas
 	})
 }
 

@@ -16,7 +16,7 @@ import (
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
 	"github.com/flotilla-dev/flotilla/test/testbed"
 )
 
@@ -140,12 +140,12 @@ func (p project) expect(name string, want ...string) {
 	testbed.Eventually(p, fmt.Sprintf("%s to have %q", name, want), func() error {
 		dc := p.dc(name)
 		var list corev1.ReplicationControllerList
-		testbed.Must(p, bed.Client.List(p.Context(), &list, client.InNamespace(p.ns), client.MatchingLabels{dcversion.LabelConfig: name}))
+		testbed.Must(p, bed.Client.List(p.Context(), &list, client.InNamespace(p.ns), client.MatchingLabels{deployconfig.LabelConfig: name}))
 		var got []string
 		var pods, latest int64
 		for _, rc := range list.Items {
-			got = append(got, fmt.Sprintf("%d %s %s %d", dcversion.Number(&rc), rc.Spec.Template.Spec.Containers[0].Image, dcversion.Phase(&rc), rc.Status.Replicas))
-			pods, latest = pods+int64(rc.Status.Replicas), dcversion.Number(&rc)
+			got = append(got, fmt.Sprintf("%d %s %s %d", deployconfig.Version(&rc), rc.Spec.Template.Spec.Containers[0].Image, deployconfig.Phase(&rc), rc.Status.Replicas))
+			pods, latest = pods+int64(rc.Status.Replicas), deployconfig.Version(&rc)
 			if *rc.Spec.Replicas != rc.Status.Replicas {
 				return fmt.Errorf("%s is being scaled", rc.Name)
 			}

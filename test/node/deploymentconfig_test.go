@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
 	"github.com/flotilla-dev/flotilla/test/testbed"
 	"github.com/flotilla-dev/flotilla/test/testbed/node"
 )
@@ -52,7 +52,7 @@ func TestPushedImageRollsOutThroughItsHook(t *testing.T) {
 			if err := bed.Client.Get(t.Context(), client.ObjectKey{Namespace: ns, Name: name}, &rc); err != nil {
 				return err
 			}
-			if got := dcversion.Phase(&rc); string(got) != phase {
+			if got := deployconfig.Phase(&rc); string(got) != phase {
 				return fmt.Errorf("it is %s", got)
 			}
 			return servedBy(pods(t, ns), served)

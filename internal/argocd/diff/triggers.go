@@ -10,7 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/flotilla-dev/flotilla/internal/openshift/trigger"
+	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
 )
 
@@ -66,7 +66,7 @@ func onlyAddedTags(states Result, desired *unstructured.Unstructured) bool {
 
 // annotatedImages reads the annotation as the controller does. If that refuses it, it writes no image.
 func annotatedImages(desired *unstructured.Unstructured) (selectors []selector) {
-	text := apply.Annotation(desired, trigger.Annotation)
+	text := apply.Annotation(desired, imagetag.AnnotationTriggers)
 	if text == "" {
 		return nil
 	}
@@ -77,7 +77,7 @@ func annotatedImages(desired *unstructured.Unstructured) (selectors []selector) 
 	case "CronJob":
 		podSpec = "spec.jobTemplate.spec.template.spec"
 	}
-	triggers, _ := trigger.Parse(text, desired.GetNamespace(), podSpec)
+	triggers, _ := imagetag.ParseTriggers(text, desired.GetNamespace(), podSpec)
 	for _, t := range triggers {
 		selectors = append(selectors, func(obj map[string]any) ([][]any, error) {
 			pointer, _ := t.Find(obj)

@@ -1,4 +1,5 @@
-// Package analysisrun builds and checks AnalysisRuns, for the controllers that make them and the one that runs them.
+// Package analysisrun builds and checks AnalysisRuns and Experiments, for the controllers that make them and those that run them.
+// It does no I/O of its own.
 package analysisrun
 
 import (
@@ -13,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/shard"
 )
 
 // invalidError is a fault in the user's objects, which no retry cures.
@@ -33,34 +33,6 @@ type Templates struct {
 	Cluster    func(context.Context, client.ObjectKey) (*v1alpha1.ClusterAnalysisTemplate, error)
 }
 
-// ShareTemplates reads the templates that the label selector admits from the fleet's caches.
-func ShareTemplates(fleet *shard.Fleet, selector string) Templates {
-	opts := shard.CacheOptions{Selector: selector}
-	return Templates{
-		Namespaced: shard.Share[*v1alpha1.AnalysisTemplate](fleet, opts).Get,
-		Cluster:    shard.Share[*v1alpha1.ClusterAnalysisTemplate](fleet, opts).Get,
-	}
-}
-
-// Confirmed asks the API server for a template that t does not find, for callers to whom its absence is a verdict.
-func (t Templates) Confirmed(c client.Reader) Templates {
-	return Templates{Namespaced: confirmed(c, t.Namespaced), Cluster: confirmed(c, t.Cluster)}
-}
-
-func confirmed[T any, P interface {
-	*T
-	client.Object
-}](c client.Reader, get func(context.Context, client.ObjectKey) (P, error)) func(context.Context, client.ObjectKey) (P, error) {
-	return func(ctx context.Context, key client.ObjectKey) (P, error) {
-		template, err := get(ctx, key)
-		if apierrors.IsNotFound(err) {
-			template = new(T)
-			err = c.Get(ctx, key, template)
-		}
-		return template, err
-	}
-}
-
 // Request is what a Rollout or an Experiment asks to have measured.
 type Request struct {
 	Templates            []v1alpha1.AnalysisTemplateRef
@@ -75,7 +47,7 @@ type Request struct {
 func (t Templates) Spec(ctx context.Context, namespace string, req Request) (v1alpha1.AnalysisRunSpec, error) {
 	spec := v1alpha1.AnalysisRunSpec{MeasurementRetention: slices.Clone(req.MeasurementRetention)}
 	w := walk{templates: t, namespace: namespace, seen: map[client.ObjectKey]bool{}}
-	if err := w.visit(ctx, req.Templates); err != nil {
+	if err := w.include(ctx, req.Templates); err != nil {
 		return spec, err
 	}
 	var declared []v1alpha1.Argument
@@ -123,7 +95,7 @@ type walk struct {
 	namespaced, cluster []template
 }
 
-func (w *walk) visit(ctx context.Context, refs []v1alpha1.AnalysisTemplateRef) error {
+func (w *walk) include(ctx context.Context, refs []v1alpha1.AnalysisTemplateRef) error {
 	for _, ref := range refs {
 		key, kind := client.ObjectKey{Namespace: w.namespace, Name: ref.TemplateName}, "AnalysisTemplate"
 		if ptr.Deref(ref.ClusterScope, false) {
@@ -143,7 +115,7 @@ func (w *walk) visit(ctx context.Context, refs []v1alpha1.AnalysisTemplateRef) e
 		if err != nil {
 			return fmt.Errorf("reading %s %s: %w", kind, key.Name, err)
 		}
-		if err := w.visit(ctx, spec.Templates); err != nil {
+		if err := w.include(ctx, spec.Templates); err != nil {
 			return err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisrun"
 )
 
 // Series are the metrics that Argo Rollouts has for each object of both kinds, under its names.
@@ -49,7 +50,7 @@ func Gauge(desc *prometheus.Desc, object client.Object, value float64, labels ..
 
 // EachPhase visits every phase, with 1 for the current one and 0 for the others.
 func EachPhase(current v1alpha1.AnalysisPhase, visit func(phase string, value float64)) {
-	for _, phase := range phases() {
+	for _, phase := range analysisrun.Phases() {
 		if phase == cmp.Or(current, v1alpha1.AnalysisPhasePending) {
 			visit(string(phase), 1)
 		} else {

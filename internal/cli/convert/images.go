@@ -15,8 +15,7 @@ import (
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcspec"
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
 	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 )
 
@@ -56,14 +55,14 @@ func (c *converter) check(obj *unstructured.Unstructured, format string, args ..
 func (c *converter) noteVersion(obj *unstructured.Unstructured) {
 	rc := decode[corev1.ReplicationController](obj)
 	config := types.NamespacedName{Namespace: rc.Namespace, Name: rc.Annotations[openshift.DeploymentConfigAnnotation]}
-	if known := c.export.complete[config]; dcversion.Phase(rc) == openshift.DeploymentStatusComplete && (known == nil || dcversion.Number(known) < dcversion.Number(rc)) {
+	if known := c.export.complete[config]; deployconfig.Phase(rc) == openshift.DeploymentStatusComplete && (known == nil || deployconfig.Version(known) < deployconfig.Version(rc)) {
 		c.export.complete[config] = rc
 	}
 }
 
 func (c *converter) noteConfig(obj *unstructured.Unstructured) {
 	if dc := decode[dcv1.DeploymentConfig](obj); dc.Status.LatestVersion > 0 && dc.Spec.Template != nil {
-		c.export.configs = append(c.export.configs, exportedConfig{dcspec.Defaulted(dc), obj})
+		c.export.configs = append(c.export.configs, exportedConfig{deployconfig.Defaulted(dc), obj})
 	}
 }
 
@@ -101,7 +100,7 @@ func (c *converter) keepImages(dc exportedConfig) {
 		c.skipHooks(dc)
 	}
 	manual := len(dc.Spec.Triggers) == 0
-	for _, trigger := range dcspec.ImageTriggers(dc.DeploymentConfig) {
+	for _, trigger := range deployconfig.ImageTriggers(dc.DeploymentConfig) {
 		if manual = manual || !trigger.Automatic; trigger.Automatic {
 			c.checkTrigger(dc, trigger)
 		}
@@ -110,14 +109,14 @@ func (c *converter) keepImages(dc exportedConfig) {
 	case dc.Spec.Paused:
 		c.check(dc.object, "it is paused, and gets no pods until you resume it")
 	case manual: // no trigger would start it, and `flotilla dc latest` would take its tags' newest images
-		annotate(dc.object, dcv1.AnnotationDeploy, dcversion.MovedRequest)
+		annotate(dc.object, dcv1.AnnotationDeploy, deployconfig.MovedRequest)
 	}
 }
 
 // skipHooks notes that the hooks have run for the config's images. They may change a database that the old project still uses.
 func (c *converter) skipHooks(dc exportedConfig) {
-	if len(dcspec.Hooks(dc.Spec.Strategy)) > 0 {
-		annotate(dc.object, dcversion.AnnotationHooksRan, dcversion.ImageIDs(dc.DeploymentConfig))
+	if len(deployconfig.Hooks(dc.Spec.Strategy)) > 0 {
+		annotate(dc.object, deployconfig.AnnotationHooksRan, deployconfig.ImageIDs(dc.DeploymentConfig))
 		c.check(dc.object, "its hooks have run for its images, and do not run again: if it starts with an empty database, run `flotilla dc latest`")
 	}
 }
@@ -127,7 +126,7 @@ func (c *converter) goBackTo(dc exportedConfig, rc *corev1.ReplicationController
 	var snapshot struct {
 		Spec struct{ Template map[string]any }
 	}
-	running, err := dcversion.Snapshot(rc)
+	running, err := deployconfig.Snapshot(rc)
 	if err != nil || slices.Equal(images(running), images(dc.DeploymentConfig)) ||
 		json.Unmarshal([]byte(rc.Annotations[openshift.DeploymentEncodedConfigAnnotation]), &snapshot) != nil {
 		return
@@ -141,10 +140,10 @@ func (c *converter) goBackTo(dc exportedConfig, rc *corev1.ReplicationController
 			params["automatic"] = false
 		}
 	}
-	for _, trigger := range dcspec.ImageTriggers(dc.DeploymentConfig) {
+	for _, trigger := range deployconfig.ImageTriggers(dc.DeploymentConfig) {
 		trigger.Automatic = false
 	}
-	c.check(dc.object, "it runs version %d, with other images than its template has: it gets that version's template, and no image trigger stays automatic", dcversion.Number(rc))
+	c.check(dc.object, "it runs version %d, with other images than its template has: it gets that version's template, and no image trigger stays automatic", deployconfig.Version(rc))
 }
 
 func images(dc *dcv1.DeploymentConfig) (all []string) {

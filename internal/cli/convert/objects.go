@@ -17,7 +17,7 @@ import (
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
 	"github.com/flotilla-dev/flotilla/internal/manifest"
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
 	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 )
 
@@ -160,7 +160,7 @@ func clean(obj *unstructured.Unstructured) {
 	case schema.GroupKind{Group: dcv1.GroupVersion.Group, Kind: "DeploymentConfig"}:
 		unstructured.RemoveNestedField(obj.Object, "metadata", "annotations", dcv1.AnnotationDeploy)
 		unstructured.RemoveNestedField(obj.Object, "metadata", "annotations", dcv1.AnnotationDeployed)
-		unstructured.RemoveNestedField(obj.Object, "metadata", "annotations", dcversion.AnnotationHooksRan)
+		unstructured.RemoveNestedField(obj.Object, "metadata", "annotations", deployconfig.AnnotationHooksRan)
 		triggers, _ := spec["triggers"].([]any)
 		for _, trigger := range triggers {
 			fields, _ := trigger.(map[string]any)

@@ -16,7 +16,7 @@ import (
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
 	"github.com/flotilla-dev/flotilla/internal/reconcile"
 )
 
@@ -104,7 +104,7 @@ func (t target) swap(ctx context.Context, obj client.Object, edit func()) error 
 // versions returns the config's ReplicationControllers, oldest first.
 func (t target) versions(ctx context.Context, dc *dcv1.DeploymentConfig) ([]*corev1.ReplicationController, error) {
 	var list corev1.ReplicationControllerList
-	if err := t.client.List(ctx, &list, client.InNamespace(dc.Namespace), client.MatchingLabels{dcversion.LabelConfig: dc.Name}); err != nil {
+	if err := t.client.List(ctx, &list, client.InNamespace(dc.Namespace), client.MatchingLabels{deployconfig.LabelConfig: dc.Name}); err != nil {
 		return nil, err
 	}
 	var versions []*corev1.ReplicationController
@@ -113,7 +113,7 @@ func (t target) versions(ctx context.Context, dc *dcv1.DeploymentConfig) ([]*cor
 			versions = append(versions, &list.Items[i])
 		}
 	}
-	dcversion.Sort(versions)
+	deployconfig.SortVersions(versions)
 	return versions, nil
 }
 
@@ -135,8 +135,8 @@ func (t target) snapshot(ctx context.Context, dc *dcv1.DeploymentConfig, version
 		return nil, err
 	}
 	for _, rc := range versions {
-		if dcversion.Number(rc) == version {
-			return dcversion.Snapshot(rc)
+		if deployconfig.Version(rc) == version {
+			return deployconfig.Snapshot(rc)
 		}
 	}
 	return nil, fmt.Errorf("version %d is not in the history of %s", version, dc.Name)

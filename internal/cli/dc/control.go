@@ -8,7 +8,7 @@ import (
 	openshift "github.com/openshift/api/apps/v1"
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
 )
 
 func setPaused(paused bool) func(context.Context, target) error {
@@ -29,15 +29,15 @@ func cancel(ctx context.Context, t target) error {
 		if err != nil {
 			return err
 		}
-		if dcversion.Ended(rc) {
-			return fmt.Errorf("no rollout is running: version %d is %s", dcversion.Number(rc), strings.ToLower(string(dcversion.Phase(rc))))
+		if deployconfig.Ended(rc) {
+			return fmt.Errorf("no rollout is running: version %d is %s", deployconfig.Version(rc), strings.ToLower(string(deployconfig.Phase(rc))))
 		}
 		err = t.swap(ctx, rc, func() {
 			rc.Annotations[openshift.DeploymentCancelledAnnotation] = "true"
-			rc.Annotations[openshift.DeploymentStatusReasonAnnotation] = dcversion.ReasonCancelled
+			rc.Annotations[openshift.DeploymentStatusReasonAnnotation] = deployconfig.ReasonCancelled
 		})
 		if err == nil {
-			t.say("version %d cancelled", dcversion.Number(rc))
+			t.say("version %d cancelled", deployconfig.Version(rc))
 		}
 		return err
 	})
@@ -53,8 +53,8 @@ func retryLatest(ctx context.Context, t target) error {
 		if err != nil {
 			return err
 		}
-		if phase := dcversion.Phase(rc); phase != openshift.DeploymentStatusFailed {
-			return fmt.Errorf("only a failed rollout can be retried: version %d is %s", dcversion.Number(rc), strings.ToLower(string(phase)))
+		if phase := deployconfig.Phase(rc); phase != openshift.DeploymentStatusFailed {
+			return fmt.Errorf("only a failed rollout can be retried: version %d is %s", deployconfig.Version(rc), strings.ToLower(string(phase)))
 		}
 		err = t.swap(ctx, rc, func() {
 			rc.Annotations[openshift.DeploymentStatusAnnotation] = string(openshift.DeploymentStatusNew)
@@ -62,7 +62,7 @@ func retryLatest(ctx context.Context, t target) error {
 			delete(rc.Annotations, openshift.DeploymentStatusReasonAnnotation)
 		})
 		if err == nil {
-			t.say("version %d retried", dcversion.Number(rc))
+			t.say("version %d retried", deployconfig.Version(rc))
 		}
 		return err
 	})

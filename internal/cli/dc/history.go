@@ -12,7 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
 )
 
 // entry is a line of the history. Its JSON is what -o prints.
@@ -63,8 +63,8 @@ func historyCommand(flags *kube.Flags) *cobra.Command {
 }
 
 func entryOf(rc *corev1.ReplicationController) entry {
-	e := entry{Revision: dcversion.Number(rc), Status: string(dcversion.Phase(rc)), Reason: rc.Annotations[openshift.DeploymentStatusReasonAnnotation]}
-	if snapshot, err := dcversion.Snapshot(rc); err == nil && snapshot.Status.Details != nil {
+	e := entry{Revision: deployconfig.Version(rc), Status: string(deployconfig.Phase(rc)), Reason: rc.Annotations[openshift.DeploymentStatusReasonAnnotation]}
+	if snapshot, err := deployconfig.Snapshot(rc); err == nil && snapshot.Status.Details != nil {
 		e.Cause = snapshot.Status.Details.Message
 	}
 	if e.Reason == e.Cause { // the annotation holds the cause until there is a failure to explain

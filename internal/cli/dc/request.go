@@ -14,7 +14,7 @@ import (
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
 )
 
 var errPaused = errors.New("the config is paused: resume it first")
@@ -50,7 +50,7 @@ func (r *request) send(ctx context.Context, t target) (version int64, err error)
 				return err
 			}
 		}
-		id = dcversion.RequestID(r.prefix+strings.ToLower(rand.Text()[:10]), dc.Status.LatestVersion)
+		id = deployconfig.RequestID(r.prefix+strings.ToLower(rand.Text()[:10]), dc.Status.LatestVersion)
 		metav1.SetMetaDataAnnotation(&edited.ObjectMeta, dcv1.AnnotationDeploy, id)
 		return t.swap(ctx, dc, func() { *dc = *edited })
 	})
@@ -102,7 +102,7 @@ func undoCommand(flags *kube.Flags) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if from = cmp.Or(u.version, dcversion.Number(latest)-1); from == 0 {
+			if from = cmp.Or(u.version, deployconfig.Version(latest)-1); from == 0 {
 				return fmt.Errorf("%s has no earlier version", dc.Name)
 			}
 			earlier, err := t.snapshot(ctx, dc, from)

@@ -13,7 +13,7 @@ import (
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
 )
 
 func statusCommand(flags *kube.Flags) *cobra.Command {
@@ -73,6 +73,6 @@ func (t target) behind(ctx context.Context, dc *dcv1.DeploymentConfig) bool {
 		return false
 	}
 	var rc corev1.ReplicationController
-	err := t.client.Get(ctx, client.ObjectKey{Namespace: dc.Namespace, Name: dcversion.Name(dc.Name, dc.Status.LatestVersion)}, &rc)
-	return err == nil && dcversion.Phase(&rc) != openshift.DeploymentStatusFailed
+	err := t.client.Get(ctx, client.ObjectKey{Namespace: dc.Namespace, Name: deployconfig.VersionName(dc.Name, dc.Status.LatestVersion)}, &rc)
+	return err == nil && deployconfig.Phase(&rc) != openshift.DeploymentStatusFailed
 }

@@ -22,6 +22,7 @@ import (
 
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
+	"github.com/flotilla-dev/flotilla/internal/openshift/imageclient"
 	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 )
 
@@ -90,7 +91,7 @@ func (s *session) submit(ctx context.Context, key client.ObjectKey, change func(
 	var tags []string
 	var before isv1.ImageStreamStatus
 	id := strings.ToLower(rand.Text()[:10])
-	written, err := imagetag.Edit(ctx, s.client, key, func(stream *isv1.ImageStream) (err error) {
+	written, err := imageclient.Edit(ctx, s.client, key, func(stream *isv1.ImageStream) (err error) {
 		before = stream.Status
 		if tags, err = change(stream); err != nil {
 			return err

@@ -13,6 +13,7 @@ import (
 
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
+	"github.com/flotilla-dev/flotilla/internal/openshift/imageclient"
 	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 )
 
@@ -155,7 +156,7 @@ func namesRegistry(arg string) bool {
 }
 
 func (t *tagger) delete(ctx context.Context, ref imagetag.Ref) error {
-	_, err := imagetag.Edit(ctx, t.client, ref.Stream, func(stream *isv1.ImageStream) error {
+	_, err := imageclient.Edit(ctx, t.client, ref.Stream, func(stream *isv1.ImageStream) error {
 		i := slices.IndexFunc(stream.Spec.Tags, func(tag openshift.TagReference) bool { return tag.Name == ref.Tag })
 		if i < 0 {
 			return fmt.Errorf("%s is not a tag in the spec of an image stream", ref)

@@ -26,7 +26,7 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/argocd/settings"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/rolloutspec"
 	"github.com/flotilla-dev/flotilla/internal/eno"
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcspec"
+	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
 	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 	"github.com/flotilla-dev/flotilla/internal/quantity"
 )
@@ -63,7 +63,9 @@ func (i *Inspector) rules() []rule {
 		{argo("ClusterAnalysisTemplate"), typed(alone(func(t *rollouts.ClusterAnalysisTemplate) []string { return template(&t.Spec) }))},
 		{applications.GroupVersion.WithKind("Application"), typed(i.application)},
 		{applications.GroupVersion.WithKind("AppProject"), typed(alone(appProject))},
-		{dcv1.GroupVersion.WithKind("DeploymentConfig"), typed(alone(func(dc *dcv1.DeploymentConfig) []string { return said(dcspec.Problems(dcspec.Defaulted(dc))) }))},
+		{dcv1.GroupVersion.WithKind("DeploymentConfig"), typed(alone(func(dc *dcv1.DeploymentConfig) []string {
+			return said(deployconfig.Problems(deployconfig.Defaulted(dc)))
+		}))},
 		{isv1.GroupVersion.WithKind("ImageStream"), typed(alone(func(s *isv1.ImageStream) []string { return said(imagetag.Unsupported(s)) }))},
 		{enov1.GroupVersion.WithKind("Composition"), typed(alone(func(c *enov1.Composition) []string { return said(eno.Unsupported(c)) }))},
 		{enov1.GroupVersion.WithKind("Synthesizer"), typed(alone(func(*enov1.Synthesizer) []string { return nil }))},

@@ -9,7 +9,6 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisrun"
-	"github.com/flotilla-dev/flotilla/internal/argorollouts/experimentspec"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/rolloutspec"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/traffic"
 )
@@ -66,5 +65,5 @@ func experiment(experiment *v1alpha1.Experiment) []string {
 	if experiment.Status.Phase.Completed() {
 		return nil
 	}
-	return messages(experimentspec.Validate(experiment))
+	return messages(analysisrun.ValidateExperiment(experiment))
 }

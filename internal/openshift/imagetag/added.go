@@ -2,6 +2,7 @@ package imagetag
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -11,7 +12,7 @@ import (
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
 )
 
-// AnnotationAdded holds a JSON list of the spec tags that got their source through Edit. Applying a manifest replaces
+// AnnotationAdded holds a JSON list of the spec tags that got their source through Change. Applying a manifest replaces
 // the whole of spec.tags, and these must outlive that.
 const AnnotationAdded = "flotilla.dev/added-tags"
 
@@ -65,4 +66,34 @@ func record(stream *isv1.ImageStream, before, tags []openshift.TagReference) {
 
 func index(tags []openshift.TagReference, name string) int {
 	return slices.IndexFunc(tags, func(tag openshift.TagReference) bool { return tag.Name == name })
+}
+
+// ErrUnreadable is for a stream that has to be mended by hand first.
+var ErrUnreadable = errors.New("cannot edit the image stream")
+
+// Change edits a stream in memory. change sees the added tags in the spec, and what it adds or removes is recorded.
+func Change(stream *isv1.ImageStream, change func(*isv1.ImageStream) error) error {
+	before, err := SpecTags(stream)
+	if err != nil {
+		return fmt.Errorf("%w %s/%s: %w", ErrUnreadable, stream.Namespace, stream.Name, err)
+	}
+	stream.Spec.Tags = slices.Clone(before)
+	if err := change(stream); err != nil {
+		return err
+	}
+	record(stream, before, stream.Spec.Tags)
+	return nil
+}
+
+// SpecTag returns the spec's tag of that name, which it adds if need be.
+func SpecTag(stream *isv1.ImageStream, name string) *openshift.TagReference {
+	i := index(stream.Spec.Tags, name)
+	if i < 0 {
+		i = len(stream.Spec.Tags)
+		stream.Spec.Tags = append(stream.Spec.Tags, openshift.TagReference{
+			Name:            name,
+			ReferencePolicy: openshift.TagReferencePolicy{Type: openshift.SourceTagReferencePolicy},
+		})
+	}
+	return &stream.Spec.Tags[i]
 }

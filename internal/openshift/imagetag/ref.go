@@ -1,4 +1,4 @@
-// Package imagetag names the tags of ImageStreams, looks them up and moves them.
+// Package imagetag names the tags of ImageStreams, and reads the annotations about them on streams and on workloads.
 package imagetag
 
 import (
@@ -11,6 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
 )
 
 // The kinds that a trigger or a tag can refer to.
@@ -61,4 +63,12 @@ func StreamKey(namespace, name string) (types.NamespacedName, error) {
 		return types.NamespacedName{}, fmt.Errorf("%q cannot be the name of an image stream", name)
 	}
 	return types.NamespacedName{Namespace: namespace, Name: name}, nil
+}
+
+// Unsupported says what a stream asks for that no lookup does, or returns "".
+func Unsupported(stream *isv1.ImageStream) string {
+	if stream.Spec.LookupPolicy.Local {
+		return "spec.lookupPolicy.local is not supported: use an image trigger to put a tag's image into a workload"
+	}
+	return ""
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/alarm"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisrun"
-	"github.com/flotilla-dev/flotilla/internal/argorollouts/trial"
 	"github.com/flotilla-dev/flotilla/internal/events"
 )
 
@@ -94,7 +93,7 @@ func (p *pass) advance() {
 			p.collect(m)
 			p.assess(m)
 		}
-		if result := p.result(m); result != nil && !m.DryRun && trial.Bad(result.Phase) {
+		if result := p.result(m); result != nil && !m.DryRun && analysisrun.Bad(result.Phase) {
 			stopping = true
 		}
 	}
@@ -118,7 +117,7 @@ func (p *pass) advance() {
 
 func (p *pass) conclude(phase v1alpha1.AnalysisPhase, message string) {
 	p.Status.Phase, p.Status.Message, p.Status.CompletedAt = phase, message, p.stamp()
-	p.Events = append(p.Events, trial.Event("AnalysisRun", phase, "Analysis Completed. Result: "+string(phase)))
+	p.Events = append(p.Events, analysisrun.Event("AnalysisRun", phase, "Analysis Completed. Result: "+string(phase)))
 }
 
 // schedule reads the time of the next attempt from the status alone, so a handover does not move it.

@@ -5,7 +5,6 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisrun"
-	"github.com/flotilla-dev/flotilla/internal/argorollouts/trial"
 )
 
 const (
@@ -57,7 +56,7 @@ func (p *pass) complete(m analysisrun.Metric, phase v1alpha1.AnalysisPhase, reas
 	if m.DryRun && reason != "" {
 		result.Message = fmt.Sprintf("Metric assessed %s due to %s", phase, reason)
 	}
-	p.Events = append(p.Events, trial.Event("Metric", phase, fmt.Sprintf("Metric '%s' Completed. Result: %s", m.Name, phase)))
+	p.Events = append(p.Events, analysisrun.Event("Metric", phase, fmt.Sprintf("Metric '%s' Completed. Result: %s", m.Name, phase)))
 }
 
 // stop ends a metric with the measurements that it has. One that has none is left out, unless the run would then pass.
@@ -67,7 +66,7 @@ func (p *pass) stop(m analysisrun.Metric) {
 	}
 	result := p.result(m)
 	if result != nil {
-		if phase, reason := judge(m, result); trial.Bad(phase) {
+		if phase, reason := judge(m, result); analysisrun.Bad(phase) {
 			p.complete(m, phase, reason)
 			return
 		}
@@ -94,7 +93,7 @@ func (p *pass) verdict() (phase v1alpha1.AnalysisPhase, message string) {
 		}
 		_, reason := judge(m, result)
 		// Of two with the same verdict, one that was only cut short is not the cause.
-		if !trial.Worse(result.Phase, phase) && (result.Phase != phase || reason == "" || explained) {
+		if !analysisrun.Worse(result.Phase, phase) && (result.Phase != phase || reason == "" || explained) {
 			continue
 		}
 		if explained = reason != ""; !explained {

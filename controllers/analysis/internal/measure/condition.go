@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argorollouts/trial"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisrun"
 )
 
 var errNoData = errors.New("the provider returned no data")
@@ -43,7 +43,7 @@ func (r *Request) judge(ctx context.Context, results ...any) (worst v1alpha1.Ana
 		if phase == v1alpha1.AnalysisPhaseFailed {
 			return phase, "", nil
 		}
-		if trial.Worse(phase, worst) {
+		if analysisrun.Worse(phase, worst) {
 			worst = phase
 		}
 	}

@@ -14,7 +14,6 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisrun"
-	"github.com/flotilla-dev/flotilla/internal/argorollouts/trial"
 	"github.com/flotilla-dev/flotilla/internal/mask"
 	"github.com/flotilla-dev/flotilla/internal/plan"
 )
@@ -80,7 +79,7 @@ func readSecret(ctx context.Context, c client.Reader, namespace, name string) (s
 	switch err := c.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &secret); {
 	case err == nil:
 		return secret.Data, nil
-	case apierrors.IsNotFound(err) || trial.Refused(err):
+	case apierrors.IsNotFound(err) || plan.Refused(err):
 		return nil, fmt.Errorf("in namespace %s: %w", namespace, err)
 	default:
 		return nil, fmt.Errorf("%w: %w", ErrUnreadable, err)

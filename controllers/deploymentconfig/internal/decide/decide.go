@@ -12,8 +12,7 @@ import (
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
 	"github.com/flotilla-dev/flotilla/internal/alarm"
 	"github.com/flotilla-dev/flotilla/internal/events"
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcspec"
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
 	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 	"github.com/flotilla-dev/flotilla/internal/plan"
 )
@@ -102,12 +101,12 @@ type pass struct {
 // Decide decides what to do about a config.
 func Decide(o Observed, now time.Time) Plan {
 	o.Versions = slices.Clone(o.Versions)
-	dcversion.Sort(o.Versions)
-	p := &pass{Observed: o, now: now, dc: dcspec.Defaulted(o.Config)}
+	deployconfig.SortVersions(o.Versions)
+	p := &pass{Observed: o, now: now, dc: deployconfig.Defaulted(o.Config)}
 	for _, rc := range o.Versions {
 		p.versions = append(p.versions, rc.DeepCopy())
 	}
-	p.invalid = dcspec.Problems(p.dc)
+	p.invalid = deployconfig.Problems(p.dc)
 	p.catchUp()
 	if p.awaitsRestore() {
 		p.report()

@@ -11,8 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/flotilla-dev/flotilla/internal/children"
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcspec"
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
 )
 
 // retagDelay spaces the tries of a tagImages hook under the Retry policy.
@@ -20,8 +19,8 @@ const retagDelay = 5 * time.Second
 
 // hook returns the step of the named hook, if the config has one and it did not run before a move.
 func (r *rollout) hook(name string) []step {
-	hook := dcspec.Hooks(r.config.Spec.Strategy)[name]
-	if hook == nil || r.rc.Annotations[dcversion.AnnotationHooksRan] != "" {
+	hook := deployconfig.Hooks(r.config.Spec.Strategy)[name]
+	if hook == nil || r.rc.Annotations[deployconfig.AnnotationHooksRan] != "" {
 		return nil
 	}
 	return []step{{name, func() (done bool, err error) {
@@ -86,8 +85,8 @@ func (r *rollout) retag(hook *openshift.LifecycleHook) (bool, error) {
 	case !r.Retagged:
 		var moves Retag
 		for _, tag := range hook.TagImages {
-			to, _ := dcspec.Destination(tag, r.config.Namespace) // the config is valid
-			moves = append(moves, Tagging{To: to, Image: dcspec.Container(r.config.Spec.Template, tag.ContainerName).Image})
+			to, _ := deployconfig.Destination(tag, r.config.Namespace) // the config is valid
+			moves = append(moves, Tagging{To: to, Image: deployconfig.Container(r.config.Spec.Template, tag.ContainerName).Image})
 		}
 		r.plan.Effect = moves
 		return false, nil
@@ -112,13 +111,13 @@ func (p *pass) clearPods() {
 }
 
 func keeps(rc *corev1.ReplicationController, pod *corev1.Pod) bool {
-	switch dcversion.Phase(rc) {
+	switch deployconfig.Phase(rc) {
 	case openshift.DeploymentStatusRunning:
 		return true
 	case openshift.DeploymentStatusComplete:
 		return !running(pod)
 	case openshift.DeploymentStatusFailed:
-		return !running(pod) && !dcversion.Cancelled(rc)
+		return !running(pod) && !deployconfig.Cancelled(rc)
 	}
 	return false
 }

@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcspec"
+	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
 	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 	"github.com/flotilla-dev/flotilla/internal/plan"
 )
@@ -20,7 +20,7 @@ type imageTrigger = openshift.DeploymentTriggerImageChangeParams
 // Tags returns the tags whose images Decide needs for dc as it stands.
 func Tags(dc *dcv1.DeploymentConfig) []imagetag.Ref {
 	var refs []imagetag.Ref
-	for _, trigger := range dcspec.ImageTriggers(dc) {
+	for _, trigger := range deployconfig.ImageTriggers(dc) {
 		if ref, err := imagetag.Parse(trigger.From, dc.Namespace); err == nil && (trigger.Automatic || dc.OpenRequest() != "") {
 			refs = append(refs, ref)
 		}
@@ -97,7 +97,7 @@ func (p *pass) standIn(trigger *imageTrigger, last *dcv1.DeploymentConfig) strin
 	if trigger.LastTriggeredImage != "" || last == nil {
 		return trigger.LastTriggeredImage
 	}
-	for _, earlier := range dcspec.ImageTriggers(last) {
+	for _, earlier := range deployconfig.ImageTriggers(last) {
 		if earlier.From == trigger.From {
 			return earlier.LastTriggeredImage
 		}
@@ -111,7 +111,7 @@ func deployedImage(trigger *imageTrigger, last *dcv1.DeploymentConfig) string {
 	if last == nil {
 		return ""
 	}
-	for _, earlier := range dcspec.ImageTriggers(last) {
+	for _, earlier := range deployconfig.ImageTriggers(last) {
 		if earlier.LastTriggeredImage == "" {
 			continue
 		}
@@ -138,7 +138,7 @@ func newImages(containers, earlier []corev1.Container) (images []string) {
 // hasPlaceholder reports whether a container that a trigger is to fill has an image that was never deployed.
 func hasPlaceholder(dc, last *dcv1.DeploymentConfig) bool {
 	triggered := slices.DeleteFunc(allContainers(dc), func(c corev1.Container) bool {
-		return !slices.ContainsFunc(dcspec.ImageTriggers(dc), func(t *imageTrigger) bool { return slices.Contains(t.ContainerNames, c.Name) })
+		return !slices.ContainsFunc(deployconfig.ImageTriggers(dc), func(t *imageTrigger) bool { return slices.Contains(t.ContainerNames, c.Name) })
 	})
 	return len(newImages(triggered, allContainers(last))) > 0
 }
@@ -161,7 +161,7 @@ func allContainers(dc *dcv1.DeploymentConfig) []corev1.Container {
 func movedImages(dc, last *dcv1.DeploymentConfig) (images []string) {
 	earlier := allContainers(last)
 	for _, container := range allContainers(dc) {
-		triggered := slices.ContainsFunc(dcspec.ImageTriggers(dc), func(t *imageTrigger) bool {
+		triggered := slices.ContainsFunc(deployconfig.ImageTriggers(dc), func(t *imageTrigger) bool {
 			return t.Automatic && slices.Contains(t.ContainerNames, container.Name)
 		})
 		if triggered && !slices.ContainsFunc(earlier, func(c corev1.Container) bool { return c.Name == container.Name && c.Image == container.Image }) {

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/flotilla-dev/flotilla/internal/children"
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcspec"
+	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
 )
 
 const (
@@ -28,7 +28,7 @@ func attemptID(rc *corev1.ReplicationController, attempt int) string {
 // hookPod runs a command in the surroundings of one container of the new version.
 func (r *rollout) hookPod(name string, hook *openshift.LifecycleHook) *corev1.Pod {
 	exec, template := hook.ExecNewPod, r.config.Spec.Template
-	base := dcspec.Container(template, exec.ContainerName)
+	base := deployconfig.Container(template, exec.ContainerName)
 	volumes := slices.DeleteFunc(slices.Clone(template.Spec.Volumes), func(v corev1.Volume) bool { return !slices.Contains(exec.Volumes, v.Name) })
 	pod := r.newPod("hook-"+name, corev1.Container{
 		Name:            "lifecycle",

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
 )
 
 // restoreWait is how long a restored config waits for its versions. A copy of the config alone must start in the end.
@@ -50,15 +50,15 @@ func (p *pass) awaitsRestore() bool {
 
 // restored reports whether the latest version is back, and the last good one. They come in the order of their names.
 func (p *pass) restored(before deployed) bool {
-	if latest := p.latest(); latest == nil || dcversion.Number(latest) < before.Version {
+	if latest := p.latest(); latest == nil || deployconfig.Version(latest) < before.Version {
 		return false
 	}
 	active := p.active()
-	return before.Fallback == 0 || active != nil && dcversion.Number(active) >= before.Fallback
+	return before.Fallback == 0 || active != nil && deployconfig.Version(active) >= before.Fallback
 }
 
 func (p *pass) madeHere(rc *corev1.ReplicationController) bool {
-	snapshot, err := dcversion.Snapshot(rc)
+	snapshot, err := deployconfig.Snapshot(rc)
 	return err == nil && snapshot.UID == p.dc.UID
 }
 
@@ -70,8 +70,8 @@ func (p *pass) remember() {
 	}
 	now := deployed{UID: p.dc.UID, Version: status.LatestVersion, Request: p.dc.Annotations[dcv1.AnnotationDeploy]}
 	for _, rc := range p.versions {
-		if dcversion.Number(rc) < now.Version && dcversion.Phase(rc) == openshift.DeploymentStatusComplete {
-			now.Fallback = dcversion.Number(rc)
+		if deployconfig.Version(rc) < now.Version && deployconfig.Phase(rc) == openshift.DeploymentStatusComplete {
+			now.Fallback = deployconfig.Version(rc)
 		}
 	}
 	if text, _ := json.Marshal(now); string(text) != p.dc.Annotations[dcv1.AnnotationDeployed] { // plain fields

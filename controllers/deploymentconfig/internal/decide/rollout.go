@@ -12,8 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcspec"
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
 )
 
 const (
@@ -60,12 +59,12 @@ type rollout struct {
 // supersede ends the rollouts that were cancelled or overtaken.
 func (p *pass) supersede() {
 	for _, rc := range p.versions {
-		if dcversion.Ended(rc) || rc == p.latest() && !dcversion.Cancelled(rc) {
+		if deployconfig.Ended(rc) || rc == p.latest() && !deployconfig.Cancelled(rc) {
 			continue
 		}
 		reason := reasonSuperseded
-		if dcversion.Cancelled(rc) {
-			reason = dcversion.ReasonCancelled
+		if deployconfig.Cancelled(rc) {
+			reason = deployconfig.ReasonCancelled
 		}
 		rc.Annotations[openshift.DeploymentCancelledAnnotation] = "true"
 		p.fail(rc, reason)
@@ -75,7 +74,7 @@ func (p *pass) supersede() {
 func (p *pass) fail(rc *corev1.ReplicationController, reason string) {
 	setPhase(rc, openshift.DeploymentStatusFailed)
 	rc.Annotations[openshift.DeploymentStatusReasonAnnotation] = reason
-	if dcversion.Cancelled(rc) {
+	if deployconfig.Cancelled(rc) {
 		p.note("RolloutCancelled", "Rollout of %q stopped: %s", rc.Name, reason)
 	} else {
 		p.warn("RolloutFailed", "Rollout of %q failed: %s", rc.Name, reason)
@@ -89,7 +88,7 @@ func setPhase(rc *corev1.ReplicationController, phase openshift.DeploymentStatus
 // rollOut takes the latest version as far as it can go now.
 func (p *pass) rollOut() {
 	rc := p.latest()
-	if rc == nil || dcversion.Ended(rc) || rc.Annotations[annotationExternal] == "true" {
+	if rc == nil || deployconfig.Ended(rc) || rc.Annotations[annotationExternal] == "true" {
 		return
 	}
 	r := &rollout{pass: p, progress: progressOf(rc), rc: rc, old: p.active(), recorded: true}
@@ -97,7 +96,7 @@ func (p *pass) rollOut() {
 		p.fail(rc, err.Error())
 		return
 	}
-	if (dcversion.Phase(rc) != openshift.DeploymentStatusRunning || r.Attempt == 0) && !r.start() {
+	if (deployconfig.Phase(rc) != openshift.DeploymentStatusRunning || r.Attempt == 0) && !r.start() {
 		r.keepServing()
 		r.retireOthers()
 		return
@@ -115,13 +114,13 @@ func (p *pass) rollOut() {
 }
 
 func (r *rollout) load() error {
-	snapshot, err := dcversion.Snapshot(r.rc)
+	snapshot, err := deployconfig.Snapshot(r.rc)
 	if err != nil {
 		return err
 	}
 	snapshot.Namespace = r.rc.Namespace
-	r.config = dcspec.Defaulted(snapshot)
-	if problems := dcspec.Problems(r.config); problems != "" { // only an adopted or edited version has any
+	r.config = deployconfig.Defaulted(snapshot)
+	if problems := deployconfig.Problems(r.config); problems != "" { // only an adopted or edited version has any
 		return errors.New(problems)
 	}
 	r.desired = desiredOf(r.rc, r.config.Spec.Replicas)

@@ -14,8 +14,7 @@ import (
 	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
 
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcspec"
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
 )
 
 func hook(policy, command string) string {
@@ -212,11 +211,11 @@ func TestRolloutSurvivesCrashes(t *testing.T) {
 
 func checkInvariants(w *world, desired int32) {
 	old, next := w.version(1), w.version(2)
-	if next == nil || dcversion.Ended(next) {
+	if next == nil || deployconfig.Ended(next) {
 		return
 	}
-	if params := dcspec.Defaulted(w.Config).Spec.Strategy.RollingParams; params != nil {
-		surge, unavailable := dcspec.Bounds(params, desired)
+	if params := deployconfig.Defaulted(w.Config).Spec.Strategy.RollingParams; params != nil {
+		surge, unavailable := deployconfig.Bounds(params, desired)
 		serving := min(old.Status.AvailableReplicas, size(old)) + min(next.Status.AvailableReplicas, size(next))
 		if max(size(old), old.Status.Replicas)+size(next) > desired+surge || serving < desired-unavailable {
 			w.t.Fatalf("out of bounds: old %d, new %d, serving %d", size(old), size(next), serving)

@@ -7,7 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcspec"
+	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
 )
 
 // podPoll is how often Recreate looks for old pods. Their version's status stops counting them as soon as they terminate.
@@ -19,7 +19,7 @@ func (r *rollout) roll() (bool, error) {
 		return r.fill()
 	}
 	params := r.config.Spec.Strategy.RollingParams
-	surge, unavailable := dcspec.Bounds(params, r.desired)
+	surge, unavailable := deployconfig.Bounds(params, r.desired)
 	needed := r.desired - unavailable
 	shrunk := min(size(r.old), max(0, needed-available(r.rc)))
 	if r.oldServes() { // it grows with the config, and takes over from a version that was overtaken
@@ -79,7 +79,7 @@ func (r *rollout) retireOthers() {
 		wanted = append(wanted, r.old)
 	}
 	if strategy := r.config.Spec.Strategy; rolls(strategy) {
-		_, unavailable := dcspec.Bounds(strategy.RollingParams, r.desired)
+		_, unavailable := deployconfig.Bounds(strategy.RollingParams, r.desired)
 		needed = r.desired - unavailable
 	}
 	r.retire(r.desired, needed, wanted...)

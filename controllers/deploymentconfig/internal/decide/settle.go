@@ -8,15 +8,14 @@ import (
 	openshift "github.com/openshift/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcspec"
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
 )
 
 // settle gives the last good version all the pods once the latest rollout has ended. That is also how a failure is
 // undone, whatever else is wrong with the config.
 func (p *pass) settle() {
 	latest, active := p.latest(), p.active()
-	if latest != nil && !dcversion.Ended(latest) {
+	if latest != nil && !deployconfig.Ended(latest) {
 		return
 	}
 	if active == nil {
@@ -62,7 +61,7 @@ func (p *pass) retire(desired, needed int32, wanted ...*corev1.ReplicationContro
 		}
 		// Not available(), which is none just after a resize.
 		kept := max(0, min(size(rc), rc.Status.AvailableReplicas, lacking))
-		if kept > 0 && (active == nil || dcversion.Number(rc) < dcversion.Number(active)) {
+		if kept > 0 && (active == nil || deployconfig.Version(rc) < deployconfig.Version(active)) {
 			kept = 0
 		}
 		if kept > 0 {
@@ -77,15 +76,15 @@ func (p *pass) retire(desired, needed int32, wanted ...*corev1.ReplicationContro
 
 // roomBeside returns how many pods of a version its own strategy lets run beside so many others.
 func roomBeside(rc *corev1.ReplicationController, desired, others int32) int32 {
-	snapshot, err := dcversion.Snapshot(rc)
+	snapshot, err := deployconfig.Snapshot(rc)
 	if err != nil {
 		return 0
 	}
-	strategy := dcspec.Defaulted(snapshot).Spec.Strategy
+	strategy := deployconfig.Defaulted(snapshot).Spec.Strategy
 	if !rolls(strategy) {
 		return 0
 	}
-	surge, _ := dcspec.Bounds(strategy.RollingParams, desired)
+	surge, _ := deployconfig.Bounds(strategy.RollingParams, desired)
 	return max(0, desired+surge-others)
 }
 

@@ -10,13 +10,12 @@ import (
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
 	"github.com/flotilla-dev/flotilla/internal/conditions"
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcspec"
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
 )
 
 func (p *pass) report() {
 	status, latest := &p.dc.Status, p.latest()
-	if latest == nil || dcversion.Ended(latest) || p.invalid != "" || status.ObservedGeneration == 0 {
+	if latest == nil || deployconfig.Ended(latest) || p.invalid != "" || status.ObservedGeneration == 0 {
 		status.ObservedGeneration = p.dc.Generation
 	}
 	p.count()
@@ -27,7 +26,7 @@ func (p *pass) report() {
 		p.setCondition(dcv1.ConditionImagesResolved, corev1.ConditionFalse, "WaitingForImage", p.waiting)
 	}
 	if p.invalid == "" {
-		status.Selector = labels.Merge(p.dc.Spec.Selector, labels.Set{dcversion.LabelPodConfig: p.dc.Name}).String()
+		status.Selector = labels.Merge(p.dc.Spec.Selector, labels.Set{deployconfig.LabelPodConfig: p.dc.Name}).String()
 	} else if p.setCondition(dcv1.ConditionInvalidSpec, corev1.ConditionTrue, "InvalidSpec", p.invalid) {
 		p.warn("InvalidSpec", "%s", p.invalid)
 	}
@@ -53,7 +52,7 @@ func (p *pass) count() {
 func (p *pass) reportAvailable() {
 	needed := p.dc.Spec.Replicas
 	if params := p.dc.Spec.Strategy.RollingParams; params != nil && p.invalid == "" {
-		_, unavailable := dcspec.Bounds(params, needed)
+		_, unavailable := deployconfig.Bounds(params, needed)
 		needed -= unavailable
 	}
 	if p.dc.Status.AvailableReplicas >= max(needed, 1) {
@@ -88,10 +87,10 @@ func (p *pass) reportProgress(latest *corev1.ReplicationController) {
 
 func describe(rc *corev1.ReplicationController) (corev1.ConditionStatus, openshift.DeploymentConditionReason, string) {
 	reason := rc.Annotations[openshift.DeploymentStatusReasonAnnotation]
-	switch phase := dcversion.Phase(rc); {
+	switch phase := deployconfig.Phase(rc); {
 	case phase == openshift.DeploymentStatusComplete:
 		return corev1.ConditionTrue, openshift.NewReplicationControllerAvailableReason, "successfully rolled out"
-	case phase == openshift.DeploymentStatusFailed && dcversion.Cancelled(rc):
+	case phase == openshift.DeploymentStatusFailed && deployconfig.Cancelled(rc):
 		return corev1.ConditionFalse, openshift.RolloutCancelledReason, "was stopped: " + reason
 	case phase == openshift.DeploymentStatusFailed:
 		return corev1.ConditionFalse, openshift.ProgressDeadlineExceededReason, "has failed: " + reason

@@ -11,8 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcspec"
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
 	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 )
 
@@ -20,7 +19,7 @@ import (
 func (p *pass) trigger() {
 	var last *dcv1.DeploymentConfig
 	if latest := p.latest(); latest != nil {
-		last, _ = dcversion.Snapshot(latest) // without one, only a request makes a new version
+		last, _ = deployconfig.Snapshot(latest) // without one, only a request makes a new version
 	}
 	p.recall()
 	if id := p.dc.OpenRequest(); id != "" {
@@ -43,7 +42,7 @@ func (p *pass) recall() {
 		return
 	}
 	for _, rc := range p.versions {
-		if snapshot, err := dcversion.Snapshot(rc); err == nil {
+		if snapshot, err := deployconfig.Snapshot(rc); err == nil {
 			if answer := snapshot.Status.Request; answer != nil && answer.ID == id && answer.Version > 0 {
 				p.dc.Status.Request = answer
 			}
@@ -58,7 +57,7 @@ func (p *pass) serveRequest(id string, last *dcv1.DeploymentConfig) (refusal str
 		return p.invalid
 	case p.dc.Spec.Paused:
 		return "the config is paused"
-	case len(p.versions) > 0 && dcversion.Outdated(id, dcversion.Number(p.versions[0])):
+	case len(p.versions) > 0 && deployconfig.Outdated(id, deployconfig.Version(p.versions[0])):
 		return "the request is older than the history, so an old manifest has brought it back"
 	case apierrors.IsInvalid(p.CreateError):
 		return p.CreateError.Error()
@@ -104,7 +103,7 @@ func (p *pass) serveTriggers(last *dcv1.DeploymentConfig) {
 // cause returns why a new version is due, or nil. It compares with the latest version even if that failed, so that a
 // failure is not tried again unasked.
 func (p *pass) cause(last *dcv1.DeploymentConfig) *openshift.DeploymentDetails {
-	onImage := dcspec.ImageTriggers(p.dc)
+	onImage := deployconfig.ImageTriggers(p.dc)
 	onConfig := slices.ContainsFunc(p.dc.Spec.Triggers, func(t openshift.DeploymentTriggerPolicy) bool {
 		return t.Type == openshift.DeploymentTriggerOnConfigChange
 	})

@@ -14,7 +14,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
 )
 
 // annotationExternal leaves a rollout to a program outside, which scales the versions and sets the phase.
@@ -27,8 +27,8 @@ func owner(dc *dcv1.DeploymentConfig) metav1.OwnerReference {
 
 // newVersion makes the ReplicationController for dc's status.latestVersion.
 func newVersion(dc *dcv1.DeploymentConfig) *corev1.ReplicationController {
-	name, number := dcversion.Name(dc.Name, dc.Status.LatestVersion), strconv.FormatInt(dc.Status.LatestVersion, 10)
-	identity := labels.Set{dcversion.LabelPodConfig: dc.Name, dcversion.LabelPodDeployment: name}
+	name, number := deployconfig.VersionName(dc.Name, dc.Status.LatestVersion), strconv.FormatInt(dc.Status.LatestVersion, 10)
+	identity := labels.Set{deployconfig.LabelPodConfig: dc.Name, deployconfig.LabelPodDeployment: name}
 	origin := labels.Set{openshift.DeploymentConfigAnnotation: dc.Name, openshift.DeploymentVersionAnnotation: number}
 
 	template := dc.Spec.Template.DeepCopy()
@@ -50,14 +50,14 @@ func newVersion(dc *dcv1.DeploymentConfig) *corev1.ReplicationController {
 	if value, ok := dc.Annotations[annotationExternal]; ok {
 		annotations[annotationExternal] = value
 	}
-	if dcversion.HooksRan(dc) {
-		annotations[dcversion.AnnotationHooksRan] = dc.Annotations[dcversion.AnnotationHooksRan]
+	if deployconfig.HooksRan(dc) {
+		annotations[deployconfig.AnnotationHooksRan] = dc.Annotations[deployconfig.AnnotationHooksRan]
 	}
 	return &corev1.ReplicationController{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace:       dc.Namespace,
 			Name:            name,
-			Labels:          labels.Merge(usersLabels(dc), labels.Set{dcversion.LabelConfig: dc.Name}),
+			Labels:          labels.Merge(usersLabels(dc), labels.Set{deployconfig.LabelConfig: dc.Name}),
 			Annotations:     annotations,
 			OwnerReferences: []metav1.OwnerReference{owner(dc)},
 		},
@@ -96,11 +96,11 @@ func (p *pass) catchUp() {
 		return
 	}
 	newest, status := p.versions[len(p.versions)-1], &p.dc.Status
-	if dcversion.Number(newest) <= status.LatestVersion {
+	if deployconfig.Version(newest) <= status.LatestVersion {
 		return
 	}
-	status.LatestVersion = dcversion.Number(newest)
-	snapshot, err := dcversion.Snapshot(newest)
+	status.LatestVersion = deployconfig.Version(newest)
+	snapshot, err := deployconfig.Snapshot(newest)
 	if err != nil {
 		return
 	}
@@ -113,7 +113,7 @@ func (p *pass) catchUp() {
 
 // latest returns the version that the status names, or nil.
 func (p *pass) latest() *corev1.ReplicationController {
-	if n := len(p.versions); n > 0 && dcversion.Number(p.versions[n-1]) == p.dc.Status.LatestVersion {
+	if n := len(p.versions); n > 0 && deployconfig.Version(p.versions[n-1]) == p.dc.Status.LatestVersion {
 		return p.versions[n-1]
 	}
 	return nil
@@ -122,7 +122,7 @@ func (p *pass) latest() *corev1.ReplicationController {
 // active returns the last good version, or nil.
 func (p *pass) active() *corev1.ReplicationController {
 	for _, rc := range slices.Backward(p.versions) {
-		if dcversion.Phase(rc) == openshift.DeploymentStatusComplete {
+		if deployconfig.Phase(rc) == openshift.DeploymentStatusComplete {
 			return rc
 		}
 	}

@@ -14,7 +14,7 @@ import (
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
 	"github.com/flotilla-dev/flotilla/internal/children"
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
+	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
 	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 )
 
@@ -115,7 +115,7 @@ func (w *world) carryOut(effect Effect) {
 		patch, err := jsonpatch.DecodePatch(w.must(json.Marshal(operations)))
 		w.store(w.must(patch.Apply(w.must(w.must(json.Marshal(w.Config)), err))))
 	case Create:
-		if w.version(dcversion.Number(effect.Version)) != nil {
+		if w.version(deployconfig.Version(effect.Version)) != nil {
 			w.t.Fatalf("%s was created twice", effect.Version.Name)
 		}
 		effect.Version.UID = types.UID(effect.Version.Name + w.era)
@@ -187,7 +187,7 @@ func (w *world) run(seconds int) {
 
 func (w *world) version(number int64) *corev1.ReplicationController {
 	for _, rc := range w.Versions {
-		if dcversion.Number(rc) == number {
+		if deployconfig.Version(rc) == number {
 			return rc
 		}
 	}
@@ -199,7 +199,7 @@ func (w *world) expect(want ...string) {
 	w.t.Helper()
 	var got []string
 	for _, rc := range w.Versions {
-		got = append(got, fmt.Sprintf("%d %s %s %d", dcversion.Number(rc), rc.Spec.Template.Spec.Containers[0].Image, dcversion.Phase(rc), size(rc)))
+		got = append(got, fmt.Sprintf("%d %s %s %d", deployconfig.Version(rc), rc.Spec.Template.Spec.Containers[0].Image, deployconfig.Phase(rc), size(rc)))
 	}
 	if !slices.Equal(got, want) {
 		w.t.Fatalf("versions are %q, want %q; conditions: %v", got, want, w.Config.Status.Conditions)

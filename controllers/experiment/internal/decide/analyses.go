@@ -13,7 +13,6 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisrun"
-	"github.com/flotilla-dev/flotilla/internal/argorollouts/trial"
 	"github.com/flotilla-dev/flotilla/internal/events"
 )
 
@@ -80,7 +79,7 @@ func started(record *v1alpha1.ExperimentAnalysisRunStatus) bool {
 
 func (p *pass) setAnalysis(record *v1alpha1.ExperimentAnalysisRunStatus, phase v1alpha1.AnalysisPhase, message string) {
 	if record.Phase != phase {
-		p.Events = append(p.Events, trial.Event("AnalysisRun", phase, transition("AnalysisRun '"+record.Name+"'", record.Phase, phase, message)))
+		p.Events = append(p.Events, analysisrun.Event("AnalysisRun", phase, transition("AnalysisRun '"+record.Name+"'", record.Phase, phase, message)))
 	}
 	record.Phase, record.Message = phase, message
 }

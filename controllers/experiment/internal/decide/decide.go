@@ -15,8 +15,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/alarm"
-	"github.com/flotilla-dev/flotilla/internal/argorollouts/experimentspec"
-	"github.com/flotilla-dev/flotilla/internal/argorollouts/trial"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisrun"
 	"github.com/flotilla-dev/flotilla/internal/conditions"
 	"github.com/flotilla-dev/flotilla/internal/events"
 )
@@ -76,7 +75,7 @@ type pass struct {
 // Decide changes nothing that it is given.
 func Decide(o Observed, now time.Time) Plan {
 	p := &pass{Observed: o, spec: &o.Experiment.Spec, now: now, Plan: Plan{Status: *o.Experiment.Status.DeepCopy()}}
-	invalid := experimentspec.Validate(o.Experiment)
+	invalid := analysisrun.ValidateExperiment(o.Experiment)
 	p.claimSets(invalid == nil)
 	p.mirrorRuns()
 	switch {
@@ -148,7 +147,7 @@ func progressReason(phase v1alpha1.AnalysisPhase, unrouted string) string {
 func (p *pass) worst() (phase v1alpha1.AnalysisPhase, message string) {
 	phase = v1alpha1.AnalysisPhaseRunning
 	note := func(candidate v1alpha1.AnalysisPhase, why string) {
-		if trial.Worse(candidate, phase) {
+		if analysisrun.Worse(candidate, phase) {
 			phase, message = candidate, why
 		}
 	}
@@ -161,7 +160,7 @@ func (p *pass) worst() (phase v1alpha1.AnalysisPhase, message string) {
 		}
 	}
 	for _, status := range p.Status.AnalysisRuns {
-		if trial.Bad(status.Phase) {
+		if analysisrun.Bad(status.Phase) {
 			note(status.Phase, status.Message)
 		}
 	}
@@ -200,7 +199,7 @@ func (p *pass) ending(phase v1alpha1.AnalysisPhase) (v1alpha1.AnalysisPhase, str
 		return phase, "Waiting for a measurement that is overdue"
 	case missing == "":
 		return v1alpha1.AnalysisPhaseSuccessful, message
-	case alarm.Reached(&p.Again, end.Add(experimentspec.ProgressDeadline(p.spec)), p.now):
+	case alarm.Reached(&p.Again, end.Add(analysisrun.ProgressDeadline(p.spec)), p.now):
 		return v1alpha1.AnalysisPhaseInconclusive, "Out of time while " + missing
 	}
 	return phase, "Waiting while " + missing
@@ -227,7 +226,7 @@ func (p *pass) setPhase(phase v1alpha1.AnalysisPhase, message, reason string) {
 	before := p.Status.Phase
 	p.Status.Phase, p.Status.Message = phase, message
 	if phase != before {
-		p.Events = append(p.Events, trial.Event("Experiment", phase, transition("Experiment", before, phase, message)))
+		p.Events = append(p.Events, analysisrun.Event("Experiment", phase, transition("Experiment", before, phase, message)))
 	} else if reason == p.progressing().Reason {
 		return
 	}

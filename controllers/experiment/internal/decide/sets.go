@@ -18,7 +18,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/alarm"
-	"github.com/flotilla-dev/flotilla/internal/argorollouts/experimentspec"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisrun"
 	"github.com/flotilla-dev/flotilla/internal/events"
 )
 
@@ -133,7 +133,7 @@ func (p *pass) retireSet(rs *appsv1.ReplicaSet) {
 	if size(rs) == 0 || slices.ContainsFunc(p.Early, func(step Step) bool { return step.To == rs }) {
 		return
 	}
-	delay, retired := experimentspec.ScaleDownDelay(p.spec), rs.DeepCopy()
+	delay, retired := analysisrun.ScaleDownDelay(p.spec), rs.DeepCopy()
 	switch deadline, err := time.Parse(time.RFC3339, rs.Annotations[v1alpha1.AnnotationScaleDownDeadline]); {
 	case delay > 0 && err != nil:
 		metav1.SetMetaDataAnnotation(&retired.ObjectMeta, v1alpha1.AnnotationScaleDownDeadline, p.now.Add(delay).UTC().Format(time.RFC3339))

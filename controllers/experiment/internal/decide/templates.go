@@ -11,8 +11,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/alarm"
-	"github.com/flotilla-dev/flotilla/internal/argorollouts/experimentspec"
-	"github.com/flotilla-dev/flotilla/internal/argorollouts/trial"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisrun"
 )
 
 // templateStatus adds the entry if need be, so a pointer is good until the next call for another template.
@@ -50,7 +49,7 @@ func (p *pass) runTemplate(template v1alpha1.TemplateSpec) {
 	if status.LastTransitionTime == nil {
 		status.LastTransitionTime = p.stamp()
 	}
-	switch deadline := experimentspec.ProgressDeadline(p.spec); {
+	switch deadline := analysisrun.ProgressDeadline(p.spec); {
 	case status.AvailableReplicas >= want:
 		p.setTemplate(status, v1alpha1.TemplateStatusRunning, "")
 	case alarm.Reached(&p.Again, status.LastTransitionTime.Add(deadline+time.Second), p.now), // the stored time is rounded down
@@ -83,7 +82,7 @@ func (p *pass) count(status *v1alpha1.TemplateStatus, rs *appsv1.ReplicaSet) {
 func (p *pass) setTemplate(status *v1alpha1.TemplateStatus, code v1alpha1.TemplateStatusCode, message string) {
 	if status.Status != code {
 		text := transition("Template '"+status.Name+"'", status.Status, code, message)
-		p.Events = append(p.Events, trial.Event("Template", v1alpha1.AnalysisPhase(code), text))
+		p.Events = append(p.Events, analysisrun.Event("Template", v1alpha1.AnalysisPhase(code), text))
 	}
 	status.Status, status.Message = code, message
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/alarm"
-	"github.com/flotilla-dev/flotilla/internal/argorollouts/experimentspec"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisrun"
 )
 
 // reasonAwaitingTraffic is that of the Progressing condition while the pods are available and have no traffic.
@@ -68,7 +68,7 @@ func (p *pass) idle() string {
 
 // awaitTraffic is the phase of an Experiment whose pods are available and have no traffic.
 func (p *pass) awaitTraffic(cause string) (v1alpha1.AnalysisPhase, string) {
-	since, deadline := p.now, experimentspec.ProgressDeadline(p.spec)
+	since, deadline := p.now, analysisrun.ProgressDeadline(p.spec)
 	if c := p.progressing(); c.Reason == reasonAwaitingTraffic {
 		since = c.LastUpdateTime.Time
 	}
@@ -80,7 +80,7 @@ func (p *pass) awaitTraffic(cause string) (v1alpha1.AnalysisPhase, string) {
 
 // awaitPods is the phase of an Experiment that lacks pods. If they flap, each of its two waits would begin the other anew for ever.
 func (p *pass) awaitPods(cause, message string) (v1alpha1.AnalysisPhase, string) {
-	c, deadline := p.progressing(), experimentspec.ProgressDeadline(p.spec)
+	c, deadline := p.progressing(), analysisrun.ProgressDeadline(p.spec)
 	if c.Reason == reasonAwaitingTraffic && cause != "" && p.now.Sub(c.LastTransitionTime.Time) > 2*deadline {
 		return v1alpha1.AnalysisPhaseFailed, "Pods were lost again while " + cause
 	}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argorollouts/trial"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisrun"
 	"github.com/flotilla-dev/flotilla/internal/events"
 )
 
@@ -19,7 +19,7 @@ func failures(ro *v1alpha1.Rollout, runs []*v1alpha1.AnalysisRun, now time.Time)
 	for _, run := range runs {
 		phase, at := run.Status.Phase, run.Status.CompletedAt
 		if (phase == v1alpha1.AnalysisPhaseFailed || phase == v1alpha1.AnalysisPhaseError) && at != nil && now.Sub(at.Time) < recent {
-			found = append(found, occasion{Event: trial.Event("AnalysisRun", phase, run.Status.Message), key: string(run.UID)})
+			found = append(found, occasion{Event: analysisrun.Event("AnalysisRun", phase, run.Status.Message), key: string(run.UID)})
 		}
 	}
 	if at := ro.Status.AbortedAt; ro.Status.Abort && at != nil && now.Sub(at.Time) < recent {

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argorollouts/trial"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisrun"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -96,7 +96,7 @@ func (c Children) experimentRuns(ro *v1alpha1.Rollout, name string) (occasions [
 	for _, experiment := range experiments {
 		for _, run := range experiment.Status.AnalysisRuns {
 			if experiment.Name == name && run.Phase != "" {
-				occasions = append(occasions, occasion{Event: trial.Event("AnalysisRun", run.Phase, run.Message), key: name + "/" + run.Name})
+				occasions = append(occasions, occasion{Event: analysisrun.Event("AnalysisRun", run.Phase, run.Message), key: name + "/" + run.Name})
 			}
 		}
 	}

@@ -1,4 +1,4 @@
-package imagetag
+package imageclient
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package dcspec
+package deployconfig
 
 import (
 	"maps"
@@ -14,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
-	"github.com/flotilla-dev/flotilla/internal/openshift/dcversion"
 	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 )
 
@@ -50,8 +49,8 @@ func validate(dc *dcv1.DeploymentConfig) field.ErrorList {
 		validateTriggers(dc, path.Child("triggers")),
 		validateStrategy(dc, path.Child("strategy")),
 	)
-	if len(dc.Name) > dcversion.MaxConfigName {
-		errs = append(errs, field.TooLong(field.NewPath("metadata", "name"), dc.Name, dcversion.MaxConfigName))
+	if len(dc.Name) > MaxConfigName {
+		errs = append(errs, field.TooLong(field.NewPath("metadata", "name"), dc.Name, MaxConfigName))
 	}
 	if len(spec.Template.Spec.Containers) == 0 {
 		errs = append(errs, field.Required(path.Child("template", "spec", "containers"), ""))

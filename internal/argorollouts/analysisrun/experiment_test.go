@@ -1,4 +1,4 @@
-package experimentspec
+package analysisrun
 
 import (
 	"fmt"
@@ -10,7 +10,7 @@ import (
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 )
 
-func TestValidate(t *testing.T) {
+func TestValidateExperiment(t *testing.T) {
 	const pods = `selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}}`
 	for spec, want := range map[string]string{
 		`templates: [{name: a, PODS}], duration: 1m, analyses: [{name: a}]`: "<nil>",
@@ -30,7 +30,7 @@ func TestValidate(t *testing.T) {
 		if err := yaml.UnmarshalStrict([]byte("{metadata: {name: test}, spec: {"+strings.ReplaceAll(spec, "PODS", pods)+"}}"), &experiment); err != nil {
 			t.Fatal(err)
 		}
-		if got := fmt.Sprint(Validate(&experiment)); !strings.Contains(got, want) {
+		if got := fmt.Sprint(ValidateExperiment(&experiment)); !strings.Contains(got, want) {
 			t.Errorf("%s: %s", spec, got)
 		}
 	}

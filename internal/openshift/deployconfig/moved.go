@@ -1,4 +1,4 @@
-package dcversion
+package deployconfig
 
 import (
 	"cmp"

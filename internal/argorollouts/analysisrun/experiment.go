@@ -1,5 +1,4 @@
-// Package experimentspec checks an Experiment's spec and gives its defaults.
-package experimentspec
+package analysisrun
 
 import (
 	"time"
@@ -14,7 +13,7 @@ import (
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 )
 
-// ProgressDeadline is how long a template may go without progress.
+// ProgressDeadline is how long an Experiment's template may go without progress.
 func ProgressDeadline(spec *v1alpha1.ExperimentSpec) time.Duration {
 	return time.Duration(ptr.Deref(spec.ProgressDeadlineSeconds, 600)) * time.Second
 }
@@ -24,8 +23,8 @@ func ScaleDownDelay(spec *v1alpha1.ExperimentSpec) time.Duration {
 	return time.Duration(ptr.Deref(spec.ScaleDownDelaySeconds, 30)) * time.Second
 }
 
-// Validate returns all that is wrong with an Experiment itself. The API server checks its pods.
-func Validate(experiment *v1alpha1.Experiment) error {
+// ValidateExperiment returns all that is wrong with an Experiment itself. The API server checks its pods.
+func ValidateExperiment(experiment *v1alpha1.Experiment) error {
 	var errs field.ErrorList
 	check := func(ok bool, path *field.Path, value any, rule string) {
 		if !ok {

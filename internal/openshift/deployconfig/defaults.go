@@ -1,6 +1,6 @@
-// Package dcspec does what OpenShift's API server does to a DeploymentConfig: it fills in defaults and finds mistakes.
-// Neither is written back, so a stored spec stays equal to its manifest.
-package dcspec
+// Package deployconfig gives a DeploymentConfig's defaults and finds its mistakes, as OpenShift's API server does, and reads
+// the ReplicationControllers that are its versions.
+package deployconfig
 
 import (
 	"cmp"

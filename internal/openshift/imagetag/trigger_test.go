@@ -1,4 +1,4 @@
-package trigger
+package imagetag
 
 import (
 	"fmt"
@@ -7,8 +7,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
-
-	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 )
 
 func TestWrites(t *testing.T) {
@@ -16,7 +14,7 @@ func TestWrites(t *testing.T) {
 	if err := yaml.Unmarshal([]byte(`spec: {template: {spec: {initContainers: [{name: init}], containers: [{name: a, image: new}, {name: b, image: " "}]}}}`), &workload); err != nil {
 		t.Fatal(err)
 	}
-	images := map[imagetag.Ref]string{{Stream: types.NamespacedName{Namespace: "shop", Name: "web"}, Tag: "live"}: "new"}
+	images := map[Ref]string{{Stream: types.NamespacedName{Namespace: "shop", Name: "web"}, Tag: "live"}: "new"}
 	entry := func(tag, path, more string) string {
 		return fmt.Sprintf(`{"from":{"kind":"ImageStreamTag","name":%q},"fieldPath":%q%s}`, tag, "spec.template.spec."+path+".image", more)
 	}
@@ -34,8 +32,8 @@ func TestWrites(t *testing.T) {
 		{entry("web", b, ""), "[]", "[0].from"},
 		{"{", "[]", "not a JSON list"},
 	} {
-		triggers, parseErr := Parse("["+test.entries+"]", "shop", "spec.template.spec")
-		writes, err := Writes(workload, triggers, images)
+		triggers, parseErr := ParseTriggers("["+test.entries+"]", "shop", "spec.template.spec")
+		writes, err := TriggerWrites(workload, triggers, images)
 		if parseErr != nil {
 			err = parseErr
 		}

@@ -1,5 +1,4 @@
-// Package dcversion reads the ReplicationControllers that are the versions of a DeploymentConfig.
-package dcversion
+package deployconfig
 
 import (
 	"cmp"
@@ -7,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	openshift "github.com/openshift/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -27,11 +27,13 @@ const ReasonCancelled = "cancelled by the user"
 // MaxConfigName leaves room for "-1" in a label's value.
 const MaxConfigName = 61
 
-// Name returns the name of a config's ReplicationController.
-func Name(config string, version int64) string { return config + "-" + strconv.FormatInt(version, 10) }
+// VersionName returns the name of a config's ReplicationController.
+func VersionName(config string, version int64) string {
+	return config + "-" + strconv.FormatInt(version, 10)
+}
 
-// Number returns the version, or 0 if it cannot be read.
-func Number(rc *corev1.ReplicationController) int64 {
+// Version returns the version, or 0 if it cannot be read.
+func Version(rc *corev1.ReplicationController) int64 {
 	version, err := strconv.ParseInt(rc.Annotations[openshift.DeploymentVersionAnnotation], 10, 64)
 	if err != nil {
 		return 0
@@ -39,9 +41,9 @@ func Number(rc *corev1.ReplicationController) int64 {
 	return version
 }
 
-// Sort puts the oldest version first.
-func Sort(rcs []*corev1.ReplicationController) {
-	slices.SortFunc(rcs, func(a, b *corev1.ReplicationController) int { return cmp.Compare(Number(a), Number(b)) })
+// SortVersions puts the oldest version first.
+func SortVersions(rcs []*corev1.ReplicationController) {
+	slices.SortFunc(rcs, func(a, b *corev1.ReplicationController) int { return cmp.Compare(Version(a), Version(b)) })
 }
 
 // Phase returns how far the version's rollout has come.
@@ -66,4 +68,14 @@ func Snapshot(rc *corev1.ReplicationController) (*dcv1.DeploymentConfig, error) 
 		return nil, fmt.Errorf("the annotation %s of %s holds no config", openshift.DeploymentEncodedConfigAnnotation, rc.Name)
 	}
 	return &dc, nil
+}
+
+// RequestID returns a value for dcv1.AnnotationDeploy that says which version was the latest when it was made.
+func RequestID(name string, latest int64) string { return name + "@" + strconv.FormatInt(latest, 10) }
+
+// Outdated reports a request for a version before the oldest one in the history, which can no longer show that it was served.
+func Outdated(id string, oldest int64) bool {
+	_, suffix, _ := strings.Cut(id, "@")
+	latest, err := strconv.ParseInt(suffix, 10, 64)
+	return err == nil && latest < oldest-1
 }

@@ -1,4 +1,4 @@
-package dcspec
+package deployconfig
 
 import (
 	"strings"

@@ -1,5 +1,4 @@
-// Package trigger reads the annotation by which an ordinary workload follows image stream tags.
-package trigger
+package imagetag
 
 import (
 	"encoding/json"
@@ -13,18 +12,17 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 	"github.com/flotilla-dev/flotilla/internal/plan"
 )
 
-// Annotation holds a JSON list of triggers.
-const Annotation = "image.openshift.io/triggers"
+// AnnotationTriggers holds the JSON list of triggers by which an ordinary workload follows tags.
+const AnnotationTriggers = "image.openshift.io/triggers"
 
 var pathPattern = regexp.MustCompile(`^\.?(.+)\.(containers|initContainers)\[(?:(\d{1,6})|\?\(@\.name\s*==\s*["']([^"']+)["']\))\]\.image$`)
 
 // Trigger ties one container's image to a tag.
 type Trigger struct {
-	From imagetag.Ref
+	From Ref
 
 	fieldPath string
 	list      []string // the path of the list of containers
@@ -32,8 +30,8 @@ type Trigger struct {
 	index     int
 }
 
-// Parse returns the triggers that are not paused. podSpec is where the workload's kind has its pod spec.
-func Parse(annotation, namespace, podSpec string) ([]Trigger, error) {
+// ParseTriggers returns the triggers that are not paused. podSpec is where the workload's kind has its pod spec.
+func ParseTriggers(annotation, namespace, podSpec string) ([]Trigger, error) {
 	var entries []struct { // unknown keys pass: older versions of `oc set triggers` write a stray one
 		From      corev1.ObjectReference `json:"from"`
 		FieldPath string                 `json:"fieldPath"`
@@ -45,7 +43,7 @@ func Parse(annotation, namespace, podSpec string) ([]Trigger, error) {
 	var triggers []Trigger
 	seen := map[string]bool{}
 	for i, entry := range entries {
-		from, err := imagetag.Parse(entry.From, namespace)
+		from, err := Parse(entry.From, namespace)
 		match := pathPattern.FindStringSubmatch(entry.FieldPath)
 		switch {
 		case err != nil:
@@ -64,8 +62,8 @@ func Parse(annotation, namespace, podSpec string) ([]Trigger, error) {
 	return triggers, nil
 }
 
-// Writes returns what the workload lacks. A tag with no image is skipped, and so is a trigger that the error names.
-func Writes(workload map[string]any, triggers []Trigger, images map[imagetag.Ref]string) (plan.Fields, error) {
+// TriggerWrites returns what the workload lacks. A tag with no image is skipped, and so is a trigger that the error names.
+func TriggerWrites(workload map[string]any, triggers []Trigger, images map[Ref]string) (plan.Fields, error) {
 	var writes plan.Fields
 	var errs []error
 	seen := map[string]bool{}

@@ -1,4 +1,5 @@
-package imagetag
+// Package imageclient looks the tags of ImageStreams up, moves them, and asks who may.
+package imageclient
 
 import (
 	"context"
@@ -13,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
+	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -44,10 +46,10 @@ func keepNewest(obj client.Object) {
 }
 
 // Cached returns the images of the tags that have one, and wakes the reconcile when one of these tags moves.
-func (l *Lookup) Cached(ctx context.Context, refs []Ref) (map[Ref]string, error) {
+func (l *Lookup) Cached(ctx context.Context, refs []imagetag.Ref) (map[imagetag.Ref]string, error) {
 	return images(refs, func(key types.NamespacedName) (*isv1.ImageStream, error) {
 		return l.streams.Select(ctx, key, func(before, after *isv1.ImageStream) bool {
-			return slices.ContainsFunc(refs, func(ref Ref) bool {
+			return slices.ContainsFunc(refs, func(ref imagetag.Ref) bool {
 				return ref.Stream == key && before.Status.Image(ref.Tag) != after.Status.Image(ref.Tag)
 			})
 		})
@@ -56,7 +58,7 @@ func (l *Lookup) Cached(ctx context.Context, refs []Ref) (map[Ref]string, error)
 
 // Live is for the moment before an image is written. A replica that has just gained a slot may have an older cache than
 // the last owner had, and would roll a workload back and forth.
-func (l *Lookup) Live(ctx context.Context, refs []Ref) (map[Ref]string, error) {
+func (l *Lookup) Live(ctx context.Context, refs []imagetag.Ref) (map[imagetag.Ref]string, error) {
 	return images(refs, func(key types.NamespacedName) (*isv1.ImageStream, error) {
 		stream := &isv1.ImageStream{}
 		return stream, l.client.Get(ctx, key, stream)
@@ -76,8 +78,8 @@ func (l *Lookup) Whole(ctx context.Context, key types.NamespacedName) (*isv1.Ima
 }
 
 // images reads each stream once, so that tags that moved together are seen together.
-func images(refs []Ref, get func(types.NamespacedName) (*isv1.ImageStream, error)) (map[Ref]string, error) {
-	found := map[Ref]string{}
+func images(refs []imagetag.Ref, get func(types.NamespacedName) (*isv1.ImageStream, error)) (map[imagetag.Ref]string, error) {
+	found := map[imagetag.Ref]string{}
 	streams := map[types.NamespacedName]*isv1.ImageStream{}
 	for _, ref := range refs {
 		if streams[ref.Stream] == nil {
@@ -107,16 +109,8 @@ func (l *Lookup) Served(context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	if err := has(KindTag); !meta.IsNoMatchError(err) { // a kind that only OpenShift's API server has
+	if err := has(imagetag.KindTag); !meta.IsNoMatchError(err) { // a kind that only OpenShift's API server has
 		return errors.Join(err, errors.New("this cluster is OpenShift, which serves DeploymentConfigs and ImageStreams itself"))
 	}
 	return nil
-}
-
-// Unsupported says what a stream asks for that no lookup does, or returns "".
-func Unsupported(stream *isv1.ImageStream) string {
-	if stream.Spec.LookupPolicy.Local {
-		return "spec.lookupPolicy.local is not supported: use an image trigger to put a tag's image into a workload"
-	}
-	return ""
 }
