@@ -3,6 +3,8 @@ package reconcile
 import (
 	"context"
 	"errors"
+	"fmt"
+	"runtime/debug"
 	"slices"
 	"sync"
 
@@ -15,7 +17,7 @@ import (
 )
 
 // maxConcurrent bounds the actions of one root that run at once.
-const maxConcurrent = 16
+const maxConcurrent = 8
 
 // An actor performs the actions of one reconcile.
 type actor struct {
@@ -87,12 +89,24 @@ func (a *actor) performAll(ctx context.Context, attempts []*attempt, chosen func
 }
 
 func (a *actor) performTogether(ctx context.Context, attempts []*attempt) {
+	if len(attempts) == 1 {
+		a.performOne(ctx, attempts[0])
+		return
+	}
 	var group errgroup.Group
 	group.SetLimit(maxConcurrent)
-	for _, t := range attempts[1:] {
-		group.Go(func() error { a.performOne(ctx, t); return nil })
+	for _, t := range attempts {
+		group.Go(func() error {
+			// The fleet recovers only the reconcile's own goroutine.
+			defer func() {
+				if cause := recover(); cause != nil {
+					t.err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+				}
+			}()
+			a.performOne(ctx, t)
+			return nil
+		})
 	}
-	a.performOne(ctx, attempts[0])
 	_ = group.Wait() // each error is in its attempt
 }
 

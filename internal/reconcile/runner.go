@@ -21,6 +21,9 @@ import (
 // usualMaxPlans is more than a reconcile needs, unless something undoes what it writes.
 const usualMaxPlans = 64
 
+// ErrRedecide, from a Store, has the root observed and decided anew. It is for outcomes that must not be lost to a conflict.
+var ErrRedecide = errors.New("the root is to be decided anew")
+
 // errRootGone ends the reconcile of a root that the cache still shows, although it is being deleted.
 var errRootGone = errors.New("the root is being deleted")
 
@@ -87,6 +90,7 @@ func Run[O, S any](ctx context.Context, r *Runner, root client.Object, steps Ste
 		switch {
 		case errors.Is(err, errRootGone):
 			return 0, nil
+		case errors.Is(err, ErrRedecide):
 		case err != nil || !redecide && !p.Repeat:
 			return p.Again, errors.Join(p.Err, err)
 		}

@@ -50,6 +50,8 @@ func (r *recording) do(name string) error {
 	switch r.note(&r.done, name); {
 	case strings.HasPrefix(name, "fail"):
 		return errors.New(name)
+	case name == "panic":
+		panic(name)
 	case strings.HasPrefix(name, "conflict"):
 		return apierrors.NewConflict(schema.GroupResource{}, name, nil)
 	}
@@ -124,6 +126,16 @@ func TestTheNextDecisionSeesTheOutcomes(t *testing.T) {
 	})
 	if want := []string{"adopt", "fail", "(adopt <nil>)(fail fail)"}; !slices.Equal(r.done, want) || again != time.Minute || err != nil {
 		t.Errorf("got %q, %v and %v, want %q", r.done, again, err, want)
+	}
+}
+
+func TestAPanicAmongConcurrentActionsIsAFailure(t *testing.T) {
+	r := newRecording()
+	_, err := r.run(t.Context(), func(plan.Outcomes) plan.Plan[string] {
+		return plan.Plan[string]{Actions: plan.Actions{{Change: change("panic"), Concurrent: true}, {Change: change("a"), Concurrent: true}}}
+	})
+	if len(r.done) != 2 || err == nil {
+		t.Errorf("it did %q, with the error %v", r.done, err)
 	}
 }
 
