@@ -26,6 +26,8 @@ type (
 	Create struct {
 		Object client.Object
 		IfRoot Precondition
+		// MustBeNew makes even the root's own child a NameTaken.
+		MustBeNew bool
 	}
 	// Adopt makes the root an object's controller, in place of any other, unless the root is being deleted.
 	Adopt struct{ Object client.Object }

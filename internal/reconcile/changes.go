@@ -53,7 +53,7 @@ func (a *actor) create(ctx context.Context, create plan.Create) error {
 	if err := a.runner.client.Get(ctx, client.ObjectKeyFromObject(child), existing); err != nil {
 		return err
 	}
-	if !metav1.IsControlledBy(existing, a.root) {
+	if create.MustBeNew || !metav1.IsControlledBy(existing, a.root) {
 		return plan.NameTaken{Existing: existing, Cause: refusal}
 	}
 	overwrite(child, existing)

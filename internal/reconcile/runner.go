@@ -35,9 +35,13 @@ type Runner struct {
 	client    client.Client
 	log       logr.Logger
 	component string
+	waits     *waits
+}
 
-	mu      sync.Mutex
-	waiting map[client.ObjectKey]plan.Wait
+// waits are what each unsettled root was last logged to wait for.
+type waits struct {
+	sync.Mutex
+	of map[client.ObjectKey]plan.Wait
 }
 
 // NewRunner returns the runner of a controller, whose Forget must call [Runner.Forget].
@@ -47,7 +51,14 @@ func NewRunner(fleet *shard.Fleet, controller string) *Runner {
 
 func newRunner(c client.Client, log logr.Logger, controller string) *Runner {
 	whole, _, _ := strings.Cut(controller, "-")
-	return &Runner{client: c, log: log.WithValues("controller", controller), component: "flotilla-" + whole, waiting: map[client.ObjectKey]plan.Wait{}}
+	return &Runner{client: c, log: log.WithValues("controller", controller), component: "flotilla-" + whole, waits: &waits{of: map[client.ObjectKey]plan.Wait{}}}
+}
+
+// WithClient returns the same runner with another client.
+func (r *Runner) WithClient(c client.Client) *Runner {
+	other := *r
+	other.client = c
+	return &other
 }
 
 // Steps are the parts of one reconcile, which observes a value of type O and stores a status of type S.
@@ -69,6 +80,7 @@ type Steps[O, S any] struct {
 func Run[O, S any](ctx context.Context, r *Runner, root client.Object, steps Steps[O, S]) (again time.Duration, _ error) {
 	a := &actor{runner: r, root: root, perform: steps.Perform, tell: steps.Tell}
 	maxPlans := cmp.Or(steps.MaxPlans, usualMaxPlans)
+	var failure error // of an earlier plan
 	for range maxPlans {
 		now := time.Now()
 		observed, err := steps.Observe(ctx, now, a.tried)
@@ -91,8 +103,10 @@ func Run[O, S any](ctx context.Context, r *Runner, root client.Object, steps Ste
 		case errors.Is(err, errRootGone):
 			return 0, nil
 		case errors.Is(err, ErrRedecide):
-		case err != nil || !redecide && !p.Repeat:
-			return p.Again, errors.Join(p.Err, err)
+		case redecide && (err == nil || !overtaken(ctx, err)):
+			failure = cmp.Or(err, failure)
+		case err != nil || !p.Repeat:
+			return p.Again, errors.Join(p.Err, cmp.Or(err, failure))
 		}
 	}
 	return 0, fmt.Errorf("%d plans in a row have each asked for another", maxPlans)
@@ -100,22 +114,22 @@ func Run[O, S any](ctx context.Context, r *Runner, root client.Object, steps Ste
 
 // Forget drops what is remembered of a root.
 func (r *Runner) Forget(key client.ObjectKey) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	delete(r.waiting, key)
+	r.waits.Lock()
+	defer r.waits.Unlock()
+	delete(r.waits.of, key)
 }
 
 func (r *Runner) logWait(root client.Object, wait plan.Wait) {
 	key := client.ObjectKeyFromObject(root)
-	r.mu.Lock()
-	defer r.mu.Unlock()
+	r.waits.Lock()
+	defer r.waits.Unlock()
 	switch wait {
-	case r.waiting[key]:
+	case r.waits.of[key]:
 	case plan.Wait{}:
-		delete(r.waiting, key)
+		delete(r.waits.of, key)
 		r.log.Info("no longer waiting", "object", key.String())
 	default:
-		r.waiting[key] = wait
+		r.waits.of[key] = wait
 		r.log.Info("waiting", "object", key.String(), "reason", wait.Reason, "for", plan.Shorten(wait.Message, maxMessage))
 	}
 }

@@ -139,6 +139,19 @@ func TestAPanicAmongConcurrentActionsIsAFailure(t *testing.T) {
 	}
 }
 
+func TestAnotherFailureNeitherStopsANewDecisionNorIsLost(t *testing.T) {
+	r := newRecording()
+	_, err := r.run(t.Context(), func(tried plan.Outcomes) plan.Plan[string] {
+		if len(tried) > 0 {
+			return plan.Plan[string]{Status: new("status")}
+		}
+		return plan.Plan[string]{Actions: plan.Actions{{Change: change("fail 1")}, {Change: change("fail 2"), OnFailure: plan.Redecide}}}
+	})
+	if !slices.Contains(r.done, "status") || fmt.Sprint(err) != "fail 1" {
+		t.Errorf("it did %q, with the error %v", r.done, err)
+	}
+}
+
 func TestAPlanThatAlwaysRepeatsEnds(t *testing.T) {
 	if _, err := newRecording().run(t.Context(), func(plan.Outcomes) plan.Plan[string] { return plan.Plan[string]{Repeat: true} }); err == nil {
 		t.Error("it ended without an error")
