@@ -4,7 +4,6 @@ import (
 	"context"
 	"sync"
 
-	"go.uber.org/zap"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -66,7 +65,7 @@ func (m *Member) sweep(ctx context.Context, view View, own TermID) {
 		case !m.names.isMember(name) || term == own:
 		case term != "" && m.dead(ctx, view, seen):
 			if _, err = save(ctx, m.opts, vacated(seen.lease, view.slowWrites(seen))); err == nil {
-				m.opts.Logger.Warn("revoked a member", zap.String("term", string(term)))
+				m.opts.Logger.Error(nil, "revoked a member", "term", string(term))
 			}
 		case term == "" && view.taken.Sub(seen.at) > 3*m.opts.Timings.LeaseDuration:
 			err = firstAnswer(ctx, m.opts.Timings.resendAfter(), func(ctx context.Context) (*coordinationv1.Lease, error) {
@@ -74,7 +73,7 @@ func (m *Member) sweep(ctx context.Context, view View, own TermID) {
 			}).err
 		}
 		if err != nil && !outdated(err) && ctx.Err() == nil {
-			m.opts.Logger.Warn("cannot clear a Lease", zap.String("lease", name), zap.Error(err))
+			m.opts.Logger.Error(err, "cannot clear a Lease", "lease", name)
 		}
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	"go.uber.org/zap"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -157,7 +156,7 @@ func (l *lock) renewIf(ctx context.Context, needed func() bool) error {
 			return errors.Join(err, l.reread(ctx))
 		}
 		if ctx.Err() == nil {
-			l.opts.Logger.Warn("cannot renew the Lease", zap.String("lease", l.lease.Name), zap.Error(err))
+			l.opts.Logger.Error(err, "cannot renew the Lease", "lease", l.lease.Name)
 		}
 		return err
 	}

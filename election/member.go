@@ -6,7 +6,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"go.uber.org/zap"
 	coordinationv1 "k8s.io/api/coordination/v1"
 )
 
@@ -27,9 +26,6 @@ func NewMember(opts Options) (*Member, error) {
 	opts.Timings = opts.Timings.withDefaults()
 	if err := opts.validate(); err != nil {
 		return nil, err
-	}
-	if opts.Logger == nil {
-		opts.Logger = zap.NewNop()
 	}
 	m := &Member{opts: opts, names: names(opts.Fleet), roster: newRoster(opts), kubelet: newKubelet(opts.Pod), latency: &latency{timings: opts.Timings}}
 	m.prober = newProber(opts, m.roster.wake)
@@ -56,8 +52,8 @@ func (m *Member) Run(ctx context.Context, serve func(context.Context, *Term)) {
 			}
 		} else if !warned {
 			warned = true
-			m.opts.Logger.Warn("waiting for the Lease of another process of this name to run out; if that process is alive, give one of the two another name",
-				zap.String("lease", m.names.member(m.opts.Name)))
+			m.opts.Logger.Error(nil, "waiting for the Lease of another process of this name to run out; if that process is alive, give one of the two another name",
+				"lease", m.names.member(m.opts.Name))
 		}
 	}
 }
@@ -121,12 +117,12 @@ func (m *Member) runTerm(ctx context.Context, free *coordinationv1.Lease, serve 
 	case <-serving.Done():
 		return nil
 	}
-	m.opts.Logger.Info("term began", zap.String("term", string(id)))
+	m.opts.Logger.Info("term began", "term", string(id))
 	group.Go(func() { m.govern(term) })
 	group.Go(term.lock.renewOnDemand)
 	serve(serving, term)
 	if term.lock.alive.Err() != nil {
-		m.opts.Logger.Warn("term ended: "+errLeaseLost.Error(), zap.String("term", string(id)))
+		m.opts.Logger.Error(nil, "term ended: "+errLeaseLost.Error(), "term", string(id))
 	}
 	term.lock.writes.close()
 	return term

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"go.uber.org/zap"
+	"github.com/go-logr/logr"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -45,7 +45,7 @@ type Options struct {
 	// ProbeTransport carries probes to other members. The default connects directly.
 	ProbeTransport http.RoundTripper
 	// Logger defaults to one that logs nothing.
-	Logger *zap.Logger
+	Logger logr.Logger
 }
 
 func (o Options) validate() error {

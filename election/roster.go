@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"go.uber.org/zap"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -63,7 +62,7 @@ func (r *roster) run(ctx context.Context) {
 			err = r.watch(ctx, version)
 		}
 		if err != nil && ctx.Err() == nil {
-			r.opts.Logger.Warn("cannot follow the fleet's Leases", zap.Error(err))
+			r.opts.Logger.Error(err, "cannot follow the fleet's Leases")
 		}
 	}, r.opts.Timings.RenewPeriod/4)
 }

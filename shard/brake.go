@@ -7,8 +7,6 @@ import (
 	"slices"
 	"sync"
 
-	"go.uber.org/zap"
-
 	"github.com/flotilla-dev/flotilla/shard/internal/ownership"
 	"github.com/flotilla-dev/flotilla/shard/internal/slots"
 )
@@ -25,7 +23,7 @@ func (f *Fleet) Guard(name string, controllers []string, watch func(ctx context.
 		if _, taken := r.brake.holds()[name]; taken || name == freezer || name == otherFleet {
 			f.mistake("guard of "+r.name, fmt.Errorf("the name %q is taken", name))
 		}
-		r.brake.set(name, "the guard "+name+" has not answered yet")
+		r.brake.set(name, unanswered(name))
 	}
 	f.Go(func(ctx context.Context) {
 		watch(ctx, func(reason string) {
@@ -37,17 +35,20 @@ func (f *Fleet) Guard(name string, controllers []string, watch func(ctx context.
 	return true
 }
 
+func unanswered(guard string) string { return "the guard " + guard + " has not answered yet" }
+
 func (r *runner) hold(by, reason string) {
 	before := r.brake.holds()[by]
 	if !r.brake.set(by, reason) {
 		return
 	}
-	log := r.fleet.opts.Logger.With(zap.String("controller", r.name), zap.String("by", by))
+	log := r.fleet.log.WithValues("controller", r.name, "by", by)
 	if reason != "" {
-		log.Warn("controller is held", zap.String("reason", reason))
+		log.Error(nil, "controller is held", "reason", reason)
 		return
 	}
-	if before != lookingForFleets {
+	// Every start begins with these holds, and the log has not told of them.
+	if before != lookingForFleets && before != unanswered(by) {
 		log.Info("controller is not held")
 	}
 	r.noteList("", slots.Full())

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-logr/logr"
+	"github.com/go-logr/zapr"
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -55,6 +57,7 @@ type Options struct {
 // A Fleet is this process's replica of a fleet.
 type Fleet struct {
 	opts    Options
+	log     logr.Logger
 	config  *rest.Config
 	scheme  *runtime.Scheme
 	metrics *metrics
@@ -91,7 +94,6 @@ type Fleet struct {
 // New prepares a replica. It makes no request.
 func New(config *rest.Config, opts Options) (*Fleet, error) {
 	opts.Workers = cmp.Or(opts.Workers, 16)
-	opts.Logger = cmp.Or(opts.Logger, zap.NewNop())
 	opts.WatchNamespaces = slices.Compact(slices.Sorted(slices.Values(opts.WatchNamespaces)))
 	if opts.Registerer == nil {
 		opts.Registerer = prometheus.NewRegistry()
@@ -108,6 +110,7 @@ func New(config *rest.Config, opts Options) (*Fleet, error) {
 	}
 	f := &Fleet{
 		opts: opts, config: rest.CopyConfig(config), scheme: runtime.NewScheme(), metrics: newMetrics(opts.Registerer),
+		log:     zapr.NewLogger(cmp.Or(opts.Logger, zap.NewNop())),
 		memory:  limit.ProcessMemory(),
 		parents: map[schema.GroupKind][]schema.GroupKind{},
 		sliced:  map[*informer.Cache]func([]client.ObjectKey){},
@@ -135,14 +138,14 @@ func (f *Fleet) join() error {
 	f.leases = leases.Leases(f.opts.Namespace)
 	f.member, err = election.NewMember(election.Options{
 		Leases: f.leases, Fleet: f.opts.Fleet, Name: f.opts.Name,
-		Timings: f.opts.Timings, Pod: f.opts.Pod, Address: f.opts.Address, Logger: f.opts.Logger,
+		Timings: f.opts.Timings, Pod: f.opts.Pod, Address: f.opts.Address, Logger: f.log,
 	})
 	if err != nil {
 		return err
 	}
 	f.opts.Timings = f.member.Timings()
 	f.holder = ownership.NewHolder(ownership.Config{
-		Member: f.member, Timings: f.opts.Timings, Logger: f.opts.Logger,
+		Member: f.member, Timings: f.opts.Timings, Logger: f.log,
 		Scope: f.currentScope, Gained: f.gained, Lost: f.lost,
 	})
 	return nil
@@ -151,8 +154,8 @@ func (f *Fleet) join() error {
 // Scheme holds the kinds that the fleet can read and write. It starts with Kubernetes' own; add a kind before anything uses it.
 func (f *Fleet) Scheme() *runtime.Scheme { return f.scheme }
 
-// Logger returns the fleet's logger.
-func (f *Fleet) Logger() *zap.Logger { return f.opts.Logger }
+// Logger returns a logger that writes to [Options.Logger].
+func (f *Fleet) Logger() logr.Logger { return f.log }
 
 // Registerer returns where the fleet's metrics are registered.
 func (f *Fleet) Registerer() prometheus.Registerer { return f.opts.Registerer }

@@ -12,7 +12,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"go.uber.org/zap"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
@@ -84,7 +83,7 @@ func startFollowing(t *testing.T) (*address, *follower) {
 		t.Fatal(err)
 	}
 	f := &follower{source: source, onBreak: func() {}, onTrouble: func() {}, streams: map[string]*following{}}
-	f.cache = informer.New(informer.Config{Source: f, SlotLabel: "slot", OnEvent: func() {}, Logger: zap.NewNop()})
+	f.cache = informer.New(informer.Config{Source: f, SlotLabel: "slot", OnEvent: func() {}})
 	f.cache.SetSlots(slots.Full())
 	go f.cache.Run(t.Context())
 	time.Sleep(10 * time.Second)

@@ -8,7 +8,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"go.uber.org/zap"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -120,7 +119,7 @@ func (f *Fleet) cacheConfig(gvk schema.GroupVersionKind, served resource, select
 	return informer.Config{
 		Namespaces: served.namespaces, AcrossNamespaces: served.across, Selector: selector,
 		OnEvent: f.metrics.events.WithLabelValues(gvk.Kind).Inc,
-		Logger:  f.opts.Logger.With(zap.String("kind", gvk.Kind)),
+		Logger:  f.log.WithValues("kind", gvk.Kind),
 	}
 }
 

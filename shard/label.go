@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"time"
 
-	"go.uber.org/zap"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -142,9 +141,9 @@ func (k *kind) mayLabel(object client.Object) bool {
 		k.countLabelling(object)
 	}
 	if count == maxLabellings {
-		k.fleet.opts.Logger.Warn("the slot label does not stay on this object, so it is served by slower live reads; "+
+		k.fleet.log.Error(nil, "the slot label does not stay on this object, so it is served by slower live reads; "+
 			"let the tool that manages it keep the label "+SlotLabel+" (in an ApplicationSet: spec.preservedFields.labels)",
-			zap.String("kind", k.gvk.Kind), zap.Stringer("object", client.ObjectKeyFromObject(object)))
+			"kind", k.gvk.Kind, "object", client.ObjectKeyFromObject(object).String())
 	}
 	return count < maxLabellings
 }
@@ -196,7 +195,7 @@ func (k *kind) correct(key client.ObjectKey) {
 		k.corrections.After(key, 0)
 		return
 	}
-	k.fleet.opts.Logger.Warn("cannot correct a slot label", zap.String("kind", k.gvk.Kind), zap.Stringer("object", key), zap.Error(err))
+	k.fleet.log.Error(err, "cannot correct a slot label", "kind", k.gvk.Kind, "object", key.String())
 	k.corrections.Retry(key, 0)
 }
 

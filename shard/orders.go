@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync"
 
-	"go.uber.org/zap"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/election"
@@ -64,7 +63,7 @@ func (f *Fleet) followOrders(ctx context.Context) {
 			return ownership.EncodeOrders(orders), nil
 		})
 		if !errors.Is(err, errOrdersChanged) {
-			f.opts.Logger.Warn("storing the freeze again, which was lost without a thaw", zap.Error(err))
+			f.log.Error(err, "storing the freeze again, which was lost without a thaw")
 		}
 	}
 }

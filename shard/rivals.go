@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"go.uber.org/zap"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,7 +23,7 @@ import (
 // otherFleet is the name under which an older fleet over the same objects holds a brake.
 const otherFleet = "other-fleet"
 
-// lookingForFleets is the reason at every start, whose end is not worth a line in the log.
+// lookingForFleets is the reason at every start.
 const lookingForFleets = "looking for other fleets"
 
 // guardAgainstRivals looks for fleets of this name in other namespaces, wherever it may read Leases.
@@ -53,7 +52,7 @@ func (f *Fleet) guardAgainstRivals() error {
 		}
 		cache := informer.New(informer.Config{
 			Source: outside{informer.Native{Client: api, Empty: &coordinationv1.LeaseList{}}, f.opts.Namespace}, Namespaces: leases.namespaces,
-			Selector: labels.SelectorFromSet(labels.Set{election.FleetLabel: f.opts.Fleet}), OnEvent: func() {}, Logger: f.opts.Logger,
+			Selector: labels.SelectorFromSet(labels.Set{election.FleetLabel: f.opts.Fleet}), OnEvent: func() {}, Logger: f.log,
 		})
 		f.background.run(cache.Run)
 		f.onNewTerm(cache.Relist)
@@ -83,7 +82,7 @@ func (f *Fleet) untilAnswered(ctx context.Context, look func() error) bool {
 		if err == nil || errors.Is(err, ErrMissingPermissions) || apierrors.IsForbidden(err) || ctx.Err() != nil {
 			return err == nil
 		}
-		f.opts.Logger.Warn("cannot look for other fleets; trying again", zap.Error(err))
+		f.log.Error(err, "cannot look for other fleets; trying again")
 		informer.Sleep(ctx, f.opts.Timings.RenewPeriod)
 	}
 	return false
@@ -117,8 +116,8 @@ func (f *Fleet) waitFor(rivals map[string]ownership.Rival) {
 		}
 		r.hold(otherFleet, reason)
 		if younger != "" && younger != r.youngerRival {
-			f.opts.Logger.Warn("a younger fleet is set to serve the same objects; remove one of the two, or give them different instance ids",
-				zap.String("controller", r.name), zap.String("namespace", younger))
+			f.log.Error(nil, "a younger fleet is set to serve the same objects; remove one of the two, or give them different instance ids",
+				"controller", r.name, "namespace", younger)
 		}
 		r.youngerRival = younger
 	}

@@ -5,7 +5,6 @@ import (
 	"testing"
 	"time"
 
-	"go.uber.org/zap"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -13,7 +12,7 @@ import (
 )
 
 func TestAFailedLookForOtherFleetsIsRepeated(t *testing.T) {
-	f := &Fleet{opts: Options{Logger: zap.NewNop(), Timings: election.Timings{RenewPeriod: time.Millisecond}}}
+	f := &Fleet{opts: Options{Timings: election.Timings{RenewPeriod: time.Millisecond}}}
 	for _, answer := range []error{nil, ErrMissingPermissions, apierrors.NewForbidden(schema.GroupResource{}, "", errors.New("no"))} {
 		replies := []error{apierrors.NewTooManyRequests("busy", 1), errors.New("connection refused"), answer}
 		allowed := f.untilAnswered(t.Context(), func() (err error) {

@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"go.uber.org/zap"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -194,7 +193,7 @@ func (r *runner) serve(ctx context.Context, key client.ObjectKey, slot int) {
 	case errors.Is(err, ownership.ErrQuarantined):
 		result = "error"
 		r.queue.After(key, time.Minute)
-		r.fleet.opts.Logger.Error("not reconciled", zap.String("controller", r.name), zap.Stringer("object", key), zap.Error(err))
+		r.fleet.log.Error(err, "not reconciled", "controller", r.name, "object", key.String())
 	case apierrors.IsConflict(err):
 		// Someone else wrote first, and the watch is about to say what.
 		result = "conflict"
@@ -202,7 +201,7 @@ func (r *runner) serve(ctx context.Context, key client.ObjectKey, slot int) {
 	default:
 		result = "error"
 		r.queue.Retry(key, again)
-		r.fleet.opts.Logger.Error("reconcile failed", zap.String("controller", r.name), zap.Stringer("object", key), zap.Error(withRemedy(err)))
+		r.fleet.log.Error(withRemedy(err), "reconcile failed", "controller", r.name, "object", key.String())
 	}
 	r.fleet.metrics.reconciles.WithLabelValues(r.name, result).Inc()
 	r.fleet.metrics.reconcileTime.WithLabelValues(r.name).Observe(time.Since(start).Seconds())

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"go.uber.org/zap"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -63,7 +62,7 @@ func (f *Fleet) crdFeed(ctx context.Context, changed chan<- struct{}) *informer.
 	}
 	feed := &informer.Feed{
 		Source:   f.metadataOf(schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"}),
-		OnChange: func(client.Object, bool) { signal() }, OnGap: signal, Logger: f.opts.Logger,
+		OnChange: func(client.Object, bool) { signal() }, OnGap: signal, Logger: f.log,
 	}
 	crds := resource{GroupVersionResource: schema.GroupVersionResource{Group: "apiextensions.k8s.io", Resource: "customresourcedefinitions"}}
 	if f.require(ctx, crds.needs(everywhere(), "list", "watch")) != nil || feed.Open(ctx) != nil {
@@ -110,7 +109,7 @@ func (f *Fleet) startLate(ctx context.Context, reasons map[*runner]string, crds 
 func (r *runner) explain(reasons map[*runner]string, err error) {
 	if reasons[r] != err.Error() {
 		reasons[r] = err.Error()
-		r.fleet.opts.Logger.Info("controller is off", zap.String("controller", r.name), zap.NamedError("reason", err))
+		r.fleet.log.Info("controller is off", "controller", r.name, "reason", err)
 	}
 }
 
@@ -152,7 +151,7 @@ func (r *runner) start(ctx context.Context) error {
 	}
 	r.active.Store(true)
 	f.background.run(r.run)
-	f.opts.Logger.Info("controller started", zap.String("controller", r.name))
+	f.log.Info("controller started", "controller", r.name)
 	return nil
 }
 

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"sync"
 
-	"go.uber.org/zap"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -121,7 +120,7 @@ func (t *tracked) open(ctx context.Context, f *Fleet, namespace string) error {
 	count := f.metrics.events.WithLabelValues(t.gvk.Kind)
 	feed := &informer.Feed{
 		Source: f.metadataOf(t.gvk), Namespace: namespace, OnGap: t.doubtAll,
-		Logger: f.opts.Logger.With(zap.String("kind", t.gvk.Kind)),
+		Logger: f.log.WithValues("kind", t.gvk.Kind),
 		OnChange: func(object client.Object, deleted bool) {
 			count.Inc()
 			t.heard(object, deleted)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"go.uber.org/zap"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -35,7 +34,7 @@ func createDefaultProject(fleet *shard.Fleet, namespace string) error {
 				err = client.IgnoreAlreadyExists(api.Create(ctx, project))
 			}
 			if err != nil && ctx.Err() == nil {
-				fleet.Logger().Warn("cannot create the default project; trying again", zap.Error(err))
+				fleet.Logger().Error(err, "cannot create the default project; trying again")
 			}
 			return err == nil, nil
 		})

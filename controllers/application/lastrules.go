@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"go.uber.org/zap"
+	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -19,7 +19,7 @@ import (
 // its rules a sync would overwrite ignored fields, prune excluded kinds and stop impersonating.
 type lastRules struct {
 	client client.Client
-	log    *zap.Logger
+	log    logr.Logger
 
 	mu sync.Mutex
 	// handled holds the versions of argocd-cm and its copy that need no other write before retryAt, if that is set.
@@ -82,7 +82,7 @@ func (l *lastRules) save(ctx context.Context, cm, saved *corev1.ConfigMap) {
 	case apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || shard.Interrupted(ctx, err):
 		l.retryAt = time.Now()
 	default:
-		l.log.Error("cannot keep a copy of argocd-cm: a replica that starts after its deletion would lack its rules", zap.Error(err))
+		l.log.Error(err, "cannot keep a copy of argocd-cm: a replica that starts after its deletion would lack its rules")
 	}
 }
 

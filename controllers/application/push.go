@@ -3,7 +3,6 @@ package application
 import (
 	"context"
 
-	"go.uber.org/zap"
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -22,7 +21,7 @@ func (r *reconciler) receivePushes(fleet *shard.Fleet) error {
 	secret := func(ctx context.Context, key string) (string, error) {
 		value, err := secrets.Get(ctx, key)
 		if err != nil {
-			fleet.Logger().Error("cannot read the webhook's secret", zap.String("key", key), zap.Error(err))
+			fleet.Logger().Error(err, "cannot read the webhook's secret", "key", key)
 		}
 		return value, err
 	}

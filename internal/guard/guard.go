@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"go.uber.org/zap"
+	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
@@ -41,7 +41,7 @@ type lookout struct {
 	concerns func(runtime.Object) bool
 	// original is its name, and remedy what to do about a refusal by RBAC.
 	original, remedy string
-	log              *zap.Logger
+	log              logr.Logger
 }
 
 // runAll holds until every lookout has answered, and while any has a reason.
@@ -85,7 +85,7 @@ func (l lookout) run(ctx context.Context, hold func(reason string)) {
 		case !failing:
 			// The last answer stands: an outage that blinds us stops the original too.
 			failing = true
-			l.log.Warn("cannot look for "+l.original, zap.Error(err))
+			l.log.Error(err, "cannot look for "+l.original)
 		}
 		select {
 		case <-next:

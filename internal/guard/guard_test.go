@@ -9,7 +9,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"go.uber.org/zap"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -74,7 +73,7 @@ func TestAFailedLookLetsNothingGo(t *testing.T) {
 			ctx, stop := context.WithCancel(t.Context())
 			defer stop()
 			var got []string
-			lookout{original: "X", remedy: "grant", log: zap.NewNop(), look: func(context.Context) (sighting, error) {
+			lookout{original: "X", remedy: "grant", look: func(context.Context) (sighting, error) {
 				if len(c.rounds) == 0 {
 					stop()
 					return sighting{}, ctx.Err()

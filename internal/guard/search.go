@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"go.uber.org/zap"
+	"github.com/go-logr/logr"
 	appsv1 "k8s.io/api/apps/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -36,7 +36,7 @@ type search struct {
 	optional bool
 	// watched says that the namespace may be lost.
 	watched bool
-	log     *zap.Logger
+	log     logr.Logger
 }
 
 func leaseName(instanceID string) string { return strings.TrimSuffix(lockName+"-"+instanceID, "-") }
@@ -48,8 +48,8 @@ func (s *search) look(ctx context.Context) (sighting, error) {
 		if err != nil {
 			return sighting{}, err
 		} else if !allowed {
-			s.log.Warn("the fleet may not look for Argo Rollouts outside its own namespaces; if one runs there, "+
-				"pass --argo-rollouts-lease-namespace and grant list and watch on its Lease", zap.String("lease", leaseName(s.instanceID)))
+			s.log.Error(nil, "the fleet may not look for Argo Rollouts outside its own namespaces; if one runs there, "+
+				"pass --argo-rollouts-lease-namespace and grant list and watch on its Lease", "lease", leaseName(s.instanceID))
 			return sighting{}, nil
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	"github.com/go-logr/zapr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/internal/plan"
@@ -46,7 +45,7 @@ type waits struct {
 
 // NewRunner returns the runner of a controller, whose Forget must call [Runner.Forget].
 func NewRunner(fleet *shard.Fleet, controller string) *Runner {
-	return newRunner(fleet.Client(), zapr.NewLogger(fleet.Logger()), controller)
+	return newRunner(fleet.Client(), fleet.Logger(), controller)
 }
 
 func newRunner(c client.Client, log logr.Logger, controller string) *Runner {

@@ -19,7 +19,8 @@ func (l *logging) addFlags(fs *pflag.FlagSet) {
 	fs.StringVar(&l.format, "log-format", "text", "text or json")
 }
 
-// start returns the logger, and routes the Kubernetes libraries' logs into it.
+// start returns the logger, and routes the Kubernetes libraries' logs into it. It does not sample, so no action's line is lost.
+// logr has no level for warnings: they are logged as errors.
 func (l logging) start(out io.Writer) (*zap.Logger, error) {
 	level, err := zapcore.ParseLevel(l.level)
 	if err != nil {

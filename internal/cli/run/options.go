@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-logr/zapr"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/spf13/pflag"
 	"go.uber.org/zap"
@@ -135,7 +136,7 @@ func (o *options) newFleet(log *zap.Logger, registerer prometheus.Registerer) (*
 		return nil, err
 	}
 	if fleet.Address, err = advertised(o.advertise, o.listen, config); err != nil {
-		log.Warn("a crash of this replica will be noticed only when its Lease runs out; give --advertise-address", zap.Error(err))
+		zapr.NewLogger(log).Error(err, "a crash of this replica will be noticed only when its Lease runs out; give --advertise-address")
 	}
 	if o.pod.UID != "" {
 		core, err := corev1.NewForConfig(config)

@@ -94,12 +94,12 @@ func serve(ctx context.Context, opts *options, log *zap.Logger) error {
 			return fmt.Errorf("guard of %s: %w", controller.Name, err)
 		}
 	}
-	stop, err := listen(ctx, opts.listen, opts.common.Routes, log)
+	stop, err := listen(ctx, opts.listen, opts.common.Routes, fleet.Logger())
 	if err != nil {
 		return err
 	}
 	defer stop()
-	log.Info("starting", zap.String("version", version.String()), zap.String("name", opts.fleet.Name), zap.String("namespace", fleet.Namespace()))
+	fleet.Logger().Info("starting", "version", version.String(), "name", opts.fleet.Name, "namespace", fleet.Namespace())
 	if err = fleet.Run(ctx); errors.Is(err, shard.ErrMissingPermissions) {
 		return fmt.Errorf("%w\nTo need fewer, narrow --watch-namespaces or --controllers, or choose another --namespace for the Leases", err)
 	}

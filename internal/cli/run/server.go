@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
-	"go.uber.org/zap"
 
 	"github.com/flotilla-dev/flotilla/internal/limit/egress"
 )
@@ -62,7 +62,7 @@ type redirected struct {
 
 func (r redirected) Write(data []byte) (int, error) { return r.body.Write(data) }
 
-func listen(ctx context.Context, address string, handler http.Handler, log *zap.Logger) (stop func(), err error) {
+func listen(ctx context.Context, address string, handler http.Handler, log logr.Logger) (stop func(), err error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("%w; give --listen a free HOST:PORT", err)
@@ -70,7 +70,7 @@ func listen(ctx context.Context, address string, handler http.Handler, log *zap.
 	server := &http.Server{Handler: egress.Guard(handler), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute}
 	go func() {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			log.Error("cannot serve metrics and probes", zap.Error(err))
+			log.Error(err, "cannot serve metrics and probes")
 		}
 	}()
 	return func() { _ = server.Close() }, nil

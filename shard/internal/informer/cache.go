@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"sync"
 
-	"go.uber.org/zap"
+	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -52,7 +52,7 @@ type Config struct {
 	OnList func(namespace string, listed slots.Set, entries []*Entry)
 	// OnEvent counts watch events.
 	OnEvent func()
-	Logger  *zap.Logger
+	Logger  logr.Logger
 }
 
 // An Entry is a cached object. Neither it nor the object may be changed.

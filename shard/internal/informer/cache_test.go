@@ -12,7 +12,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"go.uber.org/zap"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -115,7 +114,7 @@ func (s *server) versions(of slots.Set) map[string]uint64 {
 
 func start(source Source) (_ *Cache, stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
-	c := New(Config{Source: source, SlotLabel: "slot", OnEvent: func() {}, Logger: zap.NewNop()})
+	c := New(Config{Source: source, SlotLabel: "slot", OnEvent: func() {}})
 	go c.Run(ctx)
 	return c, cancel
 }
@@ -187,7 +186,7 @@ func TestAHintedCacheLosesNothingBetweenItsTwoLists(t *testing.T) {
 		rapid.SyncTest(t, func(t *rapid.T) {
 			s := &server{objects: map[string]*object{}, listDelay: 100 * time.Millisecond}
 			place := func(o client.Object) (int, bool) { return slots.Parse(o.GetName()) }
-			c := New(Config{Source: s, HintLabel: "slot", Place: place, OnEvent: func() {}, Logger: zap.NewNop()})
+			c := New(Config{Source: s, HintLabel: "slot", Place: place, OnEvent: func() {}})
 			ctx, stop := context.WithCancel(context.Background())
 			defer stop()
 			go c.Run(ctx)

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"go.uber.org/zap"
+	"github.com/go-logr/logr"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -18,7 +18,7 @@ type Feed struct {
 	OnChange  func(object client.Object, deleted bool)
 	// OnGap is called when changes may have been missed. All later ones will be reported.
 	OnGap  func()
-	Logger *zap.Logger
+	Logger logr.Logger
 
 	version uint64
 
@@ -51,7 +51,7 @@ func (f *Feed) Reopen() {
 
 // Run reports changes until ctx ends.
 func (f *Feed) Run(ctx context.Context) {
-	retry, gap := retrier{log: f.Logger.With(zap.String("namespace", f.Namespace))}, false
+	retry, gap := retrier{log: f.Logger.WithValues("namespace", f.Namespace)}, false
 	for ctx.Err() == nil {
 		running, stop := context.WithCancel(ctx)
 		f.mu.Lock()

@@ -6,7 +6,7 @@ import (
 	"net/url"
 	"time"
 
-	"go.uber.org/zap"
+	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
 )
@@ -20,7 +20,7 @@ const (
 
 // A retrier paces the tries of one list or watch, and logs each cause of failure once.
 type retrier struct {
-	log   *zap.Logger
+	log   logr.Logger
 	pause time.Duration
 	cause string
 }
@@ -34,7 +34,7 @@ func (r *retrier) failed(ctx context.Context, err error) {
 	}
 	if err.Error() != r.cause {
 		r.cause = err.Error()
-		r.log.Warn("cannot read; trying again", zap.Error(err))
+		r.log.Error(err, "cannot read; trying again")
 	}
 	longest := longestPause
 	if apierrors.IsForbidden(err) {

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"go.uber.org/zap"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -43,7 +42,7 @@ type stream struct {
 type attempt func(ctx context.Context, stop context.CancelFunc) func() error
 
 func (s *stream) repeat(ctx context.Context, begin attempt) {
-	retry := retrier{log: s.cache.cfg.Logger.With(zap.String("namespace", s.namespace))}
+	retry := retrier{log: s.cache.cfg.Logger.WithValues("namespace", s.namespace)}
 	for ctx.Err() == nil {
 		running, stop := context.WithCancel(ctx)
 		s.cache.mu.Lock()

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"go.uber.org/zap"
+	"github.com/go-logr/logr"
 
 	"github.com/flotilla-dev/flotilla/election"
 	"github.com/flotilla-dev/flotilla/shard/internal/slots"
@@ -21,7 +21,7 @@ const grace = 250 * time.Millisecond
 type Config struct {
 	Member  *election.Member
 	Timings election.Timings
-	Logger  *zap.Logger
+	Logger  logr.Logger
 	// Scope returns what to publish about this member.
 	Scope func() Scope
 	// Gained is called before any work enters the slots.
@@ -126,7 +126,7 @@ func (h *Holder) take(ctx context.Context, term *election.Term, gained slots.Set
 		h.tenures[slot] = t
 	}
 	h.held = h.held.Union(gained)
-	h.cfg.Logger.Info("gained slots", zap.Int("gained", gained.Len()), zap.Int("held", h.held.Len()))
+	h.cfg.Logger.Info("gained slots", "gained", gained.Len(), "held", h.held.Len())
 }
 
 // release returns the permits of those slots in which a slow write may still land.
@@ -146,7 +146,7 @@ func (h *Holder) release(lost slots.Set) (busy map[int]*election.Permit) {
 	h.mu.Unlock()
 	drain(leaving)
 	h.cfg.Lost(lost, time.Since(start))
-	h.cfg.Logger.Info("released slots", zap.Int("released", lost.Len()), zap.Int("held", h.Held().Len()))
+	h.cfg.Logger.Info("released slots", "released", lost.Len(), "held", h.Held().Len())
 	stillBusy(busy)
 	return busy
 }

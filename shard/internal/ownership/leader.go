@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"go.uber.org/zap"
+	"github.com/go-logr/logr"
 
 	"github.com/flotilla-dev/flotilla/election"
 	"github.com/flotilla-dev/flotilla/shard/internal/slots"
@@ -17,7 +17,7 @@ import (
 type leader struct {
 	term   *election.Term
 	settle time.Duration
-	log    *zap.Logger
+	log    logr.Logger
 	spread func(names []string) map[string]slots.Set
 	reader *reader
 
@@ -53,11 +53,11 @@ func (l *leader) step(ctx context.Context, view election.View) {
 	switch err := l.term.WriteRecord(ctx, view, next.encode()); {
 	case errors.Is(err, election.ErrOutdated) || ctx.Err() != nil:
 	case err != nil:
-		l.log.Warn("cannot write the assignment", zap.Error(err))
+		l.log.Error(err, "cannot write the assignment")
 	case lost != nil:
-		l.log.Info("began a new assignment; slots are granted once any earlier holder's Lease has had time to run out", zap.NamedError("reason", lost))
+		l.log.Info("began a new assignment; slots are granted once any earlier holder's Lease has had time to run out", "reason", lost)
 	default:
-		l.log.Debug("wrote the assignment", zap.Uint64("epoch", next.Epoch))
+		l.log.V(1).Info("wrote the assignment", "epoch", next.Epoch)
 	}
 }
 

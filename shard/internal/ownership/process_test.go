@@ -12,7 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"go.uber.org/zap"
 	"k8s.io/client-go/rest"
 
 	"github.com/flotilla-dev/flotilla/election"
@@ -134,7 +133,7 @@ func present(p *process) program {
 		p.sim.t.Fatal(err)
 	}
 	h := NewHolder(Config{
-		Member: member, Timings: timings, Logger: zap.NewNop(),
+		Member: member, Timings: timings,
 		Scope: func() Scope { return Scope{} }, Gained: func(slots.Set) { p.sim.checkSoon() }, Lost: func(slots.Set, time.Duration) {},
 	})
 	h.spread, p.holder = spread, h

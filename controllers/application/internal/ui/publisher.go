@@ -8,12 +8,13 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
-	"go.uber.org/zap"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -58,7 +59,7 @@ type Host struct {
 	Credentials Credentials
 	// Clusters is nil if their state is another controller's to publish.
 	Clusters func(context.Context) []live.Description
-	Log      *zap.Logger
+	Log      logr.Logger
 	// Memory bounds the snapshots that wait to be published. Zero means no bound.
 	Memory int64
 }
@@ -226,7 +227,7 @@ func (p *Publisher) note(ctx context.Context, err error) {
 		return
 	}
 	if err != nil {
-		p.host.Log.Warn("cannot publish to Argo CD's Redis, so its UI is out of date; syncs go on", zap.Error(err))
+		p.host.Log.Error(err, "cannot publish to Argo CD's Redis, so its UI is out of date; syncs go on")
 		return
 	}
 	p.host.Log.Info("publishing to Argo CD's Redis again")
@@ -259,7 +260,7 @@ func (p *Publisher) flush(ctx context.Context, e *entry) {
 	}
 	defer func() {
 		if cause := recover(); cause != nil { // outside a reconcile, nothing else would catch it
-			p.host.Log.Error("publishing crashed", zap.String("application", e.instance), zap.Any("cause", cause), zap.Stack("stack"))
+			p.host.Log.Error(nil, "publishing crashed", "application", e.instance, "cause", cause, "stack", string(debug.Stack()))
 		}
 	}()
 	resources, _ := json.Marshal(s.resources()) // it holds only text

@@ -16,9 +16,9 @@ import (
 	"github.com/argoproj/notifications-engine/pkg/api"
 	"github.com/argoproj/notifications-engine/pkg/services"
 	"github.com/argoproj/notifications-engine/pkg/subscriptions"
+	"github.com/go-logr/logr"
 	"github.com/hashicorp/go-retryablehttp"
 	"github.com/sirupsen/logrus"
-	"go.uber.org/zap"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -80,7 +80,7 @@ type source struct {
 	namespace  string
 	configMaps *shard.Shared[*corev1.ConfigMap]
 	secrets    *shard.Shared[*corev1.Secret]
-	log        *zap.Logger
+	log        logr.Logger
 	teams      *teams
 
 	mu      sync.Mutex
@@ -97,7 +97,7 @@ func newSource(fleet *shard.Fleet, namespace string, teams *teams) *source {
 		}
 	}}
 	s := &source{
-		namespace: namespace, teams: teams, log: fleet.Logger().Named("notifications"), current: &config{},
+		namespace: namespace, teams: teams, log: fleet.Logger().WithName("notifications"), current: &config{},
 		configMaps: shard.Share[*corev1.ConfigMap](fleet, opts), secrets: shard.Share[*corev1.Secret](fleet, opts),
 	}
 	// The engine's libraries have process-wide loggers, which would print URLs with their Secrets.
@@ -114,7 +114,7 @@ func (s *source) Write(line []byte) (int, error) {
 	s.mu.Lock()
 	secrets := s.current.secrets
 	s.mu.Unlock()
-	s.log.Warn(s.teams.mask(secrets.Mask(strings.TrimSpace(string(line)))))
+	s.log.Error(nil, s.teams.mask(secrets.Mask(strings.TrimSpace(string(line)))))
 	return len(line), nil
 }
 
@@ -136,9 +136,9 @@ func (s *source) get(ctx context.Context) (*config, error) {
 		current = parse(configMap, secret) // outside the lock, as it logs
 		current.version = version
 		if current.fault != nil {
-			s.log.Error("no notification is sent", zap.Error(current.fault))
+			s.log.Error(current.fault, "no notification is sent")
 		} else {
-			s.log.Info("read the configuration of notifications", zap.Int("services", len(current.turns)), zap.Int("secrets", len(secret.Data)))
+			s.log.Info("read the configuration of notifications", "services", len(current.turns), "secrets", len(secret.Data))
 		}
 		s.mu.Lock()
 		s.current = current

@@ -12,7 +12,6 @@ import (
 	"github.com/argoproj/notifications-engine/pkg/controller"
 	"github.com/argoproj/notifications-engine/pkg/services"
 	"github.com/argoproj/notifications-engine/pkg/subscriptions"
-	"go.uber.org/zap"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -69,7 +68,7 @@ func (v *visit) configs(ctx context.Context) (all configs, _ error) {
 	if err != nil && (subscribes(v.ro) || ctx.Err() != nil) {
 		return nil, fmt.Errorf("notifications: %w", err)
 	} else if err != nil {
-		v.unreadable.Do(func() { v.source.log.Warn("cannot read the configuration of notifications", zap.Error(err)) })
+		v.unreadable.Do(func() { v.source.log.Error(err, "cannot read the configuration of notifications") })
 	}
 	var own *config
 	if namespace := v.ro.Namespace; namespace != v.source.namespace && (v.teams.allows(namespace) || v.updated()) {
@@ -223,6 +222,6 @@ func (v *visit) report(ctx context.Context, ended outcome, first bool) {
 	}
 	// The cause stays out of the Event: it can quote the operator's configuration, which the Rollout's team may not read.
 	v.events.Warning(ctx, v.ro, reasonFailed, fmt.Sprintf("%s was not sent to %s; %s, and the fleet's log has the cause", ended.Trigger, ended.To.Service, next))
-	v.source.log.Warn("cannot send a notification", zap.Stringer("object", key),
-		zap.String("trigger", ended.Trigger), zap.String("service", ended.To.Service), zap.Bool("retry", ended.retry), zap.Error(ended.err))
+	v.source.log.Error(ended.err, "cannot send a notification", "object", key.String(),
+		"trigger", ended.Trigger, "service", ended.To.Service, "retry", ended.retry)
 }
