@@ -36,7 +36,7 @@ linters:
         leaves:
           files:
             - ${base-path}/election/**
-            - ${base-path}/metrics/monitoring/**
+            - ${base-path}/metrics/*.go
             - ${base-path}/api/instance/**
             - ${base-path}/internal/limit/**
             - ${base-path}/internal/quantity/**
@@ -59,6 +59,7 @@ linters:
             - github.com/flotilla-dev/flotilla/election
             - github.com/flotilla-dev/flotilla/internal/limit
             - github.com/flotilla-dev/flotilla/internal/quantity
+            - github.com/flotilla-dev/flotilla/metrics$
             - github.com/flotilla-dev/flotilla/shard/
           deny:
             - {pkg: github.com/flotilla-dev/flotilla/, desc: the library knows nothing of any controller or its kinds}

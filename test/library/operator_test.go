@@ -40,7 +40,7 @@ func TestTheLibraryBringsNoControllerWithIt(t *testing.T) {
 	}
 	for path := range strings.FieldsSeq(dependencies) {
 		own, ours := strings.CutPrefix(path, module)
-		library := own == "election" || own == "internal/limit" || own == "internal/quantity" || strings.HasPrefix(own, "shard")
+		library := own == "election" || own == "metrics" || own == "internal/limit" || own == "internal/quantity" || strings.HasPrefix(own, "shard")
 		if ours && !library || strings.HasPrefix(path, "helm.sh/") || strings.Contains(path, "kustomize") {
 			t.Errorf("importing the library compiles %s", path)
 		}
