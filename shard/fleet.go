@@ -24,6 +24,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/election"
 	"github.com/flotilla-dev/flotilla/internal/limit"
+	"github.com/flotilla-dev/flotilla/metrics"
 	"github.com/flotilla-dev/flotilla/shard/internal/informer"
 	"github.com/flotilla-dev/flotilla/shard/internal/ownership"
 	"github.com/flotilla-dev/flotilla/shard/internal/slots"
@@ -60,7 +61,7 @@ type Fleet struct {
 	log     logr.Logger
 	config  *rest.Config
 	scheme  *runtime.Scheme
-	metrics *metrics
+	metrics *collector
 	memory  *limit.Memory
 	leases  election.Leases
 	member  *election.Member
@@ -121,7 +122,7 @@ func New(config *rest.Config, opts Options) (*Fleet, error) {
 	if err := errors.Join(clientgoscheme.AddToScheme(f.scheme), f.connect(), f.join()); err != nil {
 		return nil, err
 	}
-	return f, opts.Registerer.Register(newFleetCollector(f))
+	return f, opts.Registerer.Register(metrics.NewCollector(f.collect))
 }
 
 func (f *Fleet) join() error {

@@ -8,40 +8,32 @@ import (
 	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/flotilla-dev/flotilla/election"
+	"github.com/flotilla-dev/flotilla/metrics"
 	"github.com/flotilla-dev/flotilla/shard/internal/ownership"
 	"github.com/flotilla-dev/flotilla/shard/internal/queue"
 )
 
-// metrics holds the series that count what a replica does. fleetCollector has those that describe its state.
-type metrics struct {
+// collector holds the series that count what a replica does. Fleet.collect has those that describe its state.
+type collector struct {
 	reconciles, requests, received, events, moved *prometheus.CounterVec
 	reconcileTime, handover                       *prometheus.HistogramVec
 	refusals                                      prometheus.Counter
 	queues                                        *queue.Metrics
 }
 
-func newMetrics(registerer prometheus.Registerer) *metrics {
-	factory := promauto.With(registerer)
-	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
-		return factory.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
-	}
-	seconds := func(name, help string, labels ...string) *prometheus.HistogramVec {
-		buckets := []float64{.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30}
-		return factory.NewHistogramVec(prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets}, labels)
-	}
-	m := &metrics{
-		reconciles:    counter("flotilla_reconciles_total", "Reconciles, by result: success, error, conflict or interrupted.", "controller", "result"),
-		reconcileTime: seconds("flotilla_reconcile_duration_seconds", "Time that a reconcile takes.", "controller"),
-		requests:      counter("flotilla_api_requests_total", "Requests to API servers, Leases aside. The code is 0 where there was no answer.", "verb", "code"),
-		received:      counter("flotilla_api_received_bytes_total", "Bytes in the answers of API servers, Leases aside.", "verb"),
-		events:        counter("flotilla_watch_events_total", "Watch events received.", "kind"),
-		moved:         counter("flotilla_slots_moved_total", "Slots that this replica has gained (in) or released (out).", "direction"),
-		handover:      seconds("flotilla_handover_duration_seconds", "Time to drain slots (release), and from a grant until a controller has listed them (acquire).", "phase"),
-		refusals:      counter("flotilla_gate_refusals_total", "Writes that the gate refused to send.").WithLabelValues(),
-		queues:        queue.NewMetrics(registerer),
+func newMetrics(r prometheus.Registerer) *collector {
+	m := &collector{
+		reconciles:    metrics.ReconcilesTotal.Counter(r),
+		reconcileTime: metrics.ReconcileDuration.Histogram(r),
+		requests:      metrics.APIRequests.Counter(r),
+		received:      metrics.APIReceived.Counter(r),
+		events:        metrics.WatchEvents.Counter(r),
+		moved:         metrics.SlotsMoved.Counter(r),
+		handover:      metrics.HandoverDuration.Histogram(r),
+		refusals:      metrics.GateRefusals.Counter(r).WithLabelValues(),
+		queues:        queue.NewMetrics(r),
 	}
 	// A series that first appears at 1 shows no increase.
 	m.moved.WithLabelValues("in")
@@ -51,10 +43,12 @@ func newMetrics(registerer prometheus.Registerer) *metrics {
 	return m
 }
 
-func (m *metrics) count(next http.RoundTripper) http.RoundTripper { return countingTransport{m, next} }
+func (m *collector) count(next http.RoundTripper) http.RoundTripper {
+	return countingTransport{m, next}
+}
 
 type countingTransport struct {
-	metrics *metrics
+	metrics *collector
 	next    http.RoundTripper
 }
 
@@ -89,77 +83,32 @@ func (b countingBody) Read(buffer []byte) (int, error) {
 	return n, err
 }
 
-// fleetCollector reads the replica's state when it is scraped.
-type fleetCollector struct {
-	fleet *Fleet
-
-	held, unowned, moving, unserved, members, leader, epoch, leaseAge *prometheus.Desc
-	objects, controllerUp, controllerHeld, quarantined                *prometheus.Desc
-	unreadable, budget, reserved                                      *prometheus.Desc
-}
-
-func newFleetCollector(fleet *Fleet) fleetCollector {
-	gauge := func(name, help string, labels ...string) *prometheus.Desc {
-		return prometheus.NewDesc(name, help, labels, nil)
-	}
-	return fleetCollector{
-		fleet:          fleet,
-		held:           gauge("flotilla_slots_held", "Slots in which this replica may write."),
-		unowned:        gauge("flotilla_slots_unowned", "Slots that no member holds, as this replica sees the fleet."),
-		moving:         gauge("flotilla_slots_moving", "Slots whose holder has yet to let them go, as this replica sees the fleet."),
-		unserved:       gauge("flotilla_slots_unserved", "Slots whose holder lacks a controller or a namespace that other members serve.", "controller"),
-		members:        gauge("flotilla_members", "Members of the fleet, as this replica sees it."),
-		leader:         gauge("flotilla_leader", "1 if this replica is the leader."),
-		epoch:          gauge("flotilla_assignment_epoch", "Epoch of the assignment, which rises with each change."),
-		leaseAge:       gauge("flotilla_lease_age_seconds", "Time since this replica's last successful renewal was sent. Absent between terms."),
-		objects:        gauge("flotilla_objects", "Roots and children cached for this replica's slots.", "kind"),
-		controllerHeld: gauge("flotilla_controller_held", "1 if a controller does nothing, because it is frozen or a guard holds it.", "controller", "by"),
-		quarantined:    gauge("flotilla_quarantined_objects", "Objects that are not reconciled because their owners kept dying at them, as this replica sees the fleet."),
-		unreadable:     gauge("flotilla_namespaces_unserved", "Watched namespaces that this replica cannot read."),
-		budget:         gauge("flotilla_memory_budget_bytes", "The replica's memory budget, which is GOMEMLIMIT."),
-		reserved:       gauge("flotilla_memory_reserved_bytes", "The part of the memory budget that work under way has reserved."),
-		controllerUp:   gauge("flotilla_controller_up", "1 if a controller runs, 0 if it waits for its CRDs or a precondition.", "controller"),
-	}
-}
-
-func (c fleetCollector) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{
-		c.held, c.unowned, c.moving, c.unserved, c.members, c.leader, c.epoch, c.leaseAge,
-		c.objects, c.controllerUp, c.controllerHeld, c.quarantined, c.unreadable, c.budget, c.reserved,
-	} {
-		out <- desc
-	}
-}
-
-func (c fleetCollector) Collect(out chan<- prometheus.Metric) {
-	set := func(desc *prometheus.Desc, value float64, labels ...string) {
-		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
-	}
-	f := c.fleet
+// collect reads the replica's state when it is scraped.
+func (f *Fleet) collect(out metrics.Samples) {
 	view, fresh := f.member.View(), f.holder.Fresh()
 	status := statusOf(view)
-	set(c.held, oneIf(fresh)*float64(f.holder.Held().Len()))
-	set(c.unowned, float64(status.Unowned))
-	set(c.moving, float64(status.Moving))
-	set(c.members, float64(len(status.Members)))
-	set(c.leader, oneIf(fresh && status.Leader == f.opts.Name))
-	set(c.epoch, float64(status.Epoch))
+	out.Add(metrics.SlotsHeld, metrics.OneIf(fresh)*float64(f.holder.Held().Len()))
+	out.Add(metrics.SlotsUnowned, float64(status.Unowned))
+	out.Add(metrics.SlotsMoving, float64(status.Moving))
+	out.Add(metrics.Members, float64(len(status.Members)))
+	out.Add(metrics.Leader, metrics.OneIf(fresh && status.Leader == f.opts.Name))
+	out.Add(metrics.AssignmentEpoch, float64(status.Epoch))
 	if term := f.holder.Term(); term != nil {
-		set(c.leaseAge, term.Age().Seconds())
+		out.Add(metrics.LeaseAge, term.Age().Seconds())
 	}
 	for controller, count := range status.Unserved {
-		set(c.unserved, float64(count), controller)
+		out.Add(metrics.SlotsUnserved, float64(count), controller)
 	}
 	for _, r := range f.runners {
-		set(c.controllerUp, oneIf(r.active.Load()), r.name)
+		out.Add(metrics.ControllerUp, metrics.OneIf(r.active.Load()), r.name)
 		for by, reason := range r.brake.holds() {
-			set(c.controllerHeld, oneIf(reason != ""), r.name, by)
+			out.Add(metrics.ControllerHeld, metrics.OneIf(reason != ""), r.name, by)
 		}
 	}
-	set(c.quarantined, float64(len(status.Quarantined)))
-	set(c.unreadable, float64(len(f.unreadable())))
-	set(c.budget, float64(f.memory.Size()))
-	set(c.reserved, float64(f.memory.Reserved()))
+	out.Add(metrics.QuarantinedObjects, float64(len(status.Quarantined)))
+	out.Add(metrics.NamespacesUnserved, float64(len(f.unreadable())))
+	out.Add(metrics.MemoryBudget, float64(f.memory.Size()))
+	out.Add(metrics.MemoryReserved, float64(f.memory.Reserved()))
 	objects := map[string]int{}
 	for _, k := range f.kinds {
 		if k.started.Load() {
@@ -167,13 +116,6 @@ func (c fleetCollector) Collect(out chan<- prometheus.Metric) {
 		}
 	}
 	for kind, count := range objects {
-		set(c.objects, float64(count), kind)
+		out.Add(metrics.Objects, float64(count), kind)
 	}
-}
-
-func oneIf(condition bool) float64 {
-	if condition {
-		return 1
-	}
-	return 0
 }

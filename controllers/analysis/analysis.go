@@ -15,10 +15,10 @@ import (
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/analysis/internal/measure"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisclient"
-	"github.com/flotilla-dev/flotilla/internal/argorollouts/trial"
 	"github.com/flotilla-dev/flotilla/internal/events"
 	"github.com/flotilla-dev/flotilla/internal/reconcile"
 	"github.com/flotilla-dev/flotilla/internal/status"
+	"github.com/flotilla-dev/flotilla/metrics"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -67,16 +67,16 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	}
 	runner := reconcile.NewRunner(fleet, "analysis")
 	runner.InlineStatus = true
-	series := trial.NewSeries("analysis_run", func(run *v1alpha1.AnalysisRun) v1alpha1.AnalysisPhase { return run.Status.Phase })
+	reconciles := newReconciles(opts.ObjectMetrics)
 	templates := newTemplateMetrics(fleet)
 	controller := shard.NewController(fleet, shard.ControllerOptions[*v1alpha1.AnalysisRun]{
 		Name: "analysis", Selector: instance.Selector(v1alpha1.LabelInstanceID, opts.InstanceID),
-		Reconcile: series.Time(r.reconcile), Invalid: analysisclient.RefuseUndecodable(r.client, runner, "AnalysisRun"),
+		Reconcile: metrics.Timed(reconciles, r.reconcile), Invalid: analysisclient.RefuseUndecodable(r.client, runner, "AnalysisRun"),
 		Precondition: templates.enable,
 		Quarantined:  status.QuarantinedInline(r.client, r.events, func(run *v1alpha1.AnalysisRun, message string) { run.Status.Message = message }),
 		Forget: func(key client.ObjectKey) {
 			r.flights.forget(key)
-			series.Forget(key)
+			reconciles.Forget(key)
 		},
 	})
 	r.flights.wake = controller.Enqueue
@@ -88,7 +88,6 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	if !opts.ObjectMetrics {
 		return nil
 	}
-	series.Each = controller.Each
 	registry := fleet.Registerer()
-	return errors.Join(registry.Register(series), registry.Register(newMetrics(controller.Each)), registry.Register(templates))
+	return errors.Join(registry.Register(newCollector(controller.Each, reconciles)), registry.Register(templates))
 }

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"iter"
 	"regexp"
 	"slices"
@@ -10,45 +11,35 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisrun"
-	"github.com/flotilla-dev/flotilla/internal/argorollouts/trial"
+	"github.com/flotilla-dev/flotilla/metrics"
 )
 
-// metrics exports Argo Rollouts' series for the metrics of the runs that this replica holds.
-type metrics struct {
-	runs        func(func(*v1alpha1.AnalysisRun))
-	kind, phase *prometheus.Desc
+func newReconciles(enabled bool) *metrics.Reconciles {
+	return metrics.NewReconciles(metrics.RunReconcile, metrics.RunReconcileErrors, enabled)
 }
 
-func newMetrics(runs func(func(*v1alpha1.AnalysisRun))) *metrics {
-	return &metrics{
-		runs:  runs,
-		kind:  trial.Desc("analysis_run_metric_type", "1 for each metric of a run, with its provider.", "metric", "type"),
-		phase: trial.Desc("analysis_run_metric_phase", "1 for the phase that a run's metric is in.", "metric", "type", "dry_run", "phase"),
-	}
-}
-
-func (m *metrics) Describe(descs chan<- *prometheus.Desc) {
-	descs <- m.kind
-	descs <- m.phase
-}
-
-func (m *metrics) Collect(out chan<- prometheus.Metric) {
-	m.runs(func(run *v1alpha1.AnalysisRun) {
-		for name, provider := range providers(run.Spec.Metrics) {
-			result := resultOf(run, name)
-			out <- trial.Gauge(m.kind, run, 1, name, provider)
-			trial.EachPhase(result.Phase, func(phase string, value float64) {
-				out <- trial.Gauge(m.phase, run, value, name, provider, strconv.FormatBool(result.DryRun), phase)
-			})
-		}
+// newCollector exports the runs that this replica holds.
+func newCollector(each func(func(*v1alpha1.AnalysisRun)), reconciles *metrics.Reconciles) prometheus.Collector {
+	return metrics.NewCollector(func(out metrics.Samples) {
+		each(func(run *v1alpha1.AnalysisRun) {
+			reconciles.Collect(out, run)
+			of := out.Of(run.Namespace, run.Name)
+			of.Add(metrics.RunInfo, 1, string(run.Status.Phase))
+			of.AddPhase(metrics.RunPhase, string(cmp.Or(run.Status.Phase, v1alpha1.AnalysisPhasePending)))
+			for name, provider := range providers(run.Spec.Metrics) {
+				result := resultOf(run, name)
+				of.Add(metrics.RunMetricType, 1, name, provider)
+				of.AddPhase(metrics.RunMetricPhase, string(cmp.Or(result.Phase, v1alpha1.AnalysisPhasePending)), name, provider, strconv.FormatBool(result.DryRun))
+			}
+		})
 	})
 }
 
 // providers yields each name once, as a repeated series would fail the whole scrape.
-func providers(metrics []v1alpha1.Metric) iter.Seq2[string, string] {
+func providers(all []v1alpha1.Metric) iter.Seq2[string, string] {
 	return func(yield func(name, provider string) bool) {
 		seen := map[string]bool{}
-		for _, metric := range metrics {
+		for _, metric := range all {
 			if !seen[metric.Name] && !yield(metric.Name, analysisrun.ProviderType(metric.Provider)) {
 				return
 			}

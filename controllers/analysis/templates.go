@@ -9,25 +9,22 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argorollouts/trial"
+	"github.com/flotilla-dev/flotilla/metrics"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
 // templateMetrics exports Argo Rollouts' series for templates. Every replica caches them all, and exports its slots' share.
 type templateMetrics struct {
+	prometheus.Collector
 	namespaced *shard.Shared[*v1alpha1.AnalysisTemplate]
 	// cluster is nil in a fleet that is confined to namespaces, and so may lack the right to list them.
-	cluster      *shard.Shared[*v1alpha1.ClusterAnalysisTemplate]
-	enabled      atomic.Bool
-	info, metric *prometheus.Desc
+	cluster *shard.Shared[*v1alpha1.ClusterAnalysisTemplate]
+	enabled atomic.Bool
 }
 
 func newTemplateMetrics(fleet *shard.Fleet) *templateMetrics {
-	m := &templateMetrics{
-		namespaced: shard.Share[*v1alpha1.AnalysisTemplate](fleet, shard.CacheOptions{}),
-		info:       trial.Desc("analysis_template_info", "1 for each template."),
-		metric:     trial.Desc("analysis_template_metric_info", "1 for each metric of a template, with its provider.", "type", "metric"),
-	}
+	m := &templateMetrics{namespaced: shard.Share[*v1alpha1.AnalysisTemplate](fleet, shard.CacheOptions{})}
+	m.Collector = metrics.NewCollector(m.collect)
 	if len(fleet.WatchNamespaces()) == 0 {
 		m.cluster = shard.Share[*v1alpha1.ClusterAnalysisTemplate](fleet, shard.CacheOptions{})
 	}
@@ -40,22 +37,18 @@ func (m *templateMetrics) enable(context.Context) error {
 	return nil
 }
 
-func (m *templateMetrics) Describe(descs chan<- *prometheus.Desc) {
-	descs <- m.info
-	descs <- m.metric
-}
-
-// Collect leaves out a kind that cannot be listed, which its cache logs. An error here would fail the whole scrape.
-func (m *templateMetrics) Collect(out chan<- prometheus.Metric) {
+// collect leaves out a kind that cannot be listed, which its cache logs. An error here would fail the whole scrape.
+func (m *templateMetrics) collect(out metrics.Samples) {
 	if !m.enabled.Load() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
-	collect := func(template client.Object, metrics []v1alpha1.Metric) {
-		out <- trial.Gauge(m.info, template, 1)
-		for name, provider := range providers(metrics) {
-			out <- trial.Gauge(m.metric, template, 1, provider, name)
+	collect := func(template client.Object, spec []v1alpha1.Metric) {
+		of := out.Of(template.GetNamespace(), template.GetName())
+		of.Add(metrics.TemplateInfo, 1)
+		for name, provider := range providers(spec) {
+			of.Add(metrics.TemplateMetricInfo, 1, provider, name)
 		}
 	}
 	_ = m.namespaced.Each(ctx, func(t *v1alpha1.AnalysisTemplate) { collect(t, t.Spec.Metrics) })

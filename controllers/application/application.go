@@ -79,7 +79,7 @@ type reconciler struct {
 	renderer *source.Renderer
 	clusters *live.Clusters
 	memories memories
-	metrics  *metrics
+	metrics  *collector
 	// ui is nil without --argocd-redis.
 	ui *ui.Publisher
 

@@ -29,7 +29,7 @@ type reconciler struct {
 	client  client.Client
 	track   getter
 	events  *events.Recorder
-	metrics *metrics
+	metrics *collector
 	checker *resource.Checker
 	// namespaces are those that the fleet may list. The empty name stands for all.
 	namespaces []string

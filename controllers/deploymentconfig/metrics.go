@@ -6,11 +6,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
-	"github.com/flotilla-dev/flotilla/internal/census"
+	"github.com/flotilla-dev/flotilla/metrics"
 )
 
 func countConfigs(each func(func(*dcv1.DeploymentConfig))) prometheus.Collector {
-	return census.New("flotilla_deploymentconfigs", "This replica's DeploymentConfigs, by the state of their latest rollout.", func(count func(string)) {
+	return metrics.CountByStatus(metrics.DeploymentConfigs, func(count func(string)) {
 		each(func(dc *dcv1.DeploymentConfig) { count(state(dc)) })
 	})
 }

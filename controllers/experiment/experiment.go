@@ -9,10 +9,10 @@ import (
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisclient"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisrun"
-	"github.com/flotilla-dev/flotilla/internal/argorollouts/trial"
 	"github.com/flotilla-dev/flotilla/internal/events"
 	"github.com/flotilla-dev/flotilla/internal/reconcile"
 	"github.com/flotilla-dev/flotilla/internal/status"
+	"github.com/flotilla-dev/flotilla/metrics"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -46,9 +46,9 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	selector := instance.Selector(v1alpha1.LabelInstanceID, opts.InstanceID)
 	runner := reconcile.NewRunner(fleet, "experiment")
 	runner.InlineStatus = true
-	series := trial.NewSeries("experiment", func(e *v1alpha1.Experiment) v1alpha1.AnalysisPhase { return e.Status.Phase })
+	reconciles := newReconciles(opts.ObjectMetrics)
 	controller := shard.NewController(fleet, shard.ControllerOptions[*v1alpha1.Experiment]{
-		Name: "experiment", Selector: selector, Reconcile: series.Time(r.reconcile), Invalid: analysisclient.RefuseUndecodable(r.client, runner, "Experiment"), Forget: series.Forget,
+		Name: "experiment", Selector: selector, Reconcile: metrics.Timed(reconciles, r.reconcile), Invalid: analysisclient.RefuseUndecodable(r.client, runner, "Experiment"), Forget: reconciles.Forget,
 		Quarantined: status.QuarantinedInline(r.client, r.events, func(e *v1alpha1.Experiment, message string) { e.Status.Message = message }),
 	})
 	r.replicaSets = shard.Owns[*appsv1.ReplicaSet](controller, shard.CacheOptions{Selector: v1alpha1.LabelPodTemplateHash})
@@ -56,6 +56,5 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	if !opts.ObjectMetrics {
 		return nil
 	}
-	series.Each = controller.Each
-	return fleet.Registerer().Register(series)
+	return fleet.Registerer().Register(newCollector(controller.Each, reconciles))
 }

@@ -4,11 +4,11 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
-	"github.com/flotilla-dev/flotilla/internal/census"
+	"github.com/flotilla-dev/flotilla/metrics"
 )
 
 func countTags(each func(func(*isv1.ImageStream))) prometheus.Collector {
-	return census.New("flotilla_imagestream_tags", "The tags of this replica's ImageStreams, by the outcome of their last import.", func(count func(string)) {
+	return metrics.CountByStatus(metrics.ImageStreamTags, func(count func(string)) {
 		each(func(stream *isv1.ImageStream) {
 			for _, tag := range stream.Status.Tags {
 				switch {

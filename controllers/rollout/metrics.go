@@ -8,36 +8,25 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	dto "github.com/prometheus/client_model/go"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/events"
+	"github.com/flotilla-dev/flotilla/metrics"
 )
 
-// metrics exports the series of Argo Rollouts, under its names. Those of one Rollout are made at each scrape, and only
-// by the replica that holds it.
-type metrics struct {
-	perObject bool
-	each      func(func(*v1alpha1.Rollout))
-	phases    []*dto.LabelPair
+// collector exports the Rollouts that this replica holds, and the releases that it has seen end.
+type collector struct {
+	prometheus.Collector
+	each                       func(func(*v1alpha1.Rollout))
+	total, progressing, paused *prometheus.HistogramVec
+	// reconciles is nil if the series of single Rollouts are turned off.
+	reconciles *metrics.Reconciles
 
-	info, phase, available, unavailable, desired, updated *prometheus.Desc
-	eventCount, reconcileTime, reconcileErrors            *prometheus.Desc
-	total, progressing, paused                            *prometheus.HistogramVec
-
-	mu      sync.Mutex
-	tallies map[client.ObjectKey]*tally
-}
-
-// tally is what has happened to one Rollout on this replica.
-type tally struct {
-	reconciles, errors uint64
-	seconds            float64
-	within             [5]uint64
-	events             map[eventKind]uint64
+	mu     sync.Mutex
+	events map[client.ObjectKey]map[eventKind]uint64
 }
 
 type eventKind struct {
@@ -45,40 +34,19 @@ type eventKind struct {
 	warning bool
 }
 
-func reconcileBuckets() [5]float64 { return [5]float64{0.01, 0.15, 0.25, 0.5, 1} }
-
-func newMetrics(perObject bool) *metrics {
-	object := func(name, help string, labels ...string) *prometheus.Desc {
-		return prometheus.NewDesc(name, help, append([]string{"namespace", "name"}, labels...), nil)
+func newMetrics(perObject bool) *collector {
+	m := &collector{
+		total:       metrics.RolloutDuration.Histogram(nil),
+		progressing: metrics.RolloutProgression.Histogram(nil),
+		paused:      metrics.RolloutManualPause.Histogram(nil),
+		reconciles:  metrics.NewReconciles(metrics.RolloutReconcile, metrics.RolloutReconcileErrors, perObject),
+		events:      map[client.ObjectKey]map[eventKind]uint64{},
 	}
-	release := func(name, help string, buckets ...float64) *prometheus.HistogramVec {
-		return prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets}, []string{"status"})
-	}
-	var phases []*dto.LabelPair
-	for _, phase := range []string{"Abort", "Completed", "Error", "Paused", "Progressing", "Timeout"} {
-		phases = append(phases, label("phase", phase))
-	}
-	return &metrics{
-		perObject: perObject, phases: phases, tallies: map[client.ObjectKey]*tally{},
-		info:            object("rollout_info", "A Rollout's strategy, router and phase.", "strategy", "traffic_router", "phase"),
-		phase:           object("rollout_phase", "1 for the phase that a Rollout is in.", "strategy", "phase"),
-		available:       object("rollout_info_replicas_available", "Pods that are available."),
-		unavailable:     object("rollout_info_replicas_unavailable", "Pods that are not available."),
-		desired:         object("rollout_info_replicas_desired", "Pods that the spec asks for."),
-		updated:         object("rollout_info_replicas_updated", "Pods of the current revision."),
-		eventCount:      object("rollout_events_total", "Events recorded for a Rollout.", "type", "reason"),
-		reconcileTime:   object("rollout_reconcile", "Seconds that a Rollout's reconciles took."),
-		reconcileErrors: object("rollout_reconcile_error", "Reconciles of a Rollout that failed."),
-		total: release("rollout_duration_seconds", "Length of releases, by how they ended.",
-			30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 14400, 28800),
-		progressing: release("rollout_progression_duration_seconds", "Length of releases without their waits for a person.",
-			30, 60, 120, 300, 600, 900, 1800, 3600),
-		paused: release("rollout_manual_pause_duration_seconds", "Time for which releases waited for a person.",
-			0, 60, 300, 600, 1800, 3600, 7200, 14400, 28800),
-	}
+	m.Collector = metrics.NewCollector(m.collect)
+	return m
 }
 
-func (m *metrics) finished(releases []v1alpha1.RolloutDurationStatus) {
+func (m *collector) finished(releases []v1alpha1.RolloutDurationStatus) {
 	for _, d := range releases {
 		how, total := string(*d.CompletionStatus), d.FinishedAt.Sub(d.RolloutStartedAt.Time).Seconds()
 		paused := float64(ptr.Deref(d.TotalManualPauseDurationSeconds, 0))
@@ -88,66 +56,34 @@ func (m *metrics) finished(releases []v1alpha1.RolloutDurationStatus) {
 	}
 }
 
-func (m *metrics) reconciled(key client.ObjectKey, took time.Duration, failed bool) {
-	m.count(key, func(t *tally) {
-		t.reconciles++
-		t.seconds += took.Seconds()
-		for i, bound := range reconcileBuckets() {
-			if took.Seconds() <= bound {
-				t.within[i]++
-			}
-		}
-		if failed {
-			t.errors++
-		}
-	})
+func (m *collector) reconciled(key client.ObjectKey, took time.Duration, failed bool) {
+	m.reconciles.Observe(key, took, failed)
 }
 
-func (m *metrics) told(key client.ObjectKey, told []events.Event) {
-	m.count(key, func(t *tally) {
-		for _, event := range told {
-			if t.events == nil {
-				t.events = map[eventKind]uint64{}
-			}
-			t.events[eventKind{event.Reason, event.Warning}]++
-		}
-	})
-}
-
-func (m *metrics) count(key client.ObjectKey, update func(*tally)) {
-	if !m.perObject {
+func (m *collector) told(key client.ObjectKey, told []events.Event) {
+	if m.reconciles == nil || len(told) == 0 {
 		return
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.tallies[key] == nil {
-		m.tallies[key] = &tally{}
+	if m.events[key] == nil {
+		m.events[key] = map[eventKind]uint64{}
 	}
-	update(m.tallies[key])
+	for _, event := range told {
+		m.events[key][eventKind{event.Reason, event.Warning}]++
+	}
 }
 
-func (m *metrics) forget(key client.ObjectKey) {
+func (m *collector) forget(key client.ObjectKey) {
+	m.reconciles.Forget(key)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	delete(m.tallies, key)
+	delete(m.events, key)
 }
 
-func (m *metrics) Describe(descs chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{
-		m.info, m.phase, m.available, m.unavailable, m.desired, m.updated, m.eventCount, m.reconcileTime, m.reconcileErrors,
-	} {
-		descs <- desc
-	}
-	m.total.Describe(descs)
-	m.progressing.Describe(descs)
-	m.paused.Describe(descs)
-}
-
-func (m *metrics) Collect(out chan<- prometheus.Metric) {
-	m.total.Collect(out)
-	m.progressing.Collect(out)
-	m.paused.Collect(out)
-	if !m.perObject {
+func (m *collector) collect(out metrics.Samples) {
+	out.Include(m.total, m.progressing, m.paused)
+	if m.reconciles == nil {
 		return
 	}
 	var all []*v1alpha1.Rollout
@@ -157,47 +93,34 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Namespace, b.Namespace))
 	})
 	for _, ro := range all {
-		m.collectState(out, ro)
-		m.collectTally(out, client.ObjectKeyFromObject(ro))
+		of := out.Of(ro.Namespace, ro.Name)
+		collectState(of, ro)
+		m.collectEvents(of, client.ObjectKeyFromObject(ro))
+		m.reconciles.Collect(out, ro)
 	}
 }
 
-func (m *metrics) collectState(out chan<- prometheus.Metric, ro *v1alpha1.Rollout) {
-	kind, router := strategyLabels(ro.Spec.Strategy)
-	name, namespace, strategy := label("name", ro.Name), label("namespace", ro.Namespace), label("strategy", kind)
+func collectState(of metrics.Samples, ro *v1alpha1.Rollout) {
+	strategy, router := strategyLabels(ro.Spec.Strategy)
 	phase := phaseLabel(&ro.Status)
-	out <- newSample(m.info, 1, name, namespace, label("phase", phase), strategy, label("traffic_router", router))
-	out <- newSample(m.available, ro.Status.AvailableReplicas, name, namespace)
-	out <- newSample(m.unavailable, ro.Status.Replicas-ro.Status.AvailableReplicas, name, namespace)
-	out <- newSample(m.desired, ptr.Deref(ro.Spec.Replicas, 1), name, namespace)
-	out <- newSample(m.updated, ro.Status.UpdatedReplicas, name, namespace)
-	for _, candidate := range m.phases {
-		var value int32
-		if candidate.GetValue() == phase {
-			value = 1
-		}
-		out <- newSample(m.phase, value, name, namespace, candidate, strategy)
-	}
+	of.Add(metrics.RolloutInfo, 1, strategy, router, phase)
+	of.AddPhase(metrics.RolloutPhase, phase, strategy)
+	of.Add(metrics.RolloutAvailable, float64(ro.Status.AvailableReplicas))
+	of.Add(metrics.RolloutUnavailable, float64(ro.Status.Replicas-ro.Status.AvailableReplicas))
+	of.Add(metrics.RolloutDesired, float64(ptr.Deref(ro.Spec.Replicas, 1)))
+	of.Add(metrics.RolloutUpdated, float64(ro.Status.UpdatedReplicas))
 }
 
-func (m *metrics) collectTally(out chan<- prometheus.Metric, key client.ObjectKey) {
+func (m *collector) collectEvents(of metrics.Samples, key client.ObjectKey) {
 	m.mu.Lock()
-	t := ptr.Deref(m.tallies[key], tally{})
-	t.events = maps.Clone(t.events)
+	counts := maps.Clone(m.events[key])
 	m.mu.Unlock()
-
-	buckets := map[float64]uint64{}
-	for i, bound := range reconcileBuckets() {
-		buckets[bound] = t.within[i]
-	}
-	out <- prometheus.MustNewConstHistogram(m.reconcileTime, t.reconciles, t.seconds, buckets, key.Namespace, key.Name)
-	out <- prometheus.MustNewConstMetric(m.reconcileErrors, prometheus.CounterValue, float64(t.errors), key.Namespace, key.Name)
-	for kind, n := range t.events {
+	for kind, n := range counts {
 		eventType := corev1.EventTypeNormal
 		if kind.warning {
 			eventType = corev1.EventTypeWarning
 		}
-		out <- prometheus.MustNewConstMetric(m.eventCount, prometheus.CounterValue, float64(n), key.Namespace, key.Name, eventType, kind.reason)
+		of.Add(metrics.RolloutEvents, float64(n), eventType, kind.reason)
 	}
 }
 

@@ -42,7 +42,7 @@ type reconciler struct {
 	fleet    *shard.Fleet
 	client   client.Client
 	events   *events.Recorder
-	metrics  *metrics
+	metrics  *collector
 	notifier *notify.Notifier
 	wake     func(client.ObjectKey)
 

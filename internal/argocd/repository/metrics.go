@@ -1,15 +1,14 @@
 package repository
 
 import (
-	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/flotilla-dev/flotilla/metrics"
 )
 
-// metrics keeps the names of Argo CD's repo-server, so that its dashboards and alerts go on working.
-type metrics struct {
+type collector struct {
 	gitRequests, ociRequests requests
 }
 
@@ -19,39 +18,31 @@ type requests struct {
 	failures map[string]*prometheus.CounterVec // by request type
 }
 
-func newMetrics(registerer prometheus.Registerer) *metrics {
-	return &metrics{
-		gitRequests: newRequests(registerer, "git", map[string]string{"ls-remote": "lsremote", "fetch": "fetch"}),
-		ociRequests: newRequests(registerer, "oci", map[string]string{"get-tags": "get_tags", "resolve-revision": "resolve_revision", "extract": "extract"}),
+func newMetrics(r prometheus.Registerer) *collector {
+	return &collector{
+		gitRequests: requests{metrics.GitRequests.Counter(r), metrics.GitRequestDuration.Histogram(r), map[string]*prometheus.CounterVec{
+			"ls-remote": metrics.GitLsRemoteFailures.Counter(r),
+			"fetch":     metrics.GitFetchFailures.Counter(r),
+		}},
+		ociRequests: requests{metrics.OCIRequests.Counter(r), metrics.OCIRequestDuration.Histogram(r), map[string]*prometheus.CounterVec{
+			"get-tags":         metrics.OCITagsFailures.Counter(r),
+			"resolve-revision": metrics.OCIResolveFailures.Counter(r),
+			"extract":          metrics.OCIExtractFailures.Counter(r),
+		}},
 	}
 }
 
-func newRequests(registerer prometheus.Registerer, protocol string, types map[string]string) requests {
-	with, prefix, labels := promauto.With(registerer), "argocd_"+protocol+"_", []string{"repo", "request_type"}
-	r := requests{
-		total: with.NewCounterVec(prometheus.CounterOpts{Name: prefix + "request_total", Help: "Requests to repositories."}, labels),
-		duration: with.NewHistogramVec(prometheus.HistogramOpts{
-			Name: prefix + "request_duration_seconds", Help: "Time that requests to repositories took.", Buckets: []float64{0.1, 0.25, 0.5, 1, 2, 4, 10, 20},
-		}, labels),
-		failures: map[string]*prometheus.CounterVec{},
-	}
-	for requestType, name := range types {
-		r.failures[requestType] = with.NewCounterVec(prometheus.CounterOpts{Name: prefix + name + "_fail_total", Help: "Failed " + requestType + " requests."}, labels[:1])
-	}
-	return r
-}
-
-func (m *metrics) git(url, requestType string) func(*error) {
+func (m *collector) git(url, requestType string) func(*error) {
 	return m.gitRequests.start(url, requestType)
 }
 
-func (m *metrics) oci(url, requestType string) func(*error) {
+func (m *collector) oci(url, requestType string) func(*error) {
 	return m.ociRequests.start(url, requestType)
 }
 
 // start returns the function to call with the request's outcome.
 func (r requests) start(url, requestType string) func(*error) {
-	repo, begun := strings.ToValidUTF8(Redact(url), "?"), time.Now()
+	repo, begun := metrics.Text(Redact(url)), time.Now()
 	return func(err *error) {
 		r.total.WithLabelValues(repo, requestType).Inc()
 		r.duration.WithLabelValues(repo, requestType).Observe(time.Since(begun).Seconds())

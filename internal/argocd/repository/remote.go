@@ -31,7 +31,7 @@ type remote struct {
 	address   *url.URL
 	http      *http.Client
 	store     *Store
-	metrics   *metrics
+	metrics   *collector
 	limit     int64 // on what one fetch unpacks
 	pushed    atomic.Pointer[time.Time]
 	spool     tree.Spool

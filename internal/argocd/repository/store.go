@@ -41,7 +41,7 @@ type Options struct {
 // Store caches what has been looked up and fetched.
 type Store struct {
 	options Options
-	metrics *metrics
+	metrics *collector
 	hosts   *limit.Lanes
 	mu      sync.Mutex // makes finding and adding a remote one step
 	remotes *limit.Cache[endpoint, *remote]

@@ -4,28 +4,20 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/flotilla-dev/flotilla/metrics"
 )
 
-type metrics struct {
+type collector struct {
 	renders  *prometheus.CounterVec
 	duration *prometheus.HistogramVec
 }
 
-func newMetrics(registerer prometheus.Registerer) metrics {
-	with := promauto.With(registerer)
-	return metrics{
-		renders: with.NewCounterVec(prometheus.CounterOpts{
-			Name: "flotilla_renders_total", Help: "Sources rendered, not counting those served from the cache.",
-		}, []string{"type", "result"}),
-		duration: with.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "flotilla_render_duration_seconds", Help: "Time that rendering a source took, with its waits.",
-			Buckets: prometheus.ExponentialBuckets(0.004, 4, 8),
-		}, []string{"type"}),
-	}
+func newMetrics(r prometheus.Registerer) collector {
+	return collector{renders: metrics.Renders.Counter(r), duration: metrics.RenderDuration.Histogram(r)}
 }
 
-func (m metrics) record(o *output) {
+func (m collector) record(o *output) {
 	result := "success"
 	if o.err != nil {
 		result = "error"

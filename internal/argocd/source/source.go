@@ -90,7 +90,7 @@ type Renderer struct {
 	budget     *limit.Memory
 	outputs    *limit.Cache[cacheKey, []*output]
 	background *background
-	metrics    metrics
+	metrics    collector
 }
 
 // New returns a Renderer, which starts no process until it needs one.

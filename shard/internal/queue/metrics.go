@@ -2,11 +2,12 @@ package queue
 
 import (
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 	"k8s.io/client-go/util/workqueue"
+
+	"github.com/flotilla-dev/flotilla/metrics"
 )
 
-// Metrics holds the workqueue series, under the names that all Kubernetes controllers use.
+// Metrics holds the workqueue series.
 type Metrics struct {
 	depth, unfinished, longest *prometheus.GaugeVec
 	adds, retries              *prometheus.CounterVec
@@ -14,25 +15,15 @@ type Metrics struct {
 }
 
 // NewMetrics registers the series.
-func NewMetrics(registerer prometheus.Registerer) *Metrics {
-	factory, labels := promauto.With(registerer), []string{"name"}
-	gauge := func(name, help string) *prometheus.GaugeVec {
-		return factory.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, labels)
-	}
-	counter := func(name, help string) *prometheus.CounterVec {
-		return factory.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
-	}
-	histogram := func(name, help string) *prometheus.HistogramVec {
-		return factory.NewHistogramVec(prometheus.HistogramOpts{Name: name, Help: help, Buckets: prometheus.ExponentialBuckets(0.001, 4, 10)}, labels)
-	}
+func NewMetrics(r prometheus.Registerer) *Metrics {
 	return &Metrics{
-		depth:      gauge("workqueue_depth", "Keys waiting in a controller's queue."),
-		unfinished: gauge("workqueue_unfinished_work_seconds", "Total time that the reconciles under way have been running."),
-		longest:    gauge("workqueue_longest_running_processor_seconds", "Time that the oldest reconcile under way has been running."),
-		adds:       counter("workqueue_adds_total", "Keys added to a controller's queue."),
-		retries:    counter("workqueue_retries_total", "Keys set to be tried again after a failure."),
-		wait:       histogram("workqueue_queue_duration_seconds", "Time that a key waits for a worker."),
-		work:       histogram("workqueue_work_duration_seconds", "Time that a worker spends on a key."),
+		depth:      metrics.QueueDepth.Gauge(r),
+		unfinished: metrics.QueueUnfinished.Gauge(r),
+		longest:    metrics.QueueLongest.Gauge(r),
+		adds:       metrics.QueueAdds.Counter(r),
+		retries:    metrics.QueueRetries.Counter(r),
+		wait:       metrics.QueueWait.Histogram(r),
+		work:       metrics.QueueWork.Histogram(r),
 	}
 }
 

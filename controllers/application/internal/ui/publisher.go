@@ -23,6 +23,7 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
 	"github.com/flotilla-dev/flotilla/internal/argocd/hide"
 	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/metrics"
 )
 
 const (
@@ -97,13 +98,7 @@ func New(options Options, host Host) (*Publisher, error) {
 
 // Metric reports whether Redis takes what is published.
 func (p *Publisher) Metric() prometheus.Collector {
-	opts := prometheus.GaugeOpts{Name: "flotilla_argocd_redis_up", Help: "1 unless the last request to Argo CD's Redis failed."}
-	return prometheus.NewGaugeFunc(opts, func() float64 {
-		if p.down.Load() {
-			return 0
-		}
-		return 1
-	})
+	return metrics.NewCollector(func(out metrics.Samples) { out.Add(metrics.RedisUp, metrics.OneIf(!p.down.Load())) })
 }
 
 // Show publishes a snapshot in the background.

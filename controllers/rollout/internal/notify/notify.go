@@ -31,7 +31,7 @@ type Notifier struct {
 	events     *events.Recorder
 	source     *source
 	teams      *teams
-	metrics    *metrics
+	metrics    *collector
 	unreadable sync.Once
 
 	mu    sync.Mutex
