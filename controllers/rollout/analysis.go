@@ -21,7 +21,7 @@ func (a *actor) decided() *v1alpha1.Rollout {
 }
 
 func (a *actor) createRun(ctx context.Context, create decide.CreateRun) (err error) {
-	if create.Run.Spec, err = a.resolver.RunSpec(ctx, a.decided(), create.Analysis); err != nil {
+	if create.Run.Spec, err = a.rollouts.RunSpec(ctx, a.decided(), create.Analysis); err != nil {
 		return err
 	}
 	if create.Run.Labels[v1alpha1.LabelRolloutType] == v1alpha1.RolloutTypeBackground {

@@ -24,7 +24,7 @@ func (r *reconciler) observe(ctx context.Context, stored *v1alpha1.Rollout, faul
 	o.Rollout, o.Fault = ro, fault
 	var found rolloutspec.Resolved
 	if fault == nil {
-		found, err = r.resolver.Resolve(ctx, ro)
+		found, err = r.rollouts.Resolve(ctx, ro)
 	}
 	if fault, ok := errors.AsType[rolloutspec.Fault](err); ok {
 		return o, invalidSpec{fault}
@@ -37,15 +37,13 @@ func (r *reconciler) observe(ctx context.Context, stored *v1alpha1.Rollout, faul
 	admit := func() (*corev1.PodTemplateSpec, error) { return r.admit(ctx, ro, o.Hashes.Label) }
 	if fault != nil {
 		admit = func() (*corev1.PodTemplateSpec, error) { return ro.Spec.Template.DeepCopy(), nil }
-		if found, err = r.resolver.Salvage(ctx, ro, o.ReplicaSets); err != nil {
+		if found, err = r.rollouts.Salvage(ctx, ro, o.ReplicaSets); err != nil {
 			return o, err
 		}
 	}
 	o.Workload, o.Services = (*decide.Workload)(found.Workload), found.Services
-	if o.Routes, err = r.routers.Observe(ctx, ro); err != nil && fault == nil {
+	if o.Routes, err = r.rollouts.Routes(ctx, ro, traffic.Inputs{}); err != nil && fault == nil {
 		return o, unreadable{err}
-	} else if err != nil {
-		o.Routes = traffic.Routes{Reporting: true, Unaccepted: err.Error()} // a halted release needs no more of them
 	}
 
 	o.Hashes = revision.Hash(&ro.Spec.Template, ro.Status.CollisionCount)

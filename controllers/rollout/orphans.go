@@ -103,7 +103,7 @@ func (o orphans) releaseIfUnused(ctx context.Context, ref traffic.Ref, holder cl
 		if ref.Kind == serviceKind {
 			return o.releaseService(ctx, ref.Key, holder.Name)
 		}
-		return o.routers.ReleaseOrphan(ctx, ref, holder)
+		return o.release(ctx, ref, &v1alpha1.Rollout{ObjectMeta: metav1.ObjectMeta{Namespace: holder.Namespace, Name: holder.Name}})
 	case err != nil:
 		return err
 	}
@@ -122,10 +122,10 @@ func (o orphans) releaseIfUnnamed(ctx context.Context, ref traffic.Ref, ro *v1al
 		}
 		return o.releaseService(ctx, ref.Key, ro.Name)
 	}
-	if named, err := o.routers.Names(ctx, ro, ref); named || err != nil {
+	if routes, err := o.rollouts.Routes(ctx, ro, traffic.Inputs{}); slices.Contains(routes.Named, ref) || err != nil {
 		return err
 	}
-	return o.routers.Release(ctx, ref, ro)
+	return o.release(ctx, ref, ro)
 }
 
 // losingPods reports a Rollout whose pods are deleted before it is.

@@ -10,8 +10,7 @@ import (
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/notify"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisclient"
-	"github.com/flotilla-dev/flotilla/internal/argorollouts/rolloutspec"
-	"github.com/flotilla-dev/flotilla/internal/argorollouts/traffic"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/rolloutclient"
 	"github.com/flotilla-dev/flotilla/internal/events"
 	"github.com/flotilla-dev/flotilla/internal/status"
 	"github.com/flotilla-dev/flotilla/shard"
@@ -49,8 +48,7 @@ type reconciler struct {
 	replicaSets *shard.Children[*appsv1.ReplicaSet]
 	runs        *shard.Children[*v1alpha1.AnalysisRun]
 	experiments *shard.Children[*v1alpha1.Experiment]
-	resolver    rolloutspec.Resolver
-	routers     *traffic.Routers
+	rollouts    rolloutclient.Client
 }
 
 // Register adds the controller to a fleet.
@@ -67,11 +65,12 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	}
 	r := &reconciler{
 		fleet: fleet, client: fleet.Client(), events: events.NewRecorder(fleet.Client(), "rollout"), metrics: newMetrics(opts.ObjectMetrics),
-		routers: traffic.New(fleet.Client(), fleet.Track), notifier: notifier,
+		notifier: notifier,
 	}
-	r.routers.Shared = opts.SharedRouteNamespaces
 	// Templates are read whatever their instance id, so that a Rollout can change controllers without them.
-	r.resolver = rolloutspec.Resolver{Read: fleet.Track, Templates: analysisclient.ShareTemplates(fleet, ""), Routers: r.routers}
+	r.rollouts = rolloutclient.Client{
+		Client: fleet.Client(), Read: fleet.Track, Templates: analysisclient.ShareTemplates(fleet, ""), SharedRouteNamespaces: opts.SharedRouteNamespaces,
+	}
 	controller := shard.NewController(fleet, shard.ControllerOptions[*v1alpha1.Rollout]{
 		Name: "rollout", Selector: selector, Reconcile: notifier.After(r.reconcile, r.client), Invalid: r.refuseMalformed,
 		Urgent: func(ro *v1alpha1.Rollout) bool { return ro.Status.Abort },

@@ -1,6 +1,8 @@
 package rolloutspec
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
@@ -32,4 +34,9 @@ func Services(ro *v1alpha1.Rollout) (refs []ServiceRef) {
 		}
 	}
 	return refs
+}
+
+// NamesService reports whether the strategy sets a Service's selector.
+func NamesService(ro *v1alpha1.Rollout, name string) bool {
+	return slices.ContainsFunc(Services(ro), func(ref ServiceRef) bool { return ref.Name == name })
 }

@@ -11,8 +11,8 @@ import (
 // defaults, a webhook's changes or the controller's additions.
 const AnnotationWrittenTemplate = "flotilla.dev/written-template"
 
-// RepelsRevision reports whether a term has the very shape that antiAffinity adds, rather than being the user's own.
-func RepelsRevision(term corev1.PodAffinityTerm) bool {
+// IsRevisionAntiAffinity reports whether a term has the very shape that antiAffinity adds, rather than being the user's own.
+func IsRevisionAntiAffinity(term corev1.PodAffinityTerm) bool {
 	selector := term.LabelSelector
 	if selector == nil || len(selector.MatchLabels) > 0 || len(selector.MatchExpressions) != 1 {
 		return false

@@ -1,5 +1,5 @@
-// Package rolloutspec finds the faults in a Rollout's spec that its CRD lets through. The pod template is left to the API
-// server, which checks it when its ReplicaSet is created.
+// Package rolloutspec finds the faults in a Rollout's spec that its CRD lets through, and does no I/O. The pod template is left
+// to the API server, which checks it when its ReplicaSet is created.
 package rolloutspec
 
 import (
@@ -24,7 +24,6 @@ type checker struct {
 	errs field.ErrorList
 }
 
-// checkRollout checks a Rollout whose workloadRef, if it has one, is resolved.
 func checkRollout(ro *v1alpha1.Rollout) field.ErrorList {
 	c, path := &checker{spec: &ro.Spec}, field.NewPath("spec")
 	c.natural(c.spec.Replicas, path.Child("replicas"))
@@ -144,8 +143,8 @@ func (c *checker) distinctServices(ro *v1alpha1.Rollout) {
 	}
 }
 
-// checkService checks that a Service can lead to the Rollout's pods.
-func checkService(template *corev1.PodTemplateSpec, ref ServiceRef, service *corev1.Service) *field.Error {
+// CheckService checks that a Service can lead to the Rollout's pods.
+func CheckService(template *corev1.PodTemplateSpec, ref ServiceRef, service *corev1.Service) *field.Error {
 	for _, key := range slices.Sorted(maps.Keys(service.Spec.Selector)) {
 		if value, ok := template.Labels[key]; key != v1alpha1.LabelPodTemplateHash && (!ok || value != service.Spec.Selector[key]) {
 			return field.Invalid(ref.Path, ref.Name, "the Service selects by the label "+strconv.Quote(key)+", which the pod template does not match")

@@ -2,7 +2,6 @@ package traffic
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -44,50 +43,70 @@ func (a alb) validate(canary *v1alpha1.CanaryStrategy, path *field.Path) field.E
 	return errs
 }
 
-func (a alb) objects(_ context.Context, _ *editor, p plan) (refs []Ref, _ error) {
+func (a alb) objects(_ *Objects, d desired) (refs []Ref, _ error) {
 	for _, name := range oneOrMany(a.Ingress, a.Ingresses) {
-		refs = append(refs, Ref{ingressKind, p.key(name)})
+		refs = append(refs, Ref{ingressKind, d.key(name)})
 	}
 	return refs, nil
 }
 
-func (a alb) route(ctx context.Context, e *editor, p plan) error {
+// reads asks for the other Rollouts that keep an annotation which some split of this one would write.
+func (a alb) reads(o *Objects, d desired) (queries []Query) {
+	keys := []string{a.annotation("actions", a.root(d))}
+	for _, route := range d.canary().TrafficRouting.ManagedRoutes {
+		keys = append(keys, a.annotation("actions", route.Name), a.annotation("conditions", route.Name))
+	}
+	for _, name := range oneOrMany(a.Ingress, a.Ingresses) {
+		owners := annotationOwners{}
+		if ingress, err := get[client.Object](o, Ref{ingressKind, d.key(name)}); err == nil {
+			_ = readAnnotation(ingress, v1alpha1.AnnotationManagedALB, owners) // route reports one that is garbled
+		}
+		for owner, theirs := range owners {
+			if owner != d.rollout.Name && slices.ContainsFunc(theirs, func(key string) bool { return slices.Contains(keys, key) }) {
+				queries = append(queries, Query{Ref: Ref{rolloutKind, d.key(owner)}})
+			}
+		}
+	}
+	return queries
+}
+
+func (a alb) route(e *Editor, d desired) error {
 	var errs []error
 	for _, name := range oneOrMany(a.Ingress, a.Ingresses) {
-		errs = append(errs, edit(ctx, e, &networkingv1.Ingress{}, p.key(name), func(ingress *networkingv1.Ingress) error {
-			return a.edit(ctx, e, p, ingress)
+		errs = append(errs, edit(e, Ref{ingressKind, d.key(name)}, func(ingress *networkingv1.Ingress) error {
+			return a.edit(e.objects, d, ingress)
 		}))
 	}
 	return errors.Join(errs...)
 }
 
-func (a alb) root(p plan) string { return cmp.Or(a.RootService, p.canary().StableService) }
+func (a alb) root(d desired) string { return cmp.Or(a.RootService, d.canary().StableService) }
 
 func (a alb) annotation(sort, name string) string {
 	return fmt.Sprintf("%s/%s.%s", cmp.Or(a.AnnotationPrefix, "alb.ingress.kubernetes.io"), sort, name)
 }
 
-func (a alb) edit(ctx context.Context, e *editor, p plan, ingress *networkingv1.Ingress) error {
-	if !slices.ContainsFunc(ingress.Spec.Rules, func(rule networkingv1.IngressRule) bool { return leadsTo(rule, a.root(p)) }) {
-		return misfitf("it has no path to Service %s", a.root(p))
+func (a alb) edit(o *Objects, d desired, ingress *networkingv1.Ingress) error {
+	if !slices.ContainsFunc(ingress.Spec.Rules, func(rule networkingv1.IngressRule) bool { return leadsTo(rule, a.root(d)) }) {
+		return misfitf("it has no path to Service %s", a.root(d))
 	}
 	owners := annotationOwners{}
 	if err := readAnnotation(ingress, v1alpha1.AnnotationManagedALB, owners); err != nil {
 		return err
 	}
-	wanted := a.annotations(p)
-	if err := owners.free(ctx, e, p, wanted); err != nil {
+	wanted := a.annotations(d)
+	if err := owners.free(o, d, wanted); err != nil {
 		return err
 	}
-	had := owners[p.rollout.Name]
+	had := owners[d.rollout.Name]
 	for _, rule := range ingress.Spec.Rules {
 		if rule.HTTP != nil {
-			a.editPaths(p, rule, had)
+			a.editPaths(d, rule, had)
 		}
 	}
 	releaseActions(ingress, slices.DeleteFunc(slices.Clone(had), func(key string) bool { return wanted[key] != nil }))
-	if p.canary().PingPong != nil {
-		moveActions(ingress, p.pingPongServices())
+	if d.canary().PingPong != nil {
+		moveActions(ingress, d.pingPongServices())
 	}
 	for key, value := range wanted {
 		text, err := json.Marshal(value)
@@ -96,17 +115,17 @@ func (a alb) edit(ctx context.Context, e *editor, p plan, ingress *networkingv1.
 		}
 		metav1.SetMetaDataAnnotation(&ingress.ObjectMeta, key, string(text))
 	}
-	owners[p.rollout.Name] = slices.Sorted(maps.Keys(wanted))
+	owners[d.rollout.Name] = slices.Sorted(maps.Keys(wanted))
 	return writeAnnotation(ingress, v1alpha1.AnnotationManagedALB, owners)
 }
 
 // editPaths gives each header route a path in the rules that lead to the Rollout, as an action needs one to take effect.
-func (a alb) editPaths(p plan, rule networkingv1.IngressRule, had []string) {
+func (a alb) editPaths(d desired, rule networkingv1.IngressRule, had []string) {
 	var paths []networkingv1.HTTPIngressPath
 	names := map[string]bool{}
-	for _, route := range p.headerRoutes() {
+	for _, route := range d.headerRoutes() {
 		names[route.Name] = true
-		if leadsTo(rule, a.root(p)) {
+		if leadsTo(rule, a.root(d)) {
 			paths = append(paths, networkingv1.HTTPIngressPath{
 				Path: "/*", PathType: ptr.To(networkingv1.PathTypeImplementationSpecific),
 				Backend: networkingv1.IngressBackend{Service: &networkingv1.IngressServiceBackend{
@@ -124,21 +143,21 @@ func (a alb) editPaths(p plan, rule networkingv1.IngressRule, had []string) {
 type annotationOwners map[string][]string
 
 // free takes the wanted annotations from Rollouts that are gone, and refuses to take them from one that is not.
-func (o annotationOwners) free(ctx context.Context, e *editor, p plan, wanted map[string]any) error {
-	for owner, keys := range o {
+func (owners annotationOwners) free(o *Objects, d desired, wanted map[string]any) error {
+	for owner, keys := range owners {
 		at := slices.IndexFunc(keys, func(key string) bool { return wanted[key] != nil })
-		if at < 0 || owner == p.rollout.Name {
+		if at < 0 || owner == d.rollout.Name {
 			continue
 		}
-		err := e.client.Get(ctx, p.key(owner), &v1alpha1.Rollout{})
+		_, err := get[*v1alpha1.Rollout](o, Ref{rolloutKind, d.key(owner)})
 		if err == nil {
 			return misfitf("annotation %s belongs to Rollout %s", keys[at], owner)
 		}
-		if client.IgnoreNotFound(err) != nil {
+		if withoutMisfits(err) != nil {
 			return err
 		}
-		o[p.rollout.Name] = append(o[p.rollout.Name], keys...)
-		delete(o, owner)
+		owners[d.rollout.Name] = append(owners[d.rollout.Name], keys...)
+		delete(owners, owner)
 	}
 	return nil
 }

@@ -37,16 +37,16 @@ type (
 	}
 )
 
-// annotations returns the values, still to be encoded, of all annotations that the plan needs.
-func (a alb) annotations(p plan) map[string]any {
-	names := p.pingPongServices()
-	targets := []albTarget{a.target(names.canary, p.Weight)}
-	for _, experiment := range p.Experiments {
+// annotations returns the values, still to be encoded, of all annotations that the split needs.
+func (a alb) annotations(d desired) map[string]any {
+	names := d.pingPongServices()
+	targets := []albTarget{a.target(names.canary, d.Weight)}
+	for _, experiment := range d.Experiments {
 		targets = append(targets, a.target(experiment.ServiceName, experiment.Weight))
 	}
-	targets = append(targets, a.target(names.stable, p.stableWeight()))
-	out := map[string]any{a.annotation("actions", a.root(p)): a.forward(targets...)}
-	for _, route := range p.headerRoutes() {
+	targets = append(targets, a.target(names.stable, d.stableWeight()))
+	out := map[string]any{a.annotation("actions", a.root(d)): a.forward(targets...)}
+	for _, route := range d.headerRoutes() {
 		out[a.annotation("actions", route.Name)] = a.forward(a.target(names.canary, 100))
 		out[a.annotation("conditions", route.Name)] = albConditions(route)
 	}

@@ -2,10 +2,11 @@ package traffic
 
 import (
 	"cmp"
-	"context"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 )
 
 // backends is a list of {name, namespace, port, weight}, the shape that Gateway API and Traefik share.
@@ -19,32 +20,44 @@ func (b backends) shares(namespace string) shares {
 }
 
 // find returns the entry for a Service of the Rollout, or nil.
-func (b backends) find(p plan, service string) node {
-	return b.shares(p.rollout.Namespace).find(service)
+func (b backends) find(d desired, service string) node {
+	return b.shares(d.rollout.Namespace).find(service)
 }
 
 // restored gives back the weights of Services that the Rollout no longer splits between.
-func (b backends) restored(p plan, added *ledger) backends {
-	return b.shares(p.rollout.Namespace).restored(added, slices.DeleteFunc(added.pairs(), func(had pair) bool { return had.services == p.services() }))
+func (b backends) restored(d desired, added *additions) backends {
+	return b.shares(d.rollout.Namespace).restored(added, slices.DeleteFunc(added.pairs(), func(had pair) bool { return had.services == d.services() }))
 }
 
 // splits reports whether both of the Rollout's Services are in the list.
-func (b backends) splits(p plan) bool {
-	return b.find(p, p.services().stable) != nil && b.find(p, p.services().canary) != nil
+func (b backends) splits(d desired) bool {
+	return b.find(d, d.services().stable) != nil && b.find(d, d.services().canary) != nil
 }
 
-// weigh returns the list with the plan's weights and experiments. Other entries stay as they are.
-func (b backends) weigh(ctx context.Context, e *editor, p plan, added *ledger) (backends, error) {
-	canary := b.find(p, p.services().canary)
-	canary["weight"] = int64(p.Weight)
-	b.find(p, p.services().stable)["weight"] = int64(p.stableWeight())
-	if p.diverts() {
-		added.note(pair{services: p.services()}.entry())
+// experimentServices returns those whose ports weigh may need.
+func (o *Objects) experimentServices(d desired) (queries []Query) {
+	for _, experiment := range o.inputs.Experiments {
+		for _, template := range experiment.Status.TemplateStatuses {
+			if experiment.Status.Phase == v1alpha1.AnalysisPhaseRunning && template.AvailableReplicas > 0 {
+				queries = append(queries, Query{Ref: Ref{serviceKind, d.key(template.ServiceName)}})
+			}
+		}
+	}
+	return queries
+}
+
+// weigh returns the list with the desired weights and experiments. Other entries stay as they are.
+func (b backends) weigh(e *Editor, d desired, added *additions) (backends, error) {
+	canary := b.find(d, d.services().canary)
+	canary["weight"] = int64(d.Weight)
+	b.find(d, d.services().stable)["weight"] = int64(d.stableWeight())
+	if d.diverts() {
+		added.note(pair{services: d.services()}.entry())
 	}
 	var experiments backends
-	for _, experiment := range p.Experiments {
-		var service corev1.Service
-		if err := e.read(ctx, p.key(experiment.ServiceName), &service); err != nil {
+	for _, experiment := range d.Experiments {
+		service, err := get[*corev1.Service](e.objects, Ref{serviceKind, d.key(experiment.ServiceName)})
+		if err != nil {
 			return nil, err
 		}
 		backend := canary.clone()

@@ -1,9 +1,11 @@
-package traffic
+package traffic_test
 
 import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/traffic"
 )
 
 func TestARouteOfAnotherNamespaceMustBeShared(t *testing.T) {
@@ -14,10 +16,10 @@ func TestARouteOfAnotherNamespaceMustBeShared(t *testing.T) {
 	} {
 		for shared, refused := range map[string]bool{"": true, "other": true, "other shop": false, "*": false} {
 			w, ro := newWorld(t, httpRoute), rollout(t, "a", routing)
-			ro.Namespace, w.Shared = "tenant", strings.Fields(shared)
-			problems, err := w.Check(t.Context(), ro)
+			ro.Namespace, w.SharedRouteNamespaces = "tenant", strings.Fields(shared)
+			problems, err := w.check(ro)
 			must(t, err)
-			written, _ := w.Apply(t.Context(), ro, Split{Weight: 50})
+			written, _ := w.tryApply(ro, traffic.Split{Weight: 50})
 			if strings.Contains(fmt.Sprint(problems), "--shared-route-namespaces") != refused || refused && len(written) > 0 {
 				t.Errorf("%s, sharing %q: %v, and wrote %v", routing, shared, problems, written)
 			}

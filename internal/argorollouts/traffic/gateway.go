@@ -2,7 +2,6 @@ package traffic
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"regexp"
 	"slices"
@@ -30,14 +29,14 @@ func (g gateway) supports(f feature) bool {
 	return f != mirrorRoutes
 }
 
-func (g gateway) objects(ctx context.Context, e *editor, p plan) (refs []Ref, _ error) {
-	namespace := cmp.Or(g.namespace, p.rollout.Namespace)
-	if err := e.admit(p.rollout, namespace); err != nil {
+func (g gateway) objects(o *Objects, d desired) (refs []Ref, _ error) {
+	namespace := cmp.Or(g.namespace, d.rollout.Namespace)
+	if err := o.admit(namespace); err != nil {
 		return nil, err
 	}
 	var errs []error
 	for _, set := range g.sets {
-		routes, err := set.routes(ctx, e, namespace)
+		routes, err := set.routes(o, namespace)
 		errs = append(errs, err)
 		for _, route := range routes {
 			refs = append(refs, Ref{set.kind, client.ObjectKey{Namespace: namespace, Name: route.Name}})
@@ -46,20 +45,30 @@ func (g gateway) objects(ctx context.Context, e *editor, p plan) (refs []Ref, _ 
 	return refs, errors.Join(errs...)
 }
 
-func (g gateway) route(ctx context.Context, e *editor, p plan) error {
-	namespace := cmp.Or(g.namespace, p.rollout.Namespace)
-	if err := e.admit(p.rollout, namespace); err != nil {
+func (g gateway) reads(o *Objects, d desired) []Query {
+	queries := o.experimentServices(d)
+	for _, set := range g.sets {
+		if list, err := set.list(cmp.Or(g.namespace, d.rollout.Namespace)); set.selector != nil && err == nil && o.admit(list.Key.Namespace) == nil {
+			queries = append(queries, list)
+		}
+	}
+	return queries
+}
+
+func (g gateway) route(e *Editor, d desired) error {
+	namespace := cmp.Or(g.namespace, d.rollout.Namespace)
+	if err := e.objects.admit(namespace); err != nil {
 		return err
 	}
 	var errs []error
 	for _, set := range g.sets {
-		routes, err := set.routes(ctx, e, namespace)
+		routes, err := set.routes(e.objects, namespace)
 		errs = append(errs, err)
 		for _, route := range routes {
 			ref := Ref{set.kind, client.ObjectKey{Namespace: namespace, Name: route.Name}}
-			errs = append(errs, e.editCustom(ctx, p, ref, func(spec node, added *ledger) error {
-				g.mark(p, added)
-				return routeRules(ctx, e, p, ruleEdit{spec, added, route.UseHeaderRoutes})
+			errs = append(errs, e.editCustom(d, ref, func(spec node, added *additions) error {
+				g.mark(d, added)
+				return routeRules(e, d, ruleEdit{spec, added, route.UseHeaderRoutes})
 			}))
 		}
 	}
@@ -70,10 +79,10 @@ func (g gateway) route(ctx context.Context, e *editor, p plan) error {
 }
 
 // mark keeps the label on the route for as long as any Rollout diverts traffic on it.
-func (g gateway) mark(p plan, added *ledger) {
+func (g gateway) mark(d desired, added *additions) {
 	switch route := added.object; {
 	case g.labelKey == "":
-	case p.Weight > 0 || len(p.Experiments) > 0 || len(p.headerRoutes()) > 0:
+	case d.Weight > 0 || len(d.Experiments) > 0 || len(d.headerRoutes()) > 0:
 		added.note(labelEntry(g.labelKey))
 		route.SetLabels(withValue(route.GetLabels(), g.labelKey, g.labelValue))
 	case !added.theirs(labelEntry(g.labelKey)):
@@ -82,7 +91,7 @@ func (g gateway) mark(p plan, added *ledger) {
 	releaseLabels(added)
 }
 
-func releaseLabels(added *ledger) {
+func releaseLabels(added *additions) {
 	for _, key := range valuesOf(added.before, "label:") {
 		if added.dropped(labelEntry(key)) && !added.theirs(labelEntry(key)) {
 			added.object.SetLabels(withValue(added.object.GetLabels(), key, ""))
@@ -90,7 +99,7 @@ func releaseLabels(added *ledger) {
 	}
 }
 
-func releaseRules(spec node, added *ledger) {
+func releaseRules(spec node, added *additions) {
 	rules := slices.DeleteFunc(spec.list("rules"), func(rule node) bool { return addedRule(added, rule) })
 	for _, rule := range rules {
 		rule.setList("backendRefs", backends(rule.list("backendRefs")).shares(added.owner.Namespace).released(added))
@@ -99,51 +108,51 @@ func releaseRules(spec node, added *ledger) {
 	releaseLabels(added)
 }
 
-// addedRule knows a header rule of the Rollout from the ledger alone.
-func addedRule(added *ledger, rule node) bool {
+// addedRule knows a header rule of the Rollout from its noted additions alone.
+func addedRule(added *additions, rule node) bool {
 	refs, matches := backends(rule.list("backendRefs")).shares(added.owner.Namespace), rule.list("matches")
 	return len(refs.list) == 1 && len(matches) > 0 &&
 		slices.ContainsFunc(matches[0].list("headers"), func(header node) bool { return added.ours(entryOf(header)) }) &&
-		added.hadPair(func(p pair) bool { return refs.find(p.canary) != nil })
+		added.hadPair(func(had pair) bool { return refs.find(had.canary) != nil })
 }
 
 type ruleEdit struct {
 	spec    node
-	added   *ledger
+	added   *additions
 	headers bool
 }
 
-func routeRules(ctx context.Context, e *editor, p plan, edit ruleEdit) error {
+func routeRules(e *Editor, d desired, edit ruleEdit) error {
 	rules := edit.spec.list("rules")
 	var headerRules []node
 	found := false
 	for _, rule := range rules {
-		refs := backends(rule.list("backendRefs")).restored(p, edit.added)
-		if rule.setList("backendRefs", refs); !refs.splits(p) {
+		refs := backends(rule.list("backendRefs")).restored(d, edit.added)
+		if rule.setList("backendRefs", refs); !refs.splits(d) {
 			continue
 		}
 		found = true
-		refs, err := refs.weigh(ctx, e, p, edit.added)
+		refs, err := refs.weigh(e, d, edit.added)
 		if err != nil {
 			return err
 		}
 		rule.setList("backendRefs", refs)
-		for _, route := range p.headerRoutes() {
+		for _, route := range d.headerRoutes() {
 			if edit.headers {
-				headerRules = append(headerRules, headerRule(rule, refs.find(p, p.services().canary), route, edit.added))
+				headerRules = append(headerRules, headerRule(rule, refs.find(d, d.services().canary), route, edit.added))
 			}
 		}
 	}
 	if !found {
-		return misfitf("no rule has both %s and %s among its backendRefs", p.services().stable, p.services().canary)
+		return misfitf("no rule has both %s and %s among its backendRefs", d.services().stable, d.services().canary)
 	}
-	edit.spec.setList("rules", replaceOwn(rules, func(rule node) bool { return edit.isHeaderRule(p, rule) }, headerRules, 0))
+	edit.spec.setList("rules", replaceOwn(rules, func(rule node) bool { return edit.isHeaderRule(d, rule) }, headerRules, 0))
 	return nil
 }
 
 // headerRule is rule, narrowed to requests with all of the route's headers and sent to the canary alone.
 // Having more header matches, it takes precedence over rule wherever it stands.
-func headerRule(rule, canary node, route *v1alpha1.SetHeaderRoute, added *ledger) node {
+func headerRule(rule, canary node, route *v1alpha1.SetHeaderRoute, added *additions) node {
 	rule, canary = rule.clone(), canary.clone()
 	delete(rule, "name")
 	delete(rule, "sessionPersistence")
@@ -181,7 +190,7 @@ func headerMatch(match v1alpha1.HeaderRoutingMatch) node {
 func entryOf(header node) entry { return headerEntry(header.text("name"), header.text("value")) }
 
 // isHeaderRule knows a rule of ours by its one backend and its headers, as older CRDs give rules no name.
-func (edit ruleEdit) isHeaderRule(p plan, rule node) bool {
+func (edit ruleEdit) isHeaderRule(d desired, rule node) bool {
 	refs, matches := backends(rule.list("backendRefs")), rule.list("matches")
 	if len(refs) != 1 || len(matches) == 0 {
 		return false
@@ -190,11 +199,11 @@ func (edit ruleEdit) isHeaderRule(p plan, rule node) bool {
 		return true
 	}
 	// Ping and pong swap roles before the rule is removed.
-	if refs.find(p, p.services().canary) == nil && (p.canary().PingPong == nil || refs.find(p, p.services().stable) == nil) {
+	if refs.find(d, d.services().canary) == nil && (d.canary().PingPong == nil || refs.find(d, d.services().stable) == nil) {
 		return false
 	}
 	return slices.ContainsFunc(matches[0].list("headers"), func(header node) bool {
-		return edit.added.ours(entryOf(header)) || edit.headers && stepsMatchHeader(p.canary().Steps, entryOf(header))
+		return edit.added.ours(entryOf(header)) || edit.headers && stepsMatchHeader(d.canary().Steps, entryOf(header))
 	})
 }
 

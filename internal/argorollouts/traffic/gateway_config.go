@@ -2,7 +2,6 @@ package traffic
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	strict "sigs.k8s.io/json"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
@@ -106,16 +104,24 @@ func (g gateway) validate(canary *v1alpha1.CanaryStrategy, path *field.Path) fie
 	return errs
 }
 
+func (s routeSet) list(namespace string) (Query, error) {
+	selector, err := metav1.LabelSelectorAsSelector(s.selector)
+	if err != nil {
+		return Query{}, misfit{err}
+	}
+	return listOf(s.kind, namespace, selector.String()), nil
+}
+
 // routes adds those that the selector finds now to the named ones.
-func (s routeSet) routes(ctx context.Context, e *editor, namespace string) ([]gatewayRoute, error) {
+func (s routeSet) routes(o *Objects, namespace string) ([]gatewayRoute, error) {
 	if s.selector == nil {
 		return s.named, nil
 	}
-	selector, err := metav1.LabelSelectorAsSelector(s.selector)
+	list, err := s.list(namespace)
 	if err != nil {
-		return s.named, misfit{err}
+		return s.named, err
 	}
-	items, err := e.list(ctx, s.kind, &client.ListOptions{Namespace: namespace, LabelSelector: selector})
+	items, err := o.answer(list)
 	routes := slices.Clone(s.named)
 	for _, item := range items {
 		if !slices.ContainsFunc(s.named, func(r gatewayRoute) bool { return r.Name == item.GetName() }) {

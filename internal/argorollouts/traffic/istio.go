@@ -1,7 +1,6 @@
 package traffic
 
 import (
-	"context"
 	"errors"
 	"strings"
 
@@ -44,44 +43,59 @@ func (i istio) validate(canary *v1alpha1.CanaryStrategy, path *field.Path) field
 	return errs
 }
 
-func (i istio) objects(_ context.Context, _ *editor, p plan) (refs []Ref, _ error) {
+func (i istio) objects(_ *Objects, d desired) (refs []Ref, _ error) {
 	for _, vs := range i.virtualServices() {
-		refs = append(refs, Ref{virtualServiceKind, virtualServiceKey(p, vs.Name)})
+		refs = append(refs, Ref{virtualServiceKind, virtualServiceKey(d, vs.Name)})
 	}
 	if i.DestinationRule != nil {
-		refs = append(refs, Ref{destinationRuleKind, p.key(i.DestinationRule.Name)})
+		refs = append(refs, Ref{destinationRuleKind, d.key(i.DestinationRule.Name)})
 	}
 	return refs, nil
 }
 
-// route orders its writes so that no weight ever points at the wrong pods. The stable subset moves
+// reads asks for the other Rollouts that have noted one of the two subsets as theirs.
+func (i istio) reads(o *Objects, d desired) (queries []Query) {
+	config := i.DestinationRule
+	if config == nil {
+		return nil
+	}
+	if rule, err := get[client.Object](o, Ref{destinationRuleKind, d.key(config.Name)}); err == nil {
+		added := readAdditions(rule, client.ObjectKeyFromObject(d.rollout))
+		for _, holder := range append(subsetHolders(added, config.StableSubsetName), subsetHolders(added, config.CanarySubsetName)...) {
+			queries = append(queries, Query{Ref: Ref{rolloutKind, holder}})
+		}
+	}
+	return queries
+}
+
+// route orders its edits so that no weight ever points at the wrong pods. The stable subset moves
 // before it gets traffic back. The canary subset moves before it gets any, or after it has lost all.
-func (i istio) route(ctx context.Context, e *editor, p plan) error {
-	canaryServes := p.Weight > 0 || len(p.managedRoutes()) > 0
-	host, err := i.editSubsets(ctx, e, p, canaryServes)
+func (i istio) route(e *Editor, d desired) error {
+	canaryServes := d.Weight > 0 || len(d.managedRoutes()) > 0
+	host, err := i.editSubsets(e, d, canaryServes)
 	// An abort only takes traffic back, which needs no subset to move.
-	if err != nil && (p.diverts() && !p.rollout.Status.Abort || p.promoted()) {
+	if err != nil && (d.diverts() && !d.rollout.Status.Abort || d.promoted()) {
 		return err
 	}
 	errs := []error{err}
 	for _, vs := range i.virtualServices() {
-		ref := Ref{virtualServiceKind, virtualServiceKey(p, vs.Name)}
-		errs = append(errs, e.editCustom(ctx, p, ref, func(spec node, added *ledger) error {
-			return virtualService{config: vs, subsets: i.DestinationRule, subsetHost: host, plan: p, added: added}.edit(spec)
+		ref := Ref{virtualServiceKind, virtualServiceKey(d, vs.Name)}
+		errs = append(errs, e.editCustom(d, ref, func(spec node, added *additions) error {
+			return virtualService{config: vs, subsets: i.DestinationRule, subsetHost: host, desired: d, added: added}.edit(spec)
 		}))
 	}
 	if err := errors.Join(errs...); err != nil || canaryServes {
 		return err
 	}
-	_, err = i.editSubsets(ctx, e, p, true)
+	_, err = i.editSubsets(e, d, true)
 	return err
 }
 
 // virtualServiceKey reads NAME or NAME.NAMESPACE, with or without a domain after it.
-func virtualServiceKey(p plan, name string) client.ObjectKey {
+func virtualServiceKey(d desired, name string) client.ObjectKey {
 	parts := strings.Split(name, ".")
 	if len(parts) == 1 {
-		return p.key(name)
+		return d.key(name)
 	}
 	return client.ObjectKey{Namespace: parts[1], Name: parts[0]}
 }

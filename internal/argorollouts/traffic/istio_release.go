@@ -8,13 +8,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-func releaseRoutes(spec node, added *ledger) {
+func releaseRoutes(spec node, added *additions) {
 	spec.setList("http", slices.DeleteFunc(spec.list("http"), func(route node) bool { return addedRoute(added, route) }))
 	editShares(spec, func(s shares) []node { return s.released(added) })
 }
 
 // addedRoute knows a header or mirror route of the Rollout by its name, its shape and its canary.
-func addedRoute(added *ledger, route node) bool {
+func addedRoute(added *additions, route node) bool {
 	s := istioShares("http", route)
 	return added.ours(routeEntry(route.text("name"))) && route["match"] != nil && (len(s.list) == 1 || route["mirror"] != nil) &&
 		added.hadPair(func(p pair) bool { return s.find(p.canary) != nil })

@@ -16,8 +16,8 @@ type virtualService struct {
 	config     v1alpha1.IstioVirtualService
 	subsets    *v1alpha1.IstioDestinationRule // nil when the split is between hosts
 	subsetHost string
-	plan       plan
-	added      *ledger
+	desired    desired
+	added      *additions
 }
 
 func (v virtualService) edit(spec node) error {
@@ -56,7 +56,7 @@ func (v virtualService) edit(spec node) error {
 		}
 	}
 	for _, split := range weighed {
-		if v.plan.diverts() {
+		if v.desired.diverts() {
 			v.added.note(split.entry())
 		}
 	}
@@ -69,7 +69,7 @@ func (v virtualService) edit(spec node) error {
 }
 
 func (v virtualService) pair(protocol string, route node) pair {
-	split := pair{services: v.plan.services(), route: routeID(protocol, route)}
+	split := pair{services: v.desired.services(), route: routeID(protocol, route)}
 	if v.subsets != nil {
 		name := func(share node) string {
 			return serviceOf(share.child("destination").text("host")) + "/" + share.child("destination").text("subset")
@@ -129,7 +129,7 @@ func serviceOf(host string) string {
 
 // sides returns a route's stable and canary destinations; either may be nil.
 func (v virtualService) sides(route node) (stable, canary node) {
-	names := v.plan.services()
+	names := v.desired.services()
 	if v.subsets != nil {
 		names = services{v.subsets.StableSubsetName, v.subsets.CanarySubsetName}
 	}
@@ -151,7 +151,7 @@ func (v virtualService) sides(route node) (stable, canary node) {
 // weigh sets a route's weights. Destinations that are not the Rollout's keep theirs, at stable's cost.
 func (v virtualService) weigh(route node) error {
 	stable, canary := v.sides(route)
-	switch names := v.plan.services(); {
+	switch names := v.desired.services(); {
 	case stable != nil && canary != nil:
 	case v.subsets != nil:
 		return misfitf("route %q must lead to both subsets, %s and %s", route.text("name"), v.subsets.StableSubsetName, v.subsets.CanarySubsetName)
@@ -160,7 +160,7 @@ func (v virtualService) weigh(route node) error {
 	}
 	var experiments []node
 	stableHost := stable.child("destination").text("host")
-	for _, experiment := range v.plan.Experiments {
+	for _, experiment := range v.desired.Experiments {
 		v.added.note(serviceEntry(experiment.ServiceName))
 		host := experiment.ServiceName + strings.TrimPrefix(stableHost, serviceOf(stableHost))
 		experiments = append(experiments, node{"destination": object{"host": host}, "weight": int64(experiment.Weight)})
@@ -175,8 +175,8 @@ func (v virtualService) weigh(route node) error {
 			foreign += share.number("weight")
 		}
 	}
-	setWeight(canary, int64(v.plan.Weight))
-	setWeight(stable, max(int64(v.plan.stableWeight())-foreign, 0))
+	setWeight(canary, int64(v.desired.Weight))
+	setWeight(stable, max(int64(v.desired.stableWeight())-foreign, 0))
 	route.setList("route", replaceOwn(shares, isExperiment, experiments, len(shares)))
 	return nil
 }
@@ -206,7 +206,7 @@ func (v virtualService) isManaged(route node) bool {
 // managedRoutes builds the header and mirror routes, with the destinations of a route that is already weighed.
 func (v virtualService) managedRoutes(weighed node) []node {
 	var routes []node
-	for _, step := range v.plan.managedRoutes() {
+	for _, step := range v.desired.managedRoutes() {
 		_, canary := v.sides(weighed.clone())
 		name, _ := routeOf(step)
 		v.added.note(routeEntry(name))

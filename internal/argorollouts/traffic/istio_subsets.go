@@ -1,7 +1,6 @@
 package traffic
 
 import (
-	"context"
 	"slices"
 	"strings"
 
@@ -12,12 +11,12 @@ import (
 )
 
 // editSubsets points the subsets at their revisions, and returns the DestinationRule's host.
-func (i istio) editSubsets(ctx context.Context, e *editor, p plan, moveCanary bool) (host string, err error) {
+func (i istio) editSubsets(e *Editor, d desired, moveCanary bool) (host string, err error) {
 	config := i.DestinationRule
 	if config == nil {
 		return "", nil
 	}
-	err = e.editCustom(ctx, p, Ref{destinationRuleKind, p.key(config.Name)}, func(spec node, added *ledger) error {
+	err = e.editCustom(d, Ref{destinationRuleKind, d.key(config.Name)}, func(spec node, added *additions) error {
 		host = spec.text("host")
 		subsets := spec.list("subsets")
 		for _, name := range []string{config.StableSubsetName, config.CanarySubsetName} {
@@ -26,23 +25,23 @@ func (i istio) editSubsets(ctx context.Context, e *editor, p plan, moveCanary bo
 			case at < 0:
 				return misfitf("it has no subset %q", name)
 			case name == config.StableSubsetName:
-				selectRevision(subsets[at], p.StableHash)
+				selectRevision(subsets[at], d.StableHash)
 			case moveCanary:
-				selectRevision(subsets[at], p.CanaryHash)
+				selectRevision(subsets[at], d.CanaryHash)
 			}
-			if err := takeSubset(ctx, e, added, name); err != nil {
+			if err := takeSubset(e.objects, added, name); err != nil {
 				return err
 			}
 		}
 		var experiments []node
-		for _, experiment := range p.Experiments {
+		for _, experiment := range d.Experiments {
 			added.note(serviceEntry(experiment.ServiceName))
 			experiments = append(experiments, node{"name": experiment.ServiceName, "labels": object{v1alpha1.LabelPodTemplateHash: experiment.PodTemplateHash}})
 		}
 		tidySubsets(spec, added, experiments)
 		// Argo Rollouts reads this annotation, which has room for one name. The first Rollout keeps it.
 		if rule := added.object; managedBy(rule) == "" {
-			rule.SetAnnotations(withValue(rule.GetAnnotations(), v1alpha1.AnnotationManagedBy, p.rollout.Name))
+			rule.SetAnnotations(withValue(rule.GetAnnotations(), v1alpha1.AnnotationManagedBy, d.rollout.Name))
 		}
 		return nil
 	})
@@ -50,24 +49,29 @@ func (i istio) editSubsets(ctx context.Context, e *editor, p plan, moveCanary bo
 }
 
 // takeSubset refuses a subset that another Rollout has and still names, as the two would overwrite each other for ever.
-func takeSubset(ctx context.Context, e *editor, added *ledger, name string) error {
-	rule, wanted := added.object, subsetEntry(name)
-	for owner, entries := range added.others {
-		holder, local := strings.CutPrefix(owner, rule.GetNamespace()+"/")
-		if !local || !slices.Contains(entries, wanted) {
-			continue
-		}
-		other := &v1alpha1.Rollout{}
-		if err := e.track(ctx, client.ObjectKey{Namespace: rule.GetNamespace(), Name: holder}, other); client.IgnoreNotFound(err) != nil {
+func takeSubset(o *Objects, added *additions, name string) error {
+	for _, holder := range subsetHolders(added, name) {
+		switch other, err := get[*v1alpha1.Rollout](o, Ref{rolloutKind, holder}); {
+		case withoutMisfits(err) != nil:
 			return err
+		case err == nil && namesSubset(other, added.object.GetName(), name):
+			return misfitf("subset %q belongs to Rollout %s", name, holder.Name)
 		}
-		if namesSubset(other, rule.GetName(), name) {
-			return misfitf("subset %q belongs to Rollout %s", name, holder)
-		}
-		added.strike(owner, wanted)
+		added.takeFrom(holder.String(), subsetEntry(name))
 	}
-	added.note(wanted)
+	added.note(subsetEntry(name))
 	return nil
+}
+
+// subsetHolders returns the other Rollouts of a DestinationRule's namespace that have noted a subset as theirs.
+func subsetHolders(added *additions, subset string) (holders []client.ObjectKey) {
+	namespace := added.object.GetNamespace()
+	for owner, entries := range added.others {
+		if name, local := strings.CutPrefix(owner, namespace+"/"); local && slices.Contains(entries, subsetEntry(subset)) {
+			holders = append(holders, client.ObjectKey{Namespace: namespace, Name: name})
+		}
+	}
+	return holders
 }
 
 func namesSubset(ro *v1alpha1.Rollout, rule, subset string) bool {
@@ -81,7 +85,7 @@ func namesSubset(ro *v1alpha1.Rollout, rule, subset string) bool {
 }
 
 // tidySubsets gives back the subsets that a Rollout had and has not noted again, and sets those of its experiments.
-func tidySubsets(spec node, added *ledger, experiments []node) {
+func tidySubsets(spec node, added *additions, experiments []node) {
 	subsets := spec.list("subsets")
 	for _, subset := range subsets {
 		if added.dropped(subsetEntry(subset.text("name"))) {
@@ -95,17 +99,17 @@ func managedBy(object metav1.Object) string {
 	return object.GetAnnotations()[v1alpha1.AnnotationManagedBy]
 }
 
-func releaseSubsets(spec node, added *ledger) {
+func releaseSubsets(spec node, added *additions) {
 	if rule := added.object; managedBy(rule) == added.owner.Name && rule.GetNamespace() == added.owner.Namespace {
 		rule.SetAnnotations(withValue(rule.GetAnnotations(), v1alpha1.AnnotationManagedBy, ""))
 		if len(valuesOf(added.before, "subset:")) == 0 {
-			added.before = append(added.before, unclaimedSubsets(spec, added)...) // Argo Rollouts keeps no ledger
+			added.before = append(added.before, unclaimedSubsets(spec, added)...) // Argo Rollouts notes no additions
 		}
 	}
 	tidySubsets(spec, added, nil)
 }
 
-func unclaimedSubsets(spec node, added *ledger) (entries []entry) {
+func unclaimedSubsets(spec node, added *additions) (entries []entry) {
 	for _, subset := range spec.list("subsets") {
 		if name := subset.text("name"); !added.theirs(subsetEntry(name)) && !added.theirs(serviceEntry(name)) {
 			entries = append(entries, subsetEntry(name))

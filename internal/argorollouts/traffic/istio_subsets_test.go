@@ -1,4 +1,4 @@
-package traffic
+package traffic_test
 
 import (
 	"slices"
@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/traffic"
 )
 
 const (
@@ -22,7 +23,7 @@ const (
 
 func (w *world) release(holder string) {
 	w.t.Helper()
-	must(w.t, w.ReleaseOrphan(w.t.Context(), Ref{destinationRuleKind, inShop("web")}, inShop(holder)))
+	must(w.t, w.releaseOrphan(traffic.Ref{Kind: "DestinationRule", Key: inShop("web")}, inShop(holder)))
 }
 
 func (w *world) expectHolders(want ...string) {
@@ -30,7 +31,7 @@ func (w *world) expectHolders(want ...string) {
 	rule := w.objects["DestinationRule"].DeepCopy()
 	must(w.t, w.client.Get(w.t.Context(), client.ObjectKeyFromObject(rule), rule))
 	var got []string
-	for _, holder := range Holders(rule) {
+	for _, holder := range traffic.Holders(rule) {
 		got = append(got, holder.Name)
 	}
 	if slices.Sort(got); !slices.Equal(got, want) {
@@ -45,7 +46,7 @@ func TestADeletedRolloutReleasesOnlyItsOwnSubsets(t *testing.T) {
 	} {
 		w := newWorld(t, subsetRoutes, sharedRule)
 		for _, name := range []string{"a", "b"} {
-			w.apply(rollout(t, name, viaSubsets), Split{Weight: 10, StableHash: name + "1", CanaryHash: name + "2", Experiments: trial(name, 5)})
+			w.apply(rollout(t, name, viaSubsets), traffic.Split{Weight: 10, StableHash: name + "1", CanaryHash: name + "2", Experiments: experiment(name, 5)})
 		}
 		w.expectHolders("a", "b")
 		w.release(c.first)
@@ -60,7 +61,7 @@ func TestSubsetsThatArgoRolloutsLeftAreReleased(t *testing.T) {
 	w := newWorld(t, subsetRoutes, strings.NewReplacer(
 		"{name: web}", "{name: web, annotations: {"+v1alpha1.AnnotationManagedBy+": a}}",
 		"{name: a-old}", "{name: a-old, labels: {rollouts-pod-template-hash: a1}}").Replace(sharedRule))
-	w.apply(rollout(t, "b", viaSubsets), Split{StableHash: "b1", CanaryHash: "b2", Experiments: trial("b", 5)})
+	w.apply(rollout(t, "b", viaSubsets), traffic.Split{StableHash: "b1", CanaryHash: "b2", Experiments: experiment("b", 5)})
 	w.release("a")
 	w.expect("DestinationRule", hashes, "[null,null,b1,b2,null,trial]")
 }
@@ -70,21 +71,21 @@ func TestASubsetHasOneOwner(t *testing.T) {
 	second := first.DeepCopy()
 	second.Name = "renamed"
 	must(t, w.client.Create(t.Context(), first))
-	w.apply(first, Split{StableHash: "1", CanaryHash: "2"})
-	if errs, err := w.Check(t.Context(), second); err != nil || len(errs) != 1 || !strings.Contains(errs[0].Detail, "belongs to Rollout a") {
+	w.apply(first, traffic.Split{StableHash: "1", CanaryHash: "2"})
+	if errs, err := w.check(second); err != nil || len(errs) != 1 || !strings.Contains(errs[0].Detail, "belongs to Rollout a") {
 		t.Fatalf("while the first Rollout names the subsets: %v, %v", errs, err)
 	}
 
 	first.Spec.Strategy.Canary.TrafficRouting.Istio.DestinationRule.Name = "another"
 	must(t, w.client.Update(t.Context(), first))
-	w.apply(second, Split{StableHash: "3", CanaryHash: "4"})
+	w.apply(second, traffic.Split{StableHash: "3", CanaryHash: "4"})
 	w.release("a")
 	w.expect("DestinationRule", hashes+"[:2]", "[3,4]")
 }
 
 func TestASubsetThatIsNoLongerNamedIsGivenBack(t *testing.T) {
 	w := newWorld(t, subsetRoutes, sharedRule)
-	w.apply(rollout(t, "a", viaSubsets), Split{StableHash: "1", CanaryHash: "2"})
-	w.apply(rollout(t, "a", strings.ReplaceAll(viaSubsets, "NAME", "b")), Split{StableHash: "1", CanaryHash: "2"})
+	w.apply(rollout(t, "a", viaSubsets), traffic.Split{StableHash: "1", CanaryHash: "2"})
+	w.apply(rollout(t, "a", strings.ReplaceAll(viaSubsets, "NAME", "b")), traffic.Split{StableHash: "1", CanaryHash: "2"})
 	w.expect("DestinationRule", hashes, "[null,null,1,2,mine]")
 }

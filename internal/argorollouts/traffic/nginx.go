@@ -2,7 +2,6 @@ package traffic
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,7 +9,6 @@ import (
 	"strings"
 
 	networkingv1 "k8s.io/api/networking/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -37,76 +35,75 @@ func (n nginx) validate(canary *v1alpha1.CanaryStrategy, path *field.Path) field
 	return errs
 }
 
-func (n nginx) objects(_ context.Context, _ *editor, p plan) (refs []Ref, _ error) {
+func (n nginx) objects(_ *Objects, d desired) (refs []Ref, _ error) {
 	for _, name := range oneOrMany(n.StableIngress, n.StableIngresses) {
-		refs = append(refs, Ref{ingressKind, p.key(canaryIngressName(p.rollout.Name, name))})
+		refs = append(refs, Ref{ingressKind, d.key(canaryIngressName(d.rollout.Name, name))})
 	}
 	return refs, nil
 }
 
-func (n nginx) route(ctx context.Context, e *editor, p plan) error {
+func (n nginx) reads(_ *Objects, d desired) (queries []Query) {
+	for _, name := range oneOrMany(n.StableIngress, n.StableIngresses) {
+		queries = append(queries, Query{Ref: Ref{ingressKind, d.key(name)}})
+	}
+	return queries
+}
+
+func (n nginx) route(e *Editor, d desired) error {
 	var errs []error
 	for _, name := range oneOrMany(n.StableIngress, n.StableIngresses) {
-		errs = append(errs, n.routeIngress(ctx, e, p, name))
+		errs = append(errs, n.routeIngress(e, d, name))
 	}
 	return errors.Join(errs...)
 }
 
-func (n nginx) routeIngress(ctx context.Context, e *editor, p plan, name string) error {
-	var stable networkingv1.Ingress
-	if err := e.read(ctx, p.key(name), &stable); err != nil {
+func (n nginx) routeIngress(e *Editor, d desired, name string) error {
+	stable, err := get[*networkingv1.Ingress](e.objects, Ref{ingressKind, d.key(name)})
+	if err != nil {
 		return err
 	}
-	wanted := n.canaryIngress(p, &stable)
+	wanted := n.canaryIngress(d, stable)
 	if len(wanted.Spec.Rules) == 0 {
-		return misfitf("Ingress %q has no path to Service %s", name, p.services().stable)
+		return misfitf("Ingress %q has no path to Service %s", name, d.services().stable)
 	}
-	key := p.key(wanted.Name)
-	err := e.track(ctx, key, &networkingv1.Ingress{})
-	if apierrors.IsNotFound(err) {
-		if e.dryRun {
-			return nil
+	ref := Ref{ingressKind, d.key(wanted.Name)}
+	if e.missing(ref) {
+		if err := n.noteAnnotations(d, wanted); err != nil {
+			return err
 		}
-		if err = n.noteAnnotations(p, wanted); err == nil {
-			err = e.client.Create(ctx, wanted)
-		}
-		if err == nil {
-			e.wrote(wanted)
-			e.done = append(e.done, Ref{ingressKind, key})
-		}
-		return e.explain(wanted, key, err)
+		return e.add(Edit{Ref: ref, To: wanted})
 	}
-	return edit(ctx, e, &networkingv1.Ingress{}, key, func(ingress *networkingv1.Ingress) error {
+	return edit(e, ref, func(ingress *networkingv1.Ingress) error {
 		// A backup is restored without owners.
 		if metav1.GetControllerOfNoCopy(ingress) == nil && ingress.Annotations[n.prefix()+"/canary"] == "true" &&
-			slices.Contains(Recorded(p.rollout), Ref{ingressKind, key}) {
+			slices.Contains(Recorded(d.rollout), ref) {
 			ingress.OwnerReferences = append(ingress.OwnerReferences, wanted.OwnerReferences...)
 		}
-		if !metav1.IsControlledBy(ingress, p.rollout) {
+		if !metav1.IsControlledBy(ingress, d.rollout) {
 			return misfitf("it does not belong to this Rollout")
 		}
 		// The API server fills in the default class, which must not be taken out again.
 		wanted.Spec.IngressClassName = cmp.Or(wanted.Spec.IngressClassName, ingress.Spec.IngressClassName)
 		ingress.Spec = wanted.Spec
 		ingress.Annotations = withValue(ingress.Annotations, n.prefix()+"/canary-weight-total", "")
-		for _, key := range valuesOf(readLedger(ingress, client.ObjectKeyFromObject(p.rollout)).before, "annotation:") {
+		for _, key := range valuesOf(readAdditions(ingress, client.ObjectKeyFromObject(d.rollout)).before, "annotation:") {
 			delete(ingress.Annotations, key)
 		}
 		for key, value := range wanted.Annotations {
 			metav1.SetMetaDataAnnotation(&ingress.ObjectMeta, key, value)
 		}
-		return n.noteAnnotations(p, ingress)
+		return n.noteAnnotations(d, ingress)
 	})
 }
 
 // noteAnnotations notes those that send requests to the canary: the user's own, and a weight above zero.
-func (n nginx) noteAnnotations(p plan, ingress *networkingv1.Ingress) error {
-	added := readLedger(ingress, client.ObjectKeyFromObject(p.rollout))
+func (n nginx) noteAnnotations(d desired, ingress *networkingv1.Ingress) error {
+	added := readAdditions(ingress, client.ObjectKeyFromObject(d.rollout))
 	added.garbled = nil // the Ingress is the Rollout's alone
 	for _, key := range slices.Sorted(maps.Keys(n.usersAnnotations())) {
 		added.note(annotationEntry(key))
 	}
-	if p.Weight > 0 {
+	if d.Weight > 0 {
 		added.note(annotationEntry(n.prefix() + weightSuffix))
 	}
 	return added.close()
@@ -114,7 +111,7 @@ func (n nginx) noteAnnotations(p plan, ingress *networkingv1.Ingress) error {
 
 // releaseCanaryIngress takes the weight and the header and cookie rules off one that may outlive its Rollout, as after a deletion that orphans it.
 func releaseCanaryIngress(ingress *networkingv1.Ingress, holder client.ObjectKey) error {
-	added := readLedger(ingress, holder)
+	added := readAdditions(ingress, holder)
 	if len(added.before) == 0 && canaryIngressOwner(ingress) != holder.Name {
 		return nil
 	}
@@ -134,7 +131,7 @@ func releaseCanaryIngress(ingress *networkingv1.Ingress, holder client.ObjectKey
 // canaryIngressOwner returns the Rollout whose canary Ingress an object is, if any.
 func canaryIngressOwner(object metav1.Object) string {
 	owner := metav1.GetControllerOfNoCopy(object)
-	if owner == nil || owner.Kind != "Rollout" || !strings.HasSuffix(object.GetName(), canarySuffix) {
+	if owner == nil || owner.Kind != rolloutKind || !strings.HasSuffix(object.GetName(), canarySuffix) {
 		return ""
 	}
 	for key := range object.GetAnnotations() {
@@ -153,30 +150,30 @@ func (n nginx) prefix() string { return cmp.Or(n.AnnotationPrefix, "nginx.ingres
 
 // canaryIngress repeats only the paths to the stable Service: NGINX heeds one canary for each path,
 // and the other paths may be another Rollout's.
-func (n nginx) canaryIngress(p plan, stable *networkingv1.Ingress) *networkingv1.Ingress {
+func (n nginx) canaryIngress(d desired, stable *networkingv1.Ingress) *networkingv1.Ingress {
 	ingress := &networkingv1.Ingress{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace:       p.rollout.Namespace,
-			Name:            canaryIngressName(p.rollout.Name, stable.Name),
-			Annotations:     n.annotations(p, stable),
-			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(p.rollout, v1alpha1.GroupVersion.WithKind("Rollout"))},
+			Namespace:       d.rollout.Namespace,
+			Name:            canaryIngressName(d.rollout.Name, stable.Name),
+			Annotations:     n.annotations(d, stable),
+			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(d.rollout, v1alpha1.GroupVersion.WithKind(rolloutKind))},
 		},
 		Spec: networkingv1.IngressSpec{IngressClassName: stable.Spec.IngressClassName, TLS: stable.Spec.TLS},
 	}
 	for _, rule := range stable.DeepCopy().Spec.Rules {
-		if !leadsTo(rule, p.services().stable) {
+		if !leadsTo(rule, d.services().stable) {
 			continue
 		}
-		rule.HTTP.Paths = slices.DeleteFunc(rule.HTTP.Paths, func(path networkingv1.HTTPIngressPath) bool { return backendOf(path) != p.services().stable })
+		rule.HTTP.Paths = slices.DeleteFunc(rule.HTTP.Paths, func(path networkingv1.HTTPIngressPath) bool { return backendOf(path) != d.services().stable })
 		for _, path := range rule.HTTP.Paths {
-			path.Backend.Service.Name = p.services().canary
+			path.Backend.Service.Name = d.services().canary
 		}
 		ingress.Spec.Rules = append(ingress.Spec.Rules, rule)
 	}
 	return ingress
 }
 
-func (n nginx) annotations(p plan, stable *networkingv1.Ingress) map[string]string {
+func (n nginx) annotations(d desired, stable *networkingv1.Ingress) map[string]string {
 	const class = "kubernetes.io/ingress.class"
 	prefix, out := n.prefix(), map[string]string{}
 	if value, ok := stable.Annotations[class]; ok {
@@ -184,8 +181,8 @@ func (n nginx) annotations(p plan, stable *networkingv1.Ingress) map[string]stri
 	}
 	maps.Copy(out, n.usersAnnotations())
 	out[prefix+"/canary"] = "true"
-	out[prefix+weightSuffix] = fmt.Sprint(p.Weight)
-	if total := p.canary().TrafficRouting.MaxTrafficWeight; total != nil {
+	out[prefix+weightSuffix] = fmt.Sprint(d.Weight)
+	if total := d.canary().TrafficRouting.MaxTrafficWeight; total != nil {
 		out[prefix+"/canary-weight-total"] = fmt.Sprint(*total)
 	}
 	return out

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// A pair is two backends between which a Rollout has moved weight. The ledger has it for as long as any traffic is
+// A pair is two backends between which a Rollout has moved weight. It is noted among the additions for as long as any traffic is
 // off the stable one, so the object alone says how to put that back.
 type pair struct {
 	// services has HOST/SUBSET for the sides of a split between Istio subsets.
@@ -31,15 +31,15 @@ func pairsIn(entries []entry) (pairs []pair) {
 }
 
 // pairs returns those that the Rollout had before this edit.
-func (l *ledger) pairs() []pair { return append(pairsIn(l.before), l.inferred...) }
+func (a *additions) pairs() []pair { return append(pairsIn(a.before), a.inferred...) }
 
 // hadPair reports whether one of the Rollout's pairs fits. Format 1 noted no pairs, so with none, whatever fits no
 // other Rollout's is taken to be this one's.
-func (l *ledger) hadPair(fits func(pair) bool) bool {
-	if pairs := l.pairs(); len(pairs) > 0 {
+func (a *additions) hadPair(fits func(pair) bool) bool {
+	if pairs := a.pairs(); len(pairs) > 0 {
 		return slices.ContainsFunc(pairs, fits)
 	}
-	for _, entries := range l.others {
+	for _, entries := range a.others {
 		if slices.ContainsFunc(pairsIn(entries), fits) {
 			return false
 		}
@@ -64,7 +64,7 @@ func (s shares) find(name string) node {
 }
 
 // restored returns the list with the weights of the canary and of experiments back on the stable side.
-func (s shares) restored(added *ledger, pairs []pair) []node {
+func (s shares) restored(added *additions, pairs []pair) []node {
 	for _, p := range pairs {
 		stable, canary := s.find(p.stable), s.find(p.canary)
 		if stable == nil || p.route != "" && p.route != s.route || p.weight != nil && (canary == nil || canary.number("weight") != int64(*p.weight)) {
@@ -77,7 +77,7 @@ func (s shares) restored(added *ledger, pairs []pair) []node {
 }
 
 // released is restored for all of a Rollout's pairs. Without any, it still removes what leads to no pods.
-func (s shares) released(added *ledger) []node {
+func (s shares) released(added *additions) []node {
 	if pairs := added.pairs(); len(pairs) > 0 {
 		return s.restored(added, pairs)
 	}
@@ -88,7 +88,7 @@ func (s shares) released(added *ledger) []node {
 	return s.withoutExperiments(added, slices.MaxFunc(rest, func(a, b node) int { return cmp.Compare(a.number("weight"), b.number("weight")) }))
 }
 
-func (s shares) withoutExperiments(added *ledger, heir node) (rest []node) {
+func (s shares) withoutExperiments(added *additions, heir node) (rest []node) {
 	for _, backend := range s.list {
 		if s.isExperiment(added, backend) {
 			moveWeight(backend, heir)
@@ -99,7 +99,7 @@ func (s shares) withoutExperiments(added *ledger, heir node) (rest []node) {
 	return rest
 }
 
-func (s shares) isExperiment(added *ledger, backend node) bool {
+func (s shares) isExperiment(added *additions, backend node) bool {
 	return slices.ContainsFunc(valuesOf(added.before, "service:"), func(name string) bool { return s.is(backend, name) })
 }
 

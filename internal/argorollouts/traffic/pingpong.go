@@ -1,13 +1,11 @@
 package traffic
 
 import (
-	"context"
 	"encoding/json"
 	"slices"
 	"strings"
 
 	networkingv1 "k8s.io/api/networking/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 )
@@ -17,21 +15,22 @@ func roles(ro *v1alpha1.Rollout) (_ services, ok bool) {
 	if canary := ro.Spec.Strategy.Canary; canary == nil || canary.PingPong == nil {
 		return services{}, false
 	}
-	return plan{rollout: ro, Split: Split{StablePingPong: ro.Status.Canary.StablePingPong}}.pingPongServices(), true
+	return allStable(ro).pingPongServices(), true
 }
 
 // followStable moves a dropped route to whichever of ping and pong is stable now. The other one loses its pods.
-func (e *editor) followStable(ctx context.Context, ref Ref, ro *v1alpha1.Rollout) error {
+func (e *Editor) followStable(ref Ref) error {
+	ro := e.objects.rollout
 	sides, ok := roles(ro)
 	switch {
 	case !ok || ref.PinsSubsets():
 		return nil
 	case ref.Kind != ingressKind:
-		return e.giveBack(ctx, ref, claim{holder: client.ObjectKeyFromObject(ro), rollout: ro, pairs: []pair{{services: sides}}})
+		return e.giveBack(ref, claim{pairs: []pair{{services: sides}}})
 	case ref.Key.Namespace != ro.Namespace:
 		return nil
 	}
-	return edit(ctx, e, &networkingv1.Ingress{}, ref.Key, func(ingress *networkingv1.Ingress) error {
+	return edit(e, ref, func(ingress *networkingv1.Ingress) error {
 		moveActions(ingress, sides)
 		return nil
 	})
@@ -52,10 +51,10 @@ func moveActions(ingress *networkingv1.Ingress, sides services) {
 // followStable does the same for the routes that a Rollout has dropped from a VirtualService which it still names.
 // One can be dropped between releases, so all that were ever split between ping and pong are noted.
 func (v virtualService) followStable(spec node, weighed []pair) {
-	if v.plan.canary().PingPong == nil {
+	if v.desired.canary().PingPong == nil {
 		return
 	}
-	sides := v.plan.pingPongServices()
+	sides := v.desired.pingPongServices()
 	editShares(spec, func(s shares) []node {
 		stable, canary := s.find(sides.stable), s.find(sides.canary)
 		switch {

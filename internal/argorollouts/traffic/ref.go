@@ -16,6 +16,8 @@ import (
 const AnnotationRoutes = "flotilla.dev/routes"
 
 const (
+	serviceKind         = "Service"
+	rolloutKind         = "Rollout"
 	ingressKind         = "Ingress"
 	virtualServiceKind  = "VirtualService"
 	destinationRuleKind = "DestinationRule"
@@ -38,7 +40,7 @@ func Kinds() []schema.GroupVersionKind {
 	}
 }
 
-// A Ref names a route object.
+// A Ref names a route object, or another object that a router reads.
 type Ref struct {
 	Kind string
 	Key  client.ObjectKey
@@ -49,7 +51,8 @@ func (r Ref) String() string { return r.Kind + "/" + r.Key.String() }
 // PinsSubsets reports an object that selects revisions and holds no weight.
 func (r Ref) PinsSubsets() bool { return r.Kind == destinationRuleKind }
 
-func (r Ref) group() string {
+// Group is empty for a kind that no router writes to.
+func (r Ref) Group() string {
 	for _, kind := range Kinds() {
 		if kind.Kind == r.Kind {
 			return kind.Group
@@ -59,7 +62,7 @@ func (r Ref) group() string {
 }
 
 func (r Ref) valid() bool {
-	return r.group() != "" && validName(r.Key)
+	return r.Group() != "" && validName(r.Key)
 }
 
 func validName(key client.ObjectKey) bool {

@@ -3,7 +3,6 @@ package traffic
 // An object is given back by what is noted on it, so that takes neither the Rollout nor a finalizer.
 
 import (
-	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 )
 
 // Holders returns the Rollouts that have left a mark on a Service or a route object.
@@ -27,7 +27,7 @@ func Holders(object metav1.Object) (keys []client.ObjectKey) {
 	add(object.GetNamespace(), canaryIngressOwner(object))
 	// A garbled annotation is reported by the Rollouts that use the object.
 	entries, actions := map[string][]entry{}, annotationOwners{}
-	_ = readAnnotation(object, ledgerAnnotation, entries)
+	_ = readAnnotation(object, annotationAdditions, entries)
 	_ = readAnnotation(object, v1alpha1.AnnotationManagedALB, actions)
 	for owner := range entries {
 		namespace, name, _ := strings.Cut(owner, "/")
@@ -39,70 +39,71 @@ func Holders(object metav1.Object) (keys []client.ObjectKey) {
 	return keys
 }
 
-// ReleaseOrphan gives back what a Rollout that is gone has done to an object. Other Rollouts' parts stay.
-func (r *Routers) ReleaseOrphan(ctx context.Context, ref Ref, holder client.ObjectKey) error {
-	return withoutMisfits((&editor{Routers: r}).giveBack(ctx, ref, claim{holder: holder}))
+// Release plans to give back an object that the Rollout no longer names. Other Rollouts' parts stay, and a canary Ingress is
+// deleted. With ping-pong, it has to be called again after each promotion. For a Rollout that is gone, its name is enough.
+func (e *Editor) Release(ref Ref) (plan.Actions, error) {
+	if e.objects == nil {
+		return nil, nil
+	}
+	ro := e.objects.rollout
+	e.begin(func(Ref) string { return "Rollout " + ro.Name + " no longer uses it" })
+	err := e.release(ref, ro)
+	return e.actions, withoutMisfits(err)
 }
 
-// Release gives back an object that a Rollout no longer names. A canary Ingress is deleted. With ping-pong, it has
-// to be called again after each promotion.
-func (r *Routers) Release(ctx context.Context, ref Ref, ro *v1alpha1.Rollout) error {
-	e := &editor{Routers: r}
+func (e *Editor) release(ref Ref, ro *v1alpha1.Rollout) error {
 	if ref.Kind == ingressKind && ref.Key.Namespace == ro.Namespace {
-		ingress := &networkingv1.Ingress{}
-		if err := r.track(ctx, ref.Key, ingress); err != nil {
-			return client.IgnoreNotFound(err)
+		ingress, err := e.current(ref)
+		if err != nil {
+			return err
 		}
 		if canaryIngressOwner(ingress) == ro.Name && metav1.IsControlledBy(ingress, ro) {
-			return client.IgnoreNotFound(r.client.Delete(ctx, ingress, client.Preconditions{UID: &ingress.UID}))
+			return e.add(Edit{Ref: ref, From: ingress})
 		}
 	}
-	c, err := e.claimOf(ctx, ro)
+	c, err := e.objects.claim()
 	if err != nil {
 		return err
 	}
-	return withoutMisfits(errors.Join(e.giveBack(ctx, ref, c), e.followStable(ctx, ref, ro)))
+	return errors.Join(e.giveBack(ref, c), e.followStable(ref))
 }
 
-// withdraw takes the canary's traffic off the objects that a pass could not route, as far as their marks allow.
+// withdraw takes the canary's traffic off the objects that could not be routed, as far as their marks allow.
 // Subsets keep their revisions, or the stable one would lead to the canary's pods.
-func (e *editor) withdraw(ctx context.Context, ro *v1alpha1.Rollout) error {
-	c, err := e.claimOf(ctx, ro)
-	refs, errs := Recorded(ro), []error{err}
-	if unrecorded(ro) {
-		named, errNamed := e.named(ctx, ro)
-		found, errFound := e.search(ctx, c)
+func (e *Editor) withdraw() error {
+	o := e.objects
+	e.reason = func(Ref) string { return "the canary is to have no traffic, and the routers could not see to that" }
+	c, err := o.claim()
+	refs, errs := Recorded(o.rollout), []error{err}
+	if unrecorded(o.rollout) {
+		named, errNamed := o.named()
+		found, errFound := o.search()
 		refs, errs = slices.Concat(named, found), append(errs, errNamed, errFound)
 	}
 	for _, ref := range refs {
-		if !ref.PinsSubsets() && !slices.Contains(e.done, ref) && e.admit(ro, ref.Key.Namespace) == nil {
-			errs = append(errs, e.giveBack(ctx, ref, c))
+		if !ref.PinsSubsets() && !slices.Contains(e.done, ref) && o.admit(ref.Key.Namespace) == nil {
+			errs = append(errs, e.giveBack(ref, c))
 		}
 	}
 	return errors.Join(errs...)
 }
 
-// A claim is what is known of a Rollout's additions, beside the marks on an object.
+// A claim is what a Rollout tells of its own additions, beside the marks on an object. It counts only in namespaces whose
+// routes the Rollout may edit.
 type claim struct {
-	holder client.ObjectKey
-	// entries and pairs come from the Rollout, and count only in namespaces whose routes it may edit.
-	rollout *v1alpha1.Rollout
 	entries []entry
 	pairs   []pair
 }
 
-func (e *editor) giveBack(ctx context.Context, ref Ref, c claim) error {
+func (e *Editor) giveBack(ref Ref, c claim) error {
+	holder := client.ObjectKeyFromObject(e.objects.rollout)
 	if ref.Kind == ingressKind {
-		return edit(ctx, e, &networkingv1.Ingress{}, ref.Key, func(ingress *networkingv1.Ingress) error { return releaseIngress(ingress, c.holder) })
+		return edit(e, ref, func(ingress *networkingv1.Ingress) error { return releaseIngress(ingress, holder) })
 	}
-	blank, err := e.blank(ref.group(), ref.Kind)
-	if err != nil {
-		return err
+	if e.objects.admit(ref.Key.Namespace) != nil {
+		c = claim{}
 	}
-	if c.rollout != nil && e.admit(c.rollout, ref.Key.Namespace) != nil {
-		c = claim{holder: c.holder}
-	}
-	return edit(ctx, e, blank, ref.Key, func(obj *unstructured.Unstructured) error { return releaseCustom(obj, c) })
+	return edit(e, ref, func(obj *unstructured.Unstructured) error { return releaseCustom(obj, holder, c) })
 }
 
 func releaseIngress(ingress *networkingv1.Ingress, holder client.ObjectKey) error {
@@ -112,8 +113,8 @@ func releaseIngress(ingress *networkingv1.Ingress, holder client.ObjectKey) erro
 	return errors.Join(releaseCanaryIngress(ingress, holder), releaseALB(ingress, holder.Name))
 }
 
-func releaseCustom(obj *unstructured.Unstructured, c claim) error {
-	added := readLedger(obj, c.holder)
+func releaseCustom(obj *unstructured.Unstructured, holder client.ObjectKey, c claim) error {
+	added := readAdditions(obj, holder)
 	added.before, added.inferred = append(added.before, c.entries...), c.pairs
 	spec := node(obj.Object).child("spec")
 	switch obj.GetKind() {
@@ -123,7 +124,7 @@ func releaseCustom(obj *unstructured.Unstructured, c claim) error {
 		releaseRoutes(spec, added)
 	case traefikServiceKind:
 		weighted := spec.child("weighted")
-		weighted.setList("services", backends(weighted.list("services")).shares(c.holder.Namespace).released(added))
+		weighted.setList("services", backends(weighted.list("services")).shares(holder.Namespace).released(added))
 	default:
 		releaseRules(spec, added)
 	}

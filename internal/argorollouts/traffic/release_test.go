@@ -1,4 +1,4 @@
-package traffic
+package traffic_test
 
 import (
 	"slices"
@@ -13,38 +13,40 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/traffic"
 )
 
 const (
-	whole        = `[.spec, .metadata.labels, .metadata.annotations]`
-	nginxWeight  = `.metadata.annotations["nginx.ingress.kubernetes.io/canary-weight"]`
-	istioWeights = `[.spec.http[].route[].weight]`
+	annotationAdditions = "flotilla.dev/added-by-rollouts"
+	whole               = `[.spec, .metadata.labels, .metadata.annotations]`
+	nginxWeight         = `.metadata.annotations["nginx.ingress.kubernetes.io/canary-weight"]`
+	istioWeights        = `[.spec.http[].route[].weight]`
 )
 
 func inShop(name string) client.ObjectKey { return client.ObjectKey{Namespace: "shop", Name: name} }
 
 // serve does for a Rollout what a pass of its controller does.
-func (w *world) serve(ro *v1alpha1.Rollout, split Split) {
+func (w *world) serve(ro *v1alpha1.Rollout, split traffic.Split) {
 	w.t.Helper()
-	routes, err := w.Observe(w.t.Context(), ro)
+	routes, err := w.Routes(w.t.Context(), ro, traffic.Inputs{})
 	must(w.t, err)
 	for _, ref := range routes.Dropped {
-		must(w.t, w.Release(w.t.Context(), ref, ro))
+		must(w.t, w.releaseRef(ref, ro))
 	}
-	ro.Annotations = withValue(ro.Annotations, AnnotationRoutes, Record(routes.Named))
+	metav1.SetMetaDataAnnotation(&ro.ObjectMeta, traffic.AnnotationRoutes, traffic.Record(routes.Named))
 	if ro.Spec.Strategy.Canary.TrafficRouting != nil {
 		w.apply(ro, split)
 	}
 }
 
-// bury gives back what bears the mark of a deleted Rollout.
-func (w *world) bury(name string) {
+// releaseDeleted gives back what bears the mark of a deleted Rollout.
+func (w *world) releaseDeleted(name string) {
 	w.t.Helper()
 	for kind, obj := range w.objects {
 		obj = obj.DeepCopy()
 		must(w.t, w.client.Get(w.t.Context(), client.ObjectKeyFromObject(obj), obj))
-		if kind != "Service" && slices.Contains(Holders(obj), inShop(name)) {
-			must(w.t, w.ReleaseOrphan(w.t.Context(), Ref{kind, inShop(obj.GetName())}, inShop(name)))
+		if kind != "Service" && slices.Contains(traffic.Holders(obj), inShop(name)) {
+			must(w.t, w.releaseOrphan(traffic.Ref{Kind: kind, Key: inShop(obj.GetName())}, inShop(name)))
 		}
 	}
 }
@@ -91,10 +93,10 @@ func TestEveryRouterGivesBackWhatItTook(t *testing.T) {
 		`{nginx: {stableIngress: web}, traefik: {weightedTraefikServiceName: web}}`,
 	})
 	rapid.Check(t, func(t *rapid.T) {
-		drawSplit := func(ro *v1alpha1.Rollout) Split {
-			split := Split{Weight: rapid.Int32Range(0, 80).Draw(t, "weight"), StableHash: ro.Name + "1", CanaryHash: ro.Name + "2"}
+		drawSplit := func(ro *v1alpha1.Rollout) traffic.Split {
+			split := traffic.Split{Weight: rapid.Int32Range(0, 80).Draw(t, "weight"), StableHash: ro.Name + "1", CanaryHash: ro.Name + "2"}
 			if rapid.Bool().Draw(t, "experiment") {
-				split.Experiments = trial(ro.Name, 10)
+				split.Experiments = experiment(ro.Name, 10)
 			}
 			for _, route := range ro.Spec.Strategy.Canary.TrafficRouting.ManagedRoutes {
 				if !rapid.Bool().Draw(t, route.Name) {
@@ -119,11 +121,11 @@ func TestEveryRouterGivesBackWhatItTook(t *testing.T) {
 			w.serve(a, drawSplit(a))
 		}
 		if rapid.Bool().Draw(t, "deleted") {
-			w.bury("a")
+			w.releaseDeleted("a")
 			must(t, client.IgnoreNotFound(w.client.Delete(t.Context(), &networkingv1.Ingress{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "a-web-canary"}}))) // as the garbage collector does
 		} else {
 			reroute(t, a, "null")
-			w.serve(a, Split{})
+			w.serve(a, traffic.Split{})
 		}
 		if got, want := w.snapshot(), alone.snapshot(); got != want {
 			t.Fatalf("left behind:\n%s\nwithout it:\n%s", got, want)
@@ -133,9 +135,9 @@ func TestEveryRouterGivesBackWhatItTook(t *testing.T) {
 
 func TestAPairThatIsReplacedGetsItsWeightBack(t *testing.T) {
 	w, ro := newWorld(t, httpRoute, traefikService, experimentA), rollout(t, "a", `{traefik: {weightedTraefikServiceName: web}, `+viaGateway[1:])
-	w.serve(ro, Split{Weight: 20, Experiments: trial("a", 5), Steps: []v1alpha1.CanaryStep{headerStep("testers", v1alpha1.StringMatch{Exact: "qa"})}})
+	w.serve(ro, traffic.Split{Weight: 20, Experiments: experiment("a", 5), Steps: []v1alpha1.CanaryStep{headerStep("testers", v1alpha1.StringMatch{Exact: "qa"})}})
 	ro.Spec.Strategy.Canary.StableService, ro.Spec.Strategy.Canary.CanaryService = "b-stable", "b-canary"
-	w.serve(ro, Split{Weight: 20})
+	w.serve(ro, traffic.Split{Weight: 20})
 	w.expect("TraefikService", `[.spec.weighted.services[].weight]`, `[100,0,80,20]`)
 	w.expect("HTTPRoute", `[.spec.rules[] | [.backendRefs[].weight]]`, `[[100,0],[80,20],[1]]`)
 }
@@ -145,15 +147,15 @@ func TestADroppedRouteFollowsPingAndPong(t *testing.T) {
 	const pingPong = `{stableService: "", canaryService: "", pingPong: {pingService: a-stable, pongService: a-canary}}`
 	w := newWorld(t, traefikService, strings.Replace(ingress, "a-stable, port: {number: 80}", "root, port: {name: use-annotation}", 1))
 	ro := rollout(t, "a", `{alb: {ingress: web, servicePort: 80, rootService: root}, `+viaTraefik[1:], pingPong)
-	w.serve(ro, Split{Weight: 20, StablePingPong: v1alpha1.PPPing})
+	w.serve(ro, traffic.Split{Weight: 20, StablePingPong: v1alpha1.PPPing})
 	reroute(t, ro, viaIstio, pingPong)
 	for _, c := range []struct {
 		stable          v1alpha1.PingPongType
 		weights, target string
 	}{{v1alpha1.PPPing, "[100,0]", "[a-stable]"}, {v1alpha1.PPPong, "[0,100]", "[a-canary]"}, {v1alpha1.PPPing, "[100,0]", "[a-stable]"}} {
 		ro.Status.Canary.StablePingPong = c.stable
-		for _, ref := range Recorded(ro) {
-			must(t, w.Release(t.Context(), ref, ro))
+		for _, ref := range traffic.Recorded(ro) {
+			must(t, w.releaseRef(ref, ro))
 		}
 		w.expect("TraefikService", `[.spec.weighted.services[:2][].weight]`, c.weights)
 		w.expect("Ingress", target, c.target)
@@ -169,30 +171,30 @@ func TestWhatIsDroppedFromANamedObjectFollowsPingAndPong(t *testing.T) {
 	for _, weight := range []int32{0, 20} {
 		w := newWorld(t, routes, strings.Replace(ingress, "a-stable, port: {number: 80}", "root, port: {name: use-annotation}", 1))
 		ro := rollout(t, "a", `{alb: {ingress: web, servicePort: 80, rootService: root}, istio: {virtualService: {name: web, routes: [a, too]}}}`, pingPong)
-		w.serve(ro, Split{Weight: weight, StablePingPong: v1alpha1.PPPing})
+		w.serve(ro, traffic.Split{Weight: weight, StablePingPong: v1alpha1.PPPing})
 		reroute(t, ro, `{alb: {ingress: web, servicePort: 80, rootService: b-stable}, istio: {virtualService: {name: web, routes: [a]}}}`, pingPong)
 		for _, c := range []struct {
 			stable          v1alpha1.PingPongType
 			weights, target string
 		}{{v1alpha1.PPPing, "[100,0,70,30]", "[a-stable]"}, {v1alpha1.PPPong, "[0,100,70,30]", "[a-canary]"}, {v1alpha1.PPPing, "[100,0,70,30]", "[a-stable]"}} {
-			w.serve(ro, Split{Weight: weight, StablePingPong: c.stable})
+			w.serve(ro, traffic.Split{Weight: weight, StablePingPong: c.stable})
 			w.expect("VirtualService", `[.spec.http[2:][].route[].weight]`, c.weights)
 			w.expect("Ingress", target, c.target)
 		}
-		w.bury("a")
+		w.releaseDeleted("a")
 		w.expect("VirtualService", ".metadata.annotations", "null")
 	}
 }
 
 func TestARestoredCanaryIngressIsAdopted(t *testing.T) {
 	w, ro := newWorld(t, ingress), rollout(t, "a", viaNginx)
-	w.serve(ro, Split{Weight: 20})
+	w.serve(ro, traffic.Split{Weight: 20})
 	w.patch("Ingress", `[{"op": "remove", "path": "/metadata/ownerReferences"}]`, "a-web-canary")
-	if errs, err := w.Check(t.Context(), rollout(t, "a", viaNginx)); len(errs) == 0 || err != nil {
+	if errs, err := w.check(rollout(t, "a", viaNginx)); len(errs) == 0 || err != nil {
 		t.Errorf("a Rollout that never had it may take it: %v", err)
 	}
 	ro.UID = "restored"
-	w.serve(ro, Split{Weight: 5})
+	w.serve(ro, traffic.Split{Weight: 5})
 	w.expect("Ingress", `[`+nginxWeight+`, .metadata.ownerReferences[].uid]`, "[5,restored]", "a-web-canary")
 }
 
@@ -200,46 +202,46 @@ func TestAnALBActionThatAPathNeedsStays(t *testing.T) {
 	const action = `.metadata.annotations["alb.ingress.kubernetes.io/actions.a-stable"]`
 	object := strings.Replace(ingress, "a-stable, port: {number: 80}", "a-stable, port: {name: use-annotation}", 1)
 	for name, leave := range map[string]func(*world, *v1alpha1.Rollout){
-		"deleted": func(w *world, _ *v1alpha1.Rollout) { w.bury("a") },
-		"dropped": func(w *world, ro *v1alpha1.Rollout) { reroute(t, ro, "null"); w.serve(ro, Split{}) },
+		"deleted": func(w *world, _ *v1alpha1.Rollout) { w.releaseDeleted("a") },
+		"dropped": func(w *world, ro *v1alpha1.Rollout) { reroute(t, ro, "null"); w.serve(ro, traffic.Split{}) },
 		"another root": func(w *world, ro *v1alpha1.Rollout) {
 			reroute(t, ro, `{alb: {ingress: web, servicePort: 80, rootService: b-stable}}`)
-			w.serve(ro, Split{Weight: 20})
+			w.serve(ro, traffic.Split{Weight: 20})
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w, ro := newWorld(t, object), rollout(t, "a", viaALB)
-			w.serve(ro, Split{Weight: 20, Experiments: trial("a", 5)})
+			w.serve(ro, traffic.Split{Weight: 20, Experiments: experiment("a", 5)})
 			leave(w, ro)
 			w.expect("Ingress", action+` | fromjson | .ForwardConfig.TargetGroups`, `[{ServiceName:a-stable,ServicePort:80,Weight:100}]`)
 		})
 	}
 
 	w := newWorld(t, object)
-	w.serve(rollout(t, "a", viaALB), Split{Weight: 20})
+	w.serve(rollout(t, "a", viaALB), traffic.Split{Weight: 20})
 	w.patch("Ingress", `[{"op": "replace", "path": "/metadata/annotations/alb.ingress.kubernetes.io~1actions.a-stable", "value": "{\"type\":\"redirect\"}"}]`)
-	w.bury("a")
+	w.releaseDeleted("a")
 	w.expect("Ingress", action+` | fromjson`, `{type:redirect}`)
 }
 
 func TestACanaryIngressKeepsNothing(t *testing.T) {
 	w, ro := newWorld(t, ingress), rollout(t, "a", `{nginx: {stableIngress: web, additionalIngressAnnotations: {canary-by-header: x-user}}}`)
-	w.serve(ro, Split{Weight: 20})
+	w.serve(ro, traffic.Split{Weight: 20})
 	reroute(t, ro, viaNginx)
-	w.serve(ro, Split{Weight: 20})
+	w.serve(ro, traffic.Split{Weight: 20})
 	w.expect("Ingress", `.metadata.annotations | has("nginx.ingress.kubernetes.io/canary-by-header")`, "false", "a-web-canary")
 
 	reroute(t, ro, "null")
-	w.serve(ro, Split{})
+	w.serve(ro, traffic.Split{})
 	if err := w.client.Get(t.Context(), inShop("a-web-canary"), &networkingv1.Ingress{}); !apierrors.IsNotFound(err) {
 		t.Errorf("it outlives its router: %v", err)
 	}
 
 	reroute(t, ro, `{nginx: {stableIngress: web, additionalIngressAnnotations: {canary: "true", canary-by-header: x-user, canary-by-header-value: qa},
 		canaryIngressAnnotations: {nginx.ingress.kubernetes.io/canary-by-cookie: beta}}}`)
-	w.serve(ro, Split{Weight: 20})
+	w.serve(ro, traffic.Split{Weight: 20})
 	w.patch("Ingress", `[{"op": "remove", "path": "/metadata/ownerReferences"}]`, "a-web-canary")
-	must(t, w.ReleaseOrphan(t.Context(), Ref{ingressKind, inShop("a-web-canary")}, inShop("a")))
+	must(t, w.releaseOrphan(traffic.Ref{Kind: "Ingress", Key: inShop("a-web-canary")}, inShop("a")))
 	w.expect("Ingress", ".metadata.annotations", "{nginx.ingress.kubernetes.io/canary:true,nginx.ingress.kubernetes.io/canary-weight:0}", "a-web-canary")
 }
 
@@ -259,8 +261,8 @@ func TestWhatAnEarlierControllerLeftIsGivenBack(t *testing.T) {
 	w := newWorld(t, service("", `{name: a, `+shares+`}, `+byHand))
 	w.serve(dropped(v1alpha1.TrafficWeights{
 		Stable: v1alpha1.WeightDestination{ServiceName: "a-stable", Weight: 75}, Canary: v1alpha1.WeightDestination{ServiceName: "a-canary", Weight: 20},
-		Additional: trial("a", 5),
-	}), Split{})
+		Additional: experiment("a", 5),
+	}), traffic.Split{})
 	w.expect("VirtualService", istioWeights, "[100,0,70,30]")
 
 	w = newWorld(t, service("", `{route: [{destination: {host: web, subset: old}, weight: 80}, {destination: {host: web, subset: new}, weight: 20}]}`),
@@ -268,13 +270,13 @@ func TestWhatAnEarlierControllerLeftIsGivenBack(t *testing.T) {
   subsets: [{name: old, labels: {rollouts-pod-template-hash: v1}}, {name: new, labels: {rollouts-pod-template-hash: v2}}]}}`)
 	w.serve(dropped(v1alpha1.TrafficWeights{
 		Stable: v1alpha1.WeightDestination{PodTemplateHash: "v1", Weight: 80}, Canary: v1alpha1.WeightDestination{PodTemplateHash: "v2", Weight: 20},
-	}), Split{})
+	}), traffic.Split{})
 	w.expect("VirtualService", istioWeights, "[100,0]")
 	w.expect("DestinationRule", hashes, "[null,null]")
 
-	w = newWorld(t, service(ledgerAnnotation+`: '{"shop/a": ["service:a-trial", "route:testers"]}'`,
+	w = newWorld(t, service(annotationAdditions+`: '{"shop/a": ["service:a-trial", "route:testers"]}'`,
 		`{name: testers, match: [{}], route: [{destination: {host: a-canary}, weight: 100}]}, {name: a, `+shares+`}`))
-	w.bury("a")
+	w.releaseDeleted("a")
 	w.expect("VirtualService", "["+istioWeights+", .metadata.annotations]", "[[80,20],null]")
 }
 
@@ -307,10 +309,10 @@ func TestAnAbortReachesEveryRouteThatIsLeft(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w, ro := newWorld(t, c.objects...), rollout(t, "a", c.routing)
-			w.serve(ro, Split{Weight: 40, StableHash: "1", CanaryHash: "2"})
+			w.serve(ro, traffic.Split{Weight: 40, StableHash: "1", CanaryHash: "2"})
 			c.harm(w, ro)
 			for range 2 {
-				_, err := w.Apply(t.Context(), ro, Split{StableHash: "1", CanaryHash: "2"})
+				_, err := w.tryApply(ro, traffic.Split{StableHash: "1", CanaryHash: "2"})
 				must(t, err)
 				w.expect(c.kind, c.program, c.want, c.object...)
 			}

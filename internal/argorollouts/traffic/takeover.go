@@ -4,10 +4,9 @@ package traffic
 // before we have served the Rollout, only its status tells what to give back.
 
 import (
-	"context"
+	"errors"
 	"slices"
 
-	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -36,12 +35,30 @@ func impliedEntries(ro *v1alpha1.Rollout) (entries []entry) {
 	return entries
 }
 
-func (e *editor) claimOf(ctx context.Context, ro *v1alpha1.Rollout) (claim, error) {
-	c := claim{holder: client.ObjectKeyFromObject(ro), rollout: ro}
-	if !unrecorded(ro) {
-		return c, nil
+// searches reports whether the Rollout's namespace is listed. A spec that was obeyed names all that is needed, unless
+// something goes wrong.
+func (o *Objects) searches() bool {
+	ro := o.rollout
+	return unrecorded(ro) && (!Obeyed(ro) || ro.Status.Abort || len(o.failures)+len(o.inputs.Also) > 0)
+}
+
+// searchLists returns the lists of all kinds of route, in the order to release them.
+func (o *Objects) searchLists() (lists []Query) {
+	if !o.searches() {
+		return nil
 	}
-	c.entries = impliedEntries(ro)
+	for _, kind := range Kinds() {
+		lists = append(lists, listOf(kind.Kind, o.rollout.Namespace, ""))
+	}
+	return slices.Compact(lists)
+}
+
+func (o *Objects) claim() (claim, error) {
+	ro := o.rollout
+	if !unrecorded(ro) {
+		return claim{}, nil
+	}
+	c := claim{entries: impliedEntries(ro)}
 	weights := ro.Status.Canary.Weights
 	add := func(sides services) {
 		if sides.stable != "" && sides.canary != "" && sides.stable != sides.canary {
@@ -52,14 +69,23 @@ func (e *editor) claimOf(ctx context.Context, ro *v1alpha1.Rollout) (claim, erro
 	if sides, ok := roles(ro); ok {
 		add(sides)
 	}
-	rules, err := e.list(ctx, destinationRuleKind, client.InNamespace(ro.Namespace))
-	for _, rule := range rules {
-		if slices.Contains(Holders(&rule), c.holder) {
-			spec := node(rule.Object).child("spec")
-			add(services{subsetOf(spec, weights.Stable.PodTemplateHash), subsetOf(spec, weights.Canary.PodTemplateHash)})
+	for query, answer := range o.answers {
+		for _, obj := range answer.objects {
+			if rule, ok := obj.(*unstructured.Unstructured); ok && query.PinsSubsets() && query.Key.Namespace == ro.Namespace && o.marked(rule) {
+				spec := node(rule.Object).child("spec")
+				add(services{subsetOf(spec, weights.Stable.PodTemplateHash), subsetOf(spec, weights.Canary.PodTemplateHash)})
+			}
 		}
 	}
+	if !o.searches() {
+		return c, nil
+	}
+	_, err := o.answer(listOf(destinationRuleKind, ro.Namespace, ""))
 	return c, withoutMisfits(err)
+}
+
+func (o *Objects) marked(obj client.Object) bool {
+	return slices.Contains(Holders(obj), client.ObjectKeyFromObject(o.rollout))
 }
 
 // subsetOf returns HOST/SUBSET for the subset of a DestinationRule that selects a revision.
@@ -73,37 +99,28 @@ func subsetOf(spec node, hash string) string {
 }
 
 // search returns the objects in a Rollout's namespace that have something of it to give back.
-func (e *editor) search(ctx context.Context, c claim) (refs []Ref, _ error) {
-	here := client.InNamespace(c.holder.Namespace)
-	var ingresses networkingv1.IngressList
-	if err := e.client.List(ctx, &ingresses, here); err != nil {
-		return nil, err
+func (o *Objects) search() (refs []Ref, _ error) {
+	if !o.searches() {
+		return nil, nil
 	}
-	for _, ingress := range ingresses.Items {
-		if slices.Contains(Holders(&ingress), c.holder) {
-			refs = append(refs, Ref{ingressKind, client.ObjectKeyFromObject(&ingress)})
-		}
-	}
-	searched := ingressKind
-	for _, kind := range Kinds() {
-		if kind.Kind == searched {
-			continue
-		}
-		searched = kind.Kind
-		objects, err := e.list(ctx, kind.Kind, here)
-		if withoutMisfits(err) != nil {
-			return refs, err
-		}
+	c, err := o.claim()
+	errs := []error{err}
+	for _, list := range o.searchLists() {
+		objects, err := o.answer(list)
+		errs = append(errs, withoutMisfits(err))
 		for _, obj := range objects {
-			if changes(&obj, c) {
-				refs = append(refs, Ref{kind.Kind, client.ObjectKeyFromObject(&obj)})
+			if o.holds(obj.(*unstructured.Unstructured), c) {
+				refs = append(refs, Ref{list.Kind, client.ObjectKeyFromObject(obj)})
 			}
 		}
 	}
-	return refs, nil
+	return refs, errors.Join(errs...)
 }
 
-func changes(obj *unstructured.Unstructured, c claim) bool {
+func (o *Objects) holds(obj *unstructured.Unstructured, c claim) bool {
+	if obj.GetKind() == ingressKind {
+		return o.marked(obj)
+	}
 	released := obj.DeepCopy()
-	return releaseCustom(released, c) == nil && !equality.Semantic.DeepEqual(obj, released)
+	return releaseCustom(released, client.ObjectKeyFromObject(o.rollout), c) == nil && !equality.Semantic.DeepEqual(obj, released)
 }

@@ -1,8 +1,6 @@
 package traffic
 
 import (
-	"context"
-
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
@@ -23,20 +21,24 @@ func (t traefik) validate(canary *v1alpha1.CanaryStrategy, path *field.Path) fie
 	return errs
 }
 
-func (t traefik) ref(p plan) Ref { return Ref{traefikServiceKind, p.key(t.WeightedTraefikServiceName)} }
-
-func (t traefik) objects(_ context.Context, _ *editor, p plan) ([]Ref, error) {
-	return []Ref{t.ref(p)}, nil
+func (t traefik) ref(d desired) Ref {
+	return Ref{traefikServiceKind, d.key(t.WeightedTraefikServiceName)}
 }
 
-func (t traefik) route(ctx context.Context, e *editor, p plan) error {
-	return e.editCustom(ctx, p, t.ref(p), func(spec node, added *ledger) error {
+func (t traefik) objects(_ *Objects, d desired) ([]Ref, error) {
+	return []Ref{t.ref(d)}, nil
+}
+
+func (traefik) reads(o *Objects, d desired) []Query { return o.experimentServices(d) }
+
+func (t traefik) route(e *Editor, d desired) error {
+	return e.editCustom(d, t.ref(d), func(spec node, added *additions) error {
 		weighted := spec.child("weighted")
-		list := backends(weighted.list("services")).restored(p, added)
-		if !list.splits(p) {
-			return misfitf("spec.weighted.services must have both %s and %s", p.services().stable, p.services().canary)
+		list := backends(weighted.list("services")).restored(d, added)
+		if !list.splits(d) {
+			return misfitf("spec.weighted.services must have both %s and %s", d.services().stable, d.services().canary)
 		}
-		list, err := list.weigh(ctx, e, p, added)
+		list, err := list.weigh(e, d, added)
 		weighted.setList("services", list)
 		return err
 	})

@@ -1,9 +1,11 @@
-package traffic
+package traffic_test
 
 import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/traffic"
 )
 
 func TestRefusals(t *testing.T) {
@@ -31,7 +33,7 @@ func TestRefusals(t *testing.T) {
 		{viaIstio, fmt.Sprintf(header, `{exact: a, regex: b}`), `set exactly one of`},
 		{viaALB, fmt.Sprintf(header, `{prefix: a}`), `ALB matches only exact`},
 	} {
-		if got := fmt.Sprint(Validate(rollout(t, "a", c.routing, c.more))); !strings.Contains(got, c.want) {
+		if got := fmt.Sprint(traffic.Validate(rollout(t, "a", c.routing, c.more))); !strings.Contains(got, c.want) {
 			t.Errorf("%s %s:\n got %s\nwant %s", c.routing, c.more, got, c.want)
 		}
 	}
@@ -51,7 +53,7 @@ func TestCheckNamesWhatDoesNotFit(t *testing.T) {
 		{"a", `{nginx: {stableIngress: gone}}`, `Ingress "gone": not found in namespace shop`},
 		{"a", `{plugins: {argoproj-labs/gatewayAPI: {httpRouteSelector: {matchLabels: {a: b}}}}}`, `the selectors match no route`},
 	} {
-		errs, err := w.Check(t.Context(), rollout(t, c.name, c.routing))
+		errs, err := w.check(rollout(t, c.name, c.routing))
 		if got := fmt.Sprint(errs); err != nil || !strings.Contains(got, c.want) {
 			t.Errorf("%s:\n got %s, %v\nwant %s", c.routing, got, err, c.want)
 		}

@@ -1,4 +1,4 @@
-package traffic
+package traffic_test
 
 import (
 	"context"
@@ -18,7 +18,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/yaml"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/rolloutclient"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/traffic"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 )
 
 // tester is what testing.T and rapid.T have in common.
@@ -37,7 +43,8 @@ func must(t tester, err error) {
 
 // world is a fake cluster with route objects in the namespace "shop".
 type world struct {
-	*Routers
+	rolloutclient.Client
+	client  client.Client
 	t       tester
 	objects map[string]*unstructured.Unstructured // as they were at the start, by kind
 }
@@ -64,17 +71,57 @@ func newWorld(t tester, documents ...string) *world {
 		mapper.Add(obj.GroupVersionKind(), meta.RESTScopeNamespace)
 	}
 	c := builder.WithRESTMapper(mapper).Build()
-	w.Routers = New(c, func(ctx context.Context, key client.ObjectKey, obj client.Object) error { return c.Get(ctx, key, obj) })
+	w.client = c
+	w.Client.Client, w.Read = c, func(ctx context.Context, key client.ObjectKey, obj client.Object) error { return c.Get(ctx, key, obj) }
 	return w
 }
 
+// edit observes, decides and writes as the runner does, and returns what it has written as Kind/name.
+func (w *world) edit(ro *v1alpha1.Rollout, inputs traffic.Inputs, decide func(*traffic.Editor) (plan.Actions, error)) (written []string, _ error) {
+plans:
+	for {
+		routes, _ := w.Routes(w.t.Context(), ro, inputs) // the Editor reports what it could not read
+		actions, unmade := decide(routes.Editor())
+		for _, action := range actions {
+			edit := action.Change.(traffic.Edit)
+			if err := w.WriteRoute(w.t.Context(), edit); err != nil {
+				inputs.Tried = append(inputs.Tried, plan.Outcome{Change: edit, Err: err})
+				continue plans
+			}
+			written = append(written, edit.Ref.Kind+"/"+edit.Ref.Key.Name)
+		}
+		return written, unmade
+	}
+}
+
+func (w *world) tryApply(ro *v1alpha1.Rollout, split traffic.Split) ([]string, error) {
+	running := &v1alpha1.Experiment{Status: v1alpha1.ExperimentStatus{Phase: v1alpha1.AnalysisPhaseRunning}}
+	for _, side := range split.Experiments {
+		running.Status.TemplateStatuses = append(running.Status.TemplateStatuses, v1alpha1.TemplateStatus{ServiceName: side.ServiceName, AvailableReplicas: 1})
+	}
+	return w.edit(ro, traffic.Inputs{Experiments: []*v1alpha1.Experiment{running}}, func(e *traffic.Editor) (plan.Actions, error) { return e.Apply(split) })
+}
+
+func (w *world) releaseRef(ref traffic.Ref, ro *v1alpha1.Rollout) error {
+	_, err := w.edit(ro, traffic.Inputs{Also: []traffic.Ref{ref}}, func(e *traffic.Editor) (plan.Actions, error) { return e.Release(ref) })
+	return err
+}
+
+func (w *world) releaseOrphan(ref traffic.Ref, holder client.ObjectKey) error {
+	return w.releaseRef(ref, &v1alpha1.Rollout{ObjectMeta: metav1.ObjectMeta{Namespace: holder.Namespace, Name: holder.Name}})
+}
+
+func (w *world) check(ro *v1alpha1.Rollout) (field.ErrorList, error) {
+	return w.CheckRoutes(w.t.Context(), ro)
+}
+
 // apply carries out a split, and checks that doing so again writes nothing.
-func (w *world) apply(ro *v1alpha1.Rollout, split Split) []string {
+func (w *world) apply(ro *v1alpha1.Rollout, split traffic.Split) []string {
 	w.t.Helper()
-	must(w.t, Validate(ro).ToAggregate())
-	written, err := w.Apply(w.t.Context(), ro, split)
+	must(w.t, traffic.Validate(ro).ToAggregate())
+	written, err := w.tryApply(ro, split)
 	must(w.t, err)
-	if again, err := w.Apply(w.t.Context(), ro, split); err != nil || len(again) > 0 {
+	if again, err := w.tryApply(ro, split); err != nil || len(again) > 0 {
 		w.t.Fatalf("applying %+v again wrote %v: %v", split, again, err)
 	}
 	return written
@@ -189,6 +236,6 @@ func headerStep(name string, value v1alpha1.StringMatch) v1alpha1.CanaryStep {
 	}}
 }
 
-func trial(rollout string, weight int32) []v1alpha1.WeightDestination {
+func experiment(rollout string, weight int32) []v1alpha1.WeightDestination {
 	return []v1alpha1.WeightDestination{{ServiceName: rollout + "-trial", Weight: weight, PodTemplateHash: "trial"}}
 }

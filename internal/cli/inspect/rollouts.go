@@ -9,21 +9,19 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisrun"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/rolloutclient"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/rolloutspec"
-	"github.com/flotilla-dev/flotilla/internal/argorollouts/traffic"
 )
 
 func (i *Inspector) rollout(ctx context.Context, ro *v1alpha1.Rollout) ([]string, error) {
-	if err := rolloutspec.Alone(ctx, ro); err != nil || i.client == nil {
+	if err := rolloutspec.Alone(ro); err != nil || i.client == nil {
 		return messages(err), nil
 	}
 	read := func(ctx context.Context, key client.ObjectKey, into client.Object) error {
 		return i.client.Get(ctx, key, into)
 	}
-	routers := traffic.New(i.client, read)
-	routers.Shared = i.SharedRouteNamespaces
-	_, err := rolloutspec.Resolver{
-		Read: read, Routers: routers,
+	_, err := rolloutclient.Client{
+		Client: i.client, Read: read, SharedRouteNamespaces: i.SharedRouteNamespaces,
 		Templates: analysisrun.Templates{Namespaced: getter[v1alpha1.AnalysisTemplate](i.client), Cluster: getter[v1alpha1.ClusterAnalysisTemplate](i.client)},
 	}.Resolve(ctx, ro)
 	if errors.As(err, &rolloutspec.Fault{}) {

@@ -100,10 +100,10 @@ func usersAffinity(affinity *corev1.Affinity) *corev1.Affinity {
 		return affinity
 	}
 	anti := affinity.PodAntiAffinity
-	anti.RequiredDuringSchedulingIgnoredDuringExecution = slices.DeleteFunc(anti.RequiredDuringSchedulingIgnoredDuringExecution, rolloutspec.RepelsRevision)
+	anti.RequiredDuringSchedulingIgnoredDuringExecution = slices.DeleteFunc(anti.RequiredDuringSchedulingIgnoredDuringExecution, rolloutspec.IsRevisionAntiAffinity)
 	anti.PreferredDuringSchedulingIgnoredDuringExecution = slices.DeleteFunc(anti.PreferredDuringSchedulingIgnoredDuringExecution,
 		func(term corev1.WeightedPodAffinityTerm) bool {
-			return rolloutspec.RepelsRevision(term.PodAffinityTerm)
+			return rolloutspec.IsRevisionAntiAffinity(term.PodAffinityTerm)
 		})
 	if equality.Semantic.DeepEqual(*anti, corev1.PodAntiAffinity{}) {
 		affinity.PodAntiAffinity = nil

@@ -105,8 +105,10 @@ func withoutRepulsion(affinity *corev1.Affinity) *corev1.Affinity {
 	}
 	if affinity.PodAntiAffinity != nil {
 		required, preferred := terms(affinity.PodAntiAffinity)
-		*required = slices.DeleteFunc(*required, rolloutspec.RepelsRevision)
-		*preferred = slices.DeleteFunc(*preferred, func(t corev1.WeightedPodAffinityTerm) bool { return rolloutspec.RepelsRevision(t.PodAffinityTerm) })
+		*required = slices.DeleteFunc(*required, rolloutspec.IsRevisionAntiAffinity)
+		*preferred = slices.DeleteFunc(*preferred, func(t corev1.WeightedPodAffinityTerm) bool {
+			return rolloutspec.IsRevisionAntiAffinity(t.PodAffinityTerm)
+		})
 		if len(*required)+len(*preferred) == 0 {
 			affinity.PodAntiAffinity = nil
 		}

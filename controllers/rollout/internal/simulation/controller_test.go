@@ -20,8 +20,10 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/revision"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisrun"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/rolloutclient"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/rolloutspec"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/traffic"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 	"github.com/flotilla-dev/flotilla/test/testbed/rolloutmodel"
 )
 
@@ -29,8 +31,7 @@ const unlimited = 1000
 
 // controller stands in for the Rollout controller's reads and writes.
 type controller struct {
-	resolver rolloutspec.Resolver
-	routers  *traffic.Routers
+	resolver rolloutclient.Client
 	err      error
 	// seen is the count of writes when the last whole reconcile began, and wake is when that wanted the next.
 	seen int
@@ -58,8 +59,7 @@ func (c *cluster) inputs() inputs {
 
 func (c *cluster) start() {
 	objects := objectClient{cluster: c}
-	c.routers = traffic.New(objects, objects.read)
-	c.resolver = rolloutspec.Resolver{Read: objects.read, Routers: c.routers, Templates: analysisrun.Templates{
+	c.resolver = rolloutclient.Client{Client: objects, Read: objects.read, Templates: analysisrun.Templates{
 		Namespaced: func(ctx context.Context, key client.ObjectKey) (*v1alpha1.AnalysisTemplate, error) {
 			template := &v1alpha1.AnalysisTemplate{}
 			return template, objects.read(ctx, key, template)
@@ -107,7 +107,7 @@ func (c *cluster) resolve() {
 		found, err = c.resolver.Salvage(ctx, ro, c.state.ReplicaSets)
 	}
 	c.must(err)
-	o.Routes, err = c.routers.Observe(ctx, ro)
+	o.Routes, err = c.resolver.Routes(ctx, ro, traffic.Inputs{})
 	c.must(err)
 	o.Workload, o.Services, o.Hashes = (*decide.Workload)(found.Workload), found.Services, revision.Hash(&ro.Spec.Template, nil)
 	c.resolved, c.resolvedFor = o, c.inputs()
@@ -196,7 +196,7 @@ func (c *cluster) do(observed decide.Observed, action decide.Action) {
 	case decide.Route:
 		c.route(observed, a)
 	case decide.ReleaseRoute:
-		c.must(c.routers.Release(ctx, a.Route, observed.Rollout))
+		c.release(a.Route, observed.Rollout)
 	case decide.RelabelPods:
 		for i, pod := range s.Pods {
 			if pod.Hash == hashOf(a.ReplicaSet) {
@@ -239,17 +239,35 @@ func (c *cluster) route(observed decide.Observed, route decide.Route) {
 		return
 	}
 	current := c.resolvedFor == c.inputs()
-	_, err := c.routers.Apply(c.t.Context(), observed.Rollout, traffic.Split{
+	actions, err := c.editor(observed.Rollout).Apply(traffic.Split{
 		Weight: route.Weights.Canary.Weight, Experiments: route.Weights.Additional, Steps: route.Reached, StablePingPong: route.StablePingPong,
 		CanaryHash: route.Weights.Canary.PodTemplateHash, StableHash: route.Weights.Stable.PodTemplateHash,
 	})
-	if observed.Fault == nil || !traffic.IsMisfit(err) {
+	if c.writeRoutes(actions); observed.Fault == nil || !traffic.IsMisfit(err) {
 		c.must(err)
 	}
 	c.routed, c.routedFor = route, c.inputs()
 	if current {
 		c.resolvedFor = c.routedFor
 	}
+}
+
+func (c *cluster) editor(ro *v1alpha1.Rollout, also ...traffic.Ref) *traffic.Editor {
+	routes, err := c.resolver.Routes(c.t.Context(), ro, traffic.Inputs{Experiments: c.state.Experiments, Also: also})
+	c.must(err)
+	return routes.Editor()
+}
+
+func (c *cluster) writeRoutes(actions plan.Actions) {
+	for _, action := range actions {
+		c.must(c.resolver.WriteRoute(c.t.Context(), action.Change.(traffic.Edit)))
+	}
+}
+
+func (c *cluster) release(ref traffic.Ref, ro *v1alpha1.Rollout) {
+	actions, err := c.editor(ro, ref).Release(ref)
+	c.must(err)
+	c.writeRoutes(actions)
 }
 
 func (c *cluster) setSelector(name, hash string) {
@@ -272,7 +290,7 @@ func (c *cluster) releaseUnrecorded(ro *v1alpha1.Rollout) {
 		switch ref := (traffic.Ref{Kind: key.Kind, Key: client.ObjectKeyFromObject(object)}); {
 		case len(traffic.Holders(object)) == 0:
 		case key.Kind != "Service" && !slices.Contains(traffic.Recorded(ro), ref):
-			c.must(c.routers.Release(c.t.Context(), ref, ro))
+			c.release(ref, ro)
 		case key.Kind == "Service" && c.resolved.Services[key.Name] == nil:
 			c.setSelector(key.Name, "")
 		}
@@ -286,7 +304,7 @@ func (c *cluster) releaseOrphans() {
 			if key.Kind == "Service" {
 				c.setSelector(key.Name, "")
 			} else {
-				c.must(c.routers.ReleaseOrphan(c.t.Context(), traffic.Ref{Kind: key.Kind, Key: client.ObjectKeyFromObject(object)}, holder))
+				c.release(traffic.Ref{Kind: key.Kind, Key: client.ObjectKeyFromObject(object)}, &v1alpha1.Rollout{ObjectMeta: metav1.ObjectMeta{Namespace: holder.Namespace, Name: holder.Name}})
 			}
 		}
 	}

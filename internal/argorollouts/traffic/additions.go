@@ -11,9 +11,9 @@ import (
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 )
 
-// ledgerAnnotation lists what each Rollout has added to a route object, as {"namespace/name": ["sort:name"]}.
+// annotationAdditions lists what each Rollout has added to a route object, as {"namespace/name": ["sort:name"]}.
 // It is written with the additions, so no crash and no edit of the Rollout can orphan them. It is a stored format.
-const ledgerAnnotation = "flotilla.dev/added-by-rollouts"
+const annotationAdditions = "flotilla.dev/added-by-rollouts"
 
 // entry is one addition.
 type entry string
@@ -36,49 +36,49 @@ func valuesOf(entries []entry, prefix string) (values []string) {
 	return values
 }
 
-// ledger is one Rollout's view of the annotation during one edit. What is not noted again is struck off.
-type ledger struct {
+// additions is one Rollout's view of the annotation during one edit. What is not noted again is removed from it.
+type additions struct {
 	object metav1.Object
 	owner  client.ObjectKey
 	others map[string][]entry
 	before []entry
 	after  []entry
-	// inferred has the pairs that were split before there was a ledger.
+	// inferred has the pairs that were split before additions were noted.
 	inferred []pair
 	// garbled is why the annotation cannot be read.
 	garbled error
 }
 
-func readLedger(obj metav1.Object, owner client.ObjectKey) *ledger {
-	l := &ledger{object: obj, owner: owner, others: map[string][]entry{}}
-	l.garbled = readAnnotation(obj, ledgerAnnotation, l.others)
-	l.before = l.others[owner.String()]
-	delete(l.others, owner.String())
-	return l
+func readAdditions(obj metav1.Object, owner client.ObjectKey) *additions {
+	a := &additions{object: obj, owner: owner, others: map[string][]entry{}}
+	a.garbled = readAnnotation(obj, annotationAdditions, a.others)
+	a.before = a.others[owner.String()]
+	delete(a.others, owner.String())
+	return a
 }
 
-func openLedger(obj metav1.Object, ro *v1alpha1.Rollout) *ledger {
-	l := readLedger(obj, client.ObjectKeyFromObject(ro))
-	l.before = append(l.before, impliedEntries(ro)...) // Argo Rollouts keeps no ledger
-	return l
+func additionsOf(obj metav1.Object, ro *v1alpha1.Rollout) *additions {
+	a := readAdditions(obj, client.ObjectKeyFromObject(ro))
+	a.before = append(a.before, impliedEntries(ro)...) // Argo Rollouts notes no additions
+	return a
 }
 
 // ours reports an addition of this Rollout, from before or from this edit.
-func (l *ledger) ours(e entry) bool {
-	return slices.Contains(l.before, e) || slices.Contains(l.after, e)
+func (a *additions) ours(e entry) bool {
+	return slices.Contains(a.before, e) || slices.Contains(a.after, e)
 }
 
 // dropped reports an addition from before that this edit has not noted again.
-func (l *ledger) dropped(e entry) bool {
-	return slices.Contains(l.before, e) && !slices.Contains(l.after, e)
+func (a *additions) dropped(e entry) bool {
+	return slices.Contains(a.before, e) && !slices.Contains(a.after, e)
 }
 
 // namesService reports a list item that is named after a Service which this Rollout added.
-func (l *ledger) namesService(item node) bool { return l.ours(serviceEntry(item.text("name"))) }
+func (a *additions) namesService(item node) bool { return a.ours(serviceEntry(item.text("name"))) }
 
 // theirs reports an addition of another Rollout.
-func (l *ledger) theirs(e entry) bool {
-	for _, entries := range l.others {
+func (a *additions) theirs(e entry) bool {
+	for _, entries := range a.others {
 		if slices.Contains(entries, e) {
 			return true
 		}
@@ -86,28 +86,28 @@ func (l *ledger) theirs(e entry) bool {
 	return false
 }
 
-func (l *ledger) note(e entry) {
-	if !slices.Contains(l.after, e) {
-		l.after = append(l.after, e)
+func (a *additions) note(e entry) {
+	if !slices.Contains(a.after, e) {
+		a.after = append(a.after, e)
 	}
 }
 
-// strike takes an addition away from another Rollout.
-func (l *ledger) strike(owner string, e entry) {
-	l.others[owner] = slices.DeleteFunc(l.others[owner], func(other entry) bool { return other == e })
-	if len(l.others[owner]) == 0 {
-		delete(l.others, owner)
+// takeFrom takes an addition away from another Rollout.
+func (a *additions) takeFrom(owner string, e entry) {
+	a.others[owner] = slices.DeleteFunc(a.others[owner], func(other entry) bool { return other == e })
+	if len(a.others[owner]) == 0 {
+		delete(a.others, owner)
 	}
 }
 
-func (l *ledger) close() error {
-	if l.garbled != nil {
-		return l.garbled
+func (a *additions) close() error {
+	if a.garbled != nil {
+		return a.garbled
 	}
-	if len(l.after) > 0 {
-		l.others[l.owner.String()] = l.after
+	if len(a.after) > 0 {
+		a.others[a.owner.String()] = a.after
 	}
-	return writeAnnotation(l.object, ledgerAnnotation, l.others)
+	return writeAnnotation(a.object, annotationAdditions, a.others)
 }
 
 // readAnnotation adds the members of an annotation that holds a JSON object to into.

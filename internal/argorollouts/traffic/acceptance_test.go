@@ -1,9 +1,11 @@
-package traffic
+package traffic_test
 
 import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/traffic"
 )
 
 func TestARoutersStatusSaysWhetherItHasAccepted(t *testing.T) {
@@ -17,6 +19,7 @@ func TestARoutersStatusSaysWhetherItHasAccepted(t *testing.T) {
 	istio := func(status string) string {
 		return strings.Replace(hostRoutes, "name: web", "name: web, generation: 7", 1) + "\nstatus: " + status
 	}
+	const notSeen = "its router has not yet reported on the latest change"
 	const yes, inner, detached = `"True"`, "inner, namespace: infra", `"False", reason: NotAllowedByListeners`
 	for _, c := range []struct{ object, routing, want string }{
 		{gateway(), viaGateway, "false "},
@@ -36,7 +39,7 @@ func TestARoutersStatusSaysWhetherItHasAccepted(t *testing.T) {
 			`true VirtualService "web": Reconciled is False: 1/2 proxies`},
 		{traefikService, viaTraefik, "false "},
 	} {
-		routes, err := newWorld(t, c.object).Observe(t.Context(), rollout(t, "a", c.routing))
+		routes, err := newWorld(t, c.object).Routes(t.Context(), rollout(t, "a", c.routing), traffic.Inputs{})
 		if got := fmt.Sprint(routes.Reporting, " ", routes.Unaccepted); got != c.want || err != nil {
 			t.Errorf("%s:\n got %s, %v\nwant %s", c.object, got, err, c.want)
 		}

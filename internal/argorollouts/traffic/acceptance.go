@@ -2,28 +2,26 @@ package traffic
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
 const notSeen = "its router has not yet reported on the latest change"
 
-// verdict reads the status that a router has written on an object. Ingresses and TraefikServices have none to go by.
-func (e *editor) verdict(ctx context.Context, ref Ref) (reporting bool, refusal string, _ error) {
-	judge := gatewayVerdict
-	switch ref.group() {
+// acceptance reads the status that a router has written on an object. Ingresses and TraefikServices have none to go by.
+func (o *Objects) acceptance(ref Ref) (reporting bool, refusal string, _ error) {
+	judge := gatewayAcceptance
+	switch ref.Group() {
 	case gatewayGroup:
 	case istioGroup:
-		judge = istioVerdict
+		judge = istioAcceptance
 	default:
 		return false, "", nil
 	}
-	obj, err := e.blank(ref.group(), ref.Kind)
-	if err == nil {
-		err = e.read(ctx, ref.Key, obj)
-	}
+	obj, err := get[*unstructured.Unstructured](o, ref)
 	if err != nil {
 		return false, "", err
 	}
@@ -31,8 +29,8 @@ func (e *editor) verdict(ctx context.Context, ref Ref) (reporting bool, refusal 
 	return reporting, refusal, nil
 }
 
-// gatewayVerdict asks every Gateway that the route is attached to, and needs at least one.
-func gatewayVerdict(route node) (reporting bool, refusal string) {
+// gatewayAcceptance asks every Gateway that the route is attached to, and needs at least one.
+func gatewayAcceptance(route node) (reporting bool, refusal string) {
 	metadata, accepted, detached := route.child("metadata"), false, ""
 	for _, parent := range route.child("status").list("parents") {
 		// An entry can outlive the reference that it was written for.
@@ -68,8 +66,8 @@ func parentOf(ref, metadata node) string {
 	return fmt.Sprint(cmp.Or(ref.text("kind"), "Gateway"), "/", cmp.Or(ref.text("namespace"), metadata.text("namespace")), "/", ref.text("name"), "/", ref.text("sectionName"))
 }
 
-// istioVerdict goes by the condition Reconciled. Istio's other status is not renewed with each change.
-func istioVerdict(obj node) (reporting bool, refusal string) {
+// istioAcceptance goes by the condition Reconciled. Istio's other status is not renewed with each change.
+func istioAcceptance(obj node) (reporting bool, refusal string) {
 	status := obj.child("status")
 	reconciled := conditionOf(status, "Reconciled")
 	// Istio writes the number as text.
