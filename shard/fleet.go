@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	"github.com/go-logr/zapr"
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -111,7 +110,7 @@ func New(config *rest.Config, opts Options) (*Fleet, error) {
 	}
 	f := &Fleet{
 		opts: opts, config: rest.CopyConfig(config), scheme: runtime.NewScheme(), metrics: newMetrics(opts.Registerer),
-		log:     zapr.NewLogger(cmp.Or(opts.Logger, zap.NewNop())),
+		log:     logr.New(&zapSink{cmp.Or(opts.Logger, zap.NewNop()).Sugar()}),
 		memory:  limit.ProcessMemory(),
 		parents: map[schema.GroupKind][]schema.GroupKind{},
 		sliced:  map[*informer.Cache]func([]client.ObjectKey){},
