@@ -16,13 +16,11 @@ import (
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/ui"
-	"github.com/flotilla-dev/flotilla/internal/argocd/appstate"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/confine"
-	"github.com/flotilla-dev/flotilla/internal/argocd/diff"
 	"github.com/flotilla-dev/flotilla/internal/argocd/health"
 	"github.com/flotilla-dev/flotilla/internal/argocd/source"
-	"github.com/flotilla-dev/flotilla/internal/argocd/wildcard"
-	"github.com/flotilla-dev/flotilla/internal/argocd/worker"
+	"github.com/flotilla-dev/flotilla/internal/argocd/source/worker"
 	"github.com/flotilla-dev/flotilla/internal/events"
 	"github.com/flotilla-dev/flotilla/internal/status"
 	"github.com/flotilla-dev/flotilla/shard"
@@ -90,7 +88,7 @@ type reconciler struct {
 // In such a copy it never returns, and otherwise it returns at once.
 func RunWorkerIfAsked() {
 	worker.RunIfAsked()
-	confine.ServeIfAsked(diff.JQ(), health.Lua())
+	confine.ServeIfAsked(health.Lua())
 }
 
 // Register adds the controller to a fleet. The program must have called [RunWorkerIfAsked].
@@ -163,9 +161,9 @@ func (r *reconciler) wakeIn(queue live.Queue, key client.ObjectKey) {
 // serves reports whether app is this fleet's. skip-reconcile is the only way to make Argo CD let go of an
 // Application, so a fleet with an instance id takes just those that carry it along with the fleet's label.
 func (o *Options) serves(app *v1alpha1.Application) bool {
-	return appstate.Skipped(app) == (o.InstanceID != "") && o.servesNamespace(app.Namespace)
+	return argocd.Skipped(app) == (o.InstanceID != "") && o.servesNamespace(app.Namespace)
 }
 
 func (o *Options) servesNamespace(namespace string) bool {
-	return namespace == o.ControlNamespace || wildcard.AnyNamespace(o.Namespaces, namespace)
+	return namespace == o.ControlNamespace || argocd.MatchNamespace(o.Namespaces, namespace)
 }

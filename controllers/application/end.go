@@ -16,7 +16,7 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/operation"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
-	"github.com/flotilla-dev/flotilla/internal/argocd/appstate"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/events"
 	"github.com/flotilla-dev/flotilla/shard"
 )
@@ -36,7 +36,7 @@ func (v *visit) end(ctx context.Context, phase v1alpha1.OperationPhase, message 
 			v.assessAfter(ctx)
 		}
 	})
-	if err != nil || appstate.Running(v.app) {
+	if err != nil || argocd.Running(v.app) {
 		return err
 	}
 	state := v.app.Status.OperationState

@@ -14,8 +14,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
-	"github.com/flotilla-dev/flotilla/internal/argocd/project"
-	"github.com/flotilla-dev/flotilla/internal/argocd/source"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/metrics"
 )
 
@@ -124,7 +123,7 @@ func (m *collector) collectApplication(of metrics.Samples, app *v1alpha1.Applica
 		collectCounts(of, &memory.counts, server)
 	}
 	if sources := app.Spec.AllSources(); len(sources) > 0 {
-		repo = source.NormalizeURL(project.WithoutUser(sources[0].RepoURL))
+		repo = argocd.NormalizeURL(argocd.WithoutUser(sources[0].RepoURL))
 	}
 	if app.DeletionTimestamp != nil {
 		operation = "delete"

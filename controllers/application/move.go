@@ -12,10 +12,10 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/operation"
-	"github.com/flotilla-dev/flotilla/internal/argocd/appstate"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
-	"github.com/flotilla-dev/flotilla/internal/argocd/destination"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/argocd/settings"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 )
 
 // conditionLeftBehind names the objects that stay in a cluster which is no longer the destination.
@@ -24,7 +24,7 @@ const conditionLeftBehind v1alpha1.ConditionType = "LeftBehindWarning"
 // resolved returns a destination by its server, so that two ways of naming one cluster are equal.
 // One that cannot be resolved keeps its name, and ok is false.
 func (v *visit) resolved(dest v1alpha1.ApplicationDestination) (_ v1alpha1.ApplicationDestination, ok bool) {
-	cluster, err := destination.Resolve(dest, v.Secrets, true)
+	cluster, err := settings.ResolveCluster(dest, v.Secrets, true)
 	if err != nil {
 		return v1alpha1.ApplicationDestination{Server: cmp.Or(strings.TrimRight(dest.Server, "/"), dest.Name), Namespace: dest.Namespace}, false
 	}
@@ -42,7 +42,7 @@ func (v *visit) noteDestination() {
 
 // moved says how the running operation's destination has changed, or is "". A Secret that has gone is no change.
 func (v *visit) moved() string {
-	if !appstate.Running(v.app) {
+	if !argocd.Running(v.app) {
 		return ""
 	}
 	from, known := operation.Destination(v.app.Status.OperationState)

@@ -18,7 +18,7 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/operation"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
 	"github.com/flotilla-dev/flotilla/internal/alarm"
-	"github.com/flotilla-dev/flotilla/internal/argocd/appstate"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -29,7 +29,7 @@ const soon = time.Millisecond
 var errSuperseded = errors.New("the operation has changed")
 
 func (r *reconciler) operate(ctx context.Context, app *v1alpha1.Application) (again time.Duration, err error) {
-	idle := !appstate.Busy(app)
+	idle := !argocd.Busy(app)
 	if !r.opts.serves(app) || (idle && !slices.Contains(app.Finalizers, operation.FinalizerHooks)) {
 		// Someone else may have ended the operation between two of its steps.
 		if m := r.memories.find(client.ObjectKeyFromObject(app)); m != nil {
@@ -60,7 +60,7 @@ func (r *reconciler) operate(ctx context.Context, app *v1alpha1.Application) (ag
 	}
 	ctx = m.counts.requests.Count(ctx)
 	switch {
-	case appstate.Running(app) || (app.Operation != nil && app.DeletionTimestamp == nil):
+	case argocd.Running(app) || (app.Operation != nil && app.DeletionTimestamp == nil):
 		again, err = v.operate(ctx)
 	case idle || slices.Contains(app.Finalizers, operation.FinalizerHooks):
 		v.app.Finalizers = without(app.Finalizers, func(name string) bool { return name == operation.FinalizerHooks })
@@ -77,7 +77,7 @@ func (r *reconciler) operate(ctx context.Context, app *v1alpha1.Application) (ag
 // operate takes the operation as far as it can go without waiting.
 func (v *visit) operate(ctx context.Context) (time.Duration, error) {
 	now := time.Now()
-	if !appstate.Running(v.app) {
+	if !argocd.Running(v.app) {
 		if awaitsComparison(v.app) {
 			return recheck, nil
 		}
@@ -99,7 +99,7 @@ func (v *visit) operate(ctx context.Context) (time.Duration, error) {
 		return 0, v.abandon(ctx, v1alpha1.OperationFailed, message)
 	}
 	again, err := v.attempt(ctx, now)
-	if timeout := v.opts.SyncTimeout; timeout > 0 && appstate.Running(v.app) {
+	if timeout := v.opts.SyncTimeout; timeout > 0 && argocd.Running(v.app) {
 		alarm.Within(&again, max(time.Until(state.StartedAt.Add(timeout)), soon))
 	}
 	return again, err
@@ -228,7 +228,7 @@ func (v *visit) record(ctx context.Context, change func(*v1alpha1.Application)) 
 			return err
 		}
 		pinned := v.stored.Status.OperationState.SyncResult != nil
-		if !v.opts.serves(fresh) || !appstate.Running(fresh) || decide.Attempt(fresh) != attempt || (fresh.Status.OperationState.SyncResult != nil) != pinned {
+		if !v.opts.serves(fresh) || !argocd.Running(fresh) || decide.Attempt(fresh) != attempt || (fresh.Status.OperationState.SyncResult != nil) != pinned {
 			return errSuperseded
 		}
 		v.adopt(fresh)

@@ -9,12 +9,12 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
-	"github.com/flotilla-dev/flotilla/internal/argocd/destination"
+	"github.com/flotilla-dev/flotilla/internal/argocd/settings"
 )
 
 // pausedBy names the Secret that has paused the Application's cluster, or is "". Nothing is compared, synced or
 // deleted there, and a running operation goes on when the pause ends.
-func (v *visit) pausedBy() string { return destination.PausedBy(v.app.Spec.Destination, v.Secrets) }
+func (v *visit) pausedBy() string { return settings.ClusterPausedBy(v.app.Spec.Destination, v.Secrets) }
 
 // showPause says why the status is not kept up, and lets go of the cluster.
 func (v *visit) showPause(ctx context.Context, secret string) error {

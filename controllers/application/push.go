@@ -7,7 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argocd/webhook"
+	"github.com/flotilla-dev/flotilla/controllers/application/internal/webhook"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 

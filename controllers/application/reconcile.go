@@ -13,12 +13,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/controllers/application/internal/budget"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/operation"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
-	"github.com/flotilla-dev/flotilla/internal/argocd/lookup"
 	"github.com/flotilla-dev/flotilla/internal/argocd/source"
 	"github.com/flotilla-dev/flotilla/internal/manifest"
 )
@@ -65,7 +63,7 @@ func (v *visit) close() {
 
 // pending reports whether err only says that something is under way, which will wake the Application.
 func pending(err error) bool {
-	return errors.Is(err, source.ErrPending) || errors.Is(err, live.ErrPending) || errors.Is(err, budget.ErrShort)
+	return errors.Is(err, source.ErrPending) || errors.Is(err, live.ErrPending) || errors.Is(err, live.ErrShort)
 }
 
 // patience is how long to wait for the wake-up that a pending error promises. Thousands may be in line for one destination.
@@ -96,7 +94,7 @@ func (v *visit) render(ctx context.Context, target operation.Target, d demand) (
 		Cluster: v.session.Capabilities(apisSince), Permitted: v.subject.Project.PermitsRepository, Settings: v.sources,
 		Wake: func() { v.wake(key) }, Encoded: true,
 
-		Live: v.liveObjects(), Synced: lookup.Synced(v.app),
+		Live: v.liveObjects(), Synced: source.LastSynced(v.app),
 	})
 	switch {
 	case errors.Is(err, source.ErrInvalid):
@@ -144,7 +142,7 @@ func (v *visit) input(ctx context.Context, rendered source.Result) (compare.Inpu
 	const copies = 2 // as rendered, and as it would be applied
 	var size int64
 	for _, text := range rendered.Encoded {
-		size += copies * budget.OfJSON(text)
+		size += copies * live.SizeOfJSON(text)
 	}
 	if err := v.session.Memory.Take(ctx, size); err != nil {
 		return compare.Input{}, err

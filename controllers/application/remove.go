@@ -17,7 +17,7 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/operation"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
-	"github.com/flotilla-dev/flotilla/internal/argocd/appstate"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
 	"github.com/flotilla-dev/flotilla/internal/argocd/source"
 	"github.com/flotilla-dev/flotilla/internal/children"
@@ -137,7 +137,7 @@ func (v *visit) observeRemoval(ctx context.Context) (*decide.Removal, error) {
 		if report.Current(v.app) {
 			target.Revisions = report.Revisions(v.app)
 		}
-		err := errors.Join(v.subject.Project.AdmitSources(target.Sources), appstate.CheckPlugin(v.app))
+		err := errors.Join(v.subject.Project.AdmitSources(target.Sources), argocd.CheckPlugin(v.app))
 		if err == nil {
 			rendered, err = v.render(ctx, target, demand{since: time.Now().Add(-retryPause)})
 		}

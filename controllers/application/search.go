@@ -13,9 +13,9 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
-	"github.com/flotilla-dev/flotilla/internal/argocd/appstate"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 )
 
 // A searchCause is why the status may not list all of an Application's objects. A later one outranks an earlier one.
@@ -157,7 +157,7 @@ func searchFor(app *v1alpha1.Application, found compare.Objects, owns func(*unst
 func statusInDoubt(app *v1alpha1.Application, now time.Time) bool {
 	status, young := app.Status, now.Sub(app.CreationTimestamp.Time) < time.Hour
 	truncated := slices.ContainsFunc(status.Conditions, func(c v1alpha1.ApplicationCondition) bool { return c.Type == report.ConditionTruncated })
-	return len(status.Resources) == 0 || (young && restored(app)) || (truncated && appstate.Running(app))
+	return len(status.Resources) == 0 || (young && restored(app)) || (truncated && argocd.Running(app))
 }
 
 // restored reports a status that is older than its Application.

@@ -8,8 +8,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/ui"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
-	"github.com/flotilla-dev/flotilla/internal/argocd/hide"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -53,7 +53,7 @@ func (f *refresh) show(ctx context.Context, items []compare.Item, rendered bool)
 	}
 	key, snapshot := client.ObjectKeyFromObject(f.app), &ui.Snapshot{
 		Subject: f.subject, Items: items, Unrendered: !rendered, Orphans: f.orphaned,
-		Cluster: f.session.Reader(), Assess: f.health.Assess, Mask: hide.NewRules(f.sources.Config), Size: f.session.Memory.Used(),
+		Cluster: f.session.Reader(), Assess: f.health.Assess, Mask: argocd.NewSecretMask(f.sources.Config), Size: f.session.Memory.Used(),
 	}
 	startsSync := f.stored.Operation == nil && f.app.Operation != nil
 	if f.demand.requested && !startsSync {

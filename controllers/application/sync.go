@@ -14,10 +14,10 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/operation"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
-	"github.com/flotilla-dev/flotilla/internal/argocd/directive"
-	"github.com/flotilla-dev/flotilla/internal/argocd/render"
 	"github.com/flotilla-dev/flotilla/internal/argocd/source"
+	"github.com/flotilla-dev/flotilla/internal/argocd/source/render"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -177,7 +177,7 @@ func (v *visit) actorFor(s *decide.Sync) (*act.Actor, error) {
 		return nil, err
 	}
 	actor.DryRun = s.Request.DryRun
-	if policy := directive.Options(s.Request.SyncOptions).Value("PrunePropagationPolicy"); policy != "" {
+	if policy := argocd.Options(s.Request.SyncOptions).Value("PrunePropagationPolicy"); policy != "" {
 		actor.Propagation = metav1.DeletionPropagation(strings.ToUpper(policy[:1]) + policy[1:])
 	}
 	for _, task := range s.Tasks {

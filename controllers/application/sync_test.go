@@ -11,7 +11,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
-	"github.com/flotilla-dev/flotilla/internal/argocd/render"
+	"github.com/flotilla-dev/flotilla/internal/argocd/source/render"
 )
 
 func TestAFaultThatMayPassDoesNotEndAnAttempt(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/act"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
-	"github.com/flotilla-dev/flotilla/internal/argocd/appstate"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/children"
 )
 
@@ -21,7 +21,7 @@ func (f *refresh) tend(ctx context.Context, c report.Comparison) {
 		f.within(time.Second)
 	}
 	f.declareShared(ctx, c.Items)
-	if appstate.Busy(f.app) {
+	if argocd.Busy(f.app) {
 		return
 	}
 	for _, item := range c.Items {

@@ -17,11 +17,9 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
-	"github.com/flotilla-dev/flotilla/internal/argocd/destination"
-	"github.com/flotilla-dev/flotilla/internal/argocd/project"
 	"github.com/flotilla-dev/flotilla/internal/argocd/settings"
 	"github.com/flotilla-dev/flotilla/internal/argocd/source"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 )
 
 // errUnchanged ends a refresh that has found that the last full comparison still holds.
@@ -33,8 +31,8 @@ type baseline struct {
 	version string
 	// settings are made anew, with the health rules, for each version of argocd-cm.
 	settings  *settings.Settings
-	project   *project.Project
-	cluster   destination.Cluster
+	project   *settings.Project
+	cluster   settings.Cluster
 	manifests uint64
 	// until is when the comparison wanted to be made again, if ever.
 	until time.Time

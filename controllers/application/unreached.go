@@ -8,7 +8,7 @@ import (
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/decide"
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 )
 
 // checkReach comes before a cascade is taken for complete. It waits for objects that the cluster's Secret has put

@@ -9,9 +9,9 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
 	"github.com/flotilla-dev/flotilla/internal/argocd/settings"
-	"github.com/flotilla-dev/flotilla/internal/argocd/source"
 )
 
 // settingsWarnings names the settings that bear on the Application and have no effect, and says if argocd-cm is gone.
@@ -60,9 +60,9 @@ func (v *visit) uses(secret *corev1.Secret) bool {
 	if project := text("project"); text("url") == "" || (project != "" && project != v.app.Spec.ProjectName()) {
 		return false
 	}
-	url := source.NormalizeURL(text("url"))
+	url := argocd.NormalizeURL(text("url"))
 	return slices.ContainsFunc(v.app.Spec.AllSources(), func(s v1alpha1.ApplicationSource) bool {
-		rest, ok := strings.CutPrefix(source.NormalizeURL(s.RepoURL), url)
+		rest, ok := strings.CutPrefix(argocd.NormalizeURL(s.RepoURL), url)
 		return ok && (rest == "" || kind == "repo-creds")
 	})
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/composition/internal/resource"
 	"github.com/flotilla-dev/flotilla/internal/eno/ledger"
 	"github.com/flotilla-dev/flotilla/internal/events"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/reconcile/applier"
 	"github.com/flotilla-dev/flotilla/internal/status"
 	"github.com/flotilla-dev/flotilla/shard"
 )
@@ -97,7 +97,7 @@ func registerReconciler(fleet *shard.Fleet, opts Options, checker *resource.Chec
 }
 
 func registerKeeper(fleet *shard.Fleet, opts Options, checker *resource.Checker) {
-	k := &keeper{client: fleet.Client(), applier: apply.New(fleet.Client(), fieldManager), checker: checker}
+	k := &keeper{client: fleet.Client(), applier: applier.New(fleet.Client(), fieldManager), checker: checker}
 	controller := shard.NewController(fleet, shard.ControllerOptions[*enov1.Composition]{
 		Name: "composition-resources", Selector: opts.selector(), Reconcile: k.reconcile, Forget: k.timetables.forget,
 	})

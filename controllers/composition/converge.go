@@ -13,7 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/controllers/composition/internal/resource"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
+	"github.com/flotilla-dev/flotilla/internal/reconcile/applier"
 )
 
 // stepLimit ends a step on a resource whose webhook or aggregated server does not answer.
@@ -93,7 +94,7 @@ func (r *round) converge(ctx context.Context, e *resource.Entry, s resource.Sett
 	case s.CreateOnly:
 		return live, nil
 	}
-	write := func(applier apply.Applier) (*unstructured.Unstructured, error) {
+	write := func(applier applier.Client) (*unstructured.Unstructured, error) {
 		if s.Replace {
 			return applier.Replace(ctx, desired, live)
 		}

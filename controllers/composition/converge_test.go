@@ -13,7 +13,7 @@ import (
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
 	"github.com/flotilla-dev/flotilla/controllers/composition/internal/resource"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/reconcile/applier"
 )
 
 // occupied is a cluster in which one field manager has written an object under every name.
@@ -53,7 +53,7 @@ func TestOnlyWhatWasWrittenIsDeleted(t *testing.T) {
 		inForce := []*enov1.ResourceSlice{slice}
 		for outputs := range 3 { // torn down, pruned, and pruned by a later output
 			cluster := &occupied{manager: tc.manager}
-			r := &round{keeper: &keeper{client: cluster, applier: apply.New(cluster, fieldManager)}}
+			r := &round{keeper: &keeper{client: cluster, applier: applier.New(cluster, fieldManager)}}
 			if gone, err := r.remove(t.Context(), resource.Entries(inForce)[0], resource.Settings{}); err != nil || !gone || cluster.deleted != tc.want {
 				t.Errorf("%s, after %d empty outputs: deleted %t, done %t, error %v", name, outputs, cluster.deleted, gone, err)
 			}
@@ -86,7 +86,7 @@ func TestWhatHoldsUpADeletion(t *testing.T) {
 		}
 		slice := &enov1.ResourceSlice{}
 		slice.Spec.Resources = []enov1.Manifest{{Manifest: fmt.Sprintf(manifest, tc.failOpen), Deleted: tc.tombstone}}
-		e, r := resource.Entries([]*enov1.ResourceSlice{slice})[0], &round{keeper: &keeper{client: cluster, applier: apply.New(cluster, fieldManager)}}
+		e, r := resource.Entries([]*enov1.ResourceSlice{slice})[0], &round{keeper: &keeper{client: cluster, applier: applier.New(cluster, fieldManager)}}
 		err := r.take(t.Context(), e, resource.Remove, resource.Settings{Foreground: tc.foreground})
 		if (err != nil) != tc.refused || e.State.Deleted != tc.deleted || (e.State.Ready != nil) != tc.ready {
 			t.Errorf("%s: %+v, %v", name, e.State, err)
@@ -110,7 +110,7 @@ func TestAnObjectThatIsStuckInDeletionHoldsUpNothing(t *testing.T) {
 	for age, ready := range map[time.Duration]bool{0: false, time.Hour: true} {
 		slice, cluster := &enov1.ResourceSlice{}, &terminating{age: age}
 		slice.Spec.Resources = []enov1.Manifest{{Manifest: `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"a","namespace":"shop"}}`}}
-		e, r := resource.Entries([]*enov1.ResourceSlice{slice})[0], &round{keeper: &keeper{client: cluster, applier: apply.New(cluster, fieldManager)}}
+		e, r := resource.Entries([]*enov1.ResourceSlice{slice})[0], &round{keeper: &keeper{client: cluster, applier: applier.New(cluster, fieldManager)}}
 		err := r.take(t.Context(), e, resource.Converge, resource.Settings{CreateOnly: true})
 		if err == nil || (e.State.Ready != nil) != ready {
 			t.Errorf("after %s: %+v, %v", age, e.State, err)

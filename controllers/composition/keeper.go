@@ -12,7 +12,7 @@ import (
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
 	"github.com/flotilla-dev/flotilla/controllers/composition/internal/resource"
 	"github.com/flotilla-dev/flotilla/internal/eno"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/reconcile/applier"
 	"github.com/flotilla-dev/flotilla/internal/status"
 	"github.com/flotilla-dev/flotilla/shard"
 )
@@ -23,7 +23,7 @@ const roundLimit = 5 * time.Second
 // The keeper applies, prunes and deletes the resources of the synthesis in force, and writes slices' statuses.
 type keeper struct {
 	client     client.Client
-	applier    apply.Applier
+	applier    applier.Client
 	checker    *resource.Checker
 	slices     *shard.Children[*enov1.ResourceSlice]
 	timetables timetables

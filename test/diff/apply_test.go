@@ -10,7 +10,8 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
+	"github.com/flotilla-dev/flotilla/internal/reconcile/applier"
 	"github.com/flotilla-dev/flotilla/test/testbed"
 )
 
@@ -94,7 +95,7 @@ func TestServerSideApplyTakesOverFromTheNamedManager(t *testing.T) {
 	old := a.manifest(configMap + "data: {kept: x, dropped: x}")
 	old.SetNamespace(a.namespace)
 	var err error
-	a.live, err = apply.New(a.client, "helm").Create(a.ctx, old)
+	a.live, err = applier.New(a.client, "helm").Create(a.ctx, old)
 	a.must(err)
 	a.deploy(configMap + "data: {kept: x}")
 	testbed.Equal(t, "without the annotation", a.field("data"), "map[dropped:x kept:x]")

@@ -19,9 +19,11 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
 	"github.com/flotilla-dev/flotilla/internal/argocd/settings"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
+	"github.com/flotilla-dev/flotilla/internal/reconcile/applier"
 	"github.com/flotilla-dev/flotilla/test/testbed"
 )
 
@@ -102,7 +104,7 @@ func (a *application) must(err error) {
 	}
 }
 
-func (a *application) Applier() apply.Applier { return apply.New(a.client, compare.Manager) }
+func (a *application) Server() compare.Server { return applier.New(a.client, argocd.FieldManager) }
 
 // Observe stands for the cache, which makes no request.
 func (a *application) Observe(context.Context, []compare.Ref) (compare.Objects, error) {
@@ -134,7 +136,7 @@ func (a *application) compare(manifest *unstructured.Unstructured) compare.Item 
 }
 
 func (a *application) sync(item compare.Item) error {
-	written, err := a.Applier().Write(a.ctx, a.subject.Change(item.Desired, a.live, a.subject.SyncOptions()))
+	written, err := applier.New(a.client, argocd.FieldManager).Write(a.ctx, a.subject.Change(item.Desired, a.live, a.subject.SyncOptions()))
 	if err == nil {
 		a.live = written
 	}

@@ -1,4 +1,5 @@
-// Package compare sets an Application's manifests against its live objects.
+// Package compare sets an Application's manifests against its live objects. It makes no request itself: the caller
+// gives it a [Live].
 package compare
 
 import (
@@ -10,10 +11,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/deletion"
 	"github.com/flotilla-dev/flotilla/internal/argocd/diff"
-	"github.com/flotilla-dev/flotilla/internal/argocd/directive"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 )
 
 // maxWarnings bounds the conditions of one type.
@@ -80,7 +81,7 @@ func (i Item) Status() v1alpha1.SyncStatusCode {
 // Drifted reports whether the object makes its Application OutOfSync.
 func (i Item) Drifted() bool {
 	if i.Surplus() {
-		return !i.Disowned() && !slices.Contains(directive.Split(apply.Annotation(i.Live, v1alpha1.AnnotationCompareOptions)), "IgnoreExtraneous")
+		return !i.Disowned() && !slices.Contains(argocd.Split(apply.Annotation(i.Live, v1alpha1.AnnotationCompareOptions)), "IgnoreExtraneous")
 	}
 	return !i.Hook && i.Doubt == nil && i.Status() != v1alpha1.Synced
 }
@@ -166,7 +167,7 @@ func (s *Subject) pairReadable(ctx context.Context, in Input) (*Comparison, erro
 	}
 	for key, obj := range found {
 		if !wanted[key] && s.Owns(obj) && s.reaches(key) {
-			c.Items = append(c.Items, Item{Ref: RefOf(obj), Live: obj, Hook: directive.IsHook(obj)})
+			c.Items = append(c.Items, Item{Ref: RefOf(obj), Live: obj, Hook: argocd.IsHook(obj)})
 		}
 	}
 	slices.SortStableFunc(c.Items, func(a, b Item) int {

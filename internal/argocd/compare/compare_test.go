@@ -14,12 +14,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argocd/destination"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/diff"
-	"github.com/flotilla-dev/flotilla/internal/argocd/project"
 	"github.com/flotilla-dev/flotilla/internal/argocd/settings"
-	"github.com/flotilla-dev/flotilla/internal/argocd/tracking"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
+	"github.com/flotilla-dev/flotilla/internal/reconcile/applier"
 )
 
 // configMaps is a cluster that serves no other kind. Like discovery, it knows that one in lower case too.
@@ -29,7 +28,7 @@ type configMaps struct {
 }
 
 func (c configMaps) Observe(context.Context, []Ref) (Objects, error) { return c.objects, nil }
-func (c configMaps) Applier() apply.Applier                          { return apply.New(c, Manager) }
+func (c configMaps) Server() Server                                  { return applier.New(c, argocd.FieldManager) }
 
 func (configMaps) RESTMapper() meta.RESTMapper {
 	mapper := meta.NewDefaultRESTMapper([]schema.GroupVersion{corev1.SchemeGroupVersion})
@@ -41,16 +40,16 @@ func (configMaps) RESTMapper() meta.RESTMapper {
 // limitedSubject may manage the namespace shop alone.
 func limitedSubject(t *testing.T, ignore ...v1alpha1.ResourceIgnoreDifferences) *Subject {
 	t.Helper()
-	s := &Subject{App: &v1alpha1.Application{}, Instance: "shop", Settings: &settings.Settings{Tracking: tracking.Scheme{Method: tracking.Annotation}}}
+	s := &Subject{App: &v1alpha1.Application{}, Instance: "shop", Settings: &settings.Settings{Tracking: argocd.Tracking{Method: argocd.TrackByAnnotation}}}
 	secret := &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{v1alpha1.LabelSecretType: "cluster"}},
 		Data:       map[string][]byte{"server": []byte("https://a.example"), "namespaces": []byte("shop"), "config": []byte("{}")},
 	}
 	var err error
-	if s.Cluster, err = destination.Resolve(v1alpha1.ApplicationDestination{Server: "https://a.example"}, []*corev1.Secret{secret}, false); err != nil {
+	if s.Cluster, err = settings.ResolveCluster(v1alpha1.ApplicationDestination{Server: "https://a.example"}, []*corev1.Secret{secret}, false); err != nil {
 		t.Fatal(err)
 	}
-	if s.Project, err = project.Load("all", nil, func(string) (*v1alpha1.AppProject, error) {
+	if s.Project, err = settings.LoadProject("all", nil, func(string) (*v1alpha1.AppProject, error) {
 		return &v1alpha1.AppProject{Spec: v1alpha1.AppProjectSpec{Destinations: []v1alpha1.ApplicationDestination{{Server: "*", Namespace: "*"}}}}, nil
 	}); err != nil {
 		t.Fatal(err)

@@ -12,9 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/diff"
-	"github.com/flotilla-dev/flotilla/internal/argocd/directive"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 )
 
 const (
@@ -24,8 +24,8 @@ const (
 )
 
 // Change returns the apply that a sync with these options makes. live may be nil.
-func (s *Subject) Change(desired, live *unstructured.Unstructured, options directive.Options) apply.Change {
-	c := apply.Change{Desired: desired, Live: live, Manager: Manager, ServerSide: options.On("ServerSideApply") && !options.On("Replace")}
+func (s *Subject) Change(desired, live *unstructured.Unstructured, options argocd.Options) apply.Change {
+	c := apply.Change{Desired: desired, Live: live, Manager: argocd.FieldManager, ServerSide: options.On("ServerSideApply") && !options.On("Replace")}
 	if live != nil {
 		if c.Last = apply.LastApplied(live); c.Last != nil {
 			c.Last = diff.FoldSecret(c.Last)
@@ -66,7 +66,7 @@ type differ struct {
 
 // diffAll fills in the items' diffs. An object that cannot be diffed does not hinder the others.
 func (s *Subject) diffAll(ctx context.Context, in Input, c *Comparison) error {
-	options := directive.Split(s.App.Annotations[v1alpha1.AnnotationCompareOptions])
+	options := argocd.Split(s.App.Annotations[v1alpha1.AnnotationCompareOptions])
 	d := differ{
 		Subject: s, Input: in, definitions: map[schema.GroupKind]*Item{}, timeouts: map[schema.GroupKind]error{},
 		alwaysAsk: options.On("ServerSideDiff") || (in.ServerSide && !options.Off("ServerSideDiff")), mutations: options.On("IncludeMutationWebhook"),
@@ -180,7 +180,7 @@ func (d differ) ask(ctx context.Context, change apply.Change, p diff.Prediction)
 	var answer *unstructured.Unstructured
 	err := d.timeouts[kind]
 	if err == nil {
-		answer, err = d.Live.Applier().DryRun().Write(ctx, change)
+		answer, err = d.Live.Server().WriteDryRun(ctx, change)
 	}
 	if apierrors.IsTimeout(err) {
 		d.timeouts[kind] = err
@@ -211,7 +211,7 @@ func (d differ) read(ctx context.Context, change apply.Change, p diff.Prediction
 		return result, err
 	}
 	// The answer is about a newer state of the object, and what others have written since is not drift.
-	newer, err := d.Live.Applier().Get(ctx, change.Live)
+	newer, err := d.Live.Server().Get(ctx, change.Live)
 	if err != nil || newer == nil {
 		return result, err
 	}

@@ -3,15 +3,12 @@ package compare
 import (
 	"context"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/flotilla-dev/flotilla/internal/argocd/tracking"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 )
-
-// Manager is the field manager of syncs.
-const Manager = tracking.Manager
 
 // Ref names an object, and the version in which to read it. Without a name it stands for a kind.
 type Ref struct {
@@ -43,17 +40,24 @@ type Objects map[apply.Key]*unstructured.Unstructured
 type Live interface {
 	// Observe returns those of refs that exist, and may add other objects of their kinds. A failed read is an error.
 	Observe(ctx context.Context, refs []Ref) (Objects, error)
-	// Applier is used for the scope of kinds and for dry runs.
-	Applier() apply.Applier
+	Server() Server
 }
 
-// Direct reads each object from the server, through an Applier made for Manager. It finds only the surplus
-// objects that the Application's status lists.
-func Direct(applier apply.Applier) Live { return direct{applier} }
+// A Server answers what no cache can. Its field manager is argocd.FieldManager.
+type Server interface {
+	Mapper() meta.RESTMapper
+	// Get returns nil for an object that does not exist.
+	Get(ctx context.Context, obj *unstructured.Unstructured) (*unstructured.Unstructured, error)
+	// WriteDryRun returns the object as a change would leave it.
+	WriteDryRun(ctx context.Context, change apply.Change) (*unstructured.Unstructured, error)
+}
 
-type direct struct{ applier apply.Applier }
+// Direct reads each object from the server. It finds only the surplus objects that the Application's status lists.
+func Direct(server Server) Live { return direct{server} }
 
-func (d direct) Applier() apply.Applier { return d.applier }
+type direct struct{ server Server }
+
+func (d direct) Server() Server { return d.server }
 
 func (d direct) Observe(ctx context.Context, refs []Ref) (Objects, error) {
 	found := Objects{}
@@ -61,7 +65,7 @@ func (d direct) Observe(ctx context.Context, refs []Ref) (Objects, error) {
 		if ref.Name == "" || found[ref.Key] != nil {
 			continue
 		}
-		obj, err := d.applier.Get(ctx, ref.Stub())
+		obj, err := d.server.Get(ctx, ref.Stub())
 		if err != nil {
 			return nil, err
 		}

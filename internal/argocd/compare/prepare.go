@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/diff"
-	"github.com/flotilla-dev/flotilla/internal/argocd/directive"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 )
 
 // prepare turns manifests into items: placed in their namespaces, marked, and each once.
@@ -29,7 +29,7 @@ func (s *Subject) prepare(c *Comparison, in Input) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", apply.KeyOf(obj), err)
 		}
-		c.warnOfUnknown(directive.Options(nil).For(obj), item.String())
+		c.warnOfUnknown(argocd.Options(nil).For(obj), item.String())
 		if i, seen := position[item.Key]; seen && item.Name != "" {
 			c.warn(v1alpha1.ConditionRepeatedResourceWarning, "Resource %s appears more than once among the Application's manifests", item.Key)
 			c.Items[i] = item
@@ -50,9 +50,9 @@ func (s *Subject) item(c *Comparison, obj *unstructured.Unstructured, p *placer)
 	// A manifest saved from a cluster carries the slots of whatever it was there.
 	unstructured.RemoveNestedField(obj.Object, "metadata", "labels", v1alpha1.LabelAppSlot)
 	unstructured.RemoveNestedField(obj.Object, "metadata", "labels", "flotilla.dev/slot")
-	item := Item{Ref: RefOf(obj), Desired: obj, Hook: directive.IsHook(obj), Unserved: scope.unserved}
+	item := Item{Ref: RefOf(obj), Desired: obj, Hook: argocd.IsHook(obj), Unserved: scope.unserved}
 	switch {
-	case item.Hook && len(directive.Hooks(obj)) == 0:
+	case item.Hook && len(argocd.Hooks(obj)) == 0:
 		return item, nil
 	case scope.spelling != "":
 		item.Refusal = fmt.Errorf("its kind is spelt %s", scope.spelling)
@@ -66,7 +66,7 @@ func (s *Subject) item(c *Comparison, obj *unstructured.Unstructured, p *placer)
 		item.Doubt = errors.New("it has not been read")
 		c.warn(v1alpha1.ConditionComparisonError, "%s: %v", item.Key, item.Refusal)
 	default:
-		item.Refusal = errors.Join(s.Project.Permit(item.Key, s.Cluster), directive.Check(obj))
+		item.Refusal = errors.Join(s.Project.Permit(item.Key, s.Cluster), argocd.CheckDirectives(obj))
 	}
 	if err := s.Stamp(obj); err != nil {
 		return item, Fault{err}
@@ -87,7 +87,7 @@ type scope struct {
 
 // placer fits namespaces to kinds. It asks once for each kind, since asking for a missing one costs a request.
 type placer struct {
-	applier   apply.Applier
+	mapper    meta.RESTMapper
 	namespace string
 	scopes    map[schema.GroupVersionKind]scope
 	// clusterWide holds the cluster-scoped kinds that the manifests themselves define.
@@ -97,7 +97,7 @@ type placer struct {
 }
 
 func newPlacer(in Input, namespace string, unreadable *Unreadable) *placer {
-	p := &placer{in.Live.Applier(), namespace, map[schema.GroupVersionKind]scope{}, map[schema.GroupKind]bool{}, unreadable}
+	p := &placer{in.Live.Server().Mapper(), namespace, map[schema.GroupVersionKind]scope{}, map[schema.GroupKind]bool{}, unreadable}
 	for _, obj := range in.Manifests {
 		if kind, ok := apply.Defines(obj); ok {
 			scope, _, _ := unstructured.NestedString(obj.Object, "spec", "scope")
@@ -108,10 +108,9 @@ func newPlacer(in Input, namespace string, unreadable *Unreadable) *placer {
 }
 
 func (p *placer) scopeOf(gvk schema.GroupVersionKind) (s scope) {
-	mapper := p.applier.Mapper()
-	mapping, err := mapper.RESTMapping(gvk.GroupKind(), gvk.Version)
+	mapping, err := p.mapper.RESTMapping(gvk.GroupKind(), gvk.Version)
 	if s.unserved = meta.IsNoMatchError(err); s.unserved {
-		mapping, err = mapper.RESTMapping(gvk.GroupKind())
+		mapping, err = p.mapper.RESTMapping(gvk.GroupKind())
 	}
 	if meta.IsNoMatchError(err) {
 		return scope{namespaced: !p.clusterWide[gvk.GroupKind()], unserved: true}
@@ -122,7 +121,7 @@ func (p *placer) scopeOf(gvk schema.GroupVersionKind) (s scope) {
 	}
 	// Clients also know each kind in lower case, and under that name a project's blacklist would miss it.
 	if gvk.Kind == strings.ToLower(gvk.Kind) {
-		if kinds, _ := mapper.KindsFor(mapping.Resource); len(kinds) > 0 && !slices.Contains(kinds, mapping.GroupVersionKind) {
+		if kinds, _ := p.mapper.KindsFor(mapping.Resource); len(kinds) > 0 && !slices.Contains(kinds, mapping.GroupVersionKind) {
 			s.spelling = kinds[0].Kind
 		}
 	}

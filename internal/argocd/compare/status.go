@@ -2,16 +2,16 @@ package compare
 
 import (
 	"cmp"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argocd/directive"
-	"github.com/flotilla-dev/flotilla/internal/argocd/health"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 )
 
-type assess = func(*unstructured.Unstructured) (health.Result, bool)
+type assess = func(*unstructured.Unstructured) (v1alpha1.HealthStatus, bool)
 
 // Resources returns a comparison as status.resources.
 func (s *Subject) Resources(c *Comparison, assess assess) (resources []v1alpha1.ResourceStatus) {
@@ -26,7 +26,7 @@ func (s *Subject) Resources(c *Comparison, assess assess) (resources []v1alpha1.
 func (s *Subject) resource(item Item, assess assess) v1alpha1.ResourceStatus {
 	r := v1alpha1.ResourceStatus{
 		Group: item.Group, Version: item.Version, Kind: item.Kind, Namespace: item.Namespace, Name: item.Name,
-		Status: item.Status(), Hook: item.Hook, RequiresPruning: item.Surplus(), SyncWave: int64(directive.Wave(item.Object())),
+		Status: item.Status(), Hook: item.Hook, RequiresPruning: item.Surplus(), SyncWave: int64(argocd.Wave(item.Object())),
 		Health: item.Health(assess),
 	}
 	options := s.SyncOptions().For(item.Object())
@@ -43,7 +43,7 @@ func (i Item) Health(assess assess) *v1alpha1.HealthStatus {
 		return &v1alpha1.HealthStatus{Status: v1alpha1.HealthMissing}
 	}
 	if result, ok := assess(i.Live); ok {
-		return &v1alpha1.HealthStatus{Status: v1alpha1.HealthStatusCode(result.Status), Message: result.Message}
+		return &result
 	}
 	return nil
 }
@@ -57,7 +57,7 @@ func (s *Subject) Health(c *Comparison, resources []v1alpha1.ResourceStatus) v1a
 			skipped[item.Key] = true
 		}
 	}
-	worst, missing, present := health.Healthy, false, false
+	worst, missing, present := v1alpha1.HealthHealthy, false, false
 	for _, r := range resources {
 		absent := r.Health != nil && r.Health.Status == v1alpha1.HealthMissing && r.Health.Message == ""
 		present = present || (!absent && !r.Hook)
@@ -66,13 +66,23 @@ func (s *Subject) Health(c *Comparison, resources []v1alpha1.ResourceStatus) v1a
 		case absent:
 			missing = true
 		default:
-			worst = health.Worst(worst, health.Status(r.Health.Status))
+			worst = worse(worst, r.Health.Status)
 		}
 	}
 	if missing && !present {
 		return v1alpha1.HealthMissing
 	}
-	return v1alpha1.HealthStatusCode(worst)
+	return worst
+}
+
+func worse(a, b v1alpha1.HealthStatusCode) v1alpha1.HealthStatusCode {
+	bestToWorst := []v1alpha1.HealthStatusCode{
+		v1alpha1.HealthHealthy, v1alpha1.HealthSuspended, v1alpha1.HealthProgressing, v1alpha1.HealthMissing, v1alpha1.HealthDegraded, v1alpha1.HealthUnknown,
+	}
+	if slices.Index(bestToWorst, b) > slices.Index(bestToWorst, a) {
+		return b
+	}
+	return a
 }
 
 // KeyOf returns the object that an entry of status.resources is about.

@@ -9,11 +9,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argocd/appstate"
-	"github.com/flotilla-dev/flotilla/internal/argocd/destination"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/diff"
-	"github.com/flotilla-dev/flotilla/internal/argocd/directive"
-	"github.com/flotilla-dev/flotilla/internal/argocd/project"
 	"github.com/flotilla-dev/flotilla/internal/argocd/settings"
 )
 
@@ -33,8 +30,8 @@ type Subject struct {
 	// Instance is the Application's name in tracking marks.
 	Instance string
 	Settings *settings.Settings
-	Project  *project.Project
-	Cluster  destination.Cluster
+	Project  *settings.Project
+	Cluster  settings.Cluster
 	Rules    *diff.Rules
 }
 
@@ -45,10 +42,10 @@ var ErrNoDestination = errors.New("unusable destination")
 func (c Control) Locate(app *v1alpha1.Application) (*Subject, error) {
 	s := &Subject{App: app, Instance: app.InstanceName(c.Namespace), Settings: c.Settings}
 	var err error
-	if s.Cluster, err = destination.Resolve(app.Spec.Destination, c.Secrets, c.Settings.InCluster); err != nil {
+	if s.Cluster, err = settings.ResolveCluster(app.Spec.Destination, c.Secrets, c.Settings.InCluster); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoDestination, err)
 	}
-	s.Project, err = project.Load(app.Spec.ProjectName(), c.Settings.GlobalProjects, func(name string) (*v1alpha1.AppProject, error) {
+	s.Project, err = settings.LoadProject(app.Spec.ProjectName(), c.Settings.GlobalProjects, func(name string) (*v1alpha1.AppProject, error) {
 		p, err := c.Project(name)
 		if apierrors.IsNotFound(err) {
 			err = fmt.Errorf("project %q does not exist in namespace %s", name, c.Namespace)
@@ -70,7 +67,7 @@ func (c Control) Admit(app *v1alpha1.Application) (*Subject, error) {
 	if len(app.Spec.AllSources()) == 0 {
 		return nil, errors.New("spec has neither source nor sources")
 	}
-	if err := appstate.CheckPlugin(app); err != nil {
+	if err := argocd.CheckPlugin(app); err != nil {
 		return nil, err
 	}
 	s, err := c.Locate(app)
@@ -88,7 +85,7 @@ func (c Control) Admit(app *v1alpha1.Application) (*Subject, error) {
 }
 
 // SyncOptions returns the spec's sync options.
-func (s *Subject) SyncOptions() directive.Options {
+func (s *Subject) SyncOptions() argocd.Options {
 	if s.App.Spec.SyncPolicy == nil {
 		return nil
 	}
@@ -99,7 +96,7 @@ func (s *Subject) SyncOptions() directive.Options {
 // Applications that work there carry them, and refusing those would stop their releases.
 const conditionUnknownOption v1alpha1.ConditionType = "UnknownOptionWarning"
 
-func (c *Comparison) warnOfUnknown(options directive.Options, where string) {
+func (c *Comparison) warnOfUnknown(options argocd.Options, where string) {
 	if unknown := options.Unknown(); len(unknown) > 0 {
 		c.warn(conditionUnknownOption, "%s: unknown sync options have no effect: %s", where, strings.Join(unknown, ", "))
 	}

@@ -4,8 +4,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/deletion"
-	"github.com/flotilla-dev/flotilla/internal/argocd/directive"
 )
 
 // guard gives a comparison and its items the guards that their deletions must pass.
@@ -26,7 +26,7 @@ func (s *Subject) guard(c *Comparison) {
 }
 
 // Prune says what a sync that prunes, and has these options, would do with a surplus object.
-func (i Item) Prune(options directive.Options) deletion.Verdict {
+func (i Item) Prune(options argocd.Options) deletion.Verdict {
 	return i.Guards.Decide(deletion.Request{Order: deletion.Order{Cause: deletion.Prune, Prune: true, Options: options}, Live: i.Live})
 }
 

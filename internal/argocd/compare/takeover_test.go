@@ -6,13 +6,13 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/settings"
-	"github.com/flotilla-dev/flotilla/internal/argocd/tracking"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 )
 
 func TestATakeoverOverwritesNoPasswordThatTheChartCouldNotSee(t *testing.T) {
-	marks := tracking.Scheme{Method: tracking.Annotation}
+	marks := argocd.Tracking{Method: argocd.TrackByAnnotation}
 	secret := func(owner, password string) *unstructured.Unstructured {
 		obj := Ref{apply.Key{Kind: "Secret", Namespace: "ns", Name: "db"}, "v1"}.Stub()
 		if obj.Object["data"] = map[string]any{"password": password}; owner != "" {

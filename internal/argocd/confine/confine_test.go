@@ -36,7 +36,7 @@ func process() confine.Language {
 }
 
 func TestMain(m *testing.M) {
-	confine.ServeIfAsked(diff.JQ(), health.Lua(), process())
+	confine.ServeIfAsked(health.Lua(), process())
 	m.Run()
 }
 

@@ -80,6 +80,11 @@ func (p *Pool) Run(language, source string, object map[string]any, output any) e
 	return kjson.Unmarshal(answer.Output, output)
 }
 
+// RunJQ implements [diff.Pool].
+func (p *Pool) RunJQ(expression string, object map[string]any, output any) error {
+	return p.Run(jq, expression, object, output)
+}
+
 func (p *Pool) send(r request) (reply, error) {
 	p.turns <- struct{}{}
 	defer func() { <-p.turns }()

@@ -9,16 +9,19 @@ import (
 	"runtime/debug"
 
 	kjson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/flotilla-dev/flotilla/internal/argocd/diff"
 )
 
 const (
 	workerFlag = "--rule-worker"
+	jq         = "jq"
 	maxOutput  = 2 << 20
 	maxKept    = 256
 )
 
 // A Program is a compiled rule. What it returns travels as JSON.
-type Program func(object map[string]any) (any, error)
+type Program = func(object map[string]any) (any, error)
 
 // A Language compiles rules.
 type Language struct {
@@ -37,6 +40,7 @@ type reply struct {
 }
 
 // ServeIfAsked returns at once in an ordinary process. In one that a Pool has started, it runs rules and exits.
+// It knows jq besides the languages given.
 func ServeIfAsked(languages ...Language) {
 	if len(os.Args) != 2 || os.Args[1] != workerFlag {
 		return
@@ -55,7 +59,7 @@ func ServeIfAsked(languages ...Language) {
 			requests <- next
 		}
 	}()
-	s := server{languages: map[string]Language{}, compiled: map[[2]string]Program{}}
+	s := server{languages: map[string]Language{jq: {jq, diff.CompileJQ}}, compiled: map[[2]string]Program{}}
 	for _, language := range languages {
 		s.languages[language.Name] = language
 	}

@@ -10,9 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argocd/directive"
-	"github.com/flotilla-dev/flotilla/internal/argocd/tracking"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 )
 
 // A Cause is why an object would be deleted.
@@ -36,7 +35,7 @@ type Order struct {
 	// Prune and Force are the switches of a sync. Approved says that a person has confirmed its deletions.
 	Prune, Force, Approved bool
 	// Options are the operation's sync options.
-	Options directive.Options
+	Options argocd.Options
 }
 
 // A Request is an Order for one object.
@@ -93,7 +92,7 @@ type Guards struct {
 	App *v1alpha1.Application
 	// Instance is the Application's name in the marks of Tracking.
 	Instance string
-	Tracking tracking.Scheme
+	Tracking argocd.Tracking
 	// Home says that the Application deploys to the cluster in which it is stored.
 	Home bool
 	// Objects yields the manifest and the live state of each of its objects. Either may be nil.

@@ -11,11 +11,11 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argocd/tracking"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 )
 
-var byAnnotation = tracking.Scheme{Method: tracking.Annotation}
+var byAnnotation = argocd.Tracking{Method: argocd.TrackByAnnotation}
 
 // object reads "Kind.group namespace/name" and then YAML, in which @ stands for Argo CD's prefix.
 func object(text string) *unstructured.Unstructured {
@@ -176,7 +176,7 @@ func TestGuardsThatReadMoreThanTheObject(t *testing.T) {
 	evidence := func(e Evidence) func(*Guards) {
 		return func(g *Guards) { g.Evidence = map[apply.Key]Evidence{apply.KeyOf(namespace): e} }
 	}
-	byLabel := func(g *Guards) { g.Tracking = tracking.Scheme{Method: tracking.Label, Label: "app"} }
+	byLabel := func(g *Guards) { g.Tracking = argocd.Tracking{Method: argocd.TrackByLabel, Label: "app"} }
 	owner := marked(object("ExternalSecret.example.com ns/a metadata: {uid: o}"), "shop")
 	owning := func(options string) func(*Guards) {
 		secret := object("Secret ns/a metadata: {ownerReferences: [{uid: o}], annotations: {@sync-options: '" + options + "'}}")

@@ -9,9 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argocd/directive"
-	"github.com/flotilla-dev/flotilla/internal/argocd/tracking"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 )
 
 // A guard gives its outcome to the deletions of some causes to which it has an objection.
@@ -79,7 +78,7 @@ func when(objects bool, reason string) string {
 }
 
 // options are the object's, then the operation's, and then the spec's, which a request written by hand may lack.
-func (c candidate) options() directive.Options {
+func (c candidate) options() argocd.Options {
 	options := c.Options.For(c.Live)
 	if policy := c.App.Spec.SyncPolicy; policy != nil {
 		options = append(options, policy.SyncOptions...)
@@ -91,8 +90,8 @@ func (c candidate) notMarked() string {
 	switch installation := apply.Annotation(c.Live, v1alpha1.AnnotationInstallationID); {
 	case c.Tracking.Owner(c.Live) != c.Instance:
 		return "it does not carry the Application's mark"
-	case c.Tracking.Method == tracking.Label:
-		return when(!tracking.Synced(c.Live), "no sync wrote it, so its label is a copy")
+	case c.Tracking.Method == argocd.TrackByLabel:
+		return when(!argocd.WrittenBySync(c.Live), "no sync wrote it, so its label is a copy")
 	case installation != c.Tracking.InstallationID:
 		return "it belongs to the installation " + installation
 	}
@@ -149,7 +148,7 @@ func (c candidate) isWantedUnderAnotherName() string {
 
 func (c candidate) isAnotherApplicationsObject() string {
 	other := c.otherOwner(c.Live)
-	return when(other != "" && !directive.IsHook(c.Live), "its name is taken by an object of the Application "+other)
+	return when(other != "" && !argocd.IsHook(c.Live), "its name is taken by an object of the Application "+other)
 }
 
 // These two reasons are worded as scripts know them from Argo CD.
@@ -240,7 +239,7 @@ func (c candidate) holdsASparedObject() string {
 	for _, r := range c.indexed().contents[c.key.Name] {
 		r.Order = c.Order
 		held, verdict := candidate{c.Guards, r, apply.KeyOf(r.Live)}, c.Decide(r)
-		if verdict.Spared() && (verdict.Outcome != Disown || tracking.Synced(r.Live) && held.hasImpliedOwner() == "") {
+		if verdict.Spared() && (verdict.Outcome != Disown || argocd.WrittenBySync(r.Live) && held.hasImpliedOwner() == "") {
 			return fmt.Sprintf("it holds %s, which stays: %s", held.key, verdict.Reason)
 		}
 	}
@@ -272,14 +271,14 @@ func (c candidate) isVolumeToKeep() string {
 // isHookToKeep spares no kind that runs once, since its old result would be taken for a new one.
 // Helm runs a hook that makes a volume at the first install, but here it runs at every sync.
 func (c candidate) isHookToKeep() string {
-	if directive.RunsOnce(c.key.Kind) {
+	if argocd.RunsOnce(c.key.Kind) {
 		return ""
 	}
 	hook := c.Desired
 	if hook == nil {
 		hook = c.Live
 	}
-	scratch := directive.DeletePolicyOf(hook).OnSuccess || apply.Annotation(hook, v1alpha1.AnnotationHookDeletePolicy) != ""
+	scratch := argocd.DeletePolicyOf(hook).OnSuccess || apply.Annotation(hook, v1alpha1.AnnotationHookDeletePolicy) != ""
 	if is(c.key, kindClaim, kindVolume) && !scratch {
 		return "a volume is deleted only if it has " + v1alpha1.AnnotationHookDeletePolicy
 	}
@@ -288,7 +287,7 @@ func (c candidate) isHookToKeep() string {
 
 // isSecretToPatch spares a hook that outlasts its sync. A chart that is rendered while it is gone makes up new values.
 func (c candidate) isSecretToPatch() string {
-	if !is(c.key, "Secret") || c.Desired == nil || directive.DeletePolicyOf(c.Desired).OnSuccess {
+	if !is(c.key, "Secret") || c.Desired == nil || argocd.DeletePolicyOf(c.Desired).OnSuccess {
 		return ""
 	}
 	live, desired := c.Live.Object, c.Desired.Object

@@ -9,9 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argocd/directive"
-	"github.com/flotilla-dev/flotilla/internal/argocd/tracking"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 )
 
 const (
@@ -26,8 +25,8 @@ const (
 
 func is(key apply.Key, kinds ...string) bool { return slices.Contains(kinds, key.GroupKind().String()) }
 
-func ownOptions(obj *unstructured.Unstructured) directive.Options {
-	return directive.Options(nil).For(obj)
+func ownOptions(obj *unstructured.Unstructured) argocd.Options {
+	return argocd.Options(nil).For(obj)
 }
 
 // protections are the sync options by which an object asks not to be deleted without thought.
@@ -40,7 +39,7 @@ func signOn(obj *unstructured.Unstructured, options ...string) string {
 	if obj == nil {
 		return ""
 	}
-	if slices.Contains(directive.Split(strings.ToLower(apply.Annotation(obj, helmPolicy))), "keep") {
+	if slices.Contains(argocd.Split(strings.ToLower(apply.Annotation(obj, helmPolicy))), "keep") {
 		return helmPolicy + ": keep"
 	}
 	for _, own := range ownOptions(obj) {
@@ -57,10 +56,10 @@ func (g *Guards) otherOwner(obj *unstructured.Unstructured) string {
 	switch owner := g.Tracking.Owner(obj); {
 	case owner == g.Instance:
 		return ""
-	case owner != "" && (g.Tracking.Method != tracking.Label || tracking.Synced(obj)):
+	case owner != "" && (g.Tracking.Method != argocd.TrackByLabel || argocd.WrittenBySync(obj)):
 		return owner
 	}
-	return tracking.Scheme{Method: tracking.Annotation}.Owner(obj)
+	return argocd.Tracking{Method: argocd.TrackByAnnotation}.Owner(obj)
 }
 
 // claimOf goes by the name TEMPLATE-SET-ORDINAL, as the StatefulSet controller does.
@@ -112,13 +111,13 @@ func (g *Guards) Need(key apply.Key, neighbour *unstructured.Unstructured) strin
 	if others := WantedBy(neighbour, g.Instance); len(others) > 0 {
 		return fmt.Sprintf("it holds %s, which the Application %s has declared", held, others[0])
 	}
-	marked := g.Tracking.Owner(neighbour) == g.Instance && (g.Tracking.Method != tracking.Label || tracking.Synced(neighbour))
-	return when(marked && !directive.IsHook(neighbour) && !g.indexed().seen[held], fmt.Sprintf("it holds %s, which the Application no longer manages", held))
+	marked := g.Tracking.Owner(neighbour) == g.Instance && (g.Tracking.Method != argocd.TrackByLabel || argocd.WrittenBySync(neighbour))
+	return when(marked && !argocd.IsHook(neighbour) && !g.indexed().seen[held], fmt.Sprintf("it holds %s, which the Application no longer manages", held))
 }
 
 // WantedBy returns the Applications, apart from instance, that have said that they declare live too.
 func WantedBy(live *unstructured.Unstructured, instance string) []string {
-	return slices.DeleteFunc(directive.Split(apply.Annotation(live, v1alpha1.AnnotationWantedBy)), func(name string) bool { return name == instance })
+	return slices.DeleteFunc(argocd.Split(apply.Annotation(live, v1alpha1.AnnotationWantedBy)), func(name string) bool { return name == instance })
 }
 
 // Declares says that an object must stay because other still has it in its sources, or returns "".

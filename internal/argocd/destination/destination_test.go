@@ -16,40 +16,23 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/argocd/settings"
 )
 
-func secret(id, name, server string) *corev1.Secret {
-	return &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Name: id, Labels: map[string]string{v1alpha1.LabelSecretType: "cluster"}},
-		Data:       map[string][]byte{"name": []byte(name), "server": []byte(server)},
+func configFor(t *testing.T, server, credentials string) (*rest.Config, error) {
+	t.Helper()
+	cluster, err := settings.ResolveCluster(v1alpha1.ApplicationDestination{Server: server}, []*corev1.Secret{{
+		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{v1alpha1.LabelSecretType: "cluster"}},
+		Data:       map[string][]byte{"server": []byte(server), "config": []byte(credentials)},
+	}}, false)
+	if err != nil {
+		t.Fatal(err)
 	}
-}
-
-func TestResolve(t *testing.T) {
-	secrets := []*corev1.Secret{
-		secret("2", "second", "https://a"), secret("1", "first", "https://a/\n"), secret("3", "twin", "https://b"), secret("4", "twin", "https://c"), secret("5", "blank", ""),
-	}
-	for dest, want := range map[v1alpha1.ApplicationDestination]string{
-		{Server: "https://a/"}:              "first https://a",
-		{Name: "second"}:                    "second https://a",
-		{Name: "in-cluster"}:                "in-cluster https://kubernetes.default.svc",
-		{Name: "twin"}:                      "2 clusters are named",
-		{Name: "blank"}:                     "no cluster Secret",
-		{Name: "first", Server: "https://"}: "either a server or a name",
-		{}:                                  "either a server or a name",
-	} {
-		cluster, err := Resolve(dest, secrets, true)
-		if got := fmt.Sprint(cluster.Name, " ", cluster.Server, " ", err); !strings.Contains(got, want) {
-			t.Errorf("%+v: got %s", dest, got)
-		}
-	}
-	if _, err := Resolve(v1alpha1.ApplicationDestination{Name: "in-cluster"}, nil, false); err == nil {
-		t.Error("the fleet's own cluster is a destination though it is switched off")
-	}
+	return RESTConfig(cluster, &rest.Config{})
 }
 
 func TestABadConfigIsNotQuoted(t *testing.T) {
-	_, err := Cluster{Server: "https://a", config: `{"bearerToken": hunter2}`}.RESTConfig(&rest.Config{})
+	_, err := configFor(t, "https://a", `{"bearerToken": hunter2}`)
 	if err == nil || strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("got %v", err)
 	}
@@ -69,7 +52,7 @@ func TestAWSAuthSendsAPresignedCall(t *testing.T) {
 		fmt.Fprint(w, "{}")
 	}))
 	defer server.Close()
-	config, err := Cluster{Server: server.URL, config: `{"awsAuthConfig": {"clusterName": "prod"}}`}.RESTConfig(&rest.Config{})
+	config, err := configFor(t, server.URL, `{"awsAuthConfig": {"clusterName": "prod"}}`)
 	if err == nil {
 		_, err = discovery.NewDiscoveryClientForConfigOrDie(config).ServerVersionWithContext(t.Context())
 	}

@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 	"github.com/flotilla-dev/flotilla/internal/quantity"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
 )
 
 func isSecret(obj *unstructured.Unstructured) bool {

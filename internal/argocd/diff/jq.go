@@ -8,8 +8,6 @@ import (
 	"time"
 
 	"github.com/itchyny/gojq"
-
-	"github.com/flotilla-dev/flotilla/internal/argocd/confine"
 )
 
 const (
@@ -21,16 +19,19 @@ const (
 // A QueryError is the failure of a jq path on one object.
 type QueryError struct{ error }
 
-// JQ is the language of jqPathExpressions.
-func JQ() confine.Language {
-	return confine.Language{Name: "jq", Compile: func(expression string) (confine.Program, error) {
-		code, err := compileJQ(expression)
-		return func(obj map[string]any) (any, error) { return runJQ(context.Background(), code, obj) }, err
-	}}
+// CompileJQ returns a program that finds the places which one of jqPathExpressions selects.
+func CompileJQ(expression string) (func(obj map[string]any) (any, error), error) {
+	code, err := compileJQ(expression)
+	return func(obj map[string]any) (any, error) { return runJQ(context.Background(), code, obj) }, err
+}
+
+// A Pool runs the program of [CompileJQ] in another process, and decodes its result into output.
+type Pool interface {
+	RunJQ(expression string, obj map[string]any, output any) error
 }
 
 // Confine has jq paths run by a pool, and not in this process. It must come before the rules are used.
-func (r *Rules) Confine(pool *confine.Pool) { r.pool = pool }
+func (r *Rules) Confine(pool Pool) { r.pool = pool }
 
 func (r *Rules) byQuery(expression string) (selector, error) {
 	code, err := compileJQ(expression)
@@ -49,8 +50,8 @@ func (r *Rules) byQuery(expression string) (selector, error) {
 	}, err
 }
 
-func confinedJQ(pool *confine.Pool, expression string, obj map[string]any) (places [][]any, _ error) {
-	err := pool.Run(JQ().Name, expression, obj, &places)
+func confinedJQ(pool Pool, expression string, obj map[string]any) (places [][]any, _ error) {
+	err := pool.RunJQ(expression, obj, &places)
 	for _, place := range places {
 		for i, part := range place {
 			if index, ok := part.(float64); ok {

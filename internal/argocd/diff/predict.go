@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 )
 
 // A Prediction is the outcome of a change, as far as it can be told without the server.

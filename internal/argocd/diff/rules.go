@@ -10,17 +10,16 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argocd/confine"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/settings"
-	"github.com/flotilla-dev/flotilla/internal/argocd/wildcard"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 )
 
 // Rules say which differences count for one Application.
 type Rules struct {
 	options settings.CompareOptions
 	ignore  []rule
-	pool    *confine.Pool
+	pool    Pool
 }
 
 type rule struct {
@@ -55,7 +54,7 @@ func (r *Rules) selectors(desired, live *unstructured.Unstructured) []selector {
 	key := apply.KeyOf(desired)
 	var selectors []selector
 	for _, rule := range r.ignore {
-		if !wildcard.Match(rule.Group, key.Group) || !wildcard.Match(rule.Kind, key.Kind) ||
+		if !argocd.MatchGlob(rule.Group, key.Group) || !argocd.MatchGlob(rule.Kind, key.Kind) ||
 			(rule.Name != "" && rule.Name != key.Name) || (rule.Namespace != "" && rule.Namespace != key.Namespace) {
 			continue
 		}

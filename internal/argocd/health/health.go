@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/argocd/confine"
 )
 
@@ -29,14 +30,6 @@ const (
 const hookFinalizer = "argocd.argoproj.io/hook-finalizer"
 
 var bestToWorst = []Status{Healthy, Suspended, Progressing, Missing, Degraded, Unknown}
-
-// Worst returns the worse of two statuses. The empty status is better than any.
-func Worst(a, b Status) Status {
-	if slices.Index(bestToWorst, b) > slices.Index(bestToWorst, a) {
-		return b
-	}
-	return a
-}
 
 // Result is a status and its reason.
 type Result struct {
@@ -64,13 +57,13 @@ func NewRules(config map[string]string, folder string) *Rules {
 func (r *Rules) Confine(pool *confine.Pool) { r.pool = pool }
 
 // Assess judges a whole object. It reports false when no rule applies.
-func (r *Rules) Assess(obj *unstructured.Unstructured) (Result, bool) {
+func (r *Rules) Assess(obj *unstructured.Unstructured) (v1alpha1.HealthStatus, bool) {
 	// A hook is held back from deletion precisely so that its outcome can be read.
 	if obj.GetDeletionTimestamp() != nil && !slices.Contains(obj.GetFinalizers(), hookFinalizer) {
-		return Progressing.because("Pending deletion"), true
+		return v1alpha1.HealthStatus{Status: v1alpha1.HealthProgressing, Message: "Pending deletion"}, true
 	}
 	result := r.judge(obj)
-	return result, result.Status != ""
+	return v1alpha1.HealthStatus{Status: v1alpha1.HealthStatusCode(result.Status), Message: result.Message}, result.Status != ""
 }
 
 // Has reports whether a kind has a rule of its own, as against the standard conditions.

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/manifest"
 	"github.com/flotilla-dev/flotilla/test/testbed/bounded"
 )
@@ -75,7 +76,7 @@ func TestBuiltInRules(t *testing.T) {
 		{"example.com/v1 Widget", "status: {conditions: nonsense}", ""},
 	} {
 		got, ok := NewRules(nil, "").Assess(object(t, c.kind, c.rest))
-		if got.Status != c.want || ok != (c.want != "") {
+		if Status(got.Status) != c.want || ok != (c.want != "") {
 			t.Errorf("%s {%s}: got %v, %v; want %q", c.kind, c.rest, got, ok, c.want)
 		}
 	}
@@ -103,7 +104,7 @@ func TestScriptPrecedence(t *testing.T) {
 			t.Errorf("%s: got %v, want %q", kind, got, want)
 		}
 	}
-	if got, _ := NewRules(nil, filepath.Join(folder, "absent")).Assess(object(t, "v1 Service", "")); got.Status != Unknown {
+	if got, _ := NewRules(nil, filepath.Join(folder, "absent")).Assess(object(t, "v1 Service", "")); got.Status != v1alpha1.HealthUnknown {
 		t.Errorf("with an unreadable folder: got %v", got)
 	}
 }
@@ -128,7 +129,7 @@ func TestScriptsAreConfinedAndBounded(t *testing.T) {
 	} {
 		bounded.Run(t, func() {
 			got, _ := NewRules(map[string]string{perKindKey + "Secret": script}, "").Assess(object(t, "v1 Secret", ""))
-			if got.Status != Unknown || !strings.Contains(got.Message, want) {
+			if got.Status != v1alpha1.HealthUnknown || !strings.Contains(got.Message, want) {
 				t.Errorf("%s: got %v, want %q", script, got, want)
 			}
 		})

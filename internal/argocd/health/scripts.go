@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
-	"github.com/flotilla-dev/flotilla/internal/argocd/wildcard"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/manifest"
 )
 
@@ -77,7 +77,7 @@ func (t table) match(key string) func() ([]byte, error) {
 		return read
 	}
 	for _, pattern := range slices.SortedFunc(maps.Keys(t), longestFirst) {
-		if wildcard.Match(pattern, key) {
+		if argocd.MatchGlob(pattern, key) {
 			return t[pattern]
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argocd/directive"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 )
 
 // Prefix begins the annotations and labels of Argo CD's controller.
@@ -47,7 +47,7 @@ func UnservedAnnotations(annotations map[string]string) []Key {
 		{unsupported, "hydrate hydrate-timestamp", noHydrator},
 	}.unserved(names)
 	values := func(name string, known table) []Key {
-		return under(name+": ", known.unserved(directive.Split(annotations[Prefix+name])))
+		return under(name+": ", known.unserved(argocd.Split(annotations[Prefix+name])))
 	}
 	return under(Prefix, slices.Concat(keys,
 		values("hook-delete-policy", table{{use: served, keys: "BeforeHookCreation HookSucceeded HookFailed"}}),

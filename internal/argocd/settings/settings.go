@@ -16,8 +16,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argocd/tracking"
-	"github.com/flotilla-dev/flotilla/internal/argocd/wildcard"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 )
 
 // The ConfigMaps of the control namespace.
@@ -31,7 +30,7 @@ const (
 
 // Settings is argocd-cm, parsed. It is read only.
 type Settings struct {
-	Tracking tracking.Scheme
+	Tracking argocd.Tracking
 	// Interval is the time between polls, to which each Application adds up to Jitter. Zero turns polling off.
 	Interval, Jitter time.Duration
 	// HardInterval is the time between hard refreshes. Zero turns them off.
@@ -65,8 +64,8 @@ type GlobalProject struct {
 // Parse reads the data of argocd-cm, which may be nil. Errors name the key.
 func Parse(data map[string]string) (*Settings, error) {
 	s := &Settings{
-		Tracking: tracking.Scheme{
-			Method:         tracking.Method(cmp.Or(data["application.resourceTrackingMethod"], string(tracking.Annotation))),
+		Tracking: argocd.Tracking{
+			Method:         argocd.TrackingMethod(cmp.Or(data["application.resourceTrackingMethod"], string(argocd.TrackByAnnotation))),
 			Label:          cmp.Or(data["application.instanceLabelKey"], "app.kubernetes.io/instance"),
 			InstallationID: data["installationID"],
 		},
@@ -185,7 +184,7 @@ func filters(data map[string]string, key string, into *[]kindFilter) error {
 		return err
 	}
 	for _, f := range *into {
-		if err := wildcard.Check(slices.Concat(f.APIGroups, f.Kinds, f.Clusters)...); err != nil {
+		if err := argocd.CheckGlobs(slices.Concat(f.APIGroups, f.Kinds, f.Clusters)...); err != nil {
 			return fmt.Errorf("%s: %w", key, err)
 		}
 	}
@@ -193,7 +192,7 @@ func filters(data map[string]string, key string, into *[]kindFilter) error {
 }
 
 func matches(patterns []string, text string) bool {
-	return len(patterns) == 0 || wildcard.Any(patterns, text)
+	return len(patterns) == 0 || argocd.MatchAnyGlob(patterns, text)
 }
 
 // Excluded reports whether a kind is hidden from Applications on the cluster at server.

@@ -7,8 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/flotilla-dev/flotilla/internal/argocd/render"
-	"github.com/flotilla-dev/flotilla/internal/argocd/repository"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
+	"github.com/flotilla-dev/flotilla/internal/argocd/source/render"
+	"github.com/flotilla-dev/flotilla/internal/argocd/source/repository"
 )
 
 const maxMessageBytes = 2000
@@ -106,7 +107,7 @@ func (f failure) Error() string { return f.message }
 func (f failure) Unwrap() error { return f.cause }
 
 func (a *application) explain(i int, err error) error {
-	message := repository.Redact(label(a.Sources, i) + err.Error())
+	message := argocd.RedactURLs(label(a.Sources, i) + err.Error())
 	if len(message) > maxMessageBytes { // tools put the file first and the cause last
 		message = fmt.Sprintf("%s ... %s", message[:maxMessageBytes/2], message[len(message)-maxMessageBytes/2:])
 	}

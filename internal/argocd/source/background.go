@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argocd/repository"
+	"github.com/flotilla-dev/flotilla/internal/argocd/source/repository"
 )
 
 const (

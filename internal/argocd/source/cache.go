@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argocd/render"
+	"github.com/flotilla-dev/flotilla/internal/argocd/source/render"
 )
 
 // failureLife keeps an endless template from taking a worker on every reconcile, yet retries one that only ran out of

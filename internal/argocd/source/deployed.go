@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argocd/generated"
-	"github.com/flotilla-dev/flotilla/internal/argocd/render"
+	"github.com/flotilla-dev/flotilla/internal/argocd/source/generated"
+	"github.com/flotilla-dev/flotilla/internal/argocd/source/render"
 	"github.com/flotilla-dev/flotilla/internal/limit"
 )
 

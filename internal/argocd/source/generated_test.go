@@ -17,8 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argocd/render"
 	"github.com/flotilla-dev/flotilla/internal/argocd/source"
+	"github.com/flotilla-dev/flotilla/internal/argocd/source/render"
 )
 
 // destination holds the objects that have been synced, by name.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/flotilla-dev/flotilla/internal/argocd/render"
-	"github.com/flotilla-dev/flotilla/internal/argocd/tree"
+	"github.com/flotilla-dev/flotilla/internal/argocd/source/render"
+	"github.com/flotilla-dev/flotilla/internal/argocd/source/repository"
 )
 
 // Limits on what one render may ask for. A small repository can unfold into any number of paths.
@@ -24,7 +24,7 @@ type inputs struct {
 	*application
 	ctx      context.Context
 	source   int
-	trees    map[render.Origin]*tree.Node
+	trees    map[render.Origin]*repository.Node
 	resolved map[render.Origin]string
 	// fetched holds the answers that took a request, so that a render that starts again gets them at once.
 	fetched map[render.Question]fact
@@ -37,12 +37,12 @@ type inputs struct {
 // fact is an answer with its file's content still unread.
 type fact struct {
 	render.Answer
-	content *tree.Blob
+	content *repository.Blob
 }
 
 func newInputs(ctx context.Context, a *application, source int) *inputs {
 	return &inputs{
-		application: a, ctx: ctx, source: source, trees: map[render.Origin]*tree.Node{}, resolved: map[render.Origin]string{},
+		application: a, ctx: ctx, source: source, trees: map[render.Origin]*repository.Node{}, resolved: map[render.Origin]string{},
 		fetched: map[render.Question]fact{}, asked: map[render.Question]uint64{},
 	}
 }
@@ -139,7 +139,7 @@ func (in *inputs) find(question render.Question) (found fact) {
 	case render.Variable:
 		found.Data = []byte(in.variable(question.Name))
 	case render.Stat, render.Read:
-		var root *tree.Node
+		var root *repository.Node
 		if root, in.failure = in.tree(question.Origin); in.failure == nil {
 			found, in.failure = look(root, question)
 		}
@@ -163,7 +163,7 @@ func (in *inputs) fetch(question render.Question) (found fact, err error) {
 	case render.Undiscovered:
 		err = fmt.Errorf("%w: the chart asks for a kind of %s", ErrUndiscovered, question.Name)
 	case render.Download:
-		found.content = new(tree.Blob)
+		found.content = new(repository.Blob)
 		if _, err = in.admit(question.Name); err == nil {
 			*found.content, err = in.session.Download(in.ctx, question.Name)
 		}
@@ -175,10 +175,10 @@ func (in *inputs) fetch(question render.Question) (found fact, err error) {
 	return found, err
 }
 
-func look(root *tree.Node, question render.Question) (found fact, _ error) {
+func look(root *repository.Node, question render.Question) (found fact, _ error) {
 	node, resolved, err := root.Find(question.Name)
 	switch {
-	case errors.Is(err, tree.ErrStorage):
+	case errors.Is(err, repository.ErrStorage):
 		return found, err
 	case errors.Is(err, fs.ErrNotExist):
 		found.Missing = true

@@ -17,7 +17,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/argocd/source"
-	"github.com/flotilla-dev/flotilla/internal/argocd/worker"
+	"github.com/flotilla-dev/flotilla/internal/argocd/source/worker"
 	"github.com/flotilla-dev/flotilla/test/testbed/gittest"
 )
 

@@ -6,12 +6,11 @@ import (
 	"strings"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argocd/render"
-	"github.com/flotilla-dev/flotilla/internal/argocd/repository"
-	"github.com/flotilla-dev/flotilla/internal/argocd/tree"
+	"github.com/flotilla-dev/flotilla/internal/argocd/source/render"
+	"github.com/flotilla-dev/flotilla/internal/argocd/source/repository"
 )
 
-func (in *inputs) tree(origin render.Origin) (*tree.Node, error) {
+func (in *inputs) tree(origin render.Origin) (*repository.Node, error) {
 	if root, ok := in.trees[origin]; ok {
 		return root, nil
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flotilla-dev/flotilla/internal/argocd/tree"
+	"github.com/flotilla-dev/flotilla/internal/argocd/source/repository"
 )
 
 // Changed reports whether a file differs between the request's revisions and earlier ones, among those that paths
@@ -27,7 +27,7 @@ func (r *Renderer) Changed(ctx context.Context, request Request, earlier []strin
 		if source.Chart != "" {
 			return true, nil
 		}
-		var roots [2]*tree.Node
+		var roots [2]*repository.Node
 		for j, a := range []*application{now, then} {
 			var err error
 			if roots[j], err = a.session.Tree(ctx, a.locations[i]); err != nil {
@@ -54,7 +54,7 @@ func (r *Renderer) Changed(ctx context.Context, request Request, earlier []strin
 type treeDiff struct{ visited int }
 
 // differ compares what lies at or under a glob, given as its steps. Either node may be nil.
-func (d *treeDiff) differ(a, b *tree.Node, steps []string) bool {
+func (d *treeDiff) differ(a, b *repository.Node, steps []string) bool {
 	if a == b {
 		return false
 	}
@@ -64,9 +64,9 @@ func (d *treeDiff) differ(a, b *tree.Node, steps []string) bool {
 	if len(steps) == 0 && (a == nil || b == nil || a.Type != b.Type || a.Content.Digest != b.Content.Digest) {
 		return true
 	}
-	var children [2]map[string]*tree.Node
+	var children [2]map[string]*repository.Node
 	var names []string
-	for i, node := range []*tree.Node{a, b} {
+	for i, node := range []*repository.Node{a, b} {
 		if node != nil {
 			children[i], names = node.Children, append(names, node.Names()...)
 		}

@@ -4,21 +4,21 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flotilla-dev/flotilla/internal/argocd/tree"
+	"github.com/flotilla-dev/flotilla/internal/argocd/source/repository"
 )
 
 // treeOf reads "path=c ...", where c stands for a file's content.
-func treeOf(text string) *tree.Node {
-	root := &tree.Node{}
+func treeOf(text string) *repository.Node {
+	root := &repository.Node{}
 	for file := range strings.FieldsSeq(text) {
 		name, content, _ := strings.Cut(file, "=")
 		node := root
 		for step := range strings.SplitSeq(name, "/") {
 			if node.Children == nil {
-				node.Children = map[string]*tree.Node{}
+				node.Children = map[string]*repository.Node{}
 			}
 			if node.Children[step] == nil {
-				node.Children[step] = &tree.Node{}
+				node.Children[step] = &repository.Node{}
 			}
 			node = node.Children[step]
 		}

@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argocd/render"
-	"github.com/flotilla-dev/flotilla/internal/argocd/repository"
+	"github.com/flotilla-dev/flotilla/internal/argocd/source/render"
+	"github.com/flotilla-dev/flotilla/internal/argocd/source/repository"
 	"github.com/flotilla-dev/flotilla/internal/limit"
 )
 
@@ -119,9 +119,6 @@ func (r *Renderer) Invalidate(repoURL string) {
 	r.store.Invalidate(repoURL)
 	r.background.invalidate(repoURL)
 }
-
-// NormalizeURL gives the form in which a URL is matched against a project's sourceRepos.
-func NormalizeURL(repoURL string) string { return repository.Normalize(repoURL) }
 
 // Render returns the objects of all sources or an error, never a part of them.
 func (r *Renderer) Render(ctx context.Context, request Request) (Result, error) {

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argocd/repository"
+	"github.com/flotilla-dev/flotilla/internal/argocd/source/repository"
 )
 
 var refName = regexp.MustCompile(`^[a-zA-Z0-9_-]+$`)

@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argocd/hide"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 )
 
 func parse[T any](t *testing.T, text string) *T {
@@ -25,7 +25,7 @@ func TestSecretsAreMaskedButShowWhatChanges(t *testing.T) {
 	const head = "apiVersion: v1, kind: Secret, metadata: {annotations: {token: hunter2, flotilla.dev/generated-for: hunter2, note: visible, kubectl.kubernetes.io/last-applied-configuration: hunter2}}, "
 	before := parse[unstructured.Unstructured](t, head+"data: {same: hunter2, changed: hunter2, gone: hunter2}")
 	after := parse[unstructured.Unstructured](t, head+"data: {same: hunter2, changed: hunter22}, stringData: hunter2")
-	secrets := hide.NewRules(map[string]string{"resource.sensitive.mask.annotations": "other, token"})
+	secrets := argocd.NewSecretMask(map[string]string{"resource.sensitive.mask.annotations": "other, token"})
 	for _, sides := range [][2]*unstructured.Unstructured{{before, nil}, {nil, after}, {before, after}} {
 		var out strings.Builder
 		if err := printDiff(&out, "Secret s", secrets.Hide(sides[:]...)); err != nil || strings.Contains(out.String(), "hunter2") {

@@ -13,10 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
-	"github.com/flotilla-dev/flotilla/internal/argocd/hide"
-	"github.com/flotilla-dev/flotilla/internal/argocd/preview"
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
+	"github.com/flotilla-dev/flotilla/internal/cli/preview"
 )
 
 // The exit codes of diff are those of diff(1) and kubectl diff.
@@ -78,10 +78,10 @@ func (o *diffOptions) run(ctx context.Context, t target, _ []string) error {
 	if err != nil {
 		return err
 	}
-	return printDiffs(t.out, comparison.Items, hide.NewRules(control.Sources.Config))
+	return printDiffs(t.out, comparison.Items, argocd.NewSecretMask(control.Sources.Config))
 }
 
-func printDiffs(out io.Writer, items []compare.Item, secrets hide.Rules) error {
+func printDiffs(out io.Writer, items []compare.Item, secrets argocd.SecretMask) error {
 	var refusals []error
 	differing := 0
 	for _, item := range items {

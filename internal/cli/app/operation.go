@@ -13,7 +13,7 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argocd/appstate"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
 	"github.com/flotilla-dev/flotilla/internal/reconcile"
 )
@@ -38,7 +38,7 @@ func (o *operationOptions) run(ctx context.Context, t target, build func(*v1alph
 	var previous *v1alpha1.OperationState
 	requested := time.Now().Truncate(time.Second)
 	err := t.change(ctx, func(app *v1alpha1.Application) error {
-		if previous = app.Status.OperationState; appstate.Operating(app) {
+		if previous = app.Status.OperationState; argocd.Operating(app) {
 			return fmt.Errorf("%[1]s has an operation under way: see `flotilla app wait %[1]s` or `flotilla app terminate %[1]s`", app.Name)
 		}
 		if app.DeletionTimestamp != nil {
@@ -85,8 +85,8 @@ func terminateCommand(flags *kube.Flags) *cobra.Command {
 	cmd.RunE = connect(flags, func(ctx context.Context, t target, _ []string) error {
 		withdrawn := false
 		err := t.change(ctx, func(app *v1alpha1.Application) error {
-			switch withdrawn = !appstate.Running(app); {
-			case !appstate.Operating(app):
+			switch withdrawn = !argocd.Running(app); {
+			case !argocd.Operating(app):
 				return fmt.Errorf("%s has no operation under way", app.Name)
 			case withdrawn:
 				app.Operation = nil
@@ -132,8 +132,8 @@ func (t target) username(ctx context.Context) string {
 func (t target) awaitOutcome(ctx context.Context, timeout time.Duration, judge func(*v1alpha1.OperationState) error) error {
 	shown := newProgress(t.out)
 	return kube.Follow(ctx, t.client, t.key, timeout, func(app *v1alpha1.Application) (bool, error) {
-		if appstate.Operating(app) {
-			if !appstate.Running(app) { // the state is still the last operation's
+		if argocd.Operating(app) {
+			if !argocd.Running(app) { // the state is still the last operation's
 				return false, nil
 			}
 			return false, shown.operation(app.Status.OperationState)

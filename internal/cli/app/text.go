@@ -10,7 +10,7 @@ import (
 	"unicode"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argocd/repository"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 )
 
 var commitHash = regexp.MustCompile(`^[0-9a-f]{40}$`)
@@ -64,7 +64,7 @@ func revisions(one string, many []string) string {
 
 func describeSource(source v1alpha1.ApplicationSource) string {
 	where := cmp.Or(source.Chart, source.Path, "$"+source.Ref)
-	return fmt.Sprintf("%s %s at %s", repository.Redact(source.RepoURL), where, cmp.Or(source.TargetRevision, "HEAD"))
+	return fmt.Sprintf("%s %s at %s", argocd.RedactURLs(source.RepoURL), where, cmp.Or(source.TargetRevision, "HEAD"))
 }
 
 func describeDestination(destination v1alpha1.ApplicationDestination) string {

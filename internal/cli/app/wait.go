@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argocd/appstate"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
 )
 
@@ -45,14 +45,14 @@ func (g goal) await(ctx context.Context, t target, timeout time.Duration) error 
 	}
 	shown, sawOperation := newProgress(t.out), false
 	return kube.Follow(ctx, t.client, t.key, timeout, func(app *v1alpha1.Application) (bool, error) {
-		if sawOperation = sawOperation || appstate.Running(app); sawOperation {
+		if sawOperation = sawOperation || argocd.Running(app); sawOperation {
 			_ = shown.operation(app.Status.OperationState) // status reports the error
 		}
 		if err := shown.status(app); err != nil {
 			return false, err
 		}
 		reached, failure := g.judge(app)
-		if state := app.Status.OperationState; g.operation && sawOperation && !appstate.Operating(app) && failed(state) {
+		if state := app.Status.OperationState; g.operation && sawOperation && !argocd.Operating(app) && failed(state) {
 			failure = errors.New(withMessage(state.Phase, state.Message))
 		}
 		if failure != nil {
@@ -68,7 +68,7 @@ func (g goal) judge(app *v1alpha1.Application) (reached bool, failure error) {
 	if !current(app) {
 		return false, nil
 	}
-	health, synced, busy := status.Health.Status, status.Sync.Status == v1alpha1.Synced, appstate.Operating(app)
+	health, synced, busy := status.Health.Status, status.Sync.Status == v1alpha1.Synced, argocd.Operating(app)
 	well := !g.health && !g.suspended || g.health && health == v1alpha1.HealthHealthy || g.suspended && health == v1alpha1.HealthSuspended
 	if well && (synced || !g.sync) && (!busy || !g.operation) {
 		return true, nil

@@ -17,9 +17,9 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
 	"github.com/flotilla-dev/flotilla/internal/argocd/deletion"
 	"github.com/flotilla-dev/flotilla/internal/argocd/health"
-	"github.com/flotilla-dev/flotilla/internal/argocd/preview"
 	"github.com/flotilla-dev/flotilla/internal/argocd/settings"
 	"github.com/flotilla-dev/flotilla/internal/argocd/source"
+	"github.com/flotilla-dev/flotilla/internal/cli/preview"
 )
 
 type comparer struct {

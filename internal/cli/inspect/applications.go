@@ -9,15 +9,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argocd/appstate"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
-	"github.com/flotilla-dev/flotilla/internal/argocd/project"
 	"github.com/flotilla-dev/flotilla/internal/argocd/settings"
 	"github.com/flotilla-dev/flotilla/internal/argocd/source"
 )
 
 func (i *Inspector) application(_ context.Context, app *v1alpha1.Application) ([]string, error) {
-	if appstate.PluginUnknown(app) {
+	if argocd.PluginUnknown(app) {
 		return said("its last render failed, so its status does not tell whether a plugin deployed it; let Argo CD render it first"), nil
 	}
 	if err := applicationAlone(app); err != nil || i.client == nil {
@@ -65,7 +64,7 @@ func admit(control compare.Control, app *v1alpha1.Application) error {
 }
 
 func appProject(p *v1alpha1.AppProject) []string {
-	loaded, err := project.Load(p.Name, nil, func(string) (*v1alpha1.AppProject, error) { return p, nil })
+	loaded, err := settings.LoadProject(p.Name, nil, func(string) (*v1alpha1.AppProject, error) { return p, nil })
 	if err == nil {
 		err = loaded.AdmitSources(nil)
 	}

@@ -15,8 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	applications "github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argocd/appstate"
-	"github.com/flotilla-dev/flotilla/internal/argocd/directive"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/cli/fleet"
 	"github.com/flotilla-dev/flotilla/internal/guard"
 	"github.com/flotilla-dev/flotilla/shard"
@@ -147,7 +146,7 @@ func (m *mover) refuseUnkept(ctx context.Context, obj *object) error {
 	if obj.Kind != kindApplication {
 		return nil
 	}
-	if appstate.Skipped(obj) && !m.isParked(obj) {
+	if argocd.Skipped(obj) && !m.isParked(obj) {
 		return fmt.Errorf("someone has suspended it with %s, and the fleet would take it up again; remove the annotation first", applications.AnnotationSkipReconcile)
 	}
 	set, err := m.generator(ctx, obj)
@@ -160,7 +159,7 @@ func (m *mover) refuseUnkept(ctx context.Context, obj *object) error {
 	}
 	preserves := func(sort, key string) bool {
 		own, _, _ := unstructured.NestedStringSlice(set.Object, "spec", "preservedFields", sort)
-		return slices.Contains(own, key) || slices.Contains(directive.Split(params.Data["applicationsetcontroller.global.preserved."+sort]), key)
+		return slices.Contains(own, key) || slices.Contains(argocd.Split(params.Data["applicationsetcontroller.global.preserved."+sort]), key)
 	}
 	if !preserves("labels", applications.LabelInstanceID) || !preserves("annotations", applications.AnnotationSkipReconcile) {
 		return fmt.Errorf("the ApplicationSet %s would undo the move; add to its spec: preservedFields: {labels: [%s, %s], annotations: [%s]}",

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	applications "github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argocd/appstate"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/reconcile"
 )
 
@@ -126,7 +126,7 @@ func (t *transfer) await(ctx context.Context, what string, reached func() bool) 
 func (t *transfer) awaitOperation(ctx context.Context, attended func() bool) error {
 	told := false
 	return t.await(ctx, "its operation to end", func() bool {
-		busy := appstate.Busy(t.app) && attended()
+		busy := argocd.Busy(t.app) && attended()
 		if busy && !told {
 			told = true
 			t.note(t.obj, "waiting for its operation to end")
@@ -156,7 +156,7 @@ func (t *transfer) confirmAdoption(ctx context.Context) error {
 	if err := errors.Join(pause(ctx, t.settle/2), t.reread(ctx)); err != nil {
 		return fmt.Errorf("it was handed over, but that could not be confirmed: %w", err)
 	}
-	if t.app.Labels[applications.LabelInstanceID] != t.instanceID || !appstate.Skipped(t.app) {
+	if t.app.Labels[applications.LabelInstanceID] != t.instanceID || !argocd.Skipped(t.app) {
 		return errUndone
 	}
 	if t.app.Namespace == t.argoCDNamespace {

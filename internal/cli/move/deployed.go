@@ -14,6 +14,7 @@ import (
 
 	applications "github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/argocd/destination"
+	"github.com/flotilla-dev/flotilla/internal/argocd/settings"
 )
 
 // unmarkDeployed takes the app-slot label off what a released Application has deployed. The label means nothing to
@@ -65,7 +66,7 @@ func deployed(app *applications.Application) (objects []*object) {
 }
 
 func (t *transfer) destination(ctx context.Context) (client.Client, error) {
-	if home, err := destination.Resolve(t.app.Spec.Destination, nil, true); err == nil && home.Server == applications.InClusterServer {
+	if home, err := settings.ResolveCluster(t.app.Spec.Destination, nil, true); err == nil && home.Server == applications.InClusterServer {
 		return t.client, nil
 	}
 	var list corev1.SecretList
@@ -76,11 +77,11 @@ func (t *transfer) destination(ctx context.Context) (client.Client, error) {
 	for i := range list.Items {
 		secrets = append(secrets, &list.Items[i])
 	}
-	cluster, err := destination.Resolve(t.app.Spec.Destination, secrets, true)
+	cluster, err := settings.ResolveCluster(t.app.Spec.Destination, secrets, true)
 	if err != nil {
 		return nil, err
 	}
-	config, err := cluster.RESTConfig(t.config)
+	config, err := destination.RESTConfig(cluster, t.config)
 	if err != nil {
 		return nil, err
 	}

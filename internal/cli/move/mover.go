@@ -20,7 +20,7 @@ import (
 
 	applications "github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	rollouts "github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argocd/appstate"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/cli/inspect"
 )
 
@@ -211,7 +211,7 @@ func (m *mover) placeOf(obj *object) (place, string) {
 	case m.instanceID == "" && holder == "" && !marked(obj) && obj.Kind != kindApplication:
 		// An Application may have lost its label to an ApplicationSet, and its objects still have theirs.
 		return atTarget, holder
-	case m.adopt && holder == m.instanceID && (obj.Kind != kindApplication || appstate.Skipped(obj)):
+	case m.adopt && holder == m.instanceID && (obj.Kind != kindApplication || argocd.Skipped(obj)):
 		return atTarget, holder
 	case holder == m.instanceID, holder == m.parked(), m.adopt && holder == original:
 		return atSource, holder

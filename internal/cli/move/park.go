@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	applications "github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argocd/appstate"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 )
 
 // argoCDSettle is a little over the 60 s by which Argo CD puts off a periodic refresh. It returns to an operation after 30 s.
@@ -35,7 +35,7 @@ func (t *transfer) letArgoCDFinish(ctx context.Context) error {
 	t.mustUnpark = true
 	for {
 		// An operation that has only been asked for goes to the fleet. One that Argo CD has taken up, it finishes.
-		if err := t.await(ctx, "its operation to end", func() bool { return !appstate.Running(t.app) }); err != nil {
+		if err := t.await(ctx, "its operation to end", func() bool { return !argocd.Running(t.app) }); err != nil {
 			return err
 		}
 		switch ended := finishedAt(t.app); {

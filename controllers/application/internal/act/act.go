@@ -17,8 +17,9 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
-	"github.com/flotilla-dev/flotilla/internal/argocd/project"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/argocd/settings"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
+	"github.com/flotilla-dev/flotilla/internal/reconcile/applier"
 )
 
 const (
@@ -44,7 +45,7 @@ type Actor struct {
 
 	subject *compare.Subject
 	session *live.Session
-	writer  apply.Applier
+	writer  applier.Client
 }
 
 // New returns an Actor that impersonates the project's service account, if the settings ask for that.
@@ -53,7 +54,7 @@ func New(subject *compare.Subject, session *live.Session) (*Actor, error) {
 	var err error
 	if subject.Settings.Impersonate {
 		user, err = subject.Project.ServiceAccount(subject.App, subject.Cluster)
-		if err != nil && (subject.Settings.RequireAccount || !errors.Is(err, project.ErrNoAccount)) {
+		if err != nil && (subject.Settings.RequireAccount || !errors.Is(err, settings.ErrNoAccount)) {
 			return nil, fmt.Errorf("impersonation: %w", err)
 		}
 	}

@@ -13,11 +13,12 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/decide"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/deletion"
 	"github.com/flotilla-dev/flotilla/internal/argocd/diff"
-	"github.com/flotilla-dev/flotilla/internal/argocd/directive"
 	"github.com/flotilla-dev/flotilla/internal/children"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
+	"github.com/flotilla-dev/flotilla/internal/reconcile/applier"
 )
 
 func (a *Actor) apply(ctx context.Context, task *decide.Task) error {
@@ -154,7 +155,7 @@ type write struct {
 	*Actor
 	task    *decide.Task
 	desired *unstructured.Unstructured
-	applier apply.Applier
+	applier applier.Client
 }
 
 func (w write) inPlace(ctx context.Context) (written *unstructured.Unstructured, verb string, err error) {
@@ -201,7 +202,7 @@ func (w write) replace(ctx context.Context, change apply.Change) (*unstructured.
 	if err != nil {
 		return nil, refusal{err}
 	}
-	if w.task.Order.Force || directive.Options(nil).For(w.task.Desired).On("Force") {
+	if w.task.Order.Force || argocd.Options(nil).For(w.task.Desired).On("Force") {
 		// So that a new owner does not delete and create it a second time.
 		apply.Annotate(body, children.AttemptAnnotation, w.task.Attempt)
 	}

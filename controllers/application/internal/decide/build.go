@@ -12,11 +12,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
 	"github.com/flotilla-dev/flotilla/internal/argocd/diff"
-	"github.com/flotilla-dev/flotilla/internal/argocd/directive"
 	"github.com/flotilla-dev/flotilla/internal/children"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 )
 
 // Attempt identifies the current attempt of an Application's operation.
@@ -113,8 +113,8 @@ func (b builder) tasks(item compare.Item) []*Task {
 
 func (b builder) task(item compare.Item, phase v1alpha1.SyncPhase) *Task {
 	task := &Task{
-		Ref: item.Ref, Stage: Stage{phase, directive.Wave(item.Object())}, Desired: item.Desired, Refusal: cmp.Or(item.Refusal, item.Overwrite),
-		Options: directive.Options(b.request.SyncOptions).For(item.Object()), Attempt: b.attempt + "/" + string(phase),
+		Ref: item.Ref, Stage: Stage{phase, argocd.Wave(item.Object())}, Desired: item.Desired, Refusal: cmp.Or(item.Refusal, item.Overwrite),
+		Options: argocd.Options(b.request.SyncOptions).For(item.Object()), Attempt: b.attempt + "/" + string(phase),
 		Guards: item.Guards, Order: b.order(item),
 	}
 	switch {
@@ -138,7 +138,7 @@ func (b builder) hooks(item compare.Item) (tasks []*Task) {
 	if len(state.SyncResult.Revisions) > 0 {
 		revision = cmp.Or(revision, state.SyncResult.Revisions[0])
 	}
-	for _, hook := range directive.Hooks(item.Desired) {
+	for _, hook := range argocd.Hooks(item.Desired) {
 		if hook == v1alpha1.HookPreDelete || hook == v1alpha1.HookPostDelete {
 			continue
 		}
@@ -166,7 +166,7 @@ func (t *Task) asHook(hook v1alpha1.HookType, names hookNames, suffix string) {
 // NamespaceRef returns the namespace that the running operation must see to, if any.
 func NamespaceRef(app *v1alpha1.Application, items []compare.Item) (compare.Ref, bool) {
 	ref := compare.Ref{Key: apply.Key{Kind: "Namespace", Name: app.Spec.Destination.Namespace}, Version: "v1"}
-	wanted := directive.Options(app.Status.OperationState.Operation.Sync.SyncOptions).On("CreateNamespace") && ref.Name != ""
+	wanted := argocd.Options(app.Status.OperationState.Operation.Sync.SyncOptions).On("CreateNamespace") && ref.Name != ""
 	return ref, wanted && !slices.ContainsFunc(items, func(item compare.Item) bool { return item.Key == ref.Key && item.Desired != nil })
 }
 
@@ -177,7 +177,7 @@ func NamespaceTask(ref compare.Ref, live *unstructured.Unstructured, metadata *v
 	}
 	task := &Task{Ref: ref, Stage: Stage{v1alpha1.SyncPhasePreSync, math.MinInt}, Desired: ref.Stub(), Live: live, Modified: true, Untracked: true}
 	if metadata != nil {
-		task.Options = directive.Options{"ServerSideApply=true", "ClientSideApplyMigration=false"}
+		task.Options = argocd.Options{"ServerSideApply=true", "ClientSideApplyMigration=false"}
 		task.Desired.SetLabels(maps.Clone(metadata.Labels))
 		task.Desired.SetAnnotations(maps.Clone(metadata.Annotations))
 	}
@@ -189,5 +189,5 @@ func CheckRequest(request *v1alpha1.SyncOperation) error {
 	if request == nil {
 		return errors.New("the operation has no sync")
 	}
-	return directive.Options(request.SyncOptions).Check()
+	return argocd.Options(request.SyncOptions).Check()
 }

@@ -9,9 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
 	"github.com/flotilla-dev/flotilla/internal/argocd/deletion"
-	"github.com/flotilla-dev/flotilla/internal/argocd/directive"
 )
 
 // Removal is the deletion of an Application. Its finalizers record how far it has come.
@@ -39,7 +39,7 @@ type RemovalStep struct {
 func Finalizers(items []compare.Item) (wanted []string) {
 	has := func(hook v1alpha1.HookType) bool {
 		return slices.ContainsFunc(items, func(item compare.Item) bool {
-			return item.Hook && item.Desired != nil && slices.Contains(directive.Hooks(item.Desired), hook)
+			return item.Hook && item.Desired != nil && slices.Contains(argocd.Hooks(item.Desired), hook)
 		})
 	}
 	if has(v1alpha1.HookPreDelete) {
@@ -70,7 +70,7 @@ func NewRemoval(s *compare.Subject, items []compare.Item) *Removal {
 	names := hookNames{}
 	for _, item := range items {
 		task := Task{
-			Ref: item.Ref, Stage: Stage{Wave: directive.Wave(item.Object())}, Options: s.SyncOptions().For(item.Object()),
+			Ref: item.Ref, Stage: Stage{Wave: argocd.Wave(item.Object())}, Options: s.SyncOptions().For(item.Object()),
 			Desired: item.Desired, Guards: item.Guards, Order: order,
 		}
 		if item.Live != nil && s.Owns(item.Live) {
@@ -85,7 +85,7 @@ func NewRemoval(s *compare.Subject, items []compare.Item) *Removal {
 		if !item.Hook || item.Desired == nil {
 			continue
 		}
-		for _, hook := range directive.Hooks(item.Desired) {
+		for _, hook := range argocd.Hooks(item.Desired) {
 			if hook == v1alpha1.HookPreDelete || hook == v1alpha1.HookPostDelete {
 				task := task
 				task.Order.Cause, task.Refusal, task.Attempt = deletion.Hook, item.Refusal, fmt.Sprintf("%s/%s", app.UID, hook)
@@ -114,7 +114,7 @@ func (r *Removal) Next(assess Assess) RemovalStep {
 	}
 	var todo []Action
 	for _, task := range filter(r.Hooks, (*Task).Made) {
-		if directive.DeletePolicyOf(task.Desired).OnSuccess && task.Deletion().Allowed() {
+		if argocd.DeletePolicyOf(task.Desired).OnSuccess && task.Deletion().Allowed() {
 			todo = append(todo, discard([]*Task{task})...)
 		} else if Held(task.Live) {
 			todo = append(todo, Action{Release, task})

@@ -7,10 +7,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
-	"github.com/flotilla-dev/flotilla/internal/argocd/directive"
 	"github.com/flotilla-dev/flotilla/internal/children"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 )
 
 // keepNames gives hooks the names under which this attempt has begun them. A template may name a hook anew
@@ -44,7 +44,7 @@ func keepNames(tasks []*Task, results []v1alpha1.ResourceResult, items []compare
 		}
 		alike := filter(hooks, func(t *Task) bool {
 			return t.Hook == old.hook && t.GroupKind() == old.GroupKind() && t.Namespace == old.Namespace &&
-				!slices.Contains(begun, t.resultKey()) && (strays[old.Key] == nil || directive.Wave(strays[old.Key]) == t.Wave)
+				!slices.Contains(begun, t.resultKey()) && (strays[old.Key] == nil || argocd.Wave(strays[old.Key]) == t.Wave)
 		})
 		if len(alike) == 0 {
 			continue

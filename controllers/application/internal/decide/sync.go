@@ -8,10 +8,9 @@ import (
 	"time"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
-	"github.com/flotilla-dev/flotilla/internal/argocd/directive"
-	"github.com/flotilla-dev/flotilla/internal/argocd/health"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 )
 
 // batchSize bounds a step, so that progress can be stored and a termination noticed between steps.
@@ -177,9 +176,9 @@ func (s *Sync) judgeObjects(gating []*Task, assess Assess) {
 		}
 		switch result, ok := assess(task.Live); {
 		case s.Settling && opaque(task.Live), ok && unobserved(task.Live):
-		case !ok || result.Status == health.Healthy, result.Status == health.Degraded && tellsOfPastRun(task):
+		case !ok || result.Status == v1alpha1.HealthHealthy, result.Status == v1alpha1.HealthDegraded && tellsOfPastRun(task):
 			task.Result.HookPhase = v1alpha1.OperationSucceeded
-		case result.Status == health.Degraded:
+		case result.Status == v1alpha1.HealthDegraded:
 			task.Record(v1alpha1.ResultSynced, v1alpha1.OperationFailed, cmp.Or(result.Message, "it is Degraded"))
 		}
 	}
@@ -236,7 +235,7 @@ func (s *Sync) start(stage []*Task) Step {
 func makeRoom(tasks []*Task) (Step, bool) {
 	left := filter(tasks, func(t *Task) bool {
 		return t.isHook() && t.Live != nil &&
-			(t.going() || ((directive.DeletePolicyOf(t.Desired).BeforeCreation || directive.RunsOnce(t.Kind)) && t.Deletion().Allowed()))
+			(t.going() || ((argocd.DeletePolicyOf(t.Desired).BeforeCreation || argocd.RunsOnce(t.Kind)) && t.Deletion().Allowed()))
 	})
 	if len(left) == 0 {
 		return Step{}, false
@@ -308,7 +307,7 @@ func (s *Sync) finish(phase v1alpha1.OperationPhase, message string) Step {
 		if !t.isHook() || !t.state().Completed() || !t.ours() || t.going() || s.Request.DryRun || !t.Deletion().Allowed() {
 			return false
 		}
-		policy := directive.DeletePolicyOf(t.Desired)
+		policy := argocd.DeletePolicyOf(t.Desired)
 		return (policy.OnSuccess && phase == v1alpha1.OperationSucceeded) || (policy.OnFailure && phase != v1alpha1.OperationSucceeded)
 	})
 	if len(spent) > 0 {

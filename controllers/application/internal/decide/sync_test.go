@@ -14,10 +14,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
-	"github.com/flotilla-dev/flotilla/internal/argocd/directive"
-	"github.com/flotilla-dev/flotilla/internal/argocd/health"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 )
 
 // object reads "Kind name key=value ...", where keys are annotations without their prefix. The world obeys three
@@ -46,9 +45,9 @@ func fate(obj *unstructured.Unstructured) string {
 	return apply.Annotation(obj, "argocd.argoproj.io/fate")
 }
 
-func assess(obj *unstructured.Unstructured) (health.Result, bool) {
+func assess(obj *unstructured.Unstructured) (v1alpha1.HealthStatus, bool) {
 	status, _ := obj.Object["health"].(string)
-	return health.Result{Status: health.Status(status)}, status != ""
+	return v1alpha1.HealthStatus{Status: v1alpha1.HealthStatusCode(status)}, status != ""
 }
 
 // world is a cluster and a stored Application. Jobs and Pods are Progressing until time passes.
@@ -78,7 +77,7 @@ func (w *world) observe() *Sync {
 	var items []compare.Item
 	rest := maps.Clone(w.live)
 	for _, obj := range w.desired {
-		item := compare.Item{Ref: compare.RefOf(obj), Desired: obj, Live: rest[apply.KeyOf(obj)], Hook: directive.IsHook(obj)}
+		item := compare.Item{Ref: compare.RefOf(obj), Desired: obj, Live: rest[apply.KeyOf(obj)], Hook: argocd.IsHook(obj)}
 		if item.Diff.Modified = item.Live == nil; fate(obj) == "Forbidden" {
 			item.Refusal = errors.New("forbidden")
 		}
@@ -86,7 +85,7 @@ func (w *world) observe() *Sync {
 		delete(rest, item.Key)
 	}
 	for _, obj := range rest {
-		items = append(items, compare.Item{Ref: compare.RefOf(obj), Live: obj, Hook: directive.IsHook(obj)})
+		items = append(items, compare.Item{Ref: compare.RefOf(obj), Live: obj, Hook: argocd.IsHook(obj)})
 	}
 	s := NewSync(w.app.DeepCopy(), items)
 	for _, task := range s.Tasks {
@@ -254,7 +253,7 @@ func TestCrashesChangeNothing(t *testing.T) {
 		for _, obj := range rough.desired {
 			name := "+" + obj.GetName()
 			// A failure may be seen sooner after a crash, so that less is begun.
-			if runs, most := strings.Count(roughLog, name), strings.Count(calmLog, name); runs > max(len(directive.Hooks(obj)), 1) || (got == "Succeeded" && runs != most) {
+			if runs, most := strings.Count(roughLog, name), strings.Count(calmLog, name); runs > max(len(argocd.Hooks(obj)), 1) || (got == "Succeeded" && runs != most) {
 				t.Fatalf("%q, and without crashes %q", roughLog, calmLog)
 			}
 			if Held(rough.live[apply.KeyOf(obj)]) {

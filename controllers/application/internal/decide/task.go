@@ -11,16 +11,15 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
 	"github.com/flotilla-dev/flotilla/internal/argocd/deletion"
-	"github.com/flotilla-dev/flotilla/internal/argocd/directive"
-	"github.com/flotilla-dev/flotilla/internal/argocd/health"
 	"github.com/flotilla-dev/flotilla/internal/children"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 )
 
 // Assess judges an object's health, and reports false if no rule applies.
-type Assess func(*unstructured.Unstructured) (health.Result, bool)
+type Assess func(*unstructured.Unstructured) (v1alpha1.HealthStatus, bool)
 
 // A Task is one object at one stage of a sync.
 type Task struct {
@@ -30,7 +29,7 @@ type Task struct {
 	Hook v1alpha1.HookType
 	// Desired is nil for a prune. Live is nil for an object that does not exist.
 	Desired, Live *unstructured.Unstructured
-	Options       directive.Options
+	Options       argocd.Options
 	// Attempt names the operation and its try. It goes into the children.AttemptAnnotation of a hook or a replaced object.
 	Attempt string
 	// Modified says that Live differed from Desired when the step began.
@@ -150,9 +149,9 @@ func outcome(live *unstructured.Unstructured, assess Assess) (v1alpha1.Operation
 		return v1alpha1.OperationSucceeded, live.GetName() + " created"
 	case unobserved(live):
 		return v1alpha1.OperationRunning, ""
-	case result.Status == health.Healthy:
+	case result.Status == v1alpha1.HealthHealthy:
 		return v1alpha1.OperationSucceeded, result.Message
-	case result.Status == health.Degraded || result.Status == health.Unknown:
+	case result.Status == v1alpha1.HealthDegraded || result.Status == v1alpha1.HealthUnknown:
 		return v1alpha1.OperationFailed, result.Message
 	}
 	return v1alpha1.OperationRunning, result.Message

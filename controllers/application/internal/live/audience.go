@@ -6,7 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/flotilla-dev/flotilla/internal/argocd/tracking"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 )
 
 // audience finds the Applications that a change concerns. It is called under a mirror's lock, so no
@@ -18,7 +18,7 @@ type audience struct {
 
 type listener struct {
 	instance string
-	tracking tracking.Scheme
+	tracking argocd.Tracking
 }
 
 // concerns is true of an object with no mark, such as a CRD, for all the Applications of its slot.

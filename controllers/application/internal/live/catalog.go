@@ -17,8 +17,8 @@ import (
 	"k8s.io/client-go/discovery"
 
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
-	"github.com/flotilla-dev/flotilla/internal/argocd/render"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/argocd/source/render"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 )
 
 // ErrDiscovery marks a failure to read what a cluster serves.

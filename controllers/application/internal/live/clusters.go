@@ -19,9 +19,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/destination"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/argocd/settings"
+	"github.com/flotilla-dev/flotilla/internal/reconcile/applier"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -42,14 +43,14 @@ type Clusters struct {
 	packer *packer
 
 	mu   sync.Mutex
-	open map[destination.Cluster]*cluster
+	open map[settings.Cluster]*cluster
 }
 
 // New returns no connections. wake is told of each Application whose objects or cluster have changed.
 func New(fleet *shard.Fleet, wake func(Queue, client.ObjectKey)) *Clusters {
 	return &Clusters{
 		fleet: fleet, wakeIn: wake, lanes: lanes{wake: wake, byName: map[laneName]*lane{}},
-		packer: newPacker(fleet.Memory().Size()), open: map[destination.Cluster]*cluster{},
+		packer: newPacker(fleet.Memory().Size()), open: map[settings.Cluster]*cluster{},
 	}
 }
 
@@ -59,7 +60,7 @@ func (cs *Clusters) wake(key client.ObjectKey) {
 }
 
 type cluster struct {
-	destination.Cluster
+	settings.Cluster
 	fleet  *shard.Fleet
 	packer *packer
 	// users counts views, under the lock of Clusters.
@@ -85,7 +86,7 @@ type cluster struct {
 // clients remember where each kind is served, so they are replaced when that changes.
 type clients struct {
 	own client.Client
-	// accounts holds an apply.Applier by user.
+	// accounts holds an applier.Client by user.
 	accounts sync.Map
 }
 
@@ -99,7 +100,7 @@ func (c *cluster) renewClients() error {
 	return err
 }
 
-func (cs *Clusters) acquire(spec destination.Cluster) (*cluster, error) {
+func (cs *Clusters) acquire(spec settings.Cluster) (*cluster, error) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	c := cs.open[spec]
@@ -125,7 +126,7 @@ func (cs *Clusters) release(c *cluster) {
 
 // connect makes no request itself.
 func (c *cluster) connect() error {
-	config, err := c.RESTConfig(c.fleet.Config())
+	config, err := destination.RESTConfig(c.Cluster, c.fleet.Config())
 	if err != nil {
 		return err
 	}
@@ -170,22 +171,22 @@ func (c *cluster) clientFor(config *rest.Config) (client.Client, error) {
 }
 
 // applierFor acts as user, or with "" as the cluster's own credentials. All share the cluster's connections.
-func (c *cluster) applierFor(user string) (apply.Applier, error) {
+func (c *cluster) applierFor(user string) (applier.Client, error) {
 	if user == "" {
-		return apply.New(c.client(), compare.Manager), nil
+		return applier.New(c.client(), argocd.FieldManager), nil
 	}
 	accounts := &c.clients.Load().accounts
 	known, _ := accounts.Load(user)
-	if applier, ok := known.(apply.Applier); ok {
+	if applier, ok := known.(applier.Client); ok {
 		return applier, nil
 	}
 	config := rest.CopyConfig(c.config)
 	config.Impersonate = rest.ImpersonationConfig{UserName: user}
 	as, err := c.clientFor(config)
 	if err != nil {
-		return apply.Applier{}, err
+		return applier.Client{}, err
 	}
-	applier := apply.New(as, compare.Manager)
+	applier := applier.New(as, argocd.FieldManager)
 	accounts.Store(user, applier)
 	return applier, nil
 }

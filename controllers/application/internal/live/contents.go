@@ -19,11 +19,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/deletion"
-	"github.com/flotilla-dev/flotilla/internal/argocd/directive"
 	"github.com/flotilla-dev/flotilla/internal/argocd/settings"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 	"github.com/flotilla-dev/flotilla/internal/reconcile"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
 )
 
 // pageTimeout is the patience with one kind. One whose conversion fails never answers, and every cascade lists it.
@@ -121,7 +121,7 @@ func (s *Session) FirstIn(ctx context.Context, of deletion.Neighbours, ask func(
 func (s *Session) Declare(ctx context.Context, live *unstructured.Unstructured) error {
 	// Each of them is read before the object is deleted, and one that still wants it is enough.
 	const most = 16
-	names := directive.Split(apply.Annotation(live, v1alpha1.AnnotationWantedBy))
+	names := argocd.Split(apply.Annotation(live, v1alpha1.AnnotationWantedBy))
 	if slices.Contains(names, s.subject.Instance) || len(names) >= most {
 		return nil
 	}

@@ -7,7 +7,8 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
+	"github.com/flotilla-dev/flotilla/internal/reconcile/applier"
 )
 
 // Slot returns the value that the app-slot label should have on an object of the Application, given its live
@@ -57,7 +58,7 @@ func (s *Session) SetFinalizers(ctx context.Context, live *unstructured.Unstruct
 }
 
 func (s *Session) patchMetadata(ctx context.Context, live *unstructured.Unstructured, fields map[string]any) (*unstructured.Unstructured, error) {
-	obj, err := apply.New(s.cluster.client(), "flotilla").PatchMetadata(ctx, live, fields)
+	obj, err := applier.New(s.cluster.client(), "flotilla").PatchMetadata(ctx, live, fields)
 	if err == nil {
 		s.Wrote(obj)
 	}

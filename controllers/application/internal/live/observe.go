@@ -14,11 +14,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-dev/flotilla/controllers/application/internal/budget"
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
 	"github.com/flotilla-dev/flotilla/internal/limit"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 	"github.com/flotilla-dev/flotilla/internal/reconcile"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -166,7 +165,7 @@ func (s *Session) unpackAll(ctx context.Context, found compare.Objects) (uncache
 // take says of a shortage that it will wake the Application, as Close sees to that.
 func (s *Session) take(ctx context.Context, bytes int64) error {
 	err := s.Memory.Take(ctx, bytes)
-	if errors.Is(err, budget.ErrShort) {
+	if errors.Is(err, ErrShort) {
 		return fmt.Errorf("%w: %w", ErrPending, err)
 	}
 	return err
@@ -213,7 +212,7 @@ func (s *Session) confirm(ctx context.Context, group compare.Ref, refs []compare
 				return err
 			}
 			if obj != nil {
-				if err := s.take(ctx, budget.Of(obj.Object)); err != nil {
+				if err := s.take(ctx, SizeOf(obj.Object)); err != nil {
 					return err
 				}
 				found[ref.Key] = obj

@@ -10,8 +10,7 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/controllers/application/internal/budget"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 )
 
 // packedField holds the rest of an object of which only the identity and the marks are cached as they are.
@@ -51,7 +50,7 @@ func (s *share) take(obj *unstructured.Unstructured, bytes int64) bool {
 
 // pack changes an object that is about to be cached.
 func (p *packer) pack(obj *unstructured.Unstructured) {
-	rest := packed{size: budget.Of(obj.Object)}
+	rest := packed{size: SizeOf(obj.Object)}
 	if p.whole.take(obj, rest.size) {
 		return
 	}

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argocd/tracking"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 )
 
 func configMap(name, uid, value string) *unstructured.Unstructured {
@@ -26,7 +26,7 @@ func configMap(name, uid, value string) *unstructured.Unstructured {
 
 func TestTheCacheStaysWithinItsShare(t *testing.T) {
 	const memory = 1200 << 10
-	p, scheme := newPacker(memory), tracking.Scheme{Method: tracking.Annotation, InstallationID: "one"}
+	p, scheme := newPacker(memory), argocd.Tracking{Method: argocd.TrackByAnnotation, InstallationID: "one"}
 	var cached []*unstructured.Unstructured
 	var forms strings.Builder
 	for i := range 1500 {

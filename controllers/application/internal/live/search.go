@@ -18,9 +18,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
 	"github.com/flotilla-dev/flotilla/internal/argocd/settings"
-	"github.com/flotilla-dev/flotilla/internal/argocd/tracking"
 )
 
 const (
@@ -174,7 +174,7 @@ func (c *cluster) findInKind(kind listable, seekers []*Search) (map[string][]com
 		found[search.instance] = nil
 	}
 	note := func(obj *unstructured.Unstructured) {
-		copied := len(obj.GetOwnerReferences()) > 0 || (marks.Method == tracking.Label && !tracking.Synced(obj))
+		copied := len(obj.GetOwnerReferences()) > 0 || (marks.Method == argocd.TrackByLabel && !argocd.WrittenBySync(obj))
 		if refs, sought := found[marks.Owner(obj)]; sought && !copied {
 			found[marks.Owner(obj)] = append(refs, compare.RefOf(obj))
 		}

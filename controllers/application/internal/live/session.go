@@ -7,15 +7,16 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/controllers/application/internal/budget"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
+	"github.com/flotilla-dev/flotilla/internal/reconcile/applier"
 )
 
 // A Session reads and writes a destination for one reconcile. It is safe for concurrent use.
 type Session struct {
 	// Memory is the reconcile's share of the replica's budget.
-	Memory *budget.Claim
+	Memory *Claim
 
 	view    *View
 	cluster *cluster
@@ -51,7 +52,7 @@ func (v *View) Open(subject *compare.Subject, queue Queue) (*Session, error) {
 	if s.leave, entered = v.clusters.lanes.enter(v.key, names...); !entered {
 		return nil, ErrBusy
 	}
-	s.Memory = budget.NewClaim(v.clusters.fleet.Memory(), namespace, v.short[queue].Swap(0))
+	s.Memory = NewClaim(v.clusters.fleet.Memory(), namespace, v.short[queue].Swap(0))
 	return s, nil
 }
 
@@ -79,10 +80,15 @@ func (s *Session) Close() {
 }
 
 // Applier acts with the cluster's own credentials.
-func (s *Session) Applier() apply.Applier { return apply.New(s.cluster.client(), compare.Manager) }
+func (s *Session) Applier() applier.Client {
+	return applier.New(s.cluster.client(), argocd.FieldManager)
+}
+
+// Server implements [compare.Live].
+func (s *Session) Server() compare.Server { return s.Applier() }
 
 // As returns an Applier that impersonates user, unless that is "".
-func (s *Session) As(user string) (apply.Applier, error) { return s.cluster.applierFor(user) }
+func (s *Session) As(user string) (applier.Client, error) { return s.cluster.applierFor(user) }
 
 // Wrote takes in the reply to a write, so that no later read sees an older state.
 func (s *Session) Wrote(obj *unstructured.Unstructured) {

@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-dev/flotilla/internal/argocd/destination"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/argocd/settings"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -127,7 +127,7 @@ func (v *View) verified(kind servedKind) {
 	v.checked[kind] = true
 }
 
-func (v *View) attach(to destination.Cluster, l listener) (*cluster, error) {
+func (v *View) attach(to settings.Cluster, l listener) (*cluster, error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.closed {

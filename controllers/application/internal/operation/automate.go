@@ -11,7 +11,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/decide"
-	"github.com/flotilla-dev/flotilla/internal/argocd/appstate"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
 )
 
@@ -38,7 +38,7 @@ type Decision struct {
 // Automate decides whether to sync app, given its items when compared with current.
 func Automate(app *v1alpha1.Application, current Target, items []compare.Item, now time.Time) Decision {
 	policy := app.Spec.AutoSync()
-	if policy == nil || app.Operation != nil || appstate.Running(app) || app.DeletionTimestamp != nil {
+	if policy == nil || app.Operation != nil || argocd.Running(app) || app.DeletionTimestamp != nil {
 		return Decision{}
 	}
 	drifted := fixable(app, items)

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 )
 
 // driftOf is a digest of how an object differs, or "" if that is in doubt. Edits of other fields leave it as it is.

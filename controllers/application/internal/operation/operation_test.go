@@ -9,10 +9,10 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argocd/appstate"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
 	"github.com/flotilla-dev/flotilla/internal/argocd/diff"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 )
 
 var noon = time.Date(2026, time.January, 5, 12, 0, 0, 0, time.UTC)
@@ -122,7 +122,7 @@ func TestRetriesBackOff(t *testing.T) {
 	app := application(t, "operation: {sync: {}, retry: {limit: 6}}")
 	Begin(app, noon)
 	var waits []time.Duration
-	for End(app, v1alpha1.OperationFailed, "no", noon); appstate.Running(app); End(app, v1alpha1.OperationFailed, "no", noon) {
+	for End(app, v1alpha1.OperationFailed, "no", noon); argocd.Running(app); End(app, v1alpha1.OperationFailed, "no", noon) {
 		at, _ := RetryAt(app.Status.OperationState)
 		waits = append(waits, at.Sub(noon))
 	}
@@ -154,7 +154,7 @@ func TestASelfHealKeepsItsRevisionAndGivesUp(t *testing.T) {
 		}
 		End(app, v1alpha1.OperationFailed, "no", noon)
 	}
-	if appstate.Running(app) {
+	if argocd.Running(app) {
 		t.Error("it is still retried")
 	}
 }

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argocd/appstate"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/plan"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 )
 
 const (
@@ -89,7 +89,7 @@ func dropHistory(app *v1alpha1.Application) {
 }
 
 func dropResults(app *v1alpha1.Application, drop func(v1alpha1.ResourceResult) bool) {
-	if all := results(app); all != nil && (!appstate.Running(app) || app.Status.OperationState.FinishedAt != nil) {
+	if all := results(app); all != nil && (!argocd.Running(app) || app.Status.OperationState.FinishedAt != nil) {
 		app.Status.OperationState.SyncResult.Resources = slices.DeleteFunc(all, drop)
 	}
 }

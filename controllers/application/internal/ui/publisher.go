@@ -20,9 +20,9 @@ import (
 
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
-	"github.com/flotilla-dev/flotilla/internal/argocd/hide"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 	"github.com/flotilla-dev/flotilla/metrics"
 )
 
@@ -48,7 +48,7 @@ type Snapshot struct {
 	// Cluster finds the objects that Items own.
 	Cluster client.Reader
 	Assess  decide.Assess
-	Mask    hide.Rules
+	Mask    argocd.SecretMask
 	// Size is the memory that Items keep alive.
 	Size int64
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
 	"github.com/flotilla-dev/flotilla/internal/argocd/diff"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 )
 
 // resource is one managed object. Its states are JSON in a string, "null" for none.

@@ -11,7 +11,7 @@ import (
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
 	"github.com/flotilla-dev/flotilla/internal/plan"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/apply"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 )
 
 const (
