@@ -3,8 +3,10 @@ package analysis
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"os"
+	"time"
 
 	"github.com/spf13/pflag"
 	batchv1 "k8s.io/api/batch/v1"
@@ -13,11 +15,11 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/instance"
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/controllers/analysis/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/analysis/internal/measure"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisclient"
-	"github.com/flotilla-dev/flotilla/internal/events"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 	"github.com/flotilla-dev/flotilla/internal/reconcile"
-	"github.com/flotilla-dev/flotilla/internal/status"
 	"github.com/flotilla-dev/flotilla/metrics"
 	"github.com/flotilla-dev/flotilla/shard"
 )
@@ -45,10 +47,10 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 
 type reconciler struct {
 	client   client.Client
-	events   *events.Recorder
+	runner   *reconcile.Runner
 	jobs     *shard.Children[*batchv1.Job]
 	measurer *measure.Measurer
-	flights  *flights
+	queries  reconcile.Background[decide.Attempt, v1alpha1.Measurement]
 }
 
 // Register adds the controller to a fleet.
@@ -57,7 +59,7 @@ func Register(fleet *shard.Fleet, opts Options) error {
 		return err
 	}
 	r := &reconciler{
-		client: fleet.Client(), events: events.NewRecorder(fleet.Client(), "analysis"), flights: &flights{runs: map[client.ObjectKey][]*flight{}},
+		client: fleet.Client(), runner: reconcile.NewRunner(fleet, "analysis"),
 		measurer: measure.New(measure.Config{
 			Memory:            fleet.Memory(),
 			Namespace:         cmp.Or(opts.ControlNamespace, fleet.Namespace()),
@@ -65,21 +67,22 @@ func Register(fleet *shard.Fleet, opts Options) error {
 			Datadog:           measure.Account{Address: os.Getenv("DD_ADDRESS"), APIKey: os.Getenv("DD_API_KEY"), AppKey: os.Getenv("DD_APP_KEY")},
 		}),
 	}
-	runner := reconcile.NewRunner(fleet, "analysis")
-	runner.InlineStatus = true
+	r.runner.InlineStatus = true
 	reconciles := newReconciles(opts.ObjectMetrics)
 	templates := newTemplateMetrics(fleet)
 	controller := shard.NewController(fleet, shard.ControllerOptions[*v1alpha1.AnalysisRun]{
 		Name: "analysis", Selector: instance.Selector(v1alpha1.LabelInstanceID, opts.InstanceID),
-		Reconcile: metrics.Timed(reconciles, r.reconcile), Invalid: analysisclient.RefuseUndecodable(r.client, runner, "AnalysisRun"),
+		Reconcile: metrics.Timed(reconciles, r.reconcile), Invalid: analysisclient.RefuseUndecodable(r.client, r.runner, "AnalysisRun"),
 		Precondition: templates.enable,
-		Quarantined:  status.QuarantinedInline(r.client, r.events, func(run *v1alpha1.AnalysisRun, message string) { run.Status.Message = message }),
+		Quarantined:  reconcile.Quarantined(r.runner, func(run *v1alpha1.AnalysisRun, message string) { run.Status.Message = message }),
 		Forget: func(key client.ObjectKey) {
-			r.flights.forget(key)
+			r.runner.Forget(key)
+			r.queries.Forget(key)
 			reconciles.Forget(key)
 		},
 	})
-	r.flights.wake = controller.Enqueue
+	r.queries.Wake = controller.Enqueue
+	fleet.Go(r.queries.Run)
 	r.jobs = shard.Owns[*batchv1.Job](controller, shard.CacheOptions{Selector: v1alpha1.LabelAnalysisRunUID, Trim: func(object client.Object) {
 		if job, ok := object.(*batchv1.Job); ok {
 			job.Spec.Template = corev1.PodTemplateSpec{}
@@ -90,4 +93,20 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	}
 	registry := fleet.Registerer()
 	return errors.Join(registry.Register(newCollector(controller.Each, reconciles)), registry.Register(templates))
+}
+
+func (r *reconciler) reconcile(ctx context.Context, run *v1alpha1.AnalysisRun) (time.Duration, error) {
+	// A query's result is kept until the stored status has it.
+	defer r.queries.Keep(run, func(attempt decide.Attempt) bool { return decide.Awaits(run, attempt) })
+	if run.DeletionTimestamp != nil {
+		return 0, nil
+	}
+	return reconcile.Run(ctx, r.runner, run, reconcile.Steps[decide.Observed, decide.Status]{
+		Observe: func(ctx context.Context, _ time.Time, tried plan.Outcomes) (decide.Observed, error) {
+			return r.observe(ctx, run, tried)
+		},
+		Decide:  decide.Decide,
+		Perform: func(ctx context.Context, change plan.Change) error { return r.perform(ctx, run, change) },
+		Store:   reconcile.StatusOf(r.runner, run, &run.Status),
+	})
 }

@@ -12,13 +12,16 @@ import (
 	"github.com/google/go-cmp/cmp"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisrun"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 )
 
 type tester interface {
@@ -31,8 +34,12 @@ type world struct {
 	t tester
 	Observed
 	start, now time.Time
-	plan       Plan
-	started    []string
+	plan       plan.Plan[Status]
+	queries    []Query
+	// creates and expired are of the last plan.
+	creates int
+	expired bool
+	started []string
 }
 
 func newWorld(t tester, spec string) *world {
@@ -52,13 +59,21 @@ func (w *world) reconcile() {
 	if !reflect.DeepEqual(before, w.Run) {
 		w.t.Fatalf("Decide changed the run: %s", cmp.Diff(before, w.Run))
 	}
-	w.Run.Status = w.plan.Status
-	w.Jobs = slices.DeleteFunc(w.Jobs, func(job *batchv1.Job) bool { return slices.Contains(w.plan.DeleteJobs, job) })
-	for _, task := range w.plan.Tasks {
-		if task.Job != "" {
-			job := NewJob(w.Run, task, task.Metric.Spec.Provider.Job)
+	if w.plan.Status != nil {
+		w.Run.Status = *w.plan.Status
+	}
+	w.queries, w.creates, w.expired = nil, 0, false
+	for _, action := range w.plan.Actions {
+		switch change := action.Change.(type) {
+		case Query:
+			w.queries = append(w.queries, change)
+		case plan.Delete:
+			w.expired = change.Object == w.Run
+			w.Jobs = slices.DeleteFunc(w.Jobs, func(job *batchv1.Job) bool { return change.Object == job })
+		case plan.Create:
+			job := change.Object.(*batchv1.Job)
 			job.CreationTimestamp = metav1.NewTime(w.now)
-			w.Jobs, w.started = append(w.Jobs, job), append(w.started, job.Name)
+			w.Jobs, w.started, w.creates = append(w.Jobs, job), append(w.started, job.Name), w.creates+1
 		}
 	}
 }
@@ -67,7 +82,7 @@ func phaseOf(letter rune) v1alpha1.AnalysisPhase {
 	return map[rune]v1alpha1.AnalysisPhase{'S': "Successful", 'F': "Failed", 'I': "Inconclusive", 'E': "Error"}[letter]
 }
 
-func (w *world) answer(task Task, letter rune) {
+func (w *world) answer(task Query, letter rune) {
 	w.Finished[task.Attempt] = v1alpha1.Measurement{Phase: phaseOf(letter), FinishedAt: new(metav1.NewTime(w.now))}
 }
 
@@ -75,13 +90,13 @@ func (w *world) answer(task Task, letter rune) {
 func (w *world) play(letters string) (times []int) {
 	w.t.Helper()
 	for _, letter := range letters {
-		for w.reconcile(); len(w.plan.Tasks) == 0; w.reconcile() {
+		for w.reconcile(); len(w.queries) == 0; w.reconcile() {
 			if w.plan.Again == 0 {
 				w.t.Fatalf("nothing more is measured after %v: %+v", times, w.Run.Status)
 			}
 			w.now = w.now.Add(w.plan.Again)
 		}
-		w.answer(w.plan.Tasks[0], letter)
+		w.answer(w.queries[0], letter)
 		times = append(times, int(w.now.Sub(w.start).Seconds()))
 	}
 	w.reconcile()
@@ -148,7 +163,7 @@ func TestTermination(t *testing.T) {
 		w := newWorld(t, `dryRun: [{metricName: dry}], metrics: [{name: m, interval: 1m, `+c.limits+`, WEB}, {name: dry, initialDelay: 1h, WEB}]`)
 		w.play(c.answers)
 		w.Run.Spec.Terminate = true
-		if w.reconcile(); string(w.Run.Status.Phase) != c.want || len(w.plan.Tasks) > 0 {
+		if w.reconcile(); string(w.Run.Status.Phase) != c.want || len(w.queries) > 0 {
 			t.Errorf("%+v: %+v", c, w.plan)
 		}
 	}
@@ -171,10 +186,10 @@ func TestTTL(t *testing.T) {
 		w := newWorld(t, `ttlStrategy: {`+c.ttl+`}, metrics: [{name: m, WEB}]`)
 		w.play(c.answer)
 		w.reconcile()
-		early, wait := w.plan.Delete, w.plan.Again
+		early, wait := w.expired, w.plan.Again
 		w.now = w.now.Add(wait)
-		if w.reconcile(); early || wait != time.Duration(c.want)*time.Second || w.plan.Delete != (c.want > 0) {
-			t.Errorf("%+v: waits %s, then deletes: %t", c, wait, w.plan.Delete)
+		if w.reconcile(); early || wait != time.Duration(c.want)*time.Second || w.expired != (c.want > 0) {
+			t.Errorf("%+v: waits %s, then deletes: %t", c, wait, w.expired)
 		}
 	}
 }
@@ -232,6 +247,45 @@ func TestAJobThatCannotStartIsRemoved(t *testing.T) {
 	}
 }
 
+func TestOnlyARefusalToStartAJobIsAMeasurement(t *testing.T) {
+	for _, c := range []struct {
+		action int
+		err    error
+		want   string
+	}{
+		{0, InvalidSecret("no such key"), "no such key"},
+		{0, apierrors.NewTimeoutError("slow", 1), ""},
+		{1, apierrors.NewBadRequest("bad pod"), "bad pod"},
+		{1, plan.NameTaken{Cause: apierrors.NewAlreadyExists(batchv1.Resource("jobs"), "j")}, `jobs.batch "j" already exists, and is not this run's`},
+		{1, apierrors.NewTimeoutError("slow", 1), ""},
+	} {
+		w := newWorld(t, `args: [{name: a, valueFrom: {secretKeyRef: {name: s, key: k}}}], metrics: [{name: m, JOB}]`)
+		w.Tried = plan.Outcomes{{Change: Decide(w.Observed, w.now).Actions[c.action].Change, Err: c.err}}
+		w.reconcile()
+		got := ""
+		if results := w.Run.Status.MetricResults; len(results) > 0 {
+			got = results[0].Measurements[0].Message
+		}
+		if got != c.want || len(w.plan.Actions) > 0 || (w.plan.Err != nil) != (c.want == "") {
+			t.Errorf("after %v: %+v", c.err, w.plan)
+		}
+	}
+}
+
+func TestAQueryIsStartedOnceAndKeptUntilItIsRecorded(t *testing.T) {
+	w := newWorld(t, `metrics: [{name: m, interval: 1m, WEB}]`)
+	w.reconcile()
+	query := w.queries[0]
+	w.Running = sets.New(query.Attempt)
+	if w.reconcile(); len(w.queries) > 0 || !Awaits(w.Run, query.Attempt) || w.plan.Waiting.Reason != "Measuring" {
+		t.Errorf("while it runs: %+v", w.plan)
+	}
+	w.answer(query, 'S')
+	if w.reconcile(); Awaits(w.Run, query.Attempt) {
+		t.Error("its result is kept for ever")
+	}
+}
+
 func TestTheStatusStaysSmall(t *testing.T) {
 	for _, metrics := range []int{1, 100} {
 		var list []string
@@ -241,7 +295,7 @@ func TestTheStatusStaysSmall(t *testing.T) {
 		w := newWorld(t, `measurementRetention: [{metricName: m, limit: 100000}], metrics: [`+strings.Join(list, ",")+`]`)
 		for range max(100/metrics, 3) {
 			w.reconcile()
-			for _, task := range w.plan.Tasks {
+			for _, task := range w.queries {
 				big := strings.Repeat("<", 2000) // six bytes each in JSON
 				w.Finished[task.Attempt] = v1alpha1.Measurement{Phase: "Successful", Value: big, Message: big, Metadata: map[string]string{"groups": big}}
 			}
@@ -284,8 +338,8 @@ func TestRunsUnderAnyOrderOfEvents(t *testing.T) {
 				if job := w.Jobs[event%len(w.Jobs)]; len(job.Status.Conditions) == 0 {
 					end(job, rapid.SampledFrom([]batchv1.JobConditionType{batchv1.JobComplete, batchv1.JobComplete, batchv1.JobFailed}).Draw(t, "end"))
 				}
-			case len(w.plan.Tasks) > 0 && w.plan.Tasks[event%len(w.plan.Tasks)].Job == "":
-				w.answer(w.plan.Tasks[event%len(w.plan.Tasks)], rapid.SampledFrom([]rune("SSSSFIE")).Draw(t, "answer"))
+			case len(w.queries) > 0:
+				w.answer(w.queries[event%len(w.queries)], rapid.SampledFrom([]rune("SSSSFIE")).Draw(t, "answer"))
 			}
 			w.reconcile()
 
@@ -298,16 +352,16 @@ func TestRunsUnderAnyOrderOfEvents(t *testing.T) {
 			}
 			running := slices.ContainsFunc(w.Jobs, func(job *batchv1.Job) bool { return len(job.Status.Conditions) == 0 })
 			if !status.Phase.Completed() {
-				if len(w.plan.Tasks) == 0 && w.plan.Again == 0 && !running {
+				if len(w.queries)+w.creates == 0 && w.plan.Again == 0 && !running {
 					t.Fatalf("nothing would wake the run: %+v", status)
 				}
 				continue
 			}
-			if verdict = status.DeepCopy(); running || len(w.plan.Tasks) > 0 {
+			if verdict = status.DeepCopy(); running || len(w.queries)+w.creates > 0 {
 				t.Fatalf("a finished run still measures: %+v", w.plan)
 			}
 			for _, m := range metrics {
-				r := (&pass{Plan: w.plan}).result(m)
+				r := metric{m, status}.result()
 				if r != nil && (len(r.Measurements) > 2 || r.Count != r.Successful+r.Failed+r.Inconclusive || m.Count > 0 && r.Count > m.Count) {
 					t.Fatalf("bad counts: %+v", r)
 				}

@@ -3,6 +3,8 @@ package decide
 import (
 	"encoding/json"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisrun"
 	"github.com/flotilla-dev/flotilla/internal/plan"
@@ -14,18 +16,23 @@ const (
 	maxText    = 1 << 10
 )
 
-func (p *pass) result(m analysisrun.Metric) *v1alpha1.MetricResult {
-	for i := range p.Status.MetricResults {
-		if result := &p.Status.MetricResults[i]; result.Name == m.Name {
+// A metric is one of a run's, with the status that holds its result.
+type metric struct {
+	analysisrun.Metric
+	status *Status
+}
+
+func (m metric) result() *v1alpha1.MetricResult {
+	for i := range m.status.MetricResults {
+		if result := &m.status.MetricResults[i]; result.Name == m.Name {
 			return result
 		}
 	}
 	return nil
 }
 
-// open returns a metric's result, which it adds if need be.
-func (p *pass) open(m analysisrun.Metric) *v1alpha1.MetricResult {
-	if p.result(m) == nil {
+func (m metric) ensureResult() *v1alpha1.MetricResult {
+	if m.result() == nil {
 		result := v1alpha1.MetricResult{Name: m.Name, Phase: v1alpha1.AnalysisPhaseRunning, DryRun: m.DryRun}
 		switch provider := m.Spec.Provider; {
 		case provider.Prometheus != nil:
@@ -33,62 +40,41 @@ func (p *pass) open(m analysisrun.Metric) *v1alpha1.MetricResult {
 		case provider.NewRelic != nil:
 			result.Metadata = map[string]string{"ResolvedNewRelicQuery": plan.Shorten(provider.NewRelic.Query, 4*maxText)}
 		}
-		p.Status.MetricResults = append(p.Status.MetricResults, result)
+		m.status.MetricResults = append(m.status.MetricResults, result)
 	}
-	return p.result(m)
+	return m.result()
 }
 
-func (p *pass) completed(m analysisrun.Metric) bool {
-	result := p.result(m)
+func (m metric) completed() bool {
+	result := m.result()
 	return result != nil && result.Phase.Completed()
 }
 
-func (p *pass) last(m analysisrun.Metric) *v1alpha1.Measurement {
-	if result := p.result(m); result != nil && len(result.Measurements) > 0 {
+func (m metric) last() *v1alpha1.Measurement {
+	if result := m.result(); result != nil && len(result.Measurements) > 0 {
 		return &result.Measurements[len(result.Measurements)-1]
 	}
 	return nil
 }
 
-func (p *pass) underWay(m analysisrun.Metric) bool {
-	last := p.last(m)
+func (m metric) inProgress() bool {
+	last := m.last()
 	return last != nil && last.FinishedAt == nil
 }
 
-func (p *pass) next(m analysisrun.Metric) Attempt {
-	if result := p.result(m); result != nil {
+func (m metric) next() Attempt {
+	if result := m.result(); result != nil {
 		return Attempt{m.Name, result.Count + result.Error + 1}
 	}
 	return Attempt{m.Name, 1}
 }
 
-// collect brings what has happened to a metric's current attempt into the status.
-func (p *pass) collect(m analysisrun.Metric) {
-	if !p.underWay(m) {
-		measurement, ok := p.startedJob(m)
-		if !ok {
-			if measurement, ok = p.Finished[p.next(m)]; !ok {
-				return
-			}
-		}
-		result := p.open(m)
-		result.Measurements = append(result.Measurements, measurement)
-		if measurement.Phase.Completed() {
-			p.finish(m, measurement.Phase, measurement.Message)
-			return
-		}
-	}
-	if phase, message := p.followJob(p.last(m)); phase.Completed() {
-		p.finish(m, phase, message)
-	}
-}
-
 // finish ends a metric's last measurement and counts it.
-func (p *pass) finish(m analysisrun.Metric, phase v1alpha1.AnalysisPhase, message string) {
-	result, last := p.result(m), p.last(m)
+func (m metric) finish(phase v1alpha1.AnalysisPhase, message string, now *metav1.Time) {
+	result, last := m.result(), m.last()
 	last.Phase, last.Message, last.Value, last.ResumeAt = phase, plan.Shorten(message, maxText), plan.Shorten(last.Value, maxText), nil
 	if last.FinishedAt == nil {
-		last.FinishedAt = p.stamp()
+		last.FinishedAt = now
 	}
 	successes := result.ConsecutiveSuccess
 	result.ConsecutiveSuccess = 0
@@ -109,13 +95,13 @@ func (p *pass) finish(m analysisrun.Metric, phase v1alpha1.AnalysisPhase, messag
 	result.ConsecutiveError = 0
 }
 
-// trim drops the oldest measurements beyond a metric's retention and its share of the status. The schedule needs the last.
-func (p *pass) trim(m analysisrun.Metric) {
-	result := p.result(m)
+// trim drops the oldest measurements beyond a metric's retention and its room in the status. The schedule needs the last.
+func (m metric) trim(room int) {
+	result := m.result()
 	if result == nil {
 		return
 	}
-	room, all := maxHistory/len(p.metrics), result.Measurements
+	all := result.Measurements
 	for kept := range all {
 		measurement := &all[len(all)-1-kept]
 		data, _ := json.Marshal(measurement) // API types always encode

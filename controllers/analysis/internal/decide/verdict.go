@@ -13,7 +13,7 @@ const (
 )
 
 // judge applies a metric's limits to its counts. It gives the reason for a bad verdict.
-func judge(m analysisrun.Metric, r *v1alpha1.MetricResult) (v1alpha1.AnalysisPhase, string) {
+func judge(m metric, r *v1alpha1.MetricResult) (v1alpha1.AnalysisPhase, string) {
 	switch {
 	case r.ConsecutiveError > m.ConsecutiveErrorLimit:
 		return v1alpha1.AnalysisPhaseError, fmt.Sprintf("consecutiveErrors (%d) > consecutiveErrorLimit (%d)", r.ConsecutiveError, m.ConsecutiveErrorLimit)
@@ -39,55 +39,55 @@ func judge(m analysisrun.Metric, r *v1alpha1.MetricResult) (v1alpha1.AnalysisPha
 	return v1alpha1.AnalysisPhaseInconclusive, reason
 }
 
-func (p *pass) assess(m analysisrun.Metric) {
-	if result := p.result(m); result != nil && !p.underWay(m) {
+func (d *decision) assess(m metric) {
+	if result := m.result(); result != nil && !m.inProgress() {
 		if phase, reason := judge(m, result); phase.Completed() {
-			p.complete(m, phase, reason)
+			d.complete(m, phase, reason)
 		}
 	}
 }
 
-func (p *pass) complete(m analysisrun.Metric, phase v1alpha1.AnalysisPhase, reason string) {
-	result := p.open(m)
+func (d *decision) complete(m metric, phase v1alpha1.AnalysisPhase, reason string) {
+	result := m.ensureResult()
 	result.Phase = phase
-	if last := p.last(m); last != nil {
+	if last := m.last(); last != nil {
 		result.Message = last.Message
 	}
 	if m.DryRun && reason != "" {
 		result.Message = fmt.Sprintf("Metric assessed %s due to %s", phase, reason)
 	}
-	p.Events = append(p.Events, analysisrun.Event("Metric", phase, fmt.Sprintf("Metric '%s' Completed. Result: %s", m.Name, phase)))
+	d.Record(analysisrun.Event("Metric", phase, fmt.Sprintf("Metric '%s' Completed. Result: %s", m.Name, phase)))
 }
 
 // stop ends a metric with the measurements that it has. One that has none is left out, unless the run would then pass.
-func (p *pass) stop(m analysisrun.Metric) {
-	if p.underWay(m) {
-		p.finish(m, v1alpha1.AnalysisPhaseInconclusive, cutShort)
+func (d *decision) stop(m metric) {
+	if m.inProgress() {
+		m.finish(v1alpha1.AnalysisPhaseInconclusive, cutShort, d.stamp())
 	}
-	result := p.result(m)
+	result := m.result()
 	if result != nil {
 		if phase, reason := judge(m, result); analysisrun.Bad(phase) {
-			p.complete(m, phase, reason)
+			d.complete(m, phase, reason)
 			return
 		}
 	}
 	switch {
 	case m.Passed(result):
-		p.complete(m, v1alpha1.AnalysisPhaseSuccessful, "")
-	case result != nil, p.Run.Spec.Terminate && !m.DryRun:
-		p.complete(m, v1alpha1.AnalysisPhaseInconclusive, noEvidence)
+		d.complete(m, v1alpha1.AnalysisPhaseSuccessful, "")
+	case result != nil, d.Run.Spec.Terminate && !m.DryRun:
+		d.complete(m, v1alpha1.AnalysisPhaseInconclusive, noEvidence)
 	}
 }
 
 // verdict is that of the worst metric.
-func (p *pass) verdict() (phase v1alpha1.AnalysisPhase, message string) {
+func (d *decision) verdict() (phase v1alpha1.AnalysisPhase, message string) {
 	phase = v1alpha1.AnalysisPhaseSuccessful
-	if p.Run.Spec.Terminate {
+	if d.Run.Spec.Terminate {
 		message = "Run Terminated"
 	}
 	explained := false
-	for _, m := range p.metrics {
-		result := p.result(m)
+	for _, m := range d.metrics {
+		result := m.result()
 		if result == nil || m.DryRun {
 			continue
 		}
@@ -107,18 +107,18 @@ func (p *pass) verdict() (phase v1alpha1.AnalysisPhase, message string) {
 	return phase, message
 }
 
-func (p *pass) summarize() {
-	p.Status.RunSummary, p.Status.DryRunSummary = v1alpha1.RunSummary{}, &v1alpha1.RunSummary{}
-	for _, m := range p.metrics {
-		summary := &p.Status.RunSummary
+func (d *decision) summarize() {
+	d.Status.RunSummary, d.Status.DryRunSummary = v1alpha1.RunSummary{}, &v1alpha1.RunSummary{}
+	for _, m := range d.metrics {
+		summary := &d.Status.RunSummary
 		if m.DryRun {
-			summary = p.Status.DryRunSummary
+			summary = d.Status.DryRunSummary
 		}
 		summary.Count++
-		if !p.completed(m) {
+		if !m.completed() {
 			continue
 		}
-		switch p.result(m).Phase {
+		switch m.result().Phase {
 		case v1alpha1.AnalysisPhaseSuccessful:
 			summary.Successful++
 		case v1alpha1.AnalysisPhaseInconclusive:
