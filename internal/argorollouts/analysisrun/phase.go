@@ -7,8 +7,8 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/plan"
 )
 
-// Phases go from best to worst.
-func Phases() []v1alpha1.AnalysisPhase {
+// phases go from best to worst.
+func phases() []v1alpha1.AnalysisPhase {
 	return []v1alpha1.AnalysisPhase{
 		v1alpha1.AnalysisPhaseSuccessful, v1alpha1.AnalysisPhaseRunning, v1alpha1.AnalysisPhasePending,
 		v1alpha1.AnalysisPhaseInconclusive, v1alpha1.AnalysisPhaseError, v1alpha1.AnalysisPhaseFailed,
@@ -17,7 +17,7 @@ func Phases() []v1alpha1.AnalysisPhase {
 
 // Worse reports whether a is worse than b.
 func Worse(a, b v1alpha1.AnalysisPhase) bool {
-	return slices.Index(Phases(), a) > slices.Index(Phases(), b)
+	return slices.Index(phases(), a) > slices.Index(phases(), b)
 }
 
 // Bad reports a verdict other than success.

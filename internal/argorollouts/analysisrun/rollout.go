@@ -21,17 +21,18 @@ type use struct {
 }
 
 // CheckRollout builds in advance every run that a release would start, its Experiments' too, so that none is refused
-// halfway. An error that IsInvalid reports names the field.
-func (t Templates) CheckRollout(ctx context.Context, ro *v1alpha1.Rollout) error {
+// halfway. It returns the templates that it has read. An error that IsInvalid reports names the field.
+func (t Templates) CheckRollout(ctx context.Context, ro *v1alpha1.Rollout) (TemplateSet, error) {
+	set := TemplateSet{}
 	for _, u := range uses(ro) {
-		if err := t.checkUse(ctx, inRelease(ro), u); err != nil {
-			return fmt.Errorf("%s: %w", u.path, err)
+		if err := t.checkUse(ctx, inRelease(ro), u, set); err != nil {
+			return set, fmt.Errorf("%s: %w", u.path, err)
 		}
 	}
-	return nil
+	return set, nil
 }
 
-func (t Templates) checkUse(ctx context.Context, ro *v1alpha1.Rollout, u use) error {
+func (t Templates) checkUse(ctx context.Context, ro *v1alpha1.Rollout, u use, set TemplateSet) error {
 	args, err := RolloutArgs(ro, u.analysis.Args, ro.Status.StableRS, ro.Status.CurrentPodHash)
 	if err != nil {
 		return err
@@ -44,7 +45,10 @@ func (t Templates) checkUse(ctx context.Context, ro *v1alpha1.Rollout, u use) er
 			}
 		}
 	}
-	_, err = t.Spec(ctx, ro.Namespace, Request{
+	if err := t.read(ctx, ro.Namespace, u.analysis.Templates, set); err != nil {
+		return err
+	}
+	_, err = set.Spec(ro.Namespace, Request{
 		Templates: u.analysis.Templates, Args: args, DryRun: u.analysis.DryRun, MeasurementRetention: u.analysis.MeasurementRetention, MustEnd: u.mustEnd,
 	})
 	return err

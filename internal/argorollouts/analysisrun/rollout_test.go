@@ -59,7 +59,7 @@ graphite: {metrics: [{name: m, provider: {graphite: {}}}]}`)
 		{"canary", experiment(`templateName: once, args: [{name: a, value: "{{templates.old.podTemplateHash}}"}]`), "failed to resolve"},
 	} {
 		ro := parse[v1alpha1.Rollout](t, `{metadata: {namespace: shop}, spec: {strategy: {`+c[0]+`: {`+c[1]+`}}}}`)
-		err := templates.CheckRollout(t.Context(), &ro)
+		_, err := templates.CheckRollout(t.Context(), &ro)
 		if (err == nil) != (c[2] == "") || err != nil && (!IsInvalid(err) || !strings.Contains(err.Error(), c[2])) {
 			t.Errorf("%s: got %v, want %q", c[1], err, c[2])
 		}

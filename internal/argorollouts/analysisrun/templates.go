@@ -3,6 +3,7 @@
 package analysisrun
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -33,6 +34,59 @@ type Templates struct {
 	Cluster    func(context.Context, client.ObjectKey) (*v1alpha1.ClusterAnalysisTemplate, error)
 }
 
+// A TemplateSet holds templates that have been read. The key of a ClusterAnalysisTemplate has no namespace.
+type TemplateSet map[client.ObjectKey]*v1alpha1.AnalysisTemplateSpec
+
+// Spec reads the templates for [TemplateSet.Spec].
+func (t Templates) Spec(ctx context.Context, namespace string, req Request) (v1alpha1.AnalysisRunSpec, error) {
+	set := TemplateSet{}
+	if err := t.read(ctx, namespace, req.Templates, set); err != nil {
+		return v1alpha1.AnalysisRunSpec{}, err
+	}
+	return set.Spec(namespace, req)
+}
+
+// read adds templates, and those that they include, to a set.
+func (t Templates) read(ctx context.Context, namespace string, refs []v1alpha1.AnalysisTemplateRef, set TemplateSet) error {
+	for _, ref := range refs {
+		key, kind := templateKey(namespace, ref)
+		if set[key] != nil {
+			continue
+		}
+		spec, err := t.get(ctx, key)
+		if apierrors.IsNotFound(err) {
+			return invalid("%s '%s' not found", kind, key.Name)
+		}
+		if _, ok := errors.AsType[*json.UnmarshalTypeError](err); ok { // the schema admits numbers that our types cannot hold
+			return invalid("%s '%s': %w", kind, key.Name, err)
+		}
+		if err != nil {
+			return fmt.Errorf("reading %s %s: %w", kind, key.Name, err)
+		}
+		set[key] = spec
+		if err := t.read(ctx, namespace, spec.Templates, set); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t Templates) get(ctx context.Context, key client.ObjectKey) (*v1alpha1.AnalysisTemplateSpec, error) {
+	if key.Namespace == "" {
+		found, err := t.Cluster(ctx, key)
+		return &cmp.Or(found, &v1alpha1.ClusterAnalysisTemplate{}).Spec, err
+	}
+	found, err := t.Namespaced(ctx, key)
+	return &cmp.Or(found, &v1alpha1.AnalysisTemplate{}).Spec, err
+}
+
+func templateKey(namespace string, ref v1alpha1.AnalysisTemplateRef) (key client.ObjectKey, kind string) {
+	if ptr.Deref(ref.ClusterScope, false) {
+		return client.ObjectKey{Name: ref.TemplateName}, "ClusterAnalysisTemplate"
+	}
+	return client.ObjectKey{Namespace: namespace, Name: ref.TemplateName}, "AnalysisTemplate"
+}
+
 // Request is what a Rollout or an Experiment asks to have measured.
 type Request struct {
 	Templates            []v1alpha1.AnalysisTemplateRef
@@ -44,10 +98,10 @@ type Request struct {
 }
 
 // Spec merges the requested templates, and those that they include, into the spec of a run that is known to be valid.
-func (t Templates) Spec(ctx context.Context, namespace string, req Request) (v1alpha1.AnalysisRunSpec, error) {
+func (s TemplateSet) Spec(namespace string, req Request) (v1alpha1.AnalysisRunSpec, error) {
 	spec := v1alpha1.AnalysisRunSpec{MeasurementRetention: slices.Clone(req.MeasurementRetention)}
-	w := walk{templates: t, namespace: namespace, seen: map[client.ObjectKey]bool{}}
-	if err := w.include(ctx, req.Templates); err != nil {
+	w := walk{templates: s, namespace: namespace, seen: map[client.ObjectKey]bool{}}
+	if err := w.include(req.Templates); err != nil {
 		return spec, err
 	}
 	var declared []v1alpha1.Argument
@@ -89,54 +143,31 @@ type template struct {
 
 // walk collects each template once, so that templates may include each other.
 type walk struct {
-	templates           Templates
+	templates           TemplateSet
 	namespace           string
 	seen                map[client.ObjectKey]bool
 	namespaced, cluster []template
 }
 
-func (w *walk) include(ctx context.Context, refs []v1alpha1.AnalysisTemplateRef) error {
+func (w *walk) include(refs []v1alpha1.AnalysisTemplateRef) error {
 	for _, ref := range refs {
-		key, kind := client.ObjectKey{Namespace: w.namespace, Name: ref.TemplateName}, "AnalysisTemplate"
-		if ptr.Deref(ref.ClusterScope, false) {
-			key.Namespace, kind = "", "ClusterAnalysisTemplate"
-		}
-		if w.seen[key] {
+		key, kind := templateKey(w.namespace, ref)
+		switch spec := w.templates[key]; {
+		case w.seen[key]:
 			continue
+		case spec == nil:
+			return invalid("%s '%s' not found", kind, key.Name)
+		case key.Namespace == "":
+			w.cluster = append(w.cluster, template{spec.DeepCopy(), kind + " '" + key.Name + "'"})
+		default:
+			w.namespaced = append(w.namespaced, template{spec.DeepCopy(), kind + " '" + key.Name + "'"})
 		}
 		w.seen[key] = true
-		spec, err := w.add(ctx, key)
-		if apierrors.IsNotFound(err) {
-			return invalid("%s '%s' not found", kind, key.Name)
-		}
-		if _, ok := errors.AsType[*json.UnmarshalTypeError](err); ok { // the schema admits numbers that our types cannot hold
-			return invalid("%s '%s': %w", kind, key.Name, err)
-		}
-		if err != nil {
-			return fmt.Errorf("reading %s %s: %w", kind, key.Name, err)
-		}
-		if err := w.include(ctx, spec.Templates); err != nil {
+		if err := w.include(w.templates[key].Templates); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func (w *walk) add(ctx context.Context, key client.ObjectKey) (*v1alpha1.AnalysisTemplateSpec, error) {
-	if key.Namespace == "" {
-		found, err := w.templates.Cluster(ctx, key)
-		if err != nil {
-			return nil, err
-		}
-		w.cluster = append(w.cluster, template{found.Spec.DeepCopy(), "ClusterAnalysisTemplate '" + key.Name + "'"})
-		return &found.Spec, nil
-	}
-	found, err := w.templates.Namespaced(ctx, key)
-	if err != nil {
-		return nil, err
-	}
-	w.namespaced = append(w.namespaced, template{found.Spec.DeepCopy(), "AnalysisTemplate '" + key.Name + "'"})
-	return &found.Spec, nil
 }
 
 // repeated returns the first name that two items share.

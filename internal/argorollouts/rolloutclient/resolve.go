@@ -40,7 +40,7 @@ func (c Client) Resolve(ctx context.Context, ro *v1alpha1.Rollout) (found rollou
 	if found.Services, err = c.services(ctx, ro); err != nil {
 		return found, err
 	}
-	if err := c.Templates.CheckRollout(ctx, ro); analysisrun.IsInvalid(err) {
+	if _, err := c.Templates.CheckRollout(ctx, ro); analysisrun.IsInvalid(err) {
 		return found, rolloutspec.Fault{Err: err}
 	} else if err != nil {
 		return found, err
