@@ -5,12 +5,11 @@ package rollout
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -23,14 +22,15 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/rolloutspec"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/tolerant"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/traffic"
+	"github.com/flotilla-dev/flotilla/internal/plan"
+	"github.com/flotilla-dev/flotilla/internal/reconcile"
 	"github.com/flotilla-dev/flotilla/shard"
 )
-
-const serviceKind = "Service"
 
 // orphans finds the Services and route objects that bear the mark of a Rollout which does not use them.
 type orphans struct {
 	*reconciler
+	runner *reconcile.Runner
 	// served selects the Rollouts of this fleet. What another controller's Rollout stops using is that one's to give back.
 	served labels.Selector
 }
@@ -40,9 +40,9 @@ func (r *reconciler) releaseOrphans(selector string) error {
 	if err != nil {
 		return err
 	}
-	o := orphans{r, served}
+	o := orphans{reconciler: r, served: served}
 	var last schema.GroupVersionKind
-	for _, kind := range append(traffic.Kinds(), corev1.SchemeGroupVersion.WithKind(serviceKind)) {
+	for _, kind := range append(traffic.Kinds(), corev1.SchemeGroupVersion.WithKind("Service")) {
 		name, precondition := "rollout-"+strings.ToLower(kind.Kind), o.rolloutsServed
 		if newer := last; newer.Kind == kind.Kind {
 			name += "-" + kind.Version
@@ -54,14 +54,17 @@ func (r *reconciler) releaseOrphans(selector string) error {
 			}
 		}
 		last = kind
+		queue := orphans{r, reconcile.NewRunner(r.fleet, name), served}
 		shard.Scan(r.fleet, kind, func(object metav1.Object) bool { return len(traffic.Holders(object)) > 0 },
-			shard.ControllerOptions[*metav1.PartialObjectMetadata]{Name: name, Workers: 4, Precondition: precondition, Reconcile: o.reconcileObject})
+			shard.ControllerOptions[*metav1.PartialObjectMetadata]{
+				Name: name, Workers: 4, Precondition: precondition, Reconcile: queue.reconcile, Forget: queue.runner.Forget,
+			})
 	}
 	return nil
 }
 
 func (o orphans) serves(kind schema.GroupVersionKind) error {
-	_, err := o.client.RESTMapper().RESTMapping(kind.GroupKind(), kind.Version)
+	_, err := o.fleet.Client().RESTMapper().RESTMapping(kind.GroupKind(), kind.Version)
 	return err
 }
 
@@ -69,74 +72,75 @@ func (o orphans) rolloutsServed(context.Context) error {
 	return o.serves(v1alpha1.GroupVersion.WithKind("Rollout"))
 }
 
-func (o orphans) reconcileObject(ctx context.Context, object *metav1.PartialObjectMetadata) (again time.Duration, _ error) {
-	var errs []error
-	for _, holder := range traffic.Holders(object) {
-		err := o.releaseIfUnused(ctx, traffic.Ref{Kind: object.Kind, Key: client.ObjectKeyFromObject(object)}, holder)
-		if errors.Is(err, errOrphanedPods) {
-			again, err = orphanedPodsPoll, nil
-		}
-		errs = append(errs, err)
-	}
-	return again, errors.Join(errs...)
+func (o orphans) reconcile(ctx context.Context, object *metav1.PartialObjectMetadata) (time.Duration, error) {
+	ref := traffic.Ref{Kind: object.Kind, Key: client.ObjectKeyFromObject(object)}
+	// Without a UID, the runner does not try to copy a patched Service into the metadata.
+	root := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: object.Namespace, Name: object.Name}}
+	return reconcile.Run(ctx, o.runner, root, reconcile.Steps[[]decide.Mark, struct{}]{
+		Observe: func(ctx context.Context, _ time.Time, tried plan.Outcomes) (marks []decide.Mark, _ error) {
+			for _, holder := range traffic.Holders(object) {
+				mark := decide.Mark{Object: ref}
+				mark.Err = o.observe(ctx, &mark, holder, tried)
+				marks = append(marks, mark)
+			}
+			return marks, nil
+		},
+		Decide: decide.Orphans,
+		Perform: func(ctx context.Context, change plan.Change) error {
+			return o.rollouts.WriteRoute(ctx, change.(traffic.Edit))
+		},
+	})
 }
 
-func (o orphans) releaseIfUnused(ctx context.Context, ref traffic.Ref, holder client.ObjectKey) error {
-	if ref.Kind == serviceKind && holder.Namespace != ref.Key.Namespace {
+func (o orphans) observe(ctx context.Context, mark *decide.Mark, holder client.ObjectKey, tried plan.Outcomes) (err error) {
+	if err := o.observeHolder(ctx, mark, holder); err != nil || mark.Holder == nil {
+		return err
+	}
+	var revisions client.ListOption = client.HasLabels{v1alpha1.LabelPodTemplateHash}
+	if mark.OnService() {
+		service := &corev1.Service{}
+		if err := o.fleet.Client().Get(ctx, mark.Object.Key, service); err != nil {
+			return client.IgnoreNotFound(err)
+		}
+		mark.Service, revisions = service, client.MatchingLabels{v1alpha1.LabelPodTemplateHash: service.Spec.Selector[v1alpha1.LabelPodTemplateHash]}
+	} else if mark.Routes, err = o.rollouts.Routes(ctx, mark.Holder, traffic.Inputs{Tried: tried, Also: []traffic.Ref{mark.Object}}); err != nil {
+		return err
+	}
+	if mark.Gone && (mark.OnService() || mark.Object.PinsSubsets()) {
+		var list appsv1.ReplicaSetList
+		err = o.fleet.Client().List(ctx, &list, client.InNamespace(holder.Namespace), revisions)
+		mark.ReplicaSets = list.Items
+	}
+	return err
+}
+
+// observeHolder leaves out a Rollout that still uses the object, or will give it back itself.
+func (o orphans) observeHolder(ctx context.Context, mark *decide.Mark, holder client.ObjectKey) error {
+	if mark.OnService() && holder.Namespace != mark.Object.Key.Namespace {
 		return nil
 	}
 	// The Rollout's metadata settles the usual case, at no cost.
 	metadata := &metav1.PartialObjectMetadata{}
 	metadata.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("Rollout"))
 	err := o.fleet.Track(ctx, holder, metadata)
-	if client.IgnoreNotFound(err) != nil || err == nil && !losingPods(metadata) && (!o.served.Matches(labels.Set(metadata.Labels)) || records(metadata, ref)) {
+	if client.IgnoreNotFound(err) != nil || err == nil && !decide.LosingPods(metadata) && !mark.UnknownTo(metadata, o.served) {
 		return err
 	}
 
 	// What is remembered may be older than the mark.
 	object, ro := tolerant.Blank(), &v1alpha1.Rollout{}
-	switch err := o.client.Get(ctx, holder, object); {
-	case apierrors.IsNotFound(err) || err == nil && losingPods(object):
-		if err := o.checkOrphanedPods(ctx, ref, holder); err != nil {
-			return err
-		}
-		if ref.Kind == serviceKind {
-			return o.releaseService(ctx, ref.Key, holder.Name)
-		}
-		return o.release(ctx, ref, &v1alpha1.Rollout{ObjectMeta: metav1.ObjectMeta{Namespace: holder.Namespace, Name: holder.Name}})
+	switch err := o.fleet.Client().Get(ctx, holder, object); {
+	case apierrors.IsNotFound(err) || err == nil && decide.LosingPods(object):
+		ro.Namespace, ro.Name = holder.Namespace, holder.Name
+		mark.Holder, mark.Gone = ro, true
+		return nil
 	case err != nil:
 		return err
 	}
 	faults, err := tolerant.Decode(object, ro)
-	if err != nil || len(faults) > 0 || !traffic.Obeyed(ro) || !o.served.Matches(labels.Set(ro.Labels)) || records(ro, ref) {
-		return err
+	if err == nil && len(faults) == 0 && traffic.Obeyed(ro) && mark.UnknownTo(ro, o.served) &&
+		(!mark.OnService() || !rolloutspec.NamesService(ro, mark.Object.Key.Name)) {
+		mark.Holder = ro
 	}
-	return o.releaseIfUnnamed(ctx, ref, ro)
-}
-
-// releaseIfUnnamed covers what a Rollout stopped naming under a controller that kept no record of it.
-func (o orphans) releaseIfUnnamed(ctx context.Context, ref traffic.Ref, ro *v1alpha1.Rollout) error {
-	if ref.Kind == serviceKind {
-		if slices.ContainsFunc(rolloutspec.Services(ro), func(named rolloutspec.ServiceRef) bool { return named.Name == ref.Key.Name }) {
-			return nil
-		}
-		return o.releaseService(ctx, ref.Key, ro.Name)
-	}
-	if routes, err := o.rollouts.Routes(ctx, ro, traffic.Inputs{}); slices.Contains(routes.Named, ref) || err != nil {
-		return err
-	}
-	return o.release(ctx, ref, ro)
-}
-
-// losingPods reports a Rollout whose pods are deleted before it is.
-func losingPods(ro metav1.Object) bool {
-	return ro.GetDeletionTimestamp() != nil && slices.Contains(ro.GetFinalizers(), metav1.FinalizerDeleteDependents)
-}
-
-// records reports that a Rollout knows that it holds an object, and so will give it back itself.
-func records(ro metav1.Object, ref traffic.Ref) bool {
-	if ref.Kind == serviceKind {
-		return slices.Contains(strings.Split(ro.GetAnnotations()[decide.AnnotationServices], ","), ref.Key.Name)
-	}
-	return slices.Contains(traffic.Recorded(ro), ref)
+	return err
 }

@@ -36,10 +36,11 @@ func impliedEntries(ro *v1alpha1.Rollout) (entries []entry) {
 }
 
 // searches reports whether the Rollout's namespace is listed. A spec that was obeyed names all that is needed, unless
-// something goes wrong.
+// something goes wrong, or the subsets of a VirtualService that it does not name have to be found.
 func (o *Objects) searches() bool {
 	ro := o.rollout
-	return unrecorded(ro) && (!Obeyed(ro) || ro.Status.Abort || len(o.failures)+len(o.inputs.Also) > 0)
+	return unrecorded(ro) && (!Obeyed(ro) || ro.Status.Abort || len(o.failures) > 0 ||
+		slices.ContainsFunc(o.inputs.Also, func(ref Ref) bool { return ref.Kind == virtualServiceKind }))
 }
 
 // searchLists returns the lists of all kinds of route, in the order to release them.
