@@ -49,6 +49,7 @@ linters:
           allow:
             - github.com/flotilla-dev/flotilla/api/
             - github.com/flotilla-dev/flotilla/api/instance
+            - github.com/flotilla-dev/flotilla/internal/lenient
             - github.com/flotilla-dev/flotilla/internal/quantity
           deny:
             - {pkg: github.com/flotilla-dev/flotilla/, desc: types depend on no behaviour}

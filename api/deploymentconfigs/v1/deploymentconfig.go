@@ -5,7 +5,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/flotilla-dev/flotilla/api/internal/lenient"
+	"github.com/flotilla-dev/flotilla/internal/lenient"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	openshift "github.com/openshift/api/image/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/flotilla-dev/flotilla/api/internal/lenient"
+	"github.com/flotilla-dev/flotilla/internal/lenient"
 )
 
 const (

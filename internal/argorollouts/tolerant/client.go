@@ -1,3 +1,5 @@
+// Package tolerant reads and writes Rollouts that hold a value which their CRD lets through and the types do not, such
+// as a malformed quantity. A typed client fails on such a Rollout, and on every list that has one.
 package tolerant
 
 import (
@@ -5,12 +7,26 @@ import (
 	"errors"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/lenient"
 )
+
+// Blank returns an empty Rollout that any stored one can be read into.
+func Blank() *unstructured.Unstructured {
+	object := &unstructured.Unstructured{}
+	object.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("Rollout"))
+	return object
+}
+
+// Decode fills ro with all of object that fits, and says what it has left out. It changes object.
+func Decode(object *unstructured.Unstructured, ro *v1alpha1.Rollout) (leftOut field.ErrorList, err error) {
+	return lenient.Convert(object.Object, ro)
+}
 
 // Client returns a client whose gets, lists, watches and patches of Rollouts go through Decode.
 func Client(c client.WithWatch) client.WithWatch {

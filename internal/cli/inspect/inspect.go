@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	strictjson "sigs.k8s.io/json"
 
@@ -23,9 +22,9 @@ import (
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
 	rollouts "github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/argocd/settings"
-	"github.com/flotilla-dev/flotilla/internal/argorollouts/rolloutspec"
 	"github.com/flotilla-dev/flotilla/internal/cli/preview"
 	"github.com/flotilla-dev/flotilla/internal/eno"
+	"github.com/flotilla-dev/flotilla/internal/lenient"
 	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
 	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 	"github.com/flotilla-dev/flotilla/internal/quantity"
@@ -140,7 +139,7 @@ func typed[T any](judge func(context.Context, *T) ([]string, error)) func(contex
 		value := new(T)
 		unknown, err := strictjson.UnmarshalStrict(data, value, strictjson.DisallowUnknownFields)
 		if err != nil {
-			if errs := rolloutspec.Quantities(obj.Object["spec"], field.NewPath("spec")); len(errs) > 0 {
+			if errs, _ := lenient.Convert(obj.DeepCopy().Object, value); len(errs) > 0 {
 				err = errs.ToAggregate()
 			}
 			return messages(err), nil
