@@ -16,6 +16,7 @@ import (
 )
 
 const (
+	// startTimeout is for each controller, as a busy API server may need longer for all of them together.
 	startTimeout = time.Minute
 	// discoveryLag is how long after a CRD's change its kind may still be missing from discovery.
 	discoveryLag = time.Second
@@ -29,14 +30,14 @@ type waiting struct{ error }
 // prepare starts the controllers that can start. The replica joins the fleet only afterwards,
 // so that it is given no slots before it can work.
 func (f *Fleet) prepare(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	first, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	if err := f.require(ctx, f.membershipNeeds()); err != nil {
+	if err := f.require(first, f.membershipNeeds()); err != nil {
 		return err
 	}
 	// The feed opens first, so that no CRD arrives unseen between the first look and the watch.
 	changed := make(chan struct{}, 1)
-	crds := f.crdFeed(ctx, changed)
+	crds := f.crdFeed(first, changed)
 	reasons := map[*runner]string{}
 	for _, r := range f.runners {
 		err := r.start(ctx)
@@ -114,6 +115,8 @@ func (r *runner) explain(reasons map[*runner]string, err error) {
 }
 
 func (r *runner) start(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
 	f := r.fleet
 	served := map[*kind]resource{}
 	var needs []need
