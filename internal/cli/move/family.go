@@ -17,12 +17,8 @@ import (
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
-const (
-	// parkedSuffix makes an instance id that no fleet can have.
-	parkedSuffix = ".moving"
-	// maxSettles bounds the wait for objects that someone other than a controller keeps writing.
-	maxSettles = 5
-)
+// parkedSuffix makes an instance id that no fleet can have.
+const parkedSuffix = ".moving"
 
 func (m *mover) parked() string { return m.instanceID + parkedSuffix }
 
@@ -38,7 +34,7 @@ type family struct {
 // moveFamilies changes the instance id of roots in one namespace, and of their descendants.
 //
 // A controller finishes the reconcile that it is in, whatever the label says by then, and Argo Rollouts' writes are not
-// conditional. So objects are first parked under an id that nobody serves, until they lie still. Parents are parked
+// conditional. So objects are first parked under an id that nobody serves, until they stop changing. Parents are parked
 // first and handed over last, so that no controller ever has a parent without its children.
 func (m *mover) moveFamilies(ctx context.Context, roots []*object) error {
 	if ctx.Err() != nil {
@@ -85,7 +81,7 @@ func (f *family) park(ctx context.Context, changesHands bool) error {
 				return err
 			}
 		}
-		if err := f.awaitStillness(ctx, generation); err != nil {
+		if err := f.awaitSettled(ctx, generation); err != nil {
 			return err
 		}
 	}
@@ -103,22 +99,6 @@ func (f *family) gather(ctx context.Context, kind schema.GroupVersionKind, opts 
 		f.members[obj.UID] = true
 	}
 	return objects, err
-}
-
-func (f *family) awaitStillness(ctx context.Context, generation []*object) error {
-	for range maxSettles {
-		if err := pause(ctx, f.settle); err != nil {
-			return err
-		}
-		now, err := f.gather(ctx, generation[0].GroupVersionKind(), client.MatchingLabels{rollouts.LabelInstanceID: f.parked()})
-		if err != nil || slices.EqualFunc(generation, now, func(a, b *object) bool { return a.ResourceVersion == b.ResourceVersion }) {
-			return err
-		}
-		if generation = now; len(now) == 0 {
-			break
-		}
-	}
-	return nil
 }
 
 func (f *family) unmarkWorkloads(ctx context.Context) error {
