@@ -12,7 +12,6 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/cli/check"
 	"github.com/flotilla-dev/flotilla/internal/cli/convert"
 	"github.com/flotilla-dev/flotilla/internal/cli/dc"
-	"github.com/flotilla-dev/flotilla/internal/cli/executor"
 	"github.com/flotilla-dev/flotilla/internal/cli/fleet"
 	"github.com/flotilla-dev/flotilla/internal/cli/image"
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
@@ -20,7 +19,6 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/cli/rollout"
 	"github.com/flotilla-dev/flotilla/internal/cli/run"
 	"github.com/flotilla-dev/flotilla/internal/cli/synthesizer"
-	"github.com/flotilla-dev/flotilla/internal/cli/version"
 )
 
 func main() {
@@ -44,10 +42,9 @@ func commands(cluster *kube.Flags) []*cobra.Command {
 		rollout.Command(cluster),
 		app.Command(cluster),
 		synthesizer.Command(cluster),
-		executor.Command(cluster),
+		synthesizer.ExecutorCommand(cluster),
 		dc.Command(cluster),
 		image.Command(cluster),
-		convert.Command(cluster),
-		version.Command(),
+		convert.Command(),
 	}
 }

@@ -14,7 +14,7 @@ import (
 
 const (
 	dist          = "dist"
-	versionSymbol = "github.com/flotilla-dev/flotilla/internal/cli/version.release"
+	versionSymbol = "github.com/flotilla-dev/flotilla/internal/cli.release"
 )
 
 var (

@@ -29,7 +29,13 @@ func Main(commands func(*kube.Flags) []*cobra.Command) int {
 	cluster := kube.NewFlags()
 	cluster.AddFlags(root.PersistentFlags())
 	cluster.RegisterCompletions(root)
-	root.AddCommand(commands(cluster)...)
+	for _, cmd := range append(commands(cluster), versionCommand()) {
+		if !cmd.Runnable() {
+			// Without these two, cobra answers a mistyped subcommand with help and exit code 0.
+			cmd.Args, cmd.RunE = cobra.NoArgs, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+		}
+		root.AddCommand(cmd)
+	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nSee `%s --help`", err, cmd.CommandPath())
 	})

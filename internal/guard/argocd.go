@@ -39,10 +39,10 @@ func (g *ArgoCD) Add(fleet *shard.Fleet, instanceID, namespace string) error {
 	if err != nil {
 		return err
 	}
-	fleet.Guard("argocd", []string{"application"}, lookout{
-		original: "Argo CD", log: fleet.Logger(), concerns: func(object runtime.Object) bool { return signOfArgoCD(object) != "" },
+	fleet.Guard("argocd", []string{"application"}, detector{
+		original: "Argo CD", log: fleet.Logger(), relevant: func(object runtime.Object) bool { return describeController(object) != "" },
 		remedy: fmt.Sprintf("grant the fleet's user list and watch on pods, statefulsets and deployments in namespace %s, or pass --guard-argocd=false", namespace),
-		look:   func(ctx context.Context) (sighting, error) { return lookForArgoCD(ctx, api, namespace) },
+		check:  func(ctx context.Context) (observation, error) { return findArgoCD(ctx, api, namespace) },
 	}.run)
 	return nil
 }
@@ -53,12 +53,12 @@ func ArgoCDRuns(ctx context.Context, config *rest.Config, namespace string) (boo
 	if err != nil {
 		return false, err
 	}
-	seen, err := lookForArgoCD(ctx, api, namespace)
+	seen, err := findArgoCD(ctx, api, namespace)
 	return seen.reason != "", err
 }
 
-// lookForArgoCD reads the workloads first. They are there in the moment between a pod's deletion and its replacement.
-func lookForArgoCD(ctx context.Context, api client.WithWatch, namespace string) (seen sighting, _ error) {
+// findArgoCD reads the workloads first. They are there in the moment between a pod's deletion and its replacement.
+func findArgoCD(ctx context.Context, api client.WithWatch, namespace string) (seen observation, _ error) {
 	for _, list := range []client.ObjectList{&appsv1.StatefulSetList{}, &appsv1.DeploymentList{}, &corev1.PodList{}} {
 		if err := api.List(ctx, list, client.InNamespace(namespace), client.HasLabels{nameLabel}); err != nil {
 			return seen, err
@@ -68,8 +68,8 @@ func lookForArgoCD(ctx context.Context, api client.WithWatch, namespace string) 
 			return seen, err
 		}
 		for _, item := range items {
-			if sign := signOfArgoCD(item); sign != "" {
-				return sighting{reason: fmt.Sprintf("Argo CD's application controller is running (%s); scale it to zero, or share the work with --instance-id", sign)}, nil
+			if cause := describeController(item); cause != "" {
+				return observation{reason: fmt.Sprintf("Argo CD's application controller is running (%s); scale it to zero, or share the work with --instance-id", cause)}, nil
 			}
 		}
 		from := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: list.GetResourceVersion()}}
@@ -80,9 +80,9 @@ func lookForArgoCD(ctx context.Context, api client.WithWatch, namespace string) 
 	return seen, nil
 }
 
-// signOfArgoCD names an object that is, or will make, a pod of the application controller. It goes by the end
+// describeController names an object that is, or will make, a pod of the application controller. It goes by the end
 // of the name, since charts and operators put their own in the place of "argocd".
-func signOfArgoCD(object runtime.Object) string {
+func describeController(object runtime.Object) string {
 	named, ok := object.(metav1.Object)
 	if !ok || !strings.HasSuffix(named.GetLabels()[nameLabel], "-application-controller") {
 		return ""

@@ -19,43 +19,43 @@ import (
 )
 
 const (
-	// period is the time between looks at an original that is there, and between tries after a failure.
-	period      = time.Second
-	lookTimeout = 20 * time.Second
+	// period is the time between checks of an original that is there, and between tries after a failure.
+	period       = time.Second
+	checkTimeout = 20 * time.Second
 )
 
-// A sighting is what one look has found.
-type sighting struct {
+// An observation is what one check has found.
+type observation struct {
 	// reason is empty if no original is running.
 	reason string
-	// watches open the streams that go on from this look.
+	// watches open the streams that go on from this check.
 	watches []func(context.Context) (watch.Interface, error)
-	// lasts is the time until the next look, where there is nothing to watch. Zero is for ever.
+	// lasts is the time until the next check, where there is nothing to watch. Zero is for ever.
 	lasts time.Duration
 }
 
-// A lookout follows one original.
-type lookout struct {
-	look func(context.Context) (sighting, error)
-	// concerns reports whether a changed object calls for another look.
-	concerns func(runtime.Object) bool
+// A detector follows one original.
+type detector struct {
+	check func(context.Context) (observation, error)
+	// relevant reports whether a changed object calls for another check.
+	relevant func(runtime.Object) bool
 	// original is its name, and remedy what to do about a refusal by RBAC.
 	original, remedy string
 	log              logr.Logger
 }
 
-// runAll holds until every lookout has answered, and while any has a reason.
-func runAll(ctx context.Context, lookouts []lookout, hold func(reason string)) {
+// runAll holds until every detector has answered, and while any has a reason.
+func runAll(ctx context.Context, detectors []detector, hold func(reason string)) {
 	var mu sync.Mutex
 	var group sync.WaitGroup
 	reasons := map[int]string{}
-	for i, l := range lookouts {
+	for i, d := range detectors {
 		group.Go(func() {
-			l.run(ctx, func(reason string) {
+			d.run(ctx, func(reason string) {
 				mu.Lock()
 				defer mu.Unlock()
 				reasons[i] = reason
-				if first := slices.Max(slices.Collect(maps.Values(reasons))); first != "" || len(reasons) == len(lookouts) {
+				if first := slices.Max(slices.Collect(maps.Values(reasons))); first != "" || len(reasons) == len(detectors) {
 					hold(first)
 				}
 			})
@@ -65,27 +65,27 @@ func runAll(ctx context.Context, lookouts []lookout, hold func(reason string)) {
 }
 
 // run polls while the original is there, and watches while it is not, which costs no requests.
-func (l lookout) run(ctx context.Context, hold func(reason string)) {
+func (d detector) run(ctx context.Context, hold func(reason string)) {
 	answered, failing := false, false
-	tell := func(reason string) {
+	report := func(reason string) {
 		answered, failing = true, false
 		hold(reason)
 	}
 	for {
 		// A round that has spent its period watching is followed by the next at once.
 		next := time.After(period)
-		err := l.round(ctx, tell)
+		err := d.round(ctx, report)
 		switch {
 		case err == nil || ctx.Err() != nil:
 		case apierrors.IsForbidden(err):
 			answered = false
-			hold(fmt.Sprintf("cannot tell whether %s is running: %s", l.original, l.remedy))
+			hold(fmt.Sprintf("cannot tell whether %s is running: %s", d.original, d.remedy))
 		case !answered:
-			hold(fmt.Sprintf("cannot tell whether %s is running: %v", l.original, err))
+			hold(fmt.Sprintf("cannot tell whether %s is running: %v", d.original, err))
 		case !failing:
-			// The last answer stands: an outage that blinds us stops the original too.
+			// The last answer stands: an outage that keeps us from the API server stops the original too.
 			failing = true
-			l.log.Error(err, "cannot look for "+l.original)
+			d.log.Error(err, "cannot look for "+d.original)
 		}
 		select {
 		case <-next:
@@ -95,15 +95,15 @@ func (l lookout) run(ctx context.Context, hold func(reason string)) {
 	}
 }
 
-func (l lookout) round(ctx context.Context, tell func(reason string)) error {
-	limited, cancel := context.WithTimeout(ctx, lookTimeout)
-	seen, err := l.look(limited)
+func (d detector) round(ctx context.Context, report func(reason string)) error {
+	limited, cancel := context.WithTimeout(ctx, checkTimeout)
+	seen, err := d.check(limited)
 	cancel()
 	if err != nil {
 		return err
 	}
 	if seen.reason != "" {
-		tell(seen.reason)
+		report(seen.reason)
 		return nil
 	}
 	ctx, again := context.WithCancel(ctx)
@@ -121,18 +121,18 @@ func (l lookout) round(ctx context.Context, tell func(reason string)) error {
 		go func() {
 			defer again()
 			for event := range stream.ResultChan() {
-				if event.Type == watch.Error || l.concerns(event.Object) {
+				if event.Type == watch.Error || d.relevant(event.Object) {
 					return
 				}
 			}
 		}()
 	}
-	tell("")
+	report("")
 	<-ctx.Done()
 	return nil
 }
 
-// configOf is clear of the fleet's rate limit, behind which a look could wait for the very work that it is to stop.
+// configOf is clear of the fleet's rate limit, behind which a check could wait for the very work that it is to stop.
 func configOf(fleet *shard.Fleet) *rest.Config {
 	config := fleet.Config()
 	config.QPS, config.RateLimiter = -1, nil

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -45,9 +46,9 @@ func (g *Rollouts) Add(fleet *shard.Fleet, instanceID string) error {
 	if err != nil {
 		return err
 	}
-	var lookouts []lookout
+	var detectors []detector
 	for _, s := range g.searches(fleet.WatchNamespaces()) {
-		if s.locks, err = newLocks(configOf(fleet)); err != nil {
+		if s.leaseReader, err = newLeaseReader(configOf(fleet)); err != nil {
 			return err
 		}
 		s.client, s.instanceID, s.log = api, instanceID, fleet.Logger()
@@ -55,13 +56,13 @@ func (g *Rollouts) Add(fleet *shard.Fleet, instanceID string) error {
 		if s.namespace != metav1.NamespaceAll {
 			where = "namespace " + s.namespace
 		}
-		lookouts = append(lookouts, lookout{
-			original: "Argo Rollouts", log: fleet.Logger(), look: s.look, concerns: func(runtime.Object) bool { return true },
+		detectors = append(detectors, detector{
+			original: "Argo Rollouts", log: fleet.Logger(), check: s.check, relevant: func(runtime.Object) bool { return true },
 			remedy: fmt.Sprintf("grant the fleet's user list and watch on the Lease %s in %s, and get on deployments there, or pass --guard-argo-rollouts=false",
 				leaseName(instanceID), where),
 		})
 	}
-	fleet.Guard("argo-rollouts", []string{"rollout", "analysis", "experiment"}, func(ctx context.Context, hold func(string)) { runAll(ctx, lookouts, hold) })
+	fleet.Guard("argo-rollouts", []string{"rollout", "analysis", "experiment"}, func(ctx context.Context, hold func(string)) { runAll(ctx, detectors, hold) })
 	return nil
 }
 
@@ -81,33 +82,29 @@ func (g *Rollouts) searches(watched []string) (all []*search) {
 // RunningRollouts returns the Lease, as namespace/name, of an Argo Rollouts of any instance id that runs in a namespace,
 // or in any if that is empty. It waits until it sees a renewal, or until all such Leases have run out and it returns "".
 func RunningRollouts(ctx context.Context, config *rest.Config, namespace string) (string, error) {
-	locks, err := newLocks(config)
+	leases, err := newLeaseReader(config)
 	if err != nil {
 		return "", err
 	}
-	for {
-		list, err := locks.list(ctx, namespace, metav1.ListOptions{})
+	var running string
+	err = wait.PollUntilContextCancel(ctx, period, true, func(ctx context.Context) (bool, error) {
+		list, err := leases.list(ctx, namespace, metav1.ListOptions{})
 		if err != nil {
-			return "", err
+			return false, err
 		}
 		sure := true
 		for i, lease := range list.Items {
 			if !strings.HasPrefix(lease.Name, lockName) {
 				continue
 			}
-			verdict := locks.judge(&list.Items[i], time.Now())
-			if verdict == renewed {
-				return lease.Namespace + "/" + lease.Name, nil
+			state := leases.observe(&list.Items[i], time.Now())
+			if state == renewed {
+				running = lease.Namespace + "/" + lease.Name
+				return true, nil
 			}
-			sure = sure && verdict == abandoned
+			sure = sure && state == abandoned
 		}
-		if sure {
-			return "", nil
-		}
-		select {
-		case <-time.After(period):
-		case <-ctx.Done():
-			return "", ctx.Err()
-		}
-	}
+		return sure, nil
+	})
+	return running, err
 }

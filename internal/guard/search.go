@@ -21,7 +21,7 @@ import (
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 )
 
-// lostPeriod is the time between looks at a watched namespace that the fleet cannot read.
+// lostPeriod is the time between checks of a watched namespace that the fleet cannot read.
 const lostPeriod = 5 * time.Second
 
 // podOfDeployment matches a holder's identity, which begins with the name of its pod.
@@ -29,7 +29,7 @@ var podOfDeployment = regexp.MustCompile(`^([a-z0-9.-]+)-[a-z0-9]+-[a-z0-9]{5}_`
 
 // A search looks for the Lease of one Argo Rollouts in one namespace, or in all.
 type search struct {
-	*locks
+	*leaseReader
 	client                client.Client
 	instanceID, namespace string
 	// optional says that a fleet which is confined to other namespaces may have no rights in this one.
@@ -41,24 +41,24 @@ type search struct {
 
 func leaseName(instanceID string) string { return strings.TrimSuffix(lockName+"-"+instanceID, "-") }
 
-func (s *search) look(ctx context.Context) (sighting, error) {
+func (s *search) check(ctx context.Context) (observation, error) {
 	if s.optional {
 		// Asking leaves no denied request in the audit log.
 		allowed, err := s.mayList(ctx, authorizationv1.ResourceAttributes{Group: coordinationv1.GroupName, Resource: "leases", Name: leaseName(s.instanceID)})
 		if err != nil {
-			return sighting{}, err
+			return observation{}, err
 		} else if !allowed {
 			s.log.Error(nil, "the fleet may not look for Argo Rollouts outside its own namespaces; if one runs there, "+
 				"pass --argo-rollouts-lease-namespace and grant list and watch on its Lease", "lease", leaseName(s.instanceID))
-			return sighting{}, nil
+			return observation{}, nil
 		}
 	}
-	seen, err := s.lookForLease(ctx)
+	seen, err := s.findLease(ctx)
 	if s.watched && apierrors.IsForbidden(err) {
 		// Each of the guarded controllers reads AnalysisRuns. A namespace that none of them serves holds up no other.
 		served, unknown := s.mayList(ctx, authorizationv1.ResourceAttributes{Group: v1alpha1.GroupVersion.Group, Resource: "analysisruns"})
 		if unknown != nil || !served {
-			return sighting{lasts: lostPeriod}, unknown
+			return observation{lasts: lostPeriod}, unknown
 		}
 	}
 	return seen, err
@@ -71,7 +71,7 @@ func (s *search) mayList(ctx context.Context, what authorizationv1.ResourceAttri
 	return review.Status.Allowed, err
 }
 
-func (s *search) lookForLease(ctx context.Context) (seen sighting, _ error) {
+func (s *search) findLease(ctx context.Context) (seen observation, _ error) {
 	options := metav1.ListOptions{FieldSelector: "metadata.name=" + leaseName(s.instanceID)}
 	list, err := s.list(ctx, s.namespace, options)
 	if err != nil {
@@ -79,14 +79,14 @@ func (s *search) lookForLease(ctx context.Context) (seen sighting, _ error) {
 	}
 	for i := range list.Items {
 		lease := &list.Items[i]
-		sign := fmt.Sprintf("the Lease %s/%s has not run out", lease.Namespace, lease.Name)
-		if s.judge(lease, time.Now()) == abandoned {
-			if sign, err = s.restarting(ctx, lease); err != nil {
+		cause := fmt.Sprintf("the Lease %s/%s has not run out", lease.Namespace, lease.Name)
+		if s.observe(lease, time.Now()) == abandoned {
+			if cause, err = s.restarting(ctx, lease); err != nil {
 				return seen, err
 			}
 		}
-		if sign != "" {
-			seen.reason = fmt.Sprintf("Argo Rollouts is running (%s); stop it, or share the work with another --instance-id", sign)
+		if cause != "" {
+			seen.reason = fmt.Sprintf("Argo Rollouts is running (%s); stop it, or share the work with another --instance-id", cause)
 		}
 	}
 	options.ResourceVersion = list.ResourceVersion

@@ -71,7 +71,7 @@ func TestWaitIsNotFooledByAnOldStatus(t *testing.T) {
 		automated + "status: {conditions: [{type: SyncError}], " + drifted + healthy + "}":                                                                          "fails",
 	} {
 		got := "waits"
-		if reached, failure := (goal{sync: true, health: true, operation: true}).judge(parse[v1alpha1.Application](t, text)); failure != nil {
+		if reached, failure := (goal{sync: true, health: true, operation: true}).check(parse[v1alpha1.Application](t, text)); failure != nil {
 			got = "fails"
 		} else if reached {
 			got = "reached"

@@ -28,9 +28,6 @@ func Command(flags *kube.Flags) *cobra.Command {
 		Long: `Show and sync Applications.
 
 They are looked for in the control namespace, unless --namespace, the context or NAMESPACE/NAME says otherwise.`,
-		// Without these two, cobra answers a mistyped subcommand with help and exit code 0.
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.PersistentFlags().String(controlFlag, "argocd", "the control namespace, which holds projects, settings and credentials")
 	cmd.AddCommand(listCommand(flags))

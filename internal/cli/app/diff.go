@@ -92,7 +92,7 @@ func printDiffs(out io.Writer, items []compare.Item, secrets argocd.SecretMask) 
 			continue
 		}
 		if verdict := item.Prune(nil); item.Surplus() && verdict.Spared() {
-			fmt.Fprintf(out, "# %s has left the sources, and stays: %s\n", plain(objectName(item.Kind, item.Namespace, item.Name)), plain(verdict.Reason))
+			fmt.Fprintf(out, "# %s has left the sources, and stays: %s\n", kube.OneLine(objectName(item.Kind, item.Namespace, item.Name)), kube.OneLine(verdict.Reason))
 			continue
 		}
 		before, after := item.Diff.Live, item.Diff.Predicted
@@ -123,6 +123,6 @@ func printDiff(out io.Writer, name string, sides []*unstructured.Unstructured) e
 			lines[i] = difflib.SplitLines(strings.TrimSuffix(string(text), "\n"))
 		}
 	}
-	name = plain(name)
+	name = kube.OneLine(name)
 	return difflib.WriteUnifiedDiff(out, difflib.UnifiedDiff{A: lines[0], B: lines[1], FromFile: name + " (live)", ToFile: name + " (desired)", Context: 3})
 }

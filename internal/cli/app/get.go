@@ -65,25 +65,25 @@ func (o *getOptions) refreshed(ctx context.Context, t target, app *v1alpha1.Appl
 
 func describe(out io.Writer, app *v1alpha1.Application) error {
 	status := &app.Status
-	summary := table{{"Name:", app.Namespace + "/" + app.Name}, {"Project:", app.Spec.ProjectName()}, {"Destination:", describeDestination(app.Spec.Destination)}}
+	summary := kube.Table{{"Name:", app.Namespace + "/" + app.Name}, {"Project:", app.Spec.ProjectName()}, {"Destination:", describeDestination(app.Spec.Destination)}}
 	for _, source := range app.Spec.AllSources() {
-		summary.add("Source:", describeSource(source))
+		summary.Add("Source:", describeSource(source))
 	}
-	summary.add("Policy:", describePolicy(&app.Spec))
-	summary.add("Revision:", revisions(status.Sync.Revision, status.Sync.Revisions))
-	summary.add("Sync:", syncOf(app))
-	summary.add("Health:", withMessage(healthOf(app), status.Health.Message))
+	summary.Add("Policy:", describePolicy(&app.Spec))
+	summary.Add("Revision:", revisions(status.Sync.Revision, status.Sync.Revisions))
+	summary.Add("Sync:", syncOf(app))
+	summary.Add("Health:", withMessage(healthOf(app), status.Health.Message))
 	if state := status.OperationState; state != nil {
-		summary.add("Operation:", fmt.Sprintf("%s (%s, %s)", withMessage(state.Phase, state.Message),
+		summary.Add("Operation:", fmt.Sprintf("%s (%s, %s)", withMessage(state.Phase, state.Message),
 			describeInitiator(state.Operation.InitiatedBy), state.StartedAt.UTC().Format(time.RFC3339)))
 	}
 	for _, condition := range status.Conditions {
-		summary.add("Condition:", withMessage(condition.Type, condition.Message))
+		summary.Add("Condition:", withMessage(condition.Type, condition.Message))
 	}
-	if err := summary.print(out); err != nil || len(status.Resources) == 0 {
+	if err := summary.Print(out); err != nil || len(status.Resources) == 0 {
 		return err
 	}
-	objects := table{{}, {"KIND", "NAMESPACE", "NAME", "SYNC", "HEALTH", "MESSAGE"}}
+	objects := kube.Table{{}, {"KIND", "NAMESPACE", "NAME", "SYNC", "HEALTH", "MESSAGE"}}
 	for _, r := range status.Resources {
 		health := cmp.Or(r.Health, &v1alpha1.HealthStatus{})
 		sync := string(r.Status)
@@ -92,7 +92,7 @@ func describe(out io.Writer, app *v1alpha1.Application) error {
 		} else if r.RequiresPruning {
 			sync = "Surplus"
 		}
-		objects.add(r.Kind, r.Namespace, r.Name, sync, string(health.Status), health.Message)
+		objects.Add(r.Kind, r.Namespace, r.Name, sync, string(health.Status), health.Message)
 	}
-	return objects.print(out)
+	return objects.Print(out)
 }

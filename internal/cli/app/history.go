@@ -27,16 +27,16 @@ func historyCommand(flags *kube.Flags) *cobra.Command {
 		if output != "" {
 			return output.Encode(t.out, append([]v1alpha1.RevisionHistory{}, app.Status.History...))
 		}
-		rows := table{{"ID", "DEPLOYED", "REVISION", "BY", "SOURCE"}}
+		rows := kube.Table{{"ID", "DEPLOYED", "REVISION", "BY", "SOURCE"}}
 		for _, entry := range app.Status.History {
 			var sources []string
 			for _, source := range (&v1alpha1.ApplicationSpec{Source: &entry.Source, Sources: entry.Sources}).AllSources() {
 				sources = append(sources, describeSource(source))
 			}
-			rows.add(strconv.FormatInt(entry.ID, 10), entry.DeployedAt.UTC().Format(time.RFC3339),
+			rows.Add(strconv.FormatInt(entry.ID, 10), entry.DeployedAt.UTC().Format(time.RFC3339),
 				revisions(entry.Revision, entry.Revisions), describeInitiator(entry.InitiatedBy), strings.Join(sources, "; "))
 		}
-		return rows.print(t.out)
+		return rows.Print(t.out)
 	})
 	return cmd
 }

@@ -45,7 +45,7 @@ func (o *listOptions) run(ctx context.Context, t target, _ []string) error {
 		return err
 	}
 	var found []client.Object
-	rows := table{{"NAME", "PROJECT", "DESTINATION", "SYNC", "HEALTH", "REVISION", "POLICY", "CONDITIONS"}}
+	rows := kube.Table{{"NAME", "PROJECT", "DESTINATION", "SYNC", "HEALTH", "REVISION", "POLICY", "CONDITIONS"}}
 	for i := range list.Items {
 		if app := &list.Items[i]; len(o.projects) == 0 || slices.Contains(o.projects, app.Spec.ProjectName()) {
 			found, rows = append(found, app), append(rows, o.row(app))
@@ -55,9 +55,9 @@ func (o *listOptions) run(ctx context.Context, t target, _ []string) error {
 		return o.output.PrintList(t.out, t.client.Scheme(), found)
 	}
 	if len(found) == 0 {
-		rows = table{{"No Applications found in " + where + "."}}
+		rows = kube.Table{{"No Applications found in " + where + "."}}
 	}
-	return rows.print(t.out)
+	return rows.Print(t.out)
 }
 
 func (o *listOptions) row(app *v1alpha1.Application) []string {

@@ -9,8 +9,6 @@ import (
 	"github.com/spf13/cobra"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/util/retry"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/argocd"
@@ -70,7 +68,7 @@ func (o *operationOptions) run(ctx context.Context, t target, build func(*v1alph
 			return errors.New("the operation was removed or replaced before its outcome was seen")
 		}
 		if state.Phase != v1alpha1.OperationSucceeded {
-			return &kube.ExitError{Code: kube.ExitDegraded, Err: errors.New(plain(withMessage(state.Phase, state.Message)))}
+			return &kube.ExitError{Code: kube.ExitDegraded, Err: errors.New(kube.OneLine(withMessage(state.Phase, state.Message)))}
 		}
 		return nil
 	})
@@ -109,7 +107,7 @@ func terminateCommand(flags *kube.Flags) *cobra.Command {
 
 // change edits the Application by compare-and-swap, so that a command never lands on a state that it has not seen.
 func (t target) change(ctx context.Context, edit func(*v1alpha1.Application) error) error {
-	return retry.RetryOnConflict(wait.Backoff{Steps: 100, Duration: 10 * time.Millisecond, Jitter: 1}, func() error {
+	return reconcile.RetryOnConflict(func() error {
 		app, err := t.get(ctx)
 		if err != nil {
 			return err
@@ -129,7 +127,7 @@ func (t target) username(ctx context.Context) string {
 	return review.Status.UserInfo.Username
 }
 
-func (t target) awaitOutcome(ctx context.Context, timeout time.Duration, judge func(*v1alpha1.OperationState) error) error {
+func (t target) awaitOutcome(ctx context.Context, timeout time.Duration, check func(*v1alpha1.OperationState) error) error {
 	shown := newProgress(t.out)
 	return kube.Follow(ctx, t.client, t.key, timeout, func(app *v1alpha1.Application) (bool, error) {
 		if argocd.Operating(app) {
@@ -138,6 +136,6 @@ func (t target) awaitOutcome(ctx context.Context, timeout time.Duration, judge f
 			}
 			return false, shown.operation(app.Status.OperationState)
 		}
-		return true, errors.Join(shown.operation(app.Status.OperationState), judge(app.Status.OperationState))
+		return true, errors.Join(shown.operation(app.Status.OperationState), check(app.Status.OperationState))
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/cli/kube"
 )
 
 // progress prints a line whenever something's state differs from the last that it printed.
@@ -21,7 +22,7 @@ func newProgress(out io.Writer) *progress { return &progress{out: out, shown: ma
 func (p *progress) show(subject, state string) {
 	if p.shown[subject] != state && p.err == nil {
 		p.shown[subject] = state
-		_, p.err = fmt.Fprintf(p.out, "%s  %s  %s\n", time.Now().Format(time.TimeOnly), plain(subject), plain(state))
+		_, p.err = fmt.Fprintf(p.out, "%s  %s  %s\n", time.Now().Format(time.TimeOnly), kube.OneLine(subject), kube.OneLine(state))
 	}
 }
 

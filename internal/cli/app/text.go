@@ -3,50 +3,14 @@ package app
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"regexp"
 	"strings"
-	"text/tabwriter"
-	"unicode"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/argocd"
 )
 
 var commitHash = regexp.MustCompile(`^[0-9a-f]{40}$`)
-
-// table is rows of cells, which print in aligned columns.
-type table [][]string
-
-func (t *table) add(cells ...string) { *t = append(*t, cells) }
-
-func (t table) print(out io.Writer) error {
-	var text strings.Builder
-	aligned := tabwriter.NewWriter(&text, 0, 0, 3, ' ', 0)
-	for _, row := range t {
-		for i, cell := range row {
-			row[i] = plain(cell)
-		}
-		_, _ = fmt.Fprintln(aligned, strings.Join(row, "\t")) // to memory
-	}
-	_ = aligned.Flush()
-	for line := range strings.Lines(text.String()) {
-		if _, err := fmt.Fprintln(out, strings.TrimRight(line, " \n")); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// plain keeps a repository's text to one line, and from steering the terminal.
-func plain(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
-}
 
 // revisions shortens the singular or the plural field of a status.
 func revisions(one string, many []string) string {

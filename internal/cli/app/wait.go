@@ -51,19 +51,19 @@ func (g goal) await(ctx context.Context, t target, timeout time.Duration) error 
 		if err := shown.status(app); err != nil {
 			return false, err
 		}
-		reached, failure := g.judge(app)
+		reached, failure := g.check(app)
 		if state := app.Status.OperationState; g.operation && sawOperation && !argocd.Operating(app) && failed(state) {
 			failure = errors.New(withMessage(state.Phase, state.Message))
 		}
 		if failure != nil {
-			return true, &kube.ExitError{Code: kube.ExitDegraded, Err: errors.New(plain(failure.Error()))}
+			return true, &kube.ExitError{Code: kube.ExitDegraded, Err: errors.New(kube.OneLine(failure.Error()))}
 		}
 		return reached, nil
 	})
 }
 
-// judge reports a failure only for a state that will not mend without the user.
-func (g goal) judge(app *v1alpha1.Application) (reached bool, failure error) {
+// check reports a failure only for a state that will not mend without the user.
+func (g goal) check(app *v1alpha1.Application) (reached bool, failure error) {
 	status := &app.Status
 	if !current(app) {
 		return false, nil

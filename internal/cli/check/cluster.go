@@ -68,7 +68,7 @@ func (c *checker) checkCluster(ctx context.Context) error {
 }
 
 // each is a page ahead at most. The objects stay unstructured, so that one that does not decode hides no other.
-func (c *checker) each(ctx context.Context, api client.Client, kind schema.GroupVersionKind, visit func(*unstructured.Unstructured)) error {
+func (c *checker) each(ctx context.Context, api client.Client, kind schema.GroupVersionKind, handle func(*unstructured.Unstructured)) error {
 	empty := &unstructured.UnstructuredList{}
 	empty.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
 	for page, err := range reconcile.Pages(ctx, api, empty, client.InNamespace(c.namespace), client.Limit(pageSize)) {
@@ -76,7 +76,7 @@ func (c *checker) each(ctx context.Context, api client.Client, kind schema.Group
 			return err
 		}
 		for i := range page.Items {
-			visit(&page.Items[i])
+			handle(&page.Items[i])
 		}
 	}
 	return nil

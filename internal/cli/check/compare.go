@@ -113,14 +113,14 @@ func (c *comparer) disagreements(subject *compare.Subject, comparison *compare.C
 	}
 	resources := subject.Resources(comparison, c.health.Assess)
 	differ("health", string(status.Health.Status), string(subject.Health(comparison, resources)))
-	theirs, ours := standings(status.Resources), standings(resources)
+	theirs, ours := syncStatuses(status.Resources), syncStatuses(resources)
 	for _, object := range slices.Sorted(maps.Keys(labels.Merge(theirs, ours))) {
 		differ(object, theirs[object], ours[object])
 	}
 	return found
 }
 
-func standings(resources []v1alpha1.ResourceStatus) map[string]string {
+func syncStatuses(resources []v1alpha1.ResourceStatus) map[string]string {
 	all := map[string]string{}
 	for _, r := range resources {
 		switch object := compare.KeyOf(r).String(); {

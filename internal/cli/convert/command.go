@@ -29,7 +29,7 @@ type options struct {
 }
 
 // Command returns `flotilla convert`. It needs no cluster.
-func Command(*kube.Flags) *cobra.Command {
+func Command() *cobra.Command {
 	var o options
 	cmd := &cobra.Command{
 		Use:   "convert -f FILE...",

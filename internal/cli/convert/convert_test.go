@@ -16,7 +16,7 @@ import (
 
 func run(input string, args ...string) (stdout, stderr string, err error) {
 	var out, notes strings.Builder
-	cmd := Command(nil)
+	cmd := Command()
 	cmd.SilenceErrors, cmd.SilenceUsage = true, true
 	cmd.SetIn(strings.NewReader(input))
 	cmd.SetOut(&out)

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
@@ -28,10 +27,10 @@ func Command(flags *kube.Flags) *cobra.Command {
 		statusCommand(flags),
 		historyCommand(flags),
 		undoCommand(flags),
-		verb(flags, "cancel", "Stop the running rollout and return to the last good version", cancel),
-		verb(flags, "retry", "Run the latest rollout again after it has failed, hooks included", retryLatest),
-		verb(flags, "pause", "Hold back new versions and scaling", setPaused(true)),
-		verb(flags, "resume", "Let a paused config roll out and scale again", setPaused(false)),
+		subcommand(flags, "cancel", "Stop the running rollout and return to the last good version", cancel),
+		subcommand(flags, "retry", "Run the latest rollout again after it has failed, hooks included", retryLatest),
+		subcommand(flags, "pause", "Hold back new versions and scaling", setPaused(true)),
+		subcommand(flags, "resume", "Let a paused config roll out and scale again", setPaused(false)),
 	)
 	return cmd
 }
@@ -43,7 +42,7 @@ type target struct {
 	out    io.Writer
 }
 
-func verb(flags *kube.Flags, name, short string, run func(context.Context, target) error) *cobra.Command {
+func subcommand(flags *kube.Flags, name, short string, run func(context.Context, target) error) *cobra.Command {
 	return &cobra.Command{
 		Use:               name + " NAME",
 		Short:             short,
@@ -72,7 +71,7 @@ func bareName(arg string) string {
 	return arg
 }
 
-func (t target) say(format string, args ...any) {
+func (t target) printf(format string, args ...any) {
 	fmt.Fprintf(t.out, "deploymentconfig %s: %s\n", t.key.Name, fmt.Sprintf(format, args...))
 }
 
@@ -81,11 +80,9 @@ func (t target) get(ctx context.Context) (*dcv1.DeploymentConfig, error) {
 	return dc, t.client.Get(ctx, t.key, dc)
 }
 
-// with runs change on the config as it is now, and again if a write of it loses to another.
-func (t target) with(ctx context.Context, change func(*dcv1.DeploymentConfig) error) error {
-	backoff := retry.DefaultRetry
-	backoff.Steps = 20
-	return retry.RetryOnConflict(backoff, func() error {
+// retryOnConflict runs change on the config as it is now, and again if a write of it loses to another.
+func (t target) retryOnConflict(ctx context.Context, change func(*dcv1.DeploymentConfig) error) error {
+	return reconcile.RetryOnConflict(func() error {
 		dc, err := t.get(ctx)
 		if err != nil {
 			return err
@@ -94,8 +91,8 @@ func (t target) with(ctx context.Context, change func(*dcv1.DeploymentConfig) er
 	})
 }
 
-// swap writes what edit changes, unless the object has changed since it was read.
-func (t target) swap(ctx context.Context, obj client.Object, edit func()) error {
+// patch writes what edit changes, unless the object has changed since it was read.
+func (t target) patch(ctx context.Context, obj client.Object, edit func()) error {
 	before := obj.DeepCopyObject().(client.Object)
 	edit()
 	return t.client.Patch(ctx, obj, reconcile.MergeFrom(before))

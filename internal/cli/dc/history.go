@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"text/tabwriter"
 
 	openshift "github.com/openshift/api/apps/v1"
 	"github.com/spf13/cobra"
@@ -27,7 +26,7 @@ type entry struct {
 func historyCommand(flags *kube.Flags) *cobra.Command {
 	var revision int64
 	var output kube.Output
-	cmd := verb(flags, "history", "List the versions, with their outcomes, causes and images", func(ctx context.Context, t target) error {
+	cmd := subcommand(flags, "history", "List the versions, with their outcomes, causes and images", func(ctx context.Context, t target) error {
 		dc, err := t.get(ctx)
 		if err != nil {
 			return err
@@ -50,12 +49,11 @@ func historyCommand(flags *kube.Flags) *cobra.Command {
 		if output != "" {
 			return output.Encode(t.out, entries)
 		}
-		table := tabwriter.NewWriter(t.out, 0, 0, 3, ' ', 0)
-		fmt.Fprintln(table, "REVISION\tSTATUS\tCAUSE\tIMAGES\tREASON")
+		table := kube.Table{{"REVISION", "STATUS", "CAUSE", "IMAGES", "REASON"}}
 		for _, e := range entries {
-			fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\n", e.Revision, e.Status, e.Cause, strings.Join(e.Images, ","), e.Reason)
+			table.Add(fmt.Sprint(e.Revision), e.Status, e.Cause, strings.Join(e.Images, ","), e.Reason)
 		}
-		return table.Flush()
+		return table.Print(t.out)
 	})
 	cmd.Flags().Int64Var(&revision, "revision", 0, "print the pod template of this version")
 	output.AddFlag(cmd)

@@ -35,7 +35,7 @@ func (r *request) addFlags(cmd *cobra.Command) *cobra.Command {
 // send returns the version that the controller started.
 func (r *request) send(ctx context.Context, t target) (version int64, err error) {
 	var id string
-	err = t.with(ctx, func(dc *dcv1.DeploymentConfig) error {
+	err = t.retryOnConflict(ctx, func(dc *dcv1.DeploymentConfig) error {
 		switch {
 		case dc.Spec.Paused:
 			return errPaused
@@ -52,7 +52,7 @@ func (r *request) send(ctx context.Context, t target) (version int64, err error)
 		}
 		id = deployconfig.RequestID(r.prefix+strings.ToLower(rand.Text()[:10]), dc.Status.LatestVersion)
 		metav1.SetMetaDataAnnotation(&edited.ObjectMeta, dcv1.AnnotationDeploy, id)
-		return t.swap(ctx, dc, func() { *dc = *edited })
+		return t.patch(ctx, dc, func() { *dc = *edited })
 	})
 	if err != nil {
 		return 0, err
@@ -76,10 +76,10 @@ func (r *request) send(ctx context.Context, t target) (version int64, err error)
 
 func latestCommand(flags *kube.Flags) *cobra.Command {
 	var r request
-	return r.addFlags(verb(flags, "latest", "Start a new version, with the current image of every trigger", func(ctx context.Context, t target) error {
+	return r.addFlags(subcommand(flags, "latest", "Start a new version, with the current image of every trigger", func(ctx context.Context, t target) error {
 		version, err := r.send(ctx, t)
 		if err == nil {
-			t.say("version %d started", version)
+			t.printf("version %d started", version)
 		}
 		return err
 	}))
@@ -94,7 +94,7 @@ type undo struct {
 func undoCommand(flags *kube.Flags) *cobra.Command {
 	var u undo
 	r := request{prefix: dcv1.UndoPrefix}
-	cmd := verb(flags, "undo", "Start a new version with the template of an earlier one, and turn automatic image triggers off", func(ctx context.Context, t target) error {
+	cmd := subcommand(flags, "undo", "Start a new version with the template of an earlier one, and turn automatic image triggers off", func(ctx context.Context, t target) error {
 		var from int64
 		var turnedOff []string
 		r.edit = func(dc *dcv1.DeploymentConfig) error {
@@ -115,9 +115,9 @@ func undoCommand(flags *kube.Flags) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		t.say("version %d started, from version %d", version, from)
+		t.printf("version %d started, from version %d", version, from)
 		if len(turnedOff) > 0 {
-			t.say("the triggers for %s are no longer automatic, or they would bring the newer image back", strings.Join(turnedOff, ", "))
+			t.printf("the triggers for %s are no longer automatic, or they would bring the newer image back", strings.Join(turnedOff, ", "))
 		}
 		return nil
 	})

@@ -19,19 +19,19 @@ import (
 func statusCommand(flags *kube.Flags) *cobra.Command {
 	var timeout time.Duration
 	var watch bool
-	cmd := verb(flags, "status", "Follow the latest rollout: exit with 0 when it is complete, 2 if it fails, 3 at the time-out", func(ctx context.Context, t target) error {
-		var said string
+	cmd := subcommand(flags, "status", "Follow the latest rollout: exit with 0 when it is complete, 2 if it fails, 3 at the time-out", func(ctx context.Context, t target) error {
+		var shown string
 		return kube.Follow(ctx, t.client, t.key, timeout, func(dc *dcv1.DeploymentConfig) (bool, error) {
-			text, done, err := judge(dc)
+			text, done, err := progressOf(dc)
 			if (done || err != nil) && t.behind(ctx, dc) {
 				text, done, err = notSeen, false, nil
 			}
 			if err != nil {
 				return false, &kube.ExitError{Code: kube.ExitDegraded, Err: err}
 			}
-			if text != said {
-				said = text
-				t.say("%s", text)
+			if text != shown {
+				shown = text
+				t.printf("%s", text)
 			}
 			return done || !watch, nil
 		})
@@ -43,8 +43,8 @@ func statusCommand(flags *kube.Flags) *cobra.Command {
 
 const notSeen = "waiting for the controller to see the latest change"
 
-// judge describes the rollout. The error says why it will not complete.
-func judge(dc *dcv1.DeploymentConfig) (text string, done bool, err error) {
+// progressOf describes the rollout. The error says why it will not complete.
+func progressOf(dc *dcv1.DeploymentConfig) (text string, done bool, err error) {
 	status := &dc.Status
 	progress, images := status.Condition(openshift.DeploymentProgressing), status.Condition(dcv1.ConditionImagesResolved)
 	complete := progress != nil && progress.Reason == string(openshift.NewReplicationControllerAvailableReason)

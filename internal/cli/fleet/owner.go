@@ -73,10 +73,10 @@ func ownerOf(object metav1.Object, status shard.Status) ownership {
 func (o ownership) print(cmd *cobra.Command, output kube.Output, subject string) (err error) {
 	out := cmd.OutOrStdout()
 	switch {
-	case output != "" && output != "name":
+	case output != "" && output != kube.Name:
 		err = output.Encode(out, o)
 	case o.Replica == "":
-	case output == "name":
+	case output == kube.Name:
 		_, err = fmt.Fprintln(out, o.Replica)
 	case o.Moving:
 		_, err = fmt.Fprintf(out, "%s is in slot %d, which is leaving %s\n", subject, o.Slot, o.Replica)

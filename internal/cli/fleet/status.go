@@ -8,23 +8,20 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
+	"k8s.io/cli-runtime/pkg/printers"
 
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
 const (
-	barWidth     = 32
-	watchPeriod  = 500 * time.Millisecond
-	clearDisplay = "\x1b[H\x1b[2J"
+	barWidth    = 32
+	watchPeriod = 500 * time.Millisecond
 )
 
 // StatusCommand returns `flotilla status`.
@@ -37,7 +34,7 @@ func StatusCommand(cluster *kube.Flags) *cobra.Command {
 		Short: "Show the fleet's leader, its members' slots and objects, and moves under way",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if output == "name" {
+			if output == kube.Name {
 				return errors.New("-o name is for objects; choose json or yaml")
 			}
 			fleet, err := where.locateFor(cmd)
@@ -77,15 +74,15 @@ func (v statusView) print(status shard.Status) error {
 
 // watch polls, since a member's silence is a change that no event reports.
 func (v statusView) watch(ctx context.Context, status shard.Status, errOut io.Writer) error {
-	separator := map[kube.Output]string{"": "\n", "yaml": "---\n"}[v.output]
-	if file, ok := v.out.(*os.File); ok && v.output == "" && term.IsTerminal(int(file.Fd())) {
-		separator = clearDisplay
+	separator := map[kube.Output]string{"": "\n", kube.YAML: "---\n"}[v.output]
+	if v.output == "" && printers.IsTerminal(v.out) {
+		separator = kube.ClearScreen
 	}
 	var shown string
 	var failure error
 	for {
 		if text := fmt.Sprint(v.text(status), failure); text != shown {
-			if shown != "" || separator == clearDisplay {
+			if shown != "" || separator == kube.ClearScreen {
 				fmt.Fprint(v.out, separator)
 			}
 			if shown = text; failure != nil {
@@ -124,13 +121,11 @@ func (v statusView) text(status shard.Status) string {
 	if len(status.Members) == 0 {
 		return text.String() + "\nNo replica is running.\n"
 	}
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "\nMEMBER\tSLOTS\t\tSTATE\tOBJECTS")
+	table := kube.Table{{}, {"MEMBER", "SLOTS", "", "STATE", "OBJECTS"}}
 	for _, m := range status.Members {
-		fmt.Fprintf(table, "%s\t%d\t%s\t%s\t%s\n", m.Name, len(m.Slots), bar(m), state(m, status.Orders), objects(m))
+		table.Add(m.Name, fmt.Sprint(len(m.Slots)), bar(m), state(m, status.Orders), objects(m))
 	}
-	_ = table.Flush() // A buffer takes everything.
-	return text.String()
+	return text.String() + table.Text(2)
 }
 
 // bar draws a member's share of all slots, with those that are leaving in a lighter shade.

@@ -17,7 +17,7 @@ import (
 
 func (i *Inspector) application(_ context.Context, app *v1alpha1.Application) ([]string, error) {
 	if argocd.PluginUnknown(app) {
-		return said("its last render failed, so its status does not tell whether a plugin deployed it; let Argo CD render it first"), nil
+		return listOf("its last render failed, so its status does not tell whether a plugin deployed it; let Argo CD render it first"), nil
 	}
 	if err := applicationAlone(app); err != nil || i.client == nil {
 		return messages(err), nil

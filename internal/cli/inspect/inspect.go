@@ -49,7 +49,7 @@ func InCluster(ctx context.Context, c client.Client, controlNamespace string) *I
 // A rule returns an object's problems, and an error if it could not look for all of them.
 type rule struct {
 	kind  schema.GroupVersionKind
-	judge func(context.Context, *unstructured.Unstructured) ([]string, error)
+	check func(context.Context, *unstructured.Unstructured) ([]string, error)
 }
 
 func (i *Inspector) rules() []rule {
@@ -63,14 +63,14 @@ func (i *Inspector) rules() []rule {
 		{applications.GroupVersion.WithKind("Application"), typed(i.application)},
 		{applications.GroupVersion.WithKind("AppProject"), typed(alone(appProject))},
 		{dcv1.GroupVersion.WithKind("DeploymentConfig"), typed(alone(func(dc *dcv1.DeploymentConfig) []string {
-			return said(deployconfig.Problems(deployconfig.Defaulted(dc)))
+			return listOf(deployconfig.Problems(deployconfig.Defaulted(dc)))
 		}))},
-		{isv1.GroupVersion.WithKind("ImageStream"), typed(alone(func(s *isv1.ImageStream) []string { return said(imagetag.Unsupported(s)) }))},
-		{enov1.GroupVersion.WithKind("Composition"), typed(alone(func(c *enov1.Composition) []string { return said(eno.Unsupported(c)) }))},
+		{isv1.GroupVersion.WithKind("ImageStream"), typed(alone(func(s *isv1.ImageStream) []string { return listOf(imagetag.Unsupported(s)) }))},
+		{enov1.GroupVersion.WithKind("Composition"), typed(alone(func(c *enov1.Composition) []string { return listOf(eno.Unsupported(c)) }))},
 		{enov1.GroupVersion.WithKind("Synthesizer"), typed(alone(func(*enov1.Synthesizer) []string { return nil }))},
 		{enov1.GroupVersion.WithKind("ResourceSlice"), resourceSlice},
 		{enov1.GroupVersion.WithKind("Symphony"), func(context.Context, *unstructured.Unstructured) ([]string, error) {
-			return said("the kind Symphony is not supported; write a Composition for each variation"), nil
+			return listOf("the kind Symphony is not supported; write a Composition for each variation"), nil
 		}},
 	}
 }
@@ -85,7 +85,7 @@ func (i *Inspector) Kinds() (kinds []schema.GroupVersionKind) {
 
 // Owns reports whether a kind is one of those, however it is spelt.
 func (i *Inspector) Owns(kind schema.GroupKind) bool {
-	return slices.ContainsFunc(i.rules(), func(r rule) bool { return standsFor(kind, r.kind.GroupKind()) })
+	return slices.ContainsFunc(i.rules(), func(r rule) bool { return resembles(kind, r.kind.GroupKind()) })
 }
 
 // Knows reports whether Problems has anything to say about objects like this one.
@@ -102,7 +102,7 @@ func (i *Inspector) ruleFor(obj *unstructured.Unstructured) (rule, bool) {
 			return messages(err)
 		}))}, true
 	}
-	at := slices.IndexFunc(rules, func(r rule) bool { return standsFor(kind.GroupKind(), r.kind.GroupKind()) })
+	at := slices.IndexFunc(rules, func(r rule) bool { return resembles(kind.GroupKind(), r.kind.GroupKind()) })
 	if at < 0 {
 		return rule{}, false
 	}
@@ -120,16 +120,16 @@ func (i *Inspector) Problems(ctx context.Context, obj *unstructured.Unstructured
 	case !ok:
 		return nil, nil
 	case r.kind.Kind != obj.GetKind():
-		return said(fmt.Sprintf("the kind %s is not served; did you mean %s of %s?", obj.GetKind(), r.kind.Kind, r.kind.GroupVersion())), nil
+		return listOf(fmt.Sprintf("the kind %s is not served; did you mean %s of %s?", obj.GetKind(), r.kind.Kind, r.kind.GroupVersion())), nil
 	case r.kind != obj.GroupVersionKind():
-		return said(fmt.Sprintf("apiVersion %s is not served; use %s", obj.GetAPIVersion(), r.kind.GroupVersion())), nil
+		return listOf(fmt.Sprintf("apiVersion %s is not served; use %s", obj.GetAPIVersion(), r.kind.GroupVersion())), nil
 	default:
-		return r.judge(ctx, obj)
+		return r.check(ctx, obj)
 	}
 }
 
 // typed also names the fields that T lacks, as those of a newer original would be.
-func typed[T any](judge func(context.Context, *T) ([]string, error)) func(context.Context, *unstructured.Unstructured) ([]string, error) {
+func typed[T any](check func(context.Context, *T) ([]string, error)) func(context.Context, *unstructured.Unstructured) ([]string, error) {
 	return func(ctx context.Context, obj *unstructured.Unstructured) ([]string, error) {
 		quantity.Defuse(obj.Object)
 		data, err := obj.MarshalJSON()
@@ -150,16 +150,16 @@ func typed[T any](judge func(context.Context, *T) ([]string, error)) func(contex
 				problems = append(problems, f.FieldPath()+": unknown field")
 			}
 		}
-		more, err := judge(ctx, value)
+		more, err := check(ctx, value)
 		return append(problems, more...), err
 	}
 }
 
-func alone[T any](judge func(*T) []string) func(context.Context, *T) ([]string, error) {
-	return func(_ context.Context, value *T) ([]string, error) { return judge(value), nil }
+func alone[T any](check func(*T) []string) func(context.Context, *T) ([]string, error) {
+	return func(_ context.Context, value *T) ([]string, error) { return check(value), nil }
 }
 
-func said(problem string) []string {
+func listOf(problem string) []string {
 	if problem == "" {
 		return nil
 	}

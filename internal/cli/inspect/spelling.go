@@ -9,9 +9,9 @@ import (
 // maxTypos is below the distance to any real neighbour, such as ApplicationSet or ImageStreamTag.
 const maxTypos = 2
 
-// standsFor reports whether a manifest's kind is one of ours, or a slip for it. Other projects share our groups and
+// resembles reports whether a manifest's kind is one of ours, or a slip for it. Other projects share our groups and
 // our kinds' names, so neither alone tells.
-func standsFor(written, own schema.GroupKind) bool {
+func resembles(written, own schema.GroupKind) bool {
 	// OpenShift's kinds were once in the core group, and a manifest that was a Deployment's may have kept its group.
 	if written.Group == "" || written.Group == "apps" {
 		return written.Kind == own.Kind

@@ -26,21 +26,14 @@ func NewFlags() *Flags {
 	return &Flags{rules: rules}
 }
 
-// AddFlags binds the flags under kubectl's names.
+// AddFlags binds kubectl's flags. cli-runtime's ConfigFlags has the same, but falls back on localhost:8080 if there is no
+// kubeconfig, even in a pod once --as or --request-timeout is given.
 func (f *Flags) AddFlags(fs *pflag.FlagSet) {
-	o := &f.overrides
-	fs.StringVar(&f.rules.ExplicitPath, "kubeconfig", "", "path of the kubeconfig file")
-	fs.StringVar(&o.CurrentContext, "context", "", "kubeconfig context to use")
-	fs.StringVarP(&o.Context.Namespace, "namespace", "n", "", "namespace (default: the context's, or the pod's own)")
-	fs.StringVar(&o.Context.Cluster, "cluster", "", "kubeconfig cluster to use")
-	fs.StringVar(&o.Context.AuthInfo, "user", "", "kubeconfig user to use")
-	fs.StringVar(&o.ClusterInfo.Server, "server", "", "address of the Kubernetes API server")
-	fs.StringVar(&o.ClusterInfo.CertificateAuthority, "certificate-authority", "", "file of the API server's certificate authority")
-	fs.BoolVar(&o.ClusterInfo.InsecureSkipTLSVerify, "insecure-skip-tls-verify", false, "do not check the API server's certificate")
-	fs.StringVar(&o.AuthInfo.Token, "token", "", "bearer token for the API server")
-	fs.StringVar(&o.AuthInfo.Impersonate, "as", "", "user to impersonate")
-	fs.StringArrayVar(&o.AuthInfo.ImpersonateGroups, "as-group", nil, "group to impersonate; may be repeated")
-	fs.StringVar(&o.Timeout, "request-timeout", "", "time limit of one request, such as 30s (default: none)")
+	fs.StringVar(&f.rules.ExplicitPath, clientcmd.RecommendedConfigPathFlag, "", "Path to the kubeconfig file")
+	names := clientcmd.RecommendedConfigOverrideFlags("")
+	// API servers no longer take passwords.
+	names.AuthOverrideFlags.Username, names.AuthOverrideFlags.Password = clientcmd.FlagInfo{}, clientcmd.FlagInfo{}
+	clientcmd.BindOverrideFlags(&f.overrides, fs, names)
 }
 
 func (f *Flags) loader() clientcmd.ClientConfig {

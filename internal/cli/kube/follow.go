@@ -9,7 +9,10 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
+	watchtools "k8s.io/client-go/tools/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -21,13 +24,10 @@ const reconnectDelay = 500 * time.Millisecond
 // object is an error, and so is the end of the time-out (0 means none), which
 // carries ExitTimeout. T is a pointer to a type in the client's scheme.
 func Follow[T client.Object](ctx context.Context, c client.WithWatch, key client.ObjectKey, timeout time.Duration, done func(T) (bool, error)) error {
-	if timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, timeout)
-		defer cancel()
-	}
+	ctx, cancel := watchtools.ContextWithOptionalTimeout(ctx, timeout)
+	defer cancel()
 	f := follower[T]{client: c, key: key, done: done}
-	err := f.run(ctx)
+	err := wait.PollUntilContextCancel(ctx, reconnectDelay, true, f.connect)
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return &ExitError{Code: ExitTimeout, Err: fmt.Errorf("timed out after %s waiting for %s", timeout, key.Name)}
 	}
@@ -41,20 +41,7 @@ type follower[T client.Object] struct {
 	seen   string // the last resourceVersion shown to done
 }
 
-func (f *follower[T]) run(ctx context.Context) error {
-	for {
-		if finished, err := f.connect(ctx); finished || err != nil {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(reconnectDelay):
-		}
-	}
-}
-
-// connect follows the object for as long as one watch lasts.
+// connect follows the object for as long as one watch lasts. An informer would need the right to list, and would hide a refusal.
 func (f *follower[T]) connect(ctx context.Context) (finished bool, err error) {
 	obj := reflect.New(reflect.TypeFor[T]().Elem()).Interface().(T)
 	kind, err := f.client.GroupVersionKindFor(obj)
@@ -77,24 +64,26 @@ func (f *follower[T]) connect(ctx context.Context) (finished bool, err error) {
 	if finished, err := f.show(obj); finished || err != nil {
 		return finished, err
 	}
-	defer context.AfterFunc(ctx, w.Stop)()
-	for event := range w.ResultChan() {
-		next, ok := event.Object.(T)
-		switch {
+	_, err = watchtools.UntilWithoutRetry(ctx, w, func(event watch.Event) (bool, error) {
+		switch next, ok := event.Object.(T); {
 		case !ok:
-			return false, nil
+			return false, watchtools.ErrWatchClosed
 		case next.GetUID() != obj.GetUID():
-			continue
+			return false, nil
 		case event.Type == watch.Deleted:
 			return false, fmt.Errorf("%s %q was deleted", strings.ToLower(kind.Kind), f.key.Name)
-		case !newer(next.GetResourceVersion(), f.seen):
-			continue
+		default:
+			// The watch begins with states from before the read.
+			if order, err := resourceversion.CompareResourceVersion(next.GetResourceVersion(), f.seen); err == nil && order < 0 {
+				return false, nil
+			}
+			return f.show(next)
 		}
-		if finished, err := f.show(next); finished || err != nil {
-			return finished, err
-		}
+	})
+	if errors.Is(err, watchtools.ErrWatchClosed) || err != nil && ctx.Err() != nil {
+		return false, ctx.Err()
 	}
-	return false, nil
+	return true, err
 }
 
 func (f *follower[T]) show(obj T) (bool, error) {
@@ -111,9 +100,4 @@ func (f *follower[T]) lasting(err error) error {
 		return err
 	}
 	return nil
-}
-
-// newer compares two resourceVersions of one resource, which are decimal numbers.
-func newer(a, b string) bool {
-	return len(a) > len(b) || len(a) == len(b) && a > b
 }

@@ -75,6 +75,15 @@ func TestOutput(t *testing.T) {
 			t.Errorf("-o %s: got %q, %v; want %q", format, got.String(), err, want)
 		}
 	}
+	for format, want := range map[kube.Output]string{
+		kube.Name: "configmap/cart\n",
+		kube.YAML: "apiVersion: v1\nitems:\n- apiVersion: v1\n  kind: ConfigMap\n  metadata:\n    name: cart\n    namespace: shop\nkind: List\n",
+	} {
+		var got strings.Builder
+		if err := format.PrintList(&got, scheme.Scheme, []client.Object{obj}); err != nil || got.String() != want {
+			t.Errorf("a list, -o %s: got %q, %v; want %q", format, got.String(), err, want)
+		}
+	}
 	if err := new(kube.Output).Set("xml"); err == nil {
 		t.Error("-o xml was accepted")
 	}

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/cli-runtime/pkg/printers"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 	"sigs.k8s.io/yaml"
 )
 
@@ -48,37 +48,20 @@ func (o *Output) String() string { return string(*o) }
 func (o *Output) Type() string { return "format" }
 
 // Print writes one object as `kubectl get KIND NAME` does.
-func (o *Output) Print(w io.Writer, scheme *runtime.Scheme, obj client.Object) error {
-	obj, err := printable(scheme, obj)
-	if err != nil {
-		return err
-	}
-	if *o != Name {
-		return o.Encode(w, obj)
-	}
-	kind := obj.GetObjectKind().GroupVersionKind().GroupKind()
-	_, err = fmt.Fprintf(w, "%s/%s\n", strings.ToLower(kind.String()), obj.GetName())
-	return err
+func (o *Output) Print(w io.Writer, scheme *runtime.Scheme, obj runtime.Object) error {
+	printer := map[Output]printers.ResourcePrinter{JSON: &printers.JSONPrinter{}, YAML: &printers.YAMLPrinter{}, Name: &printers.NamePrinter{}}[*o]
+	return printers.NewTypeSetter(scheme).ToPrinter(&printers.OmitManagedFieldsPrinter{Delegate: printer}).PrintObj(obj, w)
 }
 
 // PrintList writes any number of objects as `kubectl get KIND` does.
 func (o *Output) PrintList(w io.Writer, scheme *runtime.Scheme, objs []client.Object) error {
-	if *o == Name {
-		for _, obj := range objs {
-			if err := o.Print(w, scheme, obj); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-	items := make([]client.Object, len(objs))
+	list := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "v1", "kind": "List"}, Items: make([]unstructured.Unstructured, len(objs))}
 	for i, obj := range objs {
-		var err error
-		if items[i], err = printable(scheme, obj); err != nil {
+		if err := scheme.Convert(obj, &list.Items[i], nil); err != nil {
 			return err
 		}
 	}
-	return o.Encode(w, map[string]any{"apiVersion": "v1", "kind": "List", "items": items})
+	return o.Print(w, scheme, list)
 }
 
 // Encode writes a value that is not an API object, as JSON or YAML.
@@ -99,16 +82,4 @@ func (o *Output) Encode(w io.Writer, value any) error {
 	default:
 		return fmt.Errorf("-o %s does not apply here: use json or yaml", *o)
 	}
-}
-
-// printable restores the kind, which typed clients drop, and hides managed fields.
-func printable(scheme *runtime.Scheme, obj client.Object) (client.Object, error) {
-	kind, err := apiutil.GVKForObject(obj, scheme)
-	if err != nil {
-		return nil, err
-	}
-	obj = obj.DeepCopyObject().(client.Object)
-	obj.GetObjectKind().SetGroupVersionKind(kind)
-	obj.SetManagedFields(nil)
-	return obj, nil
 }

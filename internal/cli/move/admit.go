@@ -21,8 +21,8 @@ import (
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
-// sides says who is running. Each answer is sought at its first use, and the originals' only once.
-type sides struct {
+// running says which controllers run. Each answer is sought at its first use, and the originals' only once.
+type running struct {
 	// members are the fleet's live replicas.
 	members func() ([]shard.MemberStatus, error)
 	// rolloutsLease is empty unless an Argo Rollouts is running.
@@ -30,9 +30,9 @@ type sides struct {
 	argoCD        func() bool
 }
 
-func (m *mover) survey(ctx context.Context) error {
-	m.sides = sides{
-		members: recent(func() ([]shard.MemberStatus, error) {
+func (m *mover) findControllers(ctx context.Context) error {
+	m.running = running{
+		members: cached(func() ([]shard.MemberStatus, error) {
 			status, err := fleet.Status(ctx, m.cluster, m.instanceID, m.fleetNamespace)
 			if !m.adopt && errors.Is(err, fleet.ErrNotFound) {
 				err = nil
@@ -48,12 +48,12 @@ func (m *mover) survey(ctx context.Context) error {
 	if !m.adopt {
 		return nil
 	}
-	_, err := m.sides.members()
+	_, err := m.running.members()
 	return err
 }
 
-// recent asks again once the answer is a second old, since a fleet may die while we wait for it.
-func recent[T any](ask func() (T, error)) func() (T, error) {
+// cached asks again once the answer is a second old, since a fleet may die while we wait for it.
+func cached[T any](ask func() (T, error)) func() (T, error) {
 	var (
 		mu     sync.Mutex
 		asked  time.Time
@@ -71,9 +71,9 @@ func recent[T any](ask func() (T, error)) func() (T, error) {
 	}
 }
 
-// idle says why the fleet would leave an object unattended, or returns "".
-func (m *mover) idle(obj *object) (string, error) {
-	members, err := m.sides.members()
+// whyUnserved says why the fleet would leave an object unattended, or returns "".
+func (m *mover) whyUnserved(obj *object) (string, error) {
+	members, err := m.running.members()
 	if err != nil || len(members) == 0 {
 		return "no replica of the fleet is running", err
 	}
@@ -98,15 +98,15 @@ func (m *mover) admit(ctx context.Context, obj *object) error {
 	if !m.adopt && m.instanceID != m.originalID {
 		return m.admitRelease(ctx, obj)
 	}
-	switch idle, err := m.idle(obj); {
+	switch reason, err := m.whyUnserved(obj); {
 	case err != nil:
 		return err
-	case !m.adopt && idle == "":
+	case !m.adopt && reason == "":
 		return errors.New("the fleet still serves it, and would label it again: stop the fleet first")
 	case !m.adopt:
 		return nil
-	case idle != "":
-		return errors.New(idle)
+	case reason != "":
+		return errors.New(reason)
 	case obj.DeletionTimestamp != nil:
 		return errors.New("it is being deleted")
 	}
@@ -115,7 +115,7 @@ func (m *mover) admit(ctx context.Context, obj *object) error {
 	if err := m.client.Get(ctx, client.ObjectKeyFromObject(obj), whole); err != nil {
 		return err
 	}
-	if err := errors.Join(m.refuseALB(whole), m.refuseUnkept(ctx, obj)); err != nil || m.force {
+	if err := errors.Join(m.refuseALB(whole), m.refuseIfUndone(ctx, obj)); err != nil || m.force {
 		return err
 	}
 	problems, err := m.inspector.Problems(ctx, whole)
@@ -132,7 +132,7 @@ func (m *mover) refuseALB(whole *unstructured.Unstructured) error {
 	if alb, _, _ := unstructured.NestedFieldNoCopy(whole.Object, "spec", "strategy", "canary", "trafficRouting", "alb"); alb == nil {
 		return nil
 	}
-	switch lease, err := m.sides.rolloutsLease(); {
+	switch lease, err := m.running.rolloutsLease(); {
 	case err != nil:
 		return fmt.Errorf("it routes by ALB, and may move only once Argo Rollouts has stopped; name that one's namespace with --argo-rollouts-lease-namespace: %w", err)
 	case lease != "":
@@ -141,12 +141,12 @@ func (m *mover) refuseALB(whole *unstructured.Unstructured) error {
 	return nil
 }
 
-// refuseUnkept refuses an Application whose marks would not stay, or already mean something else.
-func (m *mover) refuseUnkept(ctx context.Context, obj *object) error {
+// refuseIfUndone refuses an Application whose marks would not stay, or already mean something else.
+func (m *mover) refuseIfUndone(ctx context.Context, obj *object) error {
 	if obj.Kind != kindApplication {
 		return nil
 	}
-	if argocd.Skipped(obj) && !m.isParked(obj) {
+	if argocd.Skipped(obj) && !m.isMoving(obj) {
 		return fmt.Errorf("someone has suspended it with %s, and the fleet would take it up again; remove the annotation first", applications.AnnotationSkipReconcile)
 	}
 	set, err := m.generator(ctx, obj)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -17,8 +16,8 @@ import (
 
 const (
 	pollPeriod = time.Second
-	// claimPatience is how long the fleet gets to show that it serves an Application.
-	claimPatience = 30 * time.Second
+	// refreshTimeout is how long the fleet gets to show that it serves an Application.
+	refreshTimeout = 30 * time.Second
 )
 
 // A transfer is the move of one Application.
@@ -30,8 +29,8 @@ type transfer struct {
 	// awaited is what it last waited for.
 	awaited string
 	// due is when Argo CD will have done the work that it had queued, unless an operation ends later than ended.
-	due, ended time.Time
-	mustUnpark bool
+	due, ended   time.Time
+	mustGiveBack bool
 }
 
 func (m *mover) moveApplication(ctx context.Context, obj *object) error {
@@ -40,34 +39,32 @@ func (m *mover) moveApplication(ctx context.Context, obj *object) error {
 	}
 	t := &transfer{mover: m, obj: obj}
 	if !m.adopt {
-		if err := t.once(ctx, t.letFleetFinish, t.markReleased); err != nil {
+		if err := t.patchAfter(ctx, t.letFleetFinish, t.markReleased); err != nil {
 			return client.IgnoreNotFound(err)
 		}
 		return t.unmarkDeployed(ctx)
 	}
-	err := t.once(ctx, t.letArgoCDFinish, markFor(t.instanceID))
+	err := t.patchAfter(ctx, t.letArgoCDFinish, markFor(t.instanceID))
 	if err == nil {
 		return t.confirmAdoption(ctx)
 	}
-	return errors.Join(err, t.unpark(context.WithoutCancel(ctx)))
+	return errors.Join(err, t.giveBack(context.WithoutCancel(ctx)))
 }
 
-// once makes a change when prepare has returned. The patch is conditional, so no operation can have begun since its last look.
-func (t *transfer) once(ctx context.Context, prepare func(context.Context) error, change func(*metav1.ObjectMeta)) error {
+// patchAfter makes a change when prepare has returned. The patch is conditional, so no operation can have begun since its last look.
+func (t *transfer) patchAfter(ctx context.Context, prepare func(context.Context) error, change func(*metav1.ObjectMeta)) error {
 	limited, cancel := context.WithTimeout(ctx, t.timeout)
 	defer cancel()
-	for {
-		err := prepare(limited)
-		if err == nil {
-			err = t.patch(ctx, change)
-		}
-		switch {
-		case err != nil && errors.Is(limited.Err(), context.DeadlineExceeded):
-			return fmt.Errorf("gave up after %s of waiting for %s", t.timeout, t.awaited)
-		case !apierrors.IsConflict(err):
+	err := reconcile.RetryOnConflict(func() error {
+		if err := prepare(limited); err != nil {
 			return err
 		}
+		return t.patch(ctx, change)
+	})
+	if err != nil && errors.Is(limited.Err(), context.DeadlineExceeded) {
+		return fmt.Errorf("gave up after %s of waiting for %s", t.timeout, t.awaited)
 	}
+	return err
 }
 
 func markFor(instanceID string) func(*metav1.ObjectMeta) {
@@ -116,7 +113,7 @@ func (t *transfer) await(ctx context.Context, what string, reached func() bool) 
 		if err := t.reread(ctx); err != nil || reached() {
 			return err
 		}
-		if err := pause(ctx, pollPeriod); err != nil {
+		if err := sleep(ctx, pollPeriod); err != nil {
 			return err
 		}
 	}
@@ -138,8 +135,8 @@ func (t *transfer) awaitOperation(ctx context.Context, attended func() bool) err
 // letFleetFinish does not wait for a fleet that is down or held. Argo CD goes on with an operation from its status.
 func (t *transfer) letFleetFinish(ctx context.Context) error {
 	return t.awaitOperation(ctx, func() bool {
-		idle, err := t.idle(t.obj)
-		return !t.isParked(t.app) && (idle == "" || err != nil)
+		reason, err := t.whyUnserved(t.obj)
+		return !t.isMoving(t.app) && (reason == "" || err != nil)
 	})
 }
 
@@ -153,7 +150,7 @@ func (t *transfer) refresh(ctx context.Context) error {
 // confirmAdoption catches what cannot be told beforehand: a tool that takes the marks off again, and a namespace that
 // the fleet watches but takes no Applications from.
 func (t *transfer) confirmAdoption(ctx context.Context) error {
-	if err := errors.Join(pause(ctx, t.settle/2), t.reread(ctx)); err != nil {
+	if err := errors.Join(sleep(ctx, t.settle/2), t.reread(ctx)); err != nil {
 		return fmt.Errorf("it was handed over, but that could not be confirmed: %w", err)
 	}
 	if t.app.Labels[applications.LabelInstanceID] != t.instanceID || !argocd.Skipped(t.app) {
@@ -162,7 +159,7 @@ func (t *transfer) confirmAdoption(ctx context.Context) error {
 	if t.app.Namespace == t.argoCDNamespace {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, claimPatience)
+	ctx, cancel := context.WithTimeout(ctx, refreshTimeout)
 	defer cancel()
 	if err := t.refresh(ctx); err != nil {
 		return fmt.Errorf("it was handed over, but the fleet does not answer a refresh; add %s to its --application-namespaces, or release it: %w", t.app.Namespace, err)

@@ -84,7 +84,7 @@ func (o *options) command(verb string) *cobra.Command {
 	fs.StringVar(&o.argoCDNamespace, "argocd-namespace", "argocd", "Argo CD's namespace, which is also that of a named Application unless -n is given")
 	fs.BoolVar(&o.all, "all", false, "every object, in all namespaces unless -n is given")
 	fs.BoolVar(&o.dryRun, "dry-run", false, "say what would move, and change nothing")
-	fs.DurationVar(&o.settle, "settle", 2*time.Second, "how long an object must lie still before the other controller gets it")
+	fs.DurationVar(&o.settle, "settle", 2*time.Second, "how long an object must stay unchanged before the other controller gets it")
 	fs.DurationVar(&o.argoCDSettle, "argocd-settle", argoCDSettle, "how long nobody serves an Application that is being adopted, while Argo CD does the work that it has queued")
 	fs.DurationVar(&o.timeout, "timeout", 5*time.Minute, "how long to wait for an Application's operation and for Argo CD")
 	return cmd

@@ -26,7 +26,7 @@ func (t *transfer) unmarkDeployed(ctx context.Context) error {
 	}
 	c, err := t.destination(ctx)
 	// A replica may be labelling them still.
-	if err = errors.Join(err, pause(ctx, t.settle/2)); err == nil {
+	if err = errors.Join(err, sleep(ctx, t.settle/2)); err == nil {
 		for _, obj := range objects {
 			failure := c.Get(ctx, client.ObjectKeyFromObject(obj), obj)
 			if failure == nil {

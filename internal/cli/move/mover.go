@@ -32,7 +32,7 @@ const (
 	kindProject     = "AppProject"
 
 	// These bound the objects that are between two controllers at any time. Applications mostly wait, and for long.
-	familiesAtOnce     = 25
+	rolloutsAtOnce     = 25
 	applicationsAtOnce = 200
 )
 
@@ -47,7 +47,7 @@ type mover struct {
 	config    *rest.Config
 	client    client.Client
 	inspector *inspect.Inspector
-	sides     sides
+	running   running
 }
 
 func newMover(ctx context.Context, o *options, r *report) (m *mover, err error) {
@@ -64,7 +64,7 @@ func newMover(ctx context.Context, o *options, r *report) (m *mover, err error) 
 }
 
 func (m *mover) run(ctx context.Context, subjects []subject) error {
-	if err := m.survey(ctx); err != nil {
+	if err := m.findControllers(ctx); err != nil {
 		return err
 	}
 	objects, err := m.find(ctx, subjects)
@@ -72,7 +72,7 @@ func (m *mover) run(ctx context.Context, subjects []subject) error {
 		return err
 	}
 	var apps []*object
-	families := map[string][]*object{}
+	byNamespace := map[string][]*object{}
 	for _, obj := range objects {
 		switch err := m.admit(ctx, obj); {
 		case err != nil:
@@ -82,19 +82,19 @@ func (m *mover) run(ctx context.Context, subjects []subject) error {
 		case obj.Kind == kindApplication || obj.Kind == kindProject:
 			apps = append(apps, obj)
 		default:
-			families[obj.Namespace] = append(families[obj.Namespace], obj)
+			byNamespace[obj.Namespace] = append(byNamespace[obj.Namespace], obj)
 		}
 	}
-	for _, roots := range families {
-		for batch := range slices.Chunk(roots, familiesAtOnce) {
-			m.tell(m.moveFamilies(ctx, batch), batch...)
+	for _, roots := range byNamespace {
+		for chunk := range slices.Chunk(roots, rolloutsAtOnce) {
+			m.reportAll(m.moveRollouts(ctx, chunk), chunk...)
 		}
 	}
 	var group errgroup.Group
 	group.SetLimit(applicationsAtOnce)
 	for _, app := range apps {
 		group.Go(func() error {
-			m.tell(m.moveApplication(ctx, app), app)
+			m.reportAll(m.moveApplication(ctx, app), app)
 			return nil
 		})
 	}
@@ -108,7 +108,7 @@ func (m *mover) outcome() string {
 	return "released"
 }
 
-func (m *mover) tell(err error, objects ...*object) {
+func (m *mover) reportAll(err error, objects ...*object) {
 	for _, obj := range objects {
 		if err != nil {
 			m.fail(obj, err)
@@ -213,15 +213,15 @@ func (m *mover) placeOf(obj *object) (place, string) {
 		return atTarget, holder
 	case m.adopt && holder == m.instanceID && (obj.Kind != kindApplication || argocd.Skipped(obj)):
 		return atTarget, holder
-	case holder == m.instanceID, holder == m.parked(), m.adopt && holder == original:
+	case holder == m.instanceID, holder == m.movingID(), m.adopt && holder == original:
 		return atSource, holder
 	case holder == original:
 		return atTarget, holder
 	}
-	return elsewhere, strings.TrimSuffix(holder, parkedSuffix)
+	return elsewhere, strings.TrimSuffix(holder, movingSuffix)
 }
 
-func pause(ctx context.Context, d time.Duration) error {
+func sleep(ctx context.Context, d time.Duration) error {
 	select {
 	case <-time.After(d):
 		return nil

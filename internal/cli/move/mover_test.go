@@ -73,7 +73,7 @@ func TestAdoptRefusesWhatNoReplicaWouldServe(t *testing.T) {
 		"the fleet's rollout controller waits: frozen": {serving, {Name: "b", Controllers: serving.Controllers, Held: map[string]string{"rollout": "frozen"}}},
 	} {
 		m := &mover{options: &options{adopt: true, instanceID: "new"}}
-		m.sides.members = func() ([]shard.MemberStatus, error) { return members, nil }
+		m.running.members = func() ([]shard.MemberStatus, error) { return members, nil }
 		obj := &object{ObjectMeta: named("web", "")}
 		obj.Kind = kindRollout
 		if err := m.admit(t.Context(), obj); fmt.Sprint(err) != want {

@@ -19,17 +19,17 @@ const maxSettles = 5
 
 // awaitSettled returns when objects of one kind have not changed for a period. If they keep changing, it fails unless
 // the changes are such as only others make, as an autoscaler does: a controller that still writes would overlap with the next.
-func (f *family) awaitSettled(ctx context.Context, objects []*object) error {
-	before, err := f.snapshot(ctx, objects)
+func (b *batch) awaitSettled(ctx context.Context, objects []*object) error {
+	before, err := b.snapshot(ctx, objects)
 	if err != nil {
 		return err
 	}
 	var written []string
 	for range maxSettles {
-		if err := pause(ctx, f.settle); err != nil {
+		if err := sleep(ctx, b.settle); err != nil {
 			return err
 		}
-		now, err := f.snapshot(ctx, objects)
+		now, err := b.snapshot(ctx, objects)
 		if err != nil || maps.EqualFunc(before, now, func(a, b observed) bool { return a.resourceVersion == b.resourceVersion }) {
 			return err
 		}
@@ -42,7 +42,7 @@ func (f *family) awaitSettled(ctx context.Context, objects []*object) error {
 		before = now
 	}
 	if len(written) > 0 {
-		return fmt.Errorf("a controller still writes %s after %s; raise --settle, or stop that controller", strings.Join(written, ", "), maxSettles*f.settle)
+		return fmt.Errorf("a controller still writes %s after %s; raise --settle, or stop that controller", strings.Join(written, ", "), maxSettles*b.settle)
 	}
 	return nil
 }
@@ -60,10 +60,10 @@ func (o observed) writtenSince(before observed) bool {
 }
 
 // snapshot leaves out the objects that have been deleted. It reads them unstructured, as one may not decode.
-func (f *family) snapshot(ctx context.Context, objects []*object) (map[types.UID]observed, error) {
+func (b *batch) snapshot(ctx context.Context, objects []*object) (map[types.UID]observed, error) {
 	var list unstructured.UnstructuredList
 	list.SetGroupVersionKind(argo(objects[0].Kind + "List"))
-	if err := f.client.List(ctx, &list, client.InNamespace(f.namespace), client.MatchingLabels{rollouts.LabelInstanceID: f.parked()}); err != nil {
+	if err := b.client.List(ctx, &list, client.InNamespace(b.namespace), client.MatchingLabels{rollouts.LabelInstanceID: b.movingID()}); err != nil {
 		return nil, fmt.Errorf("listing %ss: %w", objects[0].Kind, err)
 	}
 	states := map[types.UID]observed{}
@@ -72,7 +72,7 @@ func (f *family) snapshot(ctx context.Context, objects []*object) (map[types.UID
 		maps.DeleteFunc(annotations, func(key, _ string) bool {
 			return !ours(key) && !strings.HasPrefix(key, "rollout.argoproj.io/") && key != "notified.notifications.argoproj.io"
 		})
-		if f.members[item.GetUID()] {
+		if b.members[item.GetUID()] {
 			states[item.GetUID()] = observed{item.GetResourceVersion(), item.Object["status"], annotations}
 		}
 	}
@@ -81,7 +81,7 @@ func (f *family) snapshot(ctx context.Context, objects []*object) (map[types.UID
 			continue
 		}
 		live := obj.DeepCopy()
-		if err := f.client.Get(ctx, client.ObjectKeyFromObject(obj), live); client.IgnoreNotFound(err) != nil {
+		if err := b.client.Get(ctx, client.ObjectKeyFromObject(obj), live); client.IgnoreNotFound(err) != nil {
 			return nil, err
 		} else if err == nil && live.UID == obj.UID {
 			return nil, fmt.Errorf("someone has changed the instance id of %s during the move; make the tool that manages it keep the label %s", describe(obj), rollouts.LabelInstanceID)

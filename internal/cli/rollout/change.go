@@ -1,22 +1,20 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
+	"github.com/flotilla-dev/flotilla/internal/reconcile"
 )
-
-// maxConflicts bounds the attempts on a Rollout that something rewrites without end.
-const maxConflicts = 100
 
 // A change is a command's write. It is made by compare-and-swap, so it never lands on a state that it has not seen.
 type change struct {
@@ -58,27 +56,22 @@ func changeCommand(flags *kube.Flags, cmd *cobra.Command, build func(args []stri
 	return cmd
 }
 
-func (c change) apply(ctx context.Context, t target, timeout time.Duration) (string, error) {
-	ro, err := c.current(ctx, t, timeout)
-	if err != nil {
-		return "", err
-	}
+func (c change) apply(ctx context.Context, t target, timeout time.Duration) (did string, _ error) {
 	var aim string
-	if c.place != nil {
-		aim = c.place(ro)
-	}
-	for attempt := 1; ; attempt++ {
-		did, err := c.write(ctx, t, ro)
-		if !apierrors.IsConflict(err) || attempt == maxConflicts {
-			return did, err
+	err := reconcile.RetryOnConflict(func() error {
+		ro, err := c.current(ctx, t, timeout)
+		if err != nil {
+			return err
 		}
-		if ro, err = c.current(ctx, t, timeout); err != nil {
-			return "", err
+		if c.place != nil {
+			if aim = cmp.Or(aim, c.place(ro)); c.place(ro) != aim {
+				return fmt.Errorf("rollout %q moved from %s to %s meanwhile; nothing was changed", ro.Name, aim, c.place(ro))
+			}
 		}
-		if c.place != nil && c.place(ro) != aim {
-			return "", fmt.Errorf("rollout %q moved from %s to %s meanwhile; nothing was changed", ro.Name, aim, c.place(ro))
-		}
-	}
+		did, err = c.write(ctx, t, ro)
+		return err
+	})
+	return did, err
 }
 
 // current returns the Rollout once its status reflects the earlier commands.

@@ -24,9 +24,6 @@ func Command(flags *kube.Flags) *cobra.Command {
 		Use:     "rollout",
 		Aliases: []string{"rollouts", "ro"},
 		Short:   "Show and steer Rollouts",
-		// Without these two, cobra answers a mistyped subcommand with help and exit code 0.
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	resource := v1alpha1.GroupVersion.WithResource("rollouts")
 	for _, build := range []func(*kube.Flags) *cobra.Command{

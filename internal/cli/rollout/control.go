@@ -42,7 +42,7 @@ func restartCommand(flags *kube.Flags) *cobra.Command {
 			return change{}, fmt.Errorf("--in %s is in the past", *delay)
 		}
 		return change{write: func(ctx context.Context, t target, ro *v1alpha1.Rollout) (string, error) {
-			// Times are stored in whole seconds. Rounding down would spare the pods made in this one.
+			// Times are stored in whole seconds. Rounding down would miss the pods made in this one.
 			at := time.Now().Add(*delay + time.Second).UTC().Format(time.RFC3339)
 			return "restarts at " + at, t.patchSpec(ctx, ro, fields{"restartAt": at})
 		}}, nil

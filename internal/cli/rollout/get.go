@@ -46,13 +46,13 @@ func (o *getOptions) run(ctx context.Context, t target, _ []string) error {
 	case o.output != "":
 		return o.print(ctx, t)
 	case o.watch:
-		return t.watchFamily(ctx)
+		return t.watchHierarchy(ctx)
 	}
-	f, err := t.family(ctx)
+	h, err := t.hierarchy(ctx)
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprint(t.out, f.draw(time.Now()))
+	_, err = fmt.Fprint(t.out, h.draw(time.Now()))
 	return err
 }
 
@@ -89,18 +89,18 @@ func (o *getOptions) list(ctx context.Context, t target) error {
 		}
 		return o.output.PrintList(t.out, t.client.Scheme(), objects)
 	}
-	rows := [][]string{strings.Fields("NAMESPACE NAME STRATEGY STATUS STEP WEIGHT READY UP-TO-DATE AGE")}
+	rows := kube.Table{strings.Fields("NAMESPACE NAME STRATEGY STATUS STEP WEIGHT READY UP-TO-DATE AGE")}
 	for _, ro := range pointers(list.Items) {
-		rows = append(rows, []string{
+		rows.Add(
 			ro.Namespace, ro.Name, strategyOf(ro), orDash(string(ro.Status.Phase)), orDash(stepText(ro)), orDash(weightText(ro)),
 			fmt.Sprintf("%d/%d", ro.Status.ReadyReplicas, desired(ro)), fmt.Sprint(ro.Status.UpdatedReplicas), age(ro, time.Now()),
-		})
+		)
 	}
 	if !o.allNamespaces {
 		for i := range rows {
 			rows[i] = rows[i][1:]
 		}
 	}
-	_, err := fmt.Fprint(t.out, table(rows))
+	_, err := fmt.Fprint(t.out, rows.Text(2))
 	return err
 }

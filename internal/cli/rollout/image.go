@@ -68,7 +68,7 @@ func (wanted images) write(ctx context.Context, t target, ro *v1alpha1.Rollout) 
 func (wanted images) changes(pod *corev1.PodSpec) (fields, error) {
 	changes, known := fields{}, map[string]bool{everyContainer: true}
 	var names []string
-	visit := func(list string, containers []corev1.Container) {
+	collect := func(list string, containers []corev1.Container) {
 		for i, c := range containers {
 			names, known[c.Name] = append(names, c.Name), true
 			image, ok := wanted[c.Name]
@@ -80,8 +80,8 @@ func (wanted images) changes(pod *corev1.PodSpec) (fields, error) {
 			}
 		}
 	}
-	visit("initContainers", pod.InitContainers)
-	visit("containers", pod.Containers)
+	collect("initContainers", pod.InitContainers)
+	collect("containers", pod.Containers)
 	for name := range wanted {
 		if !known[name] {
 			return nil, fmt.Errorf("there is no container %q; the containers are: %s", name, strings.Join(names, ", "))

@@ -206,7 +206,7 @@ func TestDraw(t *testing.T) {
 		return parse[appsv1.ReplicaSet](t, born, rest, fmt.Sprintf(`{spec: {template: {spec: {containers: [{image: "web:%[2]s"}]}}}, metadata: {name: web-%[1]s, uid: %[1]s,
   labels: {rollouts-pod-template-hash: %[1]s}, annotations: {rollout.argoproj.io/revision: "%[2]s"}}}`, hash, revision))
 	}
-	f := family{
+	h := hierarchy{
 		rollout:     parse[v1alpha1.Rollout](t, canary, born),
 		phase:       phase{"Paused", "two\nlines"},
 		replicaSets: []*appsv1.ReplicaSet{set("new", "2", ``), set("old", "1", `spec: {replicas: 0}`)},
@@ -233,7 +233,7 @@ web                 Rollout      Paused            90s
 └─ revision 1                                           web:1
    └─ web-old       ReplicaSet   ScaledDown        90s  stable
 `
-	if diff := cmp.Diff(want, f.draw(f.rollout.CreationTimestamp.Add(90*time.Second))); diff != "" {
+	if diff := cmp.Diff(want, h.draw(h.rollout.CreationTimestamp.Add(90*time.Second))); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -3,37 +3,35 @@ package rollout
 import (
 	"cmp"
 	"fmt"
-	"strings"
-	"text/tabwriter"
 	"time"
-	"unicode"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/duration"
 	"k8s.io/utils/ptr"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/cli/kube"
 )
 
 // draw is the text of `get NAME`: a summary, then the tree.
-func (f family) draw(now time.Time) string {
-	ro := f.rollout
-	var summary [][]string
+func (h hierarchy) draw(now time.Time) string {
+	ro := h.rollout
+	var summary kube.Table
 	add := func(name, value string) {
 		if value != "" {
-			summary = append(summary, []string{name + ":", value})
+			summary.Add(name+":", value)
 		}
 	}
 	add("Name", ro.Name)
 	add("Namespace", ro.Namespace)
-	add("Status", f.phase.String())
+	add("Status", h.phase.String())
 	add("Strategy", strategyOf(ro))
 	add("Step", stepText(ro))
 	add("Weight", weightText(ro))
 	add("Replicas", fmt.Sprintf("%d desired, %d current, %d updated, %d ready, %d available",
 		desired(ro), ro.Status.Replicas, ro.Status.UpdatedReplicas, ro.Status.ReadyReplicas, ro.Status.AvailableReplicas))
-	rows := [][]string{{"NAME", "KIND", "STATUS", "AGE", "INFO"}}
-	return table(summary) + "\n" + table(f.tree(now).rows(rows, "", ""))
+	rows := kube.Table{{"NAME", "KIND", "STATUS", "AGE", "INFO"}}
+	return summary.Text(2) + "\n" + h.tree(now).rows(rows, "", "").Text(2)
 }
 
 func strategyOf(ro *v1alpha1.Rollout) string {
@@ -77,21 +75,3 @@ func age(obj metav1.Object, now time.Time) string {
 }
 
 func orDash(text string) string { return cmp.Or(text, "-") }
-
-// table aligns columns. Control characters in objects' text never reach the terminal.
-func table(rows [][]string) string {
-	var aligned, out strings.Builder
-	w := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		cells := make([]string, len(row))
-		for i, cell := range row {
-			cells[i] = strings.Join(strings.FieldsFunc(cell, unicode.IsControl), " ")
-		}
-		_, _ = fmt.Fprintln(w, strings.Join(cells, "\t")) // a Builder takes everything
-	}
-	_ = w.Flush()
-	for line := range strings.Lines(aligned.String()) {
-		out.WriteString(strings.TrimRight(line, " \n") + "\n")
-	}
-	return out.String()
-}

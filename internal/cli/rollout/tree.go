@@ -12,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/cli/kube"
 )
 
 // node is one line of the tree, with the lines below it.
@@ -22,8 +23,8 @@ type node struct {
 }
 
 // rows appends the node after the branch that leads to it, and its children after indent.
-func (n node) rows(rows [][]string, branch, indent string) [][]string {
-	rows = append(rows, []string{branch + n.name, n.kind, n.status, n.age, strings.Join(n.info, ", ")})
+func (n node) rows(rows kube.Table, branch, indent string) kube.Table {
+	rows.Add(branch+n.name, n.kind, n.status, n.age, strings.Join(n.info, ", "))
 	for i, child := range n.children {
 		if i == len(n.children)-1 {
 			rows = child.rows(rows, indent+"└─ ", indent+"   ")
@@ -34,19 +35,19 @@ func (n node) rows(rows [][]string, branch, indent string) [][]string {
 	return rows
 }
 
-func (f family) tree(now time.Time) node {
-	root := node{name: f.rollout.Name, kind: "Rollout", status: string(f.phase.name), age: age(f.rollout, now)}
-	for _, rs := range f.replicaSets {
-		revision := node{name: fmt.Sprintf("revision %d", revisionOf(rs)), children: []node{f.replicaSetNode(rs, now)}}
+func (h hierarchy) tree(now time.Time) node {
+	root := node{name: h.rollout.Name, kind: "Rollout", status: string(h.phase.name), age: age(h.rollout, now)}
+	for _, rs := range h.replicaSets {
+		revision := node{name: fmt.Sprintf("revision %d", revisionOf(rs)), children: []node{h.replicaSetNode(rs, now)}}
 		for _, container := range rs.Spec.Template.Spec.Containers {
 			revision.info = append(revision.info, container.Image)
 		}
-		for _, experiment := range f.experiments {
+		for _, experiment := range h.experiments {
 			if hashOf(experiment) == hashOf(rs) {
 				revision.children = append(revision.children, experimentNode(experiment, now))
 			}
 		}
-		for _, run := range f.runs {
+		for _, run := range h.runs {
 			if hashOf(run) == hashOf(rs) {
 				revision.children = append(revision.children, runNode(run, now))
 			}
@@ -56,15 +57,15 @@ func (f family) tree(now time.Time) node {
 	return root
 }
 
-func (f family) replicaSetNode(rs *appsv1.ReplicaSet, now time.Time) node {
-	n := node{name: rs.Name, kind: "ReplicaSet", status: "Progressing", age: age(rs, now), info: roles(f.rollout, hashOf(rs))}
+func (h hierarchy) replicaSetNode(rs *appsv1.ReplicaSet, now time.Time) node {
+	n := node{name: rs.Name, kind: "ReplicaSet", status: "Progressing", age: age(rs, now), info: roles(h.rollout, hashOf(rs))}
 	switch wanted := ptr.Deref(rs.Spec.Replicas, 1); {
 	case wanted == 0 && rs.Status.Replicas == 0:
 		n.status = "ScaledDown"
 	case rs.Status.AvailableReplicas == wanted && rs.Status.Replicas == wanted:
 		n.status = "Healthy"
 	}
-	for _, pod := range childrenOf(rs, f.pods) {
+	for _, pod := range childrenOf(rs, h.pods) {
 		n.children = append(n.children, podNode(pod, now))
 	}
 	return n

@@ -3,41 +3,34 @@ package rollout
 import (
 	"context"
 	"fmt"
-	"io"
-	"os"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/term"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/cli-runtime/pkg/printers"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
 )
 
-const (
-	// frameInterval gathers a burst of changes into one drawing.
-	frameInterval = 250 * time.Millisecond
-	clearScreen   = "\x1b[H\x1b[2J"
-)
+// frameInterval gathers a burst of changes into one drawing.
+const frameInterval = 250 * time.Millisecond
 
-// watchFamily draws the tree on every change until it is interrupted or the Rollout is deleted.
-func (t target) watchFamily(interrupt context.Context) error {
-	first, err := t.family(interrupt)
+// watchHierarchy draws the tree on every change until it is interrupted or the Rollout is deleted.
+func (t target) watchHierarchy(interrupt context.Context) error {
+	first, err := t.hierarchy(interrupt)
 	if err != nil {
 		return err
 	}
-	changed := make(chan struct{}, 1)
-	notify := func() {
-		select {
-		case changed <- struct{}{}:
-		default:
-		}
-	}
+	var changed atomic.Bool
+	notify := func() { changed.Store(true) }
+	notify()
 	group, ctx := errgroup.WithContext(interrupt)
 	group.Go(func() error {
 		return kube.Follow(ctx, t.client, t.key, 0, func(*v1alpha1.Rollout) (bool, error) { notify(); return false, nil })
@@ -46,7 +39,7 @@ func (t target) watchFamily(interrupt context.Context) error {
 	group.Go(func() error { return t.watchKind(ctx, &corev1.PodList{}, podSelector(first.rollout), notify) })
 	group.Go(func() error { return t.watchKind(ctx, &v1alpha1.AnalysisRunList{}, anyRevision(), notify) })
 	group.Go(func() error { return t.watchKind(ctx, &v1alpha1.ExperimentList{}, anyRevision(), notify) })
-	group.Go(func() error { return t.redraw(ctx, changed, notify) })
+	group.Go(func() error { return t.redraw(ctx, &changed) })
 	if err := group.Wait(); interrupt.Err() == nil {
 		return err
 	}
@@ -55,10 +48,10 @@ func (t target) watchFamily(interrupt context.Context) error {
 
 // watchKind calls notify on each event, and each time that it has to watch again.
 func (t target) watchKind(ctx context.Context, list client.ObjectList, selector labels.Selector, notify func()) error {
-	for {
+	return wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
 		w, err := t.client.Watch(ctx, list, t.matching(selector))
 		if apierrors.IsForbidden(err) {
-			return err
+			return false, err
 		}
 		if err == nil {
 			notify()
@@ -66,53 +59,31 @@ func (t target) watchKind(ctx context.Context, list client.ObjectList, selector 
 				notify()
 			}
 		}
-		if err := sleep(ctx, time.Second); err != nil {
-			return err
-		}
-	}
+		return false, nil
+	})
 }
 
-func (t target) redraw(ctx context.Context, changed <-chan struct{}, again func()) error {
+func (t target) redraw(ctx context.Context, changed *atomic.Bool) error {
 	start, end, shown := "", "\n", ""
-	if isTerminal(t.out) {
-		start, end = clearScreen, ""
+	if printers.IsTerminal(t.out) {
+		start, end = kube.ClearScreen, ""
 	}
-	for {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-changed:
+	return wait.PollUntilContextCancel(ctx, frameInterval, true, func(ctx context.Context) (bool, error) {
+		if !changed.Swap(false) {
+			return false, nil
 		}
-		f, err := t.family(ctx)
 		var frame string
-		if err == nil {
-			frame = f.draw(time.Now())
+		if h, err := t.hierarchy(ctx); err == nil {
+			frame = h.draw(time.Now())
 		} else {
 			frame = fmt.Sprintf("Cannot read the Rollout: %v\n", err)
-			again()
+			changed.Store(true)
 		}
-		if frame != shown && ctx.Err() == nil {
-			if _, err := fmt.Fprint(t.out, start, frame, end); err != nil {
-				return err
-			}
+		if frame == shown || ctx.Err() != nil {
+			return false, nil
 		}
 		shown = frame
-		if err := sleep(ctx, frameInterval); err != nil {
-			return err
-		}
-	}
-}
-
-func isTerminal(w io.Writer) bool {
-	file, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
+		_, err := fmt.Fprint(t.out, start, frame, end)
+		return false, err
+	})
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/spf13/pflag"
 	"go.uber.org/zap"
 
+	"github.com/flotilla-dev/flotilla/internal/cli"
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
-	"github.com/flotilla-dev/flotilla/internal/cli/version"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -99,7 +99,7 @@ func serve(ctx context.Context, opts *options, log *zap.Logger) error {
 		return err
 	}
 	defer stop()
-	fleet.Logger().Info("starting", "version", version.String(), "name", opts.fleet.Name, "namespace", fleet.Namespace())
+	fleet.Logger().Info("starting", "version", cli.Version(), "name", opts.fleet.Name, "namespace", fleet.Namespace())
 	if err = fleet.Run(ctx); errors.Is(err, shard.ErrMissingPermissions) {
 		return fmt.Errorf("%w\nTo need fewer, narrow --watch-namespaces or --controllers, or choose another --namespace for the Leases", err)
 	}

@@ -1,4 +1,4 @@
-// Package synthesizer is `flotilla synthesizer`.
+// Package synthesizer is `flotilla synthesizer` and `flotilla executor`.
 package synthesizer
 
 import (
@@ -22,11 +22,11 @@ const pageSize = 500
 // Command returns `flotilla synthesizer`.
 func Command(flags *kube.Flags) *cobra.Command {
 	cmd := &cobra.Command{Use: "synthesizer", Aliases: []string{"synthesizers"}, Short: "Follow the rollouts of Synthesizers"}
-	cmd.AddCommand(status(flags))
+	cmd.AddCommand(statusCommand(flags))
 	return cmd
 }
 
-func status(flags *kube.Flags) *cobra.Command {
+func statusCommand(flags *kube.Flags) *cobra.Command {
 	var (
 		output    kube.Output
 		namespace string
@@ -40,7 +40,7 @@ func status(flags *kube.Flags) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			rollouts, err := survey(cmd.Context(), c, names, namespace)
+			rollouts, err := readRollouts(cmd.Context(), c, names, namespace)
 			switch {
 			case err != nil:
 				return err
@@ -60,12 +60,12 @@ func status(flags *kube.Flags) *cobra.Command {
 	return cmd
 }
 
-func survey(ctx context.Context, c client.Client, names []string, namespace string) ([]*rollout, error) {
+func readRollouts(ctx context.Context, c client.Client, names []string, namespace string) ([]*rollout, error) {
 	synths, err := synthesizers(ctx, c, names)
 	if err != nil {
 		return nil, err
 	}
-	book, err := findLedger(ctx, c, namespace)
+	pacing, err := findLedger(ctx, c, namespace)
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +85,7 @@ func survey(ctx context.Context, c client.Client, names []string, namespace stri
 		}
 	}
 	for _, r := range rollouts {
-		r.conclude(book, time.Now())
+		r.conclude(pacing, time.Now())
 	}
 	return rollouts, nil
 }

@@ -3,14 +3,12 @@ package synthesizer
 import (
 	"fmt"
 	"io"
-	"strconv"
-	"strings"
-	"text/tabwriter"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
+	"github.com/flotilla-dev/flotilla/internal/cli/kube"
 	"github.com/flotilla-dev/flotilla/internal/eno"
 	"github.com/flotilla-dev/flotilla/internal/eno/ledger"
 )
@@ -32,8 +30,8 @@ type rollout struct {
 	Failures    []failure `json:"failures,omitempty"`
 
 	synth *enov1.Synthesizer
-	// turns counts the pending ones that still need a paced turn, and held those that cannot take theirs.
-	turns, held int
+	// queued counts the pending ones that wait for the cooldown, and blocked those that wait for an input or a dependency.
+	queued, blocked int
 }
 
 type failure struct {
@@ -68,83 +66,72 @@ func (r *rollout) count(comp *enov1.Composition) {
 		r.Skipped++
 	default:
 		r.Pending++
-		if heldBack(comp) {
-			r.held++
+		if isBlocked(comp) {
+			r.blocked++
 		} else if current != nil {
-			r.turns++
+			r.queued++
 		}
 	}
 }
 
-func heldBack(comp *enov1.Composition) bool {
+func isBlocked(comp *enov1.Composition) bool {
 	summary, dependencies := comp.Status.Simplified, comp.Status.DependencyStatus
 	return dependencies != nil && dependencies.Blocked ||
 		summary != nil && (summary.Status == enov1.StatusMissingInputs || summary.Status == enov1.StatusMismatchedInputs)
 }
 
-// conclude sets the state and the time left. book may be nil.
-func (r *rollout) conclude(book *ledger.Ledger, now time.Time) {
+// conclude sets the state and the time left. pacing may be nil.
+func (r *rollout) conclude(pacing *ledger.Ledger, now time.Time) {
 	switch {
-	case book != nil && book.Halted(eno.Revision(r.synth)):
+	case pacing != nil && pacing.Halted(eno.Revision(r.synth)):
 		r.State = "Halted"
-	case r.Pending > r.held:
+	case r.Pending > r.blocked:
 		r.State = "Progressing"
-		if book != nil {
-			r.SecondsLeft = new(int64(r.timeLeft(book, now).Round(time.Second).Seconds()))
+		if pacing != nil {
+			r.SecondsLeft = new(int64(r.timeLeft(pacing, now).Round(time.Second).Seconds()))
 		}
 	case r.Failed > 0:
 		r.State = "Degraded"
-	case r.held > 0:
+	case r.blocked > 0:
 		r.State = "Waiting"
 	default:
 		r.State, r.SecondsLeft = "Complete", new(int64(0))
 	}
 }
 
-func (r *rollout) timeLeft(book *ledger.Ledger, now time.Time) time.Duration {
-	if r.turns == 0 {
+func (r *rollout) timeLeft(pacing *ledger.Ledger, now time.Time) time.Duration {
+	if r.queued == 0 {
 		return 0
 	}
-	book.Expire(now)
+	pacing.Expire(now)
 	var untilNext time.Duration
-	if _, running := book.Rolling(r.Name); running {
-		untilNext = book.Policy.Cooldown
-	} else if started, cooling := book.Started[r.Name]; cooling {
-		untilNext = started.Add(book.Policy.Cooldown).Sub(now)
+	if _, running := pacing.Rolling(r.Name); running {
+		untilNext = pacing.Policy.Cooldown
+	} else if started, cooling := pacing.Started[r.Name]; cooling {
+		untilNext = started.Add(pacing.Policy.Cooldown).Sub(now)
 	}
-	return untilNext + time.Duration(r.turns-1)*book.Policy.Cooldown
+	return untilNext + time.Duration(r.queued-1)*pacing.Policy.Cooldown
 }
 
 func printRollouts(out io.Writer, rollouts []*rollout) error {
-	w := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
-	fmt.Fprintln(w, "NAME\tGENERATION\tSTATE\tUPDATED\tPENDING\tFAILED\tSKIPPED\tTIME LEFT")
+	table := kube.Table{{"NAME", "GENERATION", "STATE", "UPDATED", "PENDING", "FAILED", "SKIPPED", "TIME LEFT"}}
 	for _, r := range rollouts {
 		left := "-"
 		if r.SecondsLeft != nil && r.Pending > 0 {
 			left = duration.HumanDuration(time.Duration(*r.SecondsLeft) * time.Second)
 		}
-		fmt.Fprintf(w, "%s\t%d\t%s\t%d\t%d\t%d\t%d\t%s\n", r.Name, r.Generation, r.State, r.Updated, r.Pending, r.Failed, r.Skipped, left)
+		table.Add(r.Name, fmt.Sprint(r.Generation), r.State, fmt.Sprint(r.Updated), fmt.Sprint(r.Pending), fmt.Sprint(r.Failed), fmt.Sprint(r.Skipped), left)
 	}
 	for _, r := range rollouts {
 		if r.Failed > 0 {
-			fmt.Fprintf(w, "\nFailed with %s:\n", r.Name)
+			table = append(table, nil, []string{"Failed with " + r.Name + ":"})
 		}
 		for _, f := range r.Failures[:min(r.Failed, shownFailures)] {
-			fmt.Fprintf(w, "  %s/%s\t%s\n", f.Namespace, f.Name, oneLine(f.Error))
+			table.Add("  "+f.Namespace+"/"+f.Name, f.Error)
 		}
 		if r.Failed > shownFailures {
-			fmt.Fprintf(w, "  and %d more; -o yaml lists them all\n", r.Failed-shownFailures)
+			table.Add(fmt.Sprintf("  and %d more; -o yaml lists them all", r.Failed-shownFailures))
 		}
 	}
-	return w.Flush()
-}
-
-// oneLine keeps a synthesizer's message from breaking the table or steering the terminal.
-func oneLine(message string) string {
-	return strings.Map(func(r rune) rune {
-		if strconv.IsPrint(r) {
-			return r
-		}
-		return ' '
-	}, message)
+	return table.Print(out)
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 )
 
-// family is a Rollout with everything below it.
-type family struct {
+// hierarchy is a Rollout with everything below it.
+type hierarchy struct {
 	rollout     *v1alpha1.Rollout
 	phase       phase
 	replicaSets []*appsv1.ReplicaSet // newest first
@@ -26,23 +26,23 @@ type family struct {
 	experiments []*v1alpha1.Experiment
 }
 
-func (t target) family(ctx context.Context) (f family, err error) {
-	if f.rollout, err = t.get(ctx); err != nil {
-		return f, err
+func (t target) hierarchy(ctx context.Context) (h hierarchy, err error) {
+	if h.rollout, err = t.get(ctx); err != nil {
+		return h, err
 	}
-	if f.phase, err = phaseOf(ctx, t, f.rollout); err != nil {
-		return f, err
+	if h.phase, err = phaseOf(ctx, t, h.rollout); err != nil {
+		return h, err
 	}
-	if f.replicaSets, err = t.replicaSets(ctx, f.rollout); err != nil || len(f.replicaSets) == 0 {
-		return f, err
+	if h.replicaSets, err = t.replicaSets(ctx, h.rollout); err != nil || len(h.replicaSets) == 0 {
+		return h, err
 	}
 	var hashes []string
-	for _, rs := range f.replicaSets {
+	for _, rs := range h.replicaSets {
 		hashes = append(hashes, hashOf(rs))
 	}
 	ours, err := labels.NewRequirement(v1alpha1.LabelPodTemplateHash, selection.In, hashes)
 	if err != nil {
-		return f, err
+		return h, err
 	}
 	var (
 		pods        corev1.PodList
@@ -51,13 +51,13 @@ func (t target) family(ctx context.Context) (f family, err error) {
 	)
 	for _, list := range []client.ObjectList{&pods, &runs, &experiments} {
 		if err := t.client.List(ctx, list, t.matching(labels.NewSelector().Add(*ours))); err != nil {
-			return f, err
+			return h, err
 		}
 	}
-	f.pods = pointers(pods.Items)
-	f.runs = childrenOf(f.rollout, pointers(runs.Items))
-	f.experiments = childrenOf(f.rollout, pointers(experiments.Items))
-	return f, nil
+	h.pods = pointers(pods.Items)
+	h.runs = childrenOf(h.rollout, pointers(runs.Items))
+	h.experiments = childrenOf(h.rollout, pointers(experiments.Items))
+	return h, nil
 }
 
 // replicaSets returns the Rollout's revisions, newest first.

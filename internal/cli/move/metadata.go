@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -16,9 +15,6 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/reconcile"
 	"github.com/flotilla-dev/flotilla/shard"
 )
-
-// maxSwaps bounds the attempts on an object that others keep writing.
-const maxSwaps = 20
 
 func ours(key string) bool { return strings.HasPrefix(key, "flotilla.dev/") }
 
@@ -39,23 +35,25 @@ func marked(obj *object) bool {
 
 // edit changes an object's metadata by compare-and-swap, and leaves the reply in obj. One that is gone needs no change.
 func edit(ctx context.Context, c client.Client, obj *object, change func(*metav1.ObjectMeta)) error {
-	for attempt := 1; ; attempt++ {
+	stale := false
+	err := reconcile.RetryOnConflict(func() error {
+		if stale {
+			if err := c.Get(ctx, client.ObjectKeyFromObject(obj), obj); err != nil {
+				return err
+			}
+		}
 		before := obj.DeepCopy()
 		if change(&obj.ObjectMeta); equality.Semantic.DeepEqual(before, obj) {
 			return nil
 		}
 		err := c.Patch(ctx, obj, reconcile.MergeFrom(before))
-		if apierrors.IsConflict(err) && attempt < maxSwaps {
-			if err = c.Get(ctx, client.ObjectKeyFromObject(obj), obj); err == nil {
-				continue
-			}
-		}
-		if err != nil {
+		if stale = err != nil; stale {
 			*obj = *before
 		}
-		if client.IgnoreNotFound(err) != nil {
-			return fmt.Errorf("changing %s: %w", describe(obj), err)
-		}
-		return nil
+		return err
+	})
+	if client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("changing %s: %w", describe(obj), err)
 	}
+	return nil
 }

@@ -65,7 +65,7 @@ func adoptWeb(ctx context.Context, t *testing.T, meanwhile func(c client.Client,
 		},
 	}).Build()
 	m := &mover{options: &options{adopt: true, instanceID: "new", settle: time.Millisecond}, client: c}
-	err := m.moveFamilies(ctx, []*object{{ObjectMeta: named("web", "")}})
+	err := m.moveRollouts(ctx, []*object{{ObjectMeta: named("web", "")}})
 	return strings.Join(written, " "), err
 }
 

@@ -21,18 +21,18 @@ const (
 	serverSkew = time.Minute
 )
 
-type verdict int
+type leaseState int
 
 const (
 	// unproven is a Lease that has not changed since we first saw it, less than its duration ago.
-	unproven verdict = iota
+	unproven leaseState = iota
 	renewed
 	abandoned
 )
 
-// locks reads another controller's Leases, and times them on our own monotonic clock: the times inside a Lease are
+// leaseReader reads another controller's Leases, and times them on our own monotonic clock: the times inside a Lease are
 // from its holder's clock, which may be anywhere. It is for one goroutine.
-type locks struct {
+type leaseReader struct {
 	api  coordinationclient.LeasesGetter
 	seen map[types.UID]renewal
 	// serverTime is the Date of the API server's last answer.
@@ -41,27 +41,27 @@ type locks struct {
 
 type renewal struct {
 	stamp, seenAt time.Time
-	verdict       verdict
+	state         leaseState
 }
 
-func newLocks(config *rest.Config) (_ *locks, err error) {
-	l := &locks{seen: map[types.UID]renewal{}}
+func newLeaseReader(config *rest.Config) (_ *leaseReader, err error) {
+	l := &leaseReader{seen: map[types.UID]renewal{}}
 	config = rest.CopyConfig(config)
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return dated{next, &l.serverTime} })
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return dateRecorder{next, &l.serverTime} })
 	l.api, err = coordinationclient.NewForConfig(config)
 	return l, err
 }
 
 // list starts the clocks again after a failure, since a holder cannot renew while the API server is away.
-func (l *locks) list(ctx context.Context, namespace string, options metav1.ListOptions) (*coordinationv1.LeaseList, error) {
+func (l *leaseReader) list(ctx context.Context, namespace string, options metav1.ListOptions) (*coordinationv1.LeaseList, error) {
 	list, err := l.api.Leases(namespace).List(ctx, options)
 	if err != nil && !apierrors.IsForbidden(err) {
-		maps.DeleteFunc(l.seen, func(_ types.UID, r renewal) bool { return r.verdict != abandoned })
+		maps.DeleteFunc(l.seen, func(_ types.UID, r renewal) bool { return r.state != abandoned })
 	}
 	return list, err
 }
 
-func (l *locks) judge(lease *coordinationv1.Lease, now time.Time) verdict {
+func (l *leaseReader) observe(lease *coordinationv1.Lease, now time.Time) leaseState {
 	stamp := ptr.Deref(lease.Spec.RenewTime, metav1.MicroTime{}).Time
 	last, known := l.seen[lease.UID]
 	switch {
@@ -72,15 +72,15 @@ func (l *locks) judge(lease *coordinationv1.Lease, now time.Time) verdict {
 	}
 	duration := time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, defaultLeaseSeconds)) * time.Second
 	if ptr.Deref(lease.Spec.HolderIdentity, "") == "" || now.Sub(last.seenAt) > duration || !known && l.age(lease) > duration+serverSkew {
-		last.verdict = abandoned
+		last.state = abandoned
 	}
 	l.seen[lease.UID] = last
-	return last.verdict
+	return last.state
 }
 
 // age is the time since a Lease was last written, with both ends on the API server's clock, or zero if that is unknown.
 // Argo Rollouts leaves its Lease behind for ever, and without this every new replica would wait for it to run out again.
-func (l *locks) age(lease *coordinationv1.Lease) time.Duration {
+func (l *leaseReader) age(lease *coordinationv1.Lease) time.Duration {
 	var written time.Time
 	for _, entry := range lease.ManagedFields {
 		if entry.Time != nil && entry.Time.After(written) {
@@ -93,13 +93,13 @@ func (l *locks) age(lease *coordinationv1.Lease) time.Duration {
 	return l.serverTime.Sub(written)
 }
 
-// dated notes the Date of each answer.
-type dated struct {
+// dateRecorder notes the Date of each answer.
+type dateRecorder struct {
 	next http.RoundTripper
 	date *time.Time
 }
 
-func (d dated) RoundTrip(request *http.Request) (*http.Response, error) {
+func (d dateRecorder) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := d.next.RoundTrip(request)
 	if err == nil {
 		*d.date, _ = http.ParseTime(response.Header.Get("Date")) // Zero stands for unknown.

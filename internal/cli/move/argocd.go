@@ -16,30 +16,30 @@ import (
 // argoCDSettle is a little over the 60 s by which Argo CD puts off a periodic refresh. It returns to an operation after 30 s.
 const argoCDSettle = 70 * time.Second
 
-func (m *mover) isParked(app metav1.Object) bool {
-	return app.GetLabels()[applications.LabelInstanceID] == m.parked()
+func (m *mover) isMoving(app metav1.Object) bool {
+	return app.GetLabels()[applications.LabelInstanceID] == m.movingID()
 }
 
 // letArgoCDFinish returns when Argo CD has nothing in hand for the Application. It reads skip-reconcile when it queues work,
 // not when it does it, and nothing shows its queues. So the Application waits them out under an id that nobody serves.
 func (t *transfer) letArgoCDFinish(ctx context.Context) error {
-	if err := t.awaitOperation(ctx, func() bool { return !t.isParked(t.app) }); err != nil || !t.sides.argoCD() {
+	if err := t.awaitOperation(ctx, func() bool { return !t.isMoving(t.app) }); err != nil || !t.running.argoCD() {
 		return err
 	}
-	if !t.isParked(t.app) {
+	if !t.isMoving(t.app) {
 		// Whether an interrupted write has landed could not be known.
-		if err := t.patch(context.WithoutCancel(ctx), markFor(t.parked())); err != nil {
+		if err := t.patch(context.WithoutCancel(ctx), markFor(t.movingID())); err != nil {
 			return err
 		}
 	}
-	t.mustUnpark = true
+	t.mustGiveBack = true
 	for {
 		// An operation that has only been asked for goes to the fleet. One that Argo CD has taken up, it finishes.
 		if err := t.await(ctx, "its operation to end", func() bool { return !argocd.Running(t.app) }); err != nil {
 			return err
 		}
 		switch ended := finishedAt(t.app); {
-		case !t.isParked(t.app):
+		case !t.isMoving(t.app):
 			return errUndone
 		case t.due.IsZero() || !ended.Equal(t.ended):
 			t.due, t.ended = time.Now().Add(t.argoCDSettle), ended
@@ -48,7 +48,7 @@ func (t *transfer) letArgoCDFinish(ctx context.Context) error {
 			return nil
 		}
 		t.awaited = "Argo CD's queues"
-		if err := pause(ctx, time.Until(t.due)); err != nil {
+		if err := sleep(ctx, time.Until(t.due)); err != nil {
 			return err
 		}
 	}
@@ -64,9 +64,9 @@ func finishedAt(app *applications.Application) time.Time {
 	return time.Time{}
 }
 
-// unpark gives the Application back after a failure or an interrupt, which must not leave it with no controller.
-func (t *transfer) unpark(ctx context.Context) error {
-	if !t.mustUnpark {
+// giveBack gives the Application back after a failure or an interrupt, which must not leave it with no controller.
+func (t *transfer) giveBack(ctx context.Context) error {
+	if !t.mustGiveBack {
 		return nil
 	}
 	err := t.client.Get(ctx, client.ObjectKeyFromObject(t.obj), t.obj)

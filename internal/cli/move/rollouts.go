@@ -17,95 +17,95 @@ import (
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
-// parkedSuffix makes an instance id that no fleet can have.
-const parkedSuffix = ".moving"
+// movingSuffix makes an instance id that no fleet can have.
+const movingSuffix = ".moving"
 
-func (m *mover) parked() string { return m.instanceID + parkedSuffix }
+func (m *mover) movingID() string { return m.instanceID + movingSuffix }
 
-// A family is some Rollouts, Experiments and AnalysisRuns of one namespace, with all that they control.
-type family struct {
+// A batch is some Rollouts, Experiments and AnalysisRuns of one namespace, with all that they control.
+type batch struct {
 	*mover
 	namespace string
 	members   map[types.UID]bool
-	// generations has the parents before their children.
-	generations [][]*object
+	// levels has the parents before their children.
+	levels [][]*object
 }
 
-// moveFamilies changes the instance id of roots in one namespace, and of their descendants.
+// moveRollouts changes the instance id of roots in one namespace, and of their descendants.
 //
 // A controller finishes the reconcile that it is in, whatever the label says by then, and Argo Rollouts' writes are not
-// conditional. So objects are first parked under an id that nobody serves, until they stop changing. Parents are parked
+// conditional. So objects are first given an id that nobody serves, until they stop changing. Parents get it
 // first and handed over last, so that no controller ever has a parent without its children.
-func (m *mover) moveFamilies(ctx context.Context, roots []*object) error {
+func (m *mover) moveRollouts(ctx context.Context, roots []*object) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	f := &family{mover: m, namespace: roots[0].Namespace, members: map[types.UID]bool{}}
+	b := &batch{mover: m, namespace: roots[0].Namespace, members: map[types.UID]bool{}}
 	for _, root := range roots {
-		f.members[root.UID] = true
+		b.members[root.UID] = true
 	}
 	from, to := m.instanceID, m.originalID
 	if m.adopt {
 		from, to = to, from
 	}
-	err := f.park(ctx, from != to)
+	err := b.detach(ctx, from != to)
 	if err == nil && !m.adopt {
-		err = f.unmarkWorkloads(ctx)
+		err = b.unmarkWorkloads(ctx)
 	}
 	// A failure or an interrupt must not leave a release with no controller.
 	if err != nil {
 		to = from
 	}
-	if failure := f.assign(context.WithoutCancel(ctx), to, err == nil && !m.adopt); failure != nil {
+	if failure := b.assign(context.WithoutCancel(ctx), to, err == nil && !m.adopt); failure != nil {
 		return errors.Join(err, fmt.Errorf("%w; it may have no controller now: run this command again", failure))
 	}
 	return err
 }
 
-func (f *family) park(ctx context.Context, changesHands bool) error {
+func (b *batch) detach(ctx context.Context, changesInstance bool) error {
 	for _, kind := range []string{kindRollout, kindExperiment, kindRun} {
-		generation, err := f.gather(ctx, argo(kind))
+		level, err := b.listMembers(ctx, argo(kind))
 		if err != nil {
 			return err
 		}
-		if len(generation) == 0 {
+		if len(level) == 0 {
 			continue
 		}
-		f.generations = append(f.generations, generation)
-		if !changesHands {
+		b.levels = append(b.levels, level)
+		if !changesInstance {
 			continue
 		}
-		for _, obj := range generation {
+		for _, obj := range level {
 			// Whether an interrupted write has landed could not be known.
-			if err := edit(context.WithoutCancel(ctx), f.client, obj, setInstance(f.parked())); err != nil {
+			if err := edit(context.WithoutCancel(ctx), b.client, obj, setInstance(b.movingID())); err != nil {
 				return err
 			}
 		}
-		if err := f.awaitSettled(ctx, generation); err != nil {
+		if err := b.awaitSettled(ctx, level); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// gather lists the family's objects of one kind, once their parents are known.
-func (f *family) gather(ctx context.Context, kind schema.GroupVersionKind, opts ...client.ListOption) ([]*object, error) {
-	objects, err := f.list(ctx, kind, f.namespace, opts...)
+// listMembers lists the batch's objects of one kind, once their parents are known.
+func (b *batch) listMembers(ctx context.Context, kind schema.GroupVersionKind, opts ...client.ListOption) ([]*object, error) {
+	objects, err := b.list(ctx, kind, b.namespace, opts...)
 	objects = slices.DeleteFunc(objects, func(obj *object) bool {
 		owner := metav1.GetControllerOf(obj)
-		return !f.members[obj.UID] && (owner == nil || !f.members[owner.UID])
+		return !b.members[obj.UID] && (owner == nil || !b.members[owner.UID])
 	})
 	for _, obj := range objects {
-		f.members[obj.UID] = true
+		b.members[obj.UID] = true
 	}
 	return objects, err
 }
 
-func (f *family) unmarkWorkloads(ctx context.Context) error {
+func (b *batch) unmarkWorkloads(ctx context.Context) error {
 	for _, kind := range []schema.GroupVersionKind{appsv1.SchemeGroupVersion.WithKind("ReplicaSet"), batchv1.SchemeGroupVersion.WithKind("Job")} {
-		objects, err := f.gather(ctx, kind, client.HasLabels{shard.SlotLabel})
+		objects, err := b.listMembers(ctx, kind, client.HasLabels{shard.SlotLabel})
 		for _, obj := range objects {
-			err = errors.Join(err, edit(ctx, f.client, obj, unmark))
+			err = errors.Join(err, edit(ctx, b.client, obj, unmark))
 		}
 		if err != nil {
 			return err
@@ -114,10 +114,10 @@ func (f *family) unmarkWorkloads(ctx context.Context) error {
 	return nil
 }
 
-func (f *family) assign(ctx context.Context, id string, clean bool) (err error) {
-	for i, generation := range slices.Backward(f.generations) {
-		for _, obj := range generation {
-			err = errors.Join(err, edit(ctx, f.client, obj, func(meta *metav1.ObjectMeta) {
+func (b *batch) assign(ctx context.Context, id string, clean bool) (err error) {
+	for i, level := range slices.Backward(b.levels) {
+		for _, obj := range level {
+			err = errors.Join(err, edit(ctx, b.client, obj, func(meta *metav1.ObjectMeta) {
 				if setInstance(id)(meta); clean {
 					unmark(meta)
 				}
@@ -128,7 +128,7 @@ func (f *family) assign(ctx context.Context, id string, clean bool) (err error) 
 		}
 		if i > 0 {
 			// Each kind reaches a controller by a watch of its own.
-			_ = pause(ctx, f.settle/4) // ctx does not end.
+			_ = sleep(ctx, b.settle/4) // ctx does not end.
 		}
 	}
 	return nil

@@ -1,5 +1,4 @@
-// Package version is `flotilla version`.
-package version
+package cli
 
 import (
 	"fmt"
@@ -12,20 +11,19 @@ import (
 // release is set by the linker in `make dist` and `make image`.
 var release string
 
-// String returns the release, or else what Go recorded of the module or the checkout.
-func String() string {
+// Version returns the release, or else what Go recorded of the module or the checkout.
+func Version() string {
 	if info, ok := debug.ReadBuildInfo(); ok && release == "" {
 		return info.Main.Version
 	}
 	return release
 }
 
-// Command returns `flotilla version`.
-func Command() *cobra.Command {
+func versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "version", Short: "Print this binary's version", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "flotilla %s %s/%s %s\n", String(), runtime.GOOS, runtime.GOARCH, runtime.Version())
+			_, err := fmt.Fprintf(cmd.OutOrStdout(), "flotilla %s %s/%s %s\n", Version(), runtime.GOOS, runtime.GOARCH, runtime.Version())
 			return err
 		},
 	}

@@ -1,5 +1,4 @@
-// Package executor is the hidden command that synthesis pods run.
-package executor
+package synthesizer
 
 import (
 	"github.com/spf13/cobra"
@@ -9,14 +8,14 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/eno/executor"
 )
 
-// Command returns `flotilla executor`.
-func Command(flags *kube.Flags) *cobra.Command {
+// ExecutorCommand returns `flotilla executor`, the hidden command that synthesis pods run.
+func ExecutorCommand(flags *kube.Flags) *cobra.Command {
 	cmd := &cobra.Command{Use: "executor", Short: "Run one step of a synthesis, inside its pod", Hidden: true}
-	cmd.AddCommand(install(), run(), deliver(flags))
+	cmd.AddCommand(installCommand(), runCommand(), deliverCommand(flags))
 	return cmd
 }
 
-func install() *cobra.Command {
+func installCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "install PATH",
 		Short: "Copy this program to PATH",
@@ -25,7 +24,7 @@ func install() *cobra.Command {
 	}
 }
 
-func run() *cobra.Command {
+func runCommand() *cobra.Command {
 	var job executor.Job
 	cmd := &cobra.Command{
 		Use:   "run INPUT-DIR OUTPUT-DIR -- COMMAND...",
@@ -40,7 +39,7 @@ func run() *cobra.Command {
 	return cmd
 }
 
-func deliver(flags *kube.Flags) *cobra.Command {
+func deliverCommand(flags *kube.Flags) *cobra.Command {
 	return &cobra.Command{
 		Use:   "deliver OUTPUT-DIR NAMESPACE SECRET",
 		Short: "Put a run's outcome into its Secret",

@@ -1,6 +1,12 @@
 package kube
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/meta"
+)
 
 // Exit codes that mean the same in every command that waits for something.
 const (
@@ -27,4 +33,22 @@ func ExitCode(err error) int {
 		return exit.Code
 	}
 	return ExitFailure
+}
+
+// WithRemedy adds what to do about a kind of ours that the cluster lacks.
+func WithRemedy(err error) error {
+	if meta.IsNoMatchError(err) {
+		return fmt.Errorf("%w; install the CRDs with `flotilla crds | kubectl apply --server-side -f -`", err)
+	}
+	return err
+}
+
+// OneName checks that a command got the name of one object of a kind, and nothing more.
+func OneName(kind string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return fmt.Errorf("give the name of one %s: %s", kind, cmd.UseLine())
+		}
+		return nil
+	}
 }
