@@ -43,6 +43,12 @@ linters:
             - "!$test"
           deny:
             - {pkg: github.com/flotilla-dev/flotilla/, desc: this package stands on nothing else of ours}
+        monitoring:
+          files: ["${base-path}/metrics/monitoring/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/flotilla-dev/flotilla/metrics$]
+          deny:
+            - {pkg: github.com/flotilla-dev/flotilla/, desc: it is generated from the definitions alone}
         api:
           files: ["${base-path}/api/**", "!$test"]
           list-mode: lax

@@ -1,5 +1,6 @@
 // Command chartgen writes the chart's generated folder: the CRDs, each
-// controller's RBAC rules, the dashboards and the alerts.
+// controller's RBAC rules, the dashboards and the alerts. It also writes the
+// tables of metrics that end docs/reference.md.
 package main
 
 import (
@@ -48,7 +49,20 @@ func run(args []string) error {
 			return err
 		}
 	}
-	return nil
+	return writeReference(filepath.Join(root, "docs", "reference.md"))
+}
+
+func writeReference(path string) error {
+	const mark = "<!-- `make generate` writes the rest of this page from the definitions in metrics/. -->\n"
+	page, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	written, _, found := bytes.Cut(page, []byte(mark))
+	if !found {
+		return fmt.Errorf("%s lacks the line %q", path, mark)
+	}
+	return os.WriteFile(path, append(written, mark+monitoring.Reference()...), 0o644)
 }
 
 // addCRDs marks each CRD to be kept, since deleting one deletes all objects of its kind.

@@ -12,6 +12,8 @@ import (
 	"github.com/grafana/grafana-foundation-sdk/go/prometheus"
 	"github.com/grafana/grafana-foundation-sdk/go/stat"
 	"github.com/grafana/grafana-foundation-sdk/go/timeseries"
+
+	"github.com/flotilla-dev/flotilla/metrics"
 )
 
 // Dashboards returns each dashboard's JSON, by a name such as "fleet".
@@ -47,24 +49,11 @@ type row struct {
 
 type panel struct {
 	title, help, unit string
-	queries           []query
+	// second is optional.
+	query, second query
 	// figure shows the current value instead of a graph. With alarm, it is red from 1 up.
 	figure, alarm bool
 	stacked       bool
-}
-
-type query struct{ legend, expr string }
-
-func one(legend, expr string) []query { return []query{{legend, expr}} }
-
-// rate sums a counter's rate by labels.
-func rate(series, by string) string {
-	return fmt.Sprintf("sum by (%s) (rate(%s[$__rate_interval]))", by, series)
-}
-
-// quantile takes a histogram's quantile by a label.
-func quantile(q float64, histogram, by string) string {
-	return fmt.Sprintf("histogram_quantile(%g, %s)", q, rate(histogram+"_bucket{$scope}", "le, "+by))
 }
 
 func datasource() common.DataSourceRef {
@@ -80,7 +69,7 @@ func (b board) json() ([]byte, error) {
 	d.WithVariable(dashboard.NewDatasourceVariableBuilder("datasource").Type("prometheus"))
 	var scope []string
 	for _, v := range b.labels {
-		choices := fmt.Sprintf("label_values(flotilla_slots_held{%s}, %s)", strings.Join(scope, ","), v.label)
+		choices := fmt.Sprintf("label_values(%s{%s}, %s)", metrics.SlotsHeld, strings.Join(scope, ","), v.label)
 		d.WithVariable(dashboard.NewQueryVariableBuilder(v.name).Datasource(datasource()).
 			Query(dashboard.StringOrMap{String: &choices}).
 			Refresh(dashboard.VariableRefreshOnTimeRangeChanged).Sort(dashboard.VariableSortNumericalAsc))
@@ -117,9 +106,12 @@ func (r row) span(p panel) uint32 {
 
 func (p panel) build(id, span uint32, scope string) cog.Builder[dashboard.Panel] {
 	var targets []cog.Builder[variants.Dataquery]
-	for i, q := range p.queries {
+	for i, q := range []query{p.query, p.second} {
+		if q.text == "" {
+			continue
+		}
 		target := prometheus.NewDataqueryBuilder().RefId(string(rune('A' + i))).
-			Expr(strings.ReplaceAll(q.expr, "$scope", scope)).LegendFormat(q.legend).Range()
+			Expr(strings.ReplaceAll(q.text, "$scope", scope)).LegendFormat(q.legend).Range()
 		if p.figure {
 			target.Instant()
 		}

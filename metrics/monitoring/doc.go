@@ -1,5 +1,6 @@
-// Package monitoring generates Flotilla's Grafana dashboards and Prometheus alerts.
+// Package monitoring generates Flotilla's Grafana dashboards, its Prometheus alerts and the reference's tables of
+// metrics from the definitions in package metrics.
 //
-// Both expect the labels job, namespace and pod on each replica's series, as the
+// Queries expect the labels job, namespace and pod on each replica's series, as the
 // chart's ServiceMonitor gives them.
 package monitoring
