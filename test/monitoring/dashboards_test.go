@@ -1,4 +1,5 @@
-// Package monitoring runs the dashboards' and the alerts' queries on a real Prometheus that scrapes a working fleet.
+// Package monitoring runs the dashboards' and the alerts' queries on a real Prometheus that scrapes a working fleet,
+// and compares what that fleet exports with the definitions.
 package monitoring
 
 import (
@@ -12,7 +13,9 @@ import (
 	"time"
 
 	prometheus "github.com/prometheus/client_golang/api/prometheus/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
+	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
 	"github.com/flotilla-dev/flotilla/metrics/monitoring"
 	"github.com/flotilla-dev/flotilla/test/testbed"
 	"github.com/flotilla-dev/flotilla/test/testbed/apptest"
@@ -30,7 +33,10 @@ type dashboard struct {
 
 func TestQueriesFindData(t *testing.T) {
 	testbed.Need(t, "prometheus")
-	bed := testbed.New(t, apptest.With(testbed.Options{Level: testbed.SimulatedNodes, Replicas: 3}))
+	server := startServer(t)
+	bed := testbed.New(t, apptest.With(testbed.Options{
+		Level: testbed.SimulatedNodes, Replicas: 3, Args: everySeriesArgs(server), Schemes: []func(*runtime.Scheme) error{enov1.AddToScheme},
+	}))
 	prom := startPrometheus(t, bed)
 	work(t, bed)
 
@@ -44,6 +50,7 @@ func TestQueriesFindData(t *testing.T) {
 		})
 	}
 	t.Run("alerts", func(t *testing.T) { checkAlerts(t, prom) })
+	t.Run("definitions", func(t *testing.T) { checkDefinitions(t, bed, server) })
 }
 
 func checkPanels(t *testing.T, prom prometheus.API, d dashboard) {
