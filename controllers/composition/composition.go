@@ -1,34 +1,34 @@
 // Package composition serves Eno's Compositions: it runs their Synthesizers, at a pace that the whole fleet
 // shares, and keeps the resulting objects applied.
 //
-// It is two controllers. One decides when to synthesize, and alone writes a Composition's status. The other
+// It has two main queues. One decides when to synthesize, and alone writes a Composition's status. The other
 // applies the slices in force, and alone writes theirs. So a slow or failing synthesis holds up no resource,
 // and a slow resource no rollout.
 package composition
 
 import (
+	"context"
+	"time"
+
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
+	"github.com/flotilla-dev/flotilla/controllers/composition/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/composition/internal/resource"
+	"github.com/flotilla-dev/flotilla/internal/eno"
 	"github.com/flotilla-dev/flotilla/internal/eno/ledger"
-	"github.com/flotilla-dev/flotilla/internal/events"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/applier"
-	"github.com/flotilla-dev/flotilla/internal/status"
+	"github.com/flotilla-dev/flotilla/internal/plan"
+	"github.com/flotilla-dev/flotilla/internal/reconcile"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
-// fieldManager is Eno's, so that a field that it applied is removed when an output drops it.
-const fieldManager = "eno"
-
 // The reconciler runs syntheses, and writes Compositions.
 type reconciler struct {
-	opts    Options
+	config  decide.Config
 	client  client.Client
 	track   getter
-	events  *events.Recorder
+	runner  *reconcile.Runner
 	metrics *collector
 	checker *resource.Checker
 	// namespaces are those that the fleet may list. The empty name stands for all.
@@ -39,8 +39,16 @@ type reconciler struct {
 	pods         *shard.Children[*corev1.Pod]
 	secrets      *shard.Children[*corev1.Secret]
 
-	book  *book
-	lines *lines
+	ledger *ledgerClient
+	queues *queues
+}
+
+type reconciliation struct {
+	*reconciler
+
+	observed decide.Observed
+	// queued says that the Composition has joined a queue for a ticket.
+	queued bool
 }
 
 // Register adds the controller to a fleet.
@@ -56,14 +64,14 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	if err != nil {
 		return err
 	}
-	registerKeeper(fleet, opts, checker)
+	registerResources(fleet, opts, checker)
 	return registerReconciler(fleet, opts, checker)
 }
 
 func registerReconciler(fleet *shard.Fleet, opts Options, checker *resource.Checker) (err error) {
 	r := &reconciler{
-		opts: opts, client: fleet.Client(), track: fleet.Track, checker: checker,
-		events:       events.NewRecorder(fleet.Client(), "composition"),
+		client: fleet.Client(), track: fleet.Track, runner: reconcile.NewRunner(fleet, "composition"), checker: checker,
+		config:       decide.Config{Namespace: opts.SynthesisNamespace, ServiceAccount: opts.ServiceAccount, ExecutorImage: opts.ExecutorImage, PodTimeout: opts.PodTimeout},
 		synthesizers: shard.Share[*enov1.Synthesizer](fleet, shard.CacheOptions{}),
 	}
 	if r.namespaces = fleet.WatchNamespaces(); len(r.namespaces) == 0 {
@@ -71,35 +79,42 @@ func registerReconciler(fleet *shard.Fleet, opts Options, checker *resource.Chec
 	}
 	controller := shard.NewController(fleet, shard.ControllerOptions[*enov1.Composition]{
 		Name: "composition", Selector: opts.selector(), Reconcile: r.reconcile,
-		Forget: func(key client.ObjectKey) { r.lines.leave(key) },
-		Quarantined: status.Quarantined(r.client, r.events, func(comp *enov1.Composition, message string) {
-			comp.Status.Simplified = &enov1.SimplifiedStatus{Status: status.ReasonQuarantined, Error: message}
+		Forget: func(key client.ObjectKey) { r.queues.leave(key); r.runner.Forget(key) },
+		Quarantined: reconcile.Quarantined(r.runner, func(comp *enov1.Composition, message string) {
+			comp.Status.Simplified = &enov1.SimplifiedStatus{Status: plan.ReasonQuarantined, Error: message}
 		}),
 	})
 	own := []string{opts.SynthesisNamespace}
-	r.lines = newLines(controller.Enqueue)
+	r.queues = newQueues(controller.Enqueue)
 	r.slices = shard.Owns[*enov1.ResourceSlice](controller, shard.CacheOptions{})
-	r.pods = shard.Owns[*corev1.Pod](controller, shard.CacheOptions{Selector: attemptLabel, Namespaces: own})
-	r.secrets = shard.Owns[*corev1.Secret](controller, shard.CacheOptions{Selector: attemptLabel, Namespaces: own})
-	r.book = &book{
+	r.pods = shard.Owns[*corev1.Pod](controller, shard.CacheOptions{Selector: decide.AttemptLabel, Namespaces: own})
+	r.secrets = shard.Owns[*corev1.Secret](controller, shard.CacheOptions{Selector: decide.AttemptLabel, Namespaces: own})
+	r.ledger = &ledgerClient{
 		client: fleet.Client(), key: client.ObjectKey{Namespace: opts.SynthesisNamespace, Name: ledger.Name},
 		cache:  shard.Share[*corev1.ConfigMap](fleet, shard.CacheOptions{Selector: ledger.Label, Namespaces: own}),
 		policy: ledger.Policy{Concurrency: opts.Concurrency, Cooldown: opts.Cooldown, FailureLimit: opts.FailureLimit},
 	}
-	shard.Scan(fleet, enov1.GroupVersion.WithKind(symphonyKind), awaitsCleanup, shard.ControllerOptions[*metav1.PartialObjectMetadata]{
-		Name: "composition-symphonies", Selector: opts.selector(), Workers: 1, Reconcile: r.finalizeSymphony,
-	})
-	shard.Scan(fleet, enov1.GroupVersion.WithKind("ResourceSlice"), awaitsCleanup, shard.ControllerOptions[*metav1.PartialObjectMetadata]{
-		Name: "composition-slices", Workers: 1, Reconcile: r.finalizeSlice,
-	})
-	r.metrics, err = newMetrics(fleet.Registerer(), controller.Each, r.lines.len)
+	cleanup[decide.DeletedSymphony]{"composition-symphonies", symphonyKind, opts.selector(), r.observeSymphony, decide.DecideSymphony}.register(fleet, r)
+	cleanup[decide.DeletedSlice]{"composition-slices", "ResourceSlice", "", r.observeSlice, decide.DecideSlice}.register(fleet, r)
+	r.metrics, err = newMetrics(fleet.Registerer(), controller.Each, r.queues.len)
 	return err
 }
 
-func registerKeeper(fleet *shard.Fleet, opts Options, checker *resource.Checker) {
-	k := &keeper{client: fleet.Client(), applier: applier.New(fleet.Client(), fieldManager), checker: checker}
-	controller := shard.NewController(fleet, shard.ControllerOptions[*enov1.Composition]{
-		Name: "composition-resources", Selector: opts.selector(), Reconcile: k.reconcile, Forget: k.timetables.forget,
+func (r *reconciler) reconcile(ctx context.Context, comp *enov1.Composition) (again time.Duration, err error) {
+	c := &reconciliation{reconciler: r, observed: decide.Observed{Config: r.config, Composition: comp}}
+	waits := false
+	defer func() {
+		// Also after an error, or one Composition in back-off would stall all behind it.
+		if !waits {
+			r.queues.leave(client.ObjectKeyFromObject(comp))
+		}
+	}()
+	again, err = reconcile.Run(ctx, r.runner, comp, reconcile.Steps[decide.Observed, enov1.CompositionStatus]{
+		Observe: c.observe, Decide: decide.Decide, Perform: r.perform,
+		Store: func(ctx context.Context, status *enov1.CompositionStatus) error {
+			return r.ignoreGone(ctx, comp, r.runner.PatchStatus(ctx, comp, comp.Status, status))
+		},
 	})
-	k.slices = shard.Owns[*enov1.ResourceSlice](controller, shard.CacheOptions{})
+	waits = c.queued && err == nil && !eno.Running(comp.Status.InFlightSynthesis)
+	return again, err
 }

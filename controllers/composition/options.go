@@ -8,18 +8,10 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
 	"github.com/flotilla-dev/flotilla/api/instance"
-)
-
-// What the CRD fills in for a Synthesizer that gives no time limits. Eno stopped enforcing both fields, so
-// synthesizers that take longer exist, and only a value that someone chose is a limit.
-const (
-	schemaExecTimeout = 10 * time.Second
-	schemaPodTimeout  = 2 * time.Minute
+	"github.com/flotilla-dev/flotilla/controllers/composition/internal/decide"
 )
 
 // Options configures the controller. A zero field takes the default of its flag. After AddFlags, which has set the
@@ -65,7 +57,7 @@ func (o Options) withDefaults() Options {
 	}
 	o.SynthesisNamespace = cmp.Or(o.SynthesisNamespace, "flotilla-synthesis")
 	o.ServiceAccount = cmp.Or(o.ServiceAccount, "flotilla-synthesis")
-	o.PodTimeout = cmp.Or(o.PodTimeout, schemaPodTimeout)
+	o.PodTimeout = cmp.Or(o.PodTimeout, decide.SchemaPodTimeout)
 	o.Concurrency = cmp.Or(o.Concurrency, 10)
 	o.Cooldown = cmp.Or(o.Cooldown, time.Minute)
 	o.FailureLimit = cmp.Or(o.FailureLimit, 3)
@@ -90,16 +82,4 @@ func (o Options) validate() error {
 
 func (o Options) selector() string {
 	return instance.Selector(instance.Label, o.InstanceID)
-}
-
-// timeout limits one attempt with a Synthesizer, which may be nil.
-func (o Options) timeout(synth *enov1.Synthesizer) time.Duration {
-	if synth != nil && chosen(synth.Spec.PodTimeout, schemaPodTimeout) {
-		return synth.Spec.PodTimeout.Duration
-	}
-	return o.PodTimeout
-}
-
-func chosen(limit *metav1.Duration, schemaDefault time.Duration) bool {
-	return limit != nil && limit.Duration > 0 && limit.Duration != schemaDefault
 }

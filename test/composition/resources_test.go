@@ -193,3 +193,29 @@ func TestDeletionPassesWhatIsLeftAlone(t *testing.T) {
 	s.soon(s.absent(s.composition("app")))
 	s.now(s.holds("disabled", "theirs"), s.holds("orphan", "1"), s.absent(s.configMap("later")), s.noSlices)
 }
+
+// This runs while the fleet is undisturbed, since a replica that is killed may not log its last write.
+func TestTheLogHasEachWriteAndNoValue(t *testing.T) {
+	s := newScene(t, echoItems)
+	s.create(s.composition("app", s.item("kept", "hunter2"), s.item("dropped", "hunter2")))
+	s.await("app", enov1.StatusReady)
+	s.setItems("app", s.item("kept", "hunter2"))
+	s.await("app", enov1.StatusReady)
+
+	var log string
+	for _, replica := range bed.Fleet.All() {
+		for line := range strings.Lines(replica.Log()) {
+			if strings.Contains(line, s.ns+"/app") && !strings.Contains(line, "overtaken") {
+				log += line
+			}
+		}
+	}
+	for text, want := range map[string]int{
+		"create Pod": 2, "create ResourceSlice": 2, "apply ConfigMap " + s.ns + "/kept": 1, "delete ConfigMap " + s.ns + "/dropped": 1, "hunter2": 0,
+	} {
+		// A conflict on the status has a slice created again.
+		if got := strings.Count(log, text); got != want && (text != "create ResourceSlice" || got < want) {
+			t.Errorf("%q is there %d times, want %d:\n%s", text, got, want, log)
+		}
+	}
+}

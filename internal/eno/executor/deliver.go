@@ -24,11 +24,11 @@ func Deliver(ctx context.Context, secrets corev1client.SecretInterface, name, di
 		return err
 	}
 	// This outlasts a restart of the API server; the pod's deadline ends it sooner.
-	patience := wait.Backoff{Duration: time.Second, Steps: 300}
+	backoff := wait.Backoff{Duration: time.Second, Steps: 300}
 	transient := func(err error) bool {
 		return ctx.Err() == nil && !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err) && !apierrors.IsInvalid(err)
 	}
-	return retry.OnError(patience, transient, func() error {
+	return retry.OnError(backoff, transient, func() error {
 		_, err := secrets.Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
 		return err
 	})

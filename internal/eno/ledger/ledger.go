@@ -52,6 +52,11 @@ type Failure struct {
 	Revision    string    `json:"revision"`
 }
 
+// Clone returns a copy to try changes on.
+func (l *Ledger) Clone() *Ledger {
+	return &Ledger{Policy: l.Policy, Tickets: slices.Clone(l.Tickets), Started: maps.Clone(l.Started), Failures: slices.Clone(l.Failures)}
+}
+
 // Expire drops lapsed tickets and finished cooldowns. Call it before anything else.
 func (l *Ledger) Expire(now time.Time) {
 	for _, t := range slices.Clone(l.Tickets) {
@@ -114,16 +119,18 @@ func (l *Ledger) Rolling(synthesizer string) (Ticket, bool) {
 	return find(l.Tickets, func(t Ticket) bool { return t.Paced && t.Synthesizer == synthesizer })
 }
 
-// Fail counts a Composition against its Synthesizer's revision, once however often it fails.
-func (l *Ledger) Fail(f Failure) {
-	if known, _ := l.FailureOf(f.Holder); known != f && l.Policy.FailureLimit > 0 {
-		l.Absolve(f.Holder)
-		l.Failures = append(l.Failures, f)
+// Fail counts a Composition against its Synthesizer's revision, once however often it fails. It reports whether that is new.
+func (l *Ledger) Fail(f Failure) bool {
+	if known, _ := l.FailureOf(f.Holder); known == f || l.Policy.FailureLimit == 0 {
+		return false
 	}
+	l.ClearFailure(f.Holder)
+	l.Failures = append(l.Failures, f)
+	return true
 }
 
-// Absolve stops counting a Composition as failed.
-func (l *Ledger) Absolve(holder types.UID) {
+// ClearFailure stops counting a Composition as failed.
+func (l *Ledger) ClearFailure(holder types.UID) {
 	l.Failures = slices.DeleteFunc(l.Failures, func(f Failure) bool { return f.Holder == holder })
 }
 

@@ -47,8 +47,8 @@ func RevisionOf(key string, input metav1.Object) enov1.InputRevision {
 	return revision
 }
 
-// InputsUnfit returns a status that says why nothing can be synthesized from the inputs, or nil if it can.
-func (o Observed) InputsUnfit() *enov1.SimplifiedStatus {
+// inputsUnfit returns a status that says why nothing can be synthesized from the inputs, or nil if it can.
+func (o Observed) inputsUnfit() *enov1.SimplifiedStatus {
 	var missing []string
 	for _, ref := range o.Synthesizer.Spec.Refs {
 		if ref.Optional || revisionFor(o.Inputs, ref.Key) != nil {

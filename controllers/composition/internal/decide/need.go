@@ -1,4 +1,3 @@
-// Package decide holds the decisions about a Composition's syntheses, as pure functions of what was observed.
 package decide
 
 import (
@@ -15,18 +14,6 @@ const (
 	firstBackoff, maxBackoff = 2 * time.Second, 5 * time.Minute
 )
 
-// Observed is what the decisions rest on.
-type Observed struct {
-	Composition *enov1.Composition
-	// Synthesizer is nil if there is none.
-	Synthesizer *enov1.Synthesizer
-	// Inputs are the revisions of the inputs that exist, in the order of their refs.
-	Inputs []enov1.InputRevision
-	// SliceLost says that part of the output in force was deleted.
-	SliceLost bool
-	Now       time.Time
-}
-
 // Cause is why a synthesis is needed. The earlier a cause is listed, the sooner it is served.
 type Cause int
 
@@ -42,8 +29,8 @@ const (
 	SynthesizerChanged
 )
 
-// Paced reports whether a synthesis with this cause waits for its turn in a rollout.
-func (c Cause) Paced() bool {
+// paced reports whether a synthesis with this cause waits for its turn in a rollout.
+func (c Cause) paced() bool {
 	return c >= DeferredInputChanged
 }
 
@@ -51,9 +38,21 @@ func (c Cause) String() string {
 	return [...]string{"none", "first", "forced", "spec", "input", "retry", "deferred-input", "synthesizer"}[c]
 }
 
-// Need returns why a Composition needs a new synthesis, and how long that has to wait for a back-off.
+func (c Cause) reason() string {
+	return [...]string{
+		First:                "it has never been synthesized",
+		Forced:               "a resynthesis was forced, or a ResourceSlice was deleted",
+		SpecChanged:          "its spec has changed",
+		InputChanged:         "an input has changed",
+		Retry:                "its last synthesis gave no output",
+		DeferredInputChanged: "a deferred input has changed",
+		SynthesizerChanged:   "its Synthesizer has changed",
+	}[c]
+}
+
+// need returns why a Composition needs a new synthesis, and how long that has to wait for a back-off.
 // If one is running, any cause that is returned displaces it.
-func (o Observed) Need() (Cause, time.Duration) {
+func (o Observed) need(now time.Time) (Cause, time.Duration) {
 	inFlight, current := o.Composition.Status.InFlightSynthesis, o.Composition.Status.CurrentSynthesis
 	if o.Synthesizer == nil || o.Composition.DeletionTimestamp != nil {
 		return None, 0
@@ -61,7 +60,7 @@ func (o Observed) Need() (Cause, time.Duration) {
 	if inFlight == nil && current == nil {
 		return First, 0
 	}
-	if inFlight == nil && o.SliceLost {
+	if inFlight == nil && o.sliceLost() {
 		return Forced, 0
 	}
 	if inFlight == nil {
@@ -69,24 +68,24 @@ func (o Observed) Need() (Cause, time.Duration) {
 	}
 
 	switch cause := o.changedSince(inFlight); {
-	case cause != None && !cause.Paced():
+	case cause != None && !cause.paced():
 		return cause, 0
 	case eno.Running(inFlight):
 		return None, 0
-	case inFlight.Deferred && o.SliceLost:
+	case inFlight.Deferred && o.sliceLost():
 		return Forced, 0
-	case cause.Paced() && inFlight.Deferred:
+	case cause.paced() && inFlight.Deferred:
 		return cause, 0
-	case cause.Paced():
+	case cause.paced():
 		return Retry, 0 // it is still owed the run that failed, and the change may be the cure
 	}
 	backoff := min(firstBackoff<<min(max(inFlight.Attempts-1, 0), 10), maxBackoff)
-	return Retry, max(inFlight.Canceled.Add(backoff).Sub(o.Now), 0)
+	return Retry, max(inFlight.Canceled.Add(backoff).Sub(now), 0)
 }
 
-// Obsolete reports whether the in-flight record is that of a paced synthesis that ended without output and
+// obsolete reports whether the in-flight record is that of a paced synthesis that ended without output and
 // is no longer wanted, as when the Composition has since opted out of rollouts.
-func (o Observed) Obsolete() bool {
+func (o Observed) obsolete() bool {
 	inFlight, current := o.Composition.Status.InFlightSynthesis, o.Composition.Status.CurrentSynthesis
 	return o.Synthesizer != nil && current != nil && inFlight != nil && inFlight.Deferred && !eno.Running(inFlight) &&
 		o.changedSince(current) == None && o.Composition.Annotations[forceResynthesis] != inFlight.UUID

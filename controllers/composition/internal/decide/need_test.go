@@ -9,6 +9,7 @@ import (
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
 	"github.com/flotilla-dev/flotilla/internal/eno"
+	"github.com/flotilla-dev/flotilla/internal/eno/ledger"
 )
 
 var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
@@ -16,16 +17,22 @@ var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 // settled is a ready Composition with one input, to which a test applies edits.
 func settled(edits ...edit) Observed {
 	o := Observed{
-		Composition: &enov1.Composition{ObjectMeta: metav1.ObjectMeta{Generation: 1, Annotations: map[string]string{}}},
+		Composition: &enov1.Composition{ObjectMeta: metav1.ObjectMeta{
+			Namespace: "ns", Name: "app", UID: "app", Generation: 1, Finalizers: []string{enov1.FinalizerCleanup},
+			Labels: map[string]string{DependentLabel: "false"}, Annotations: map[string]string{},
+		}},
 		Synthesizer: &enov1.Synthesizer{ObjectMeta: metav1.ObjectMeta{Name: "web", Generation: 1}},
 		Inputs:      []enov1.InputRevision{{Key: "in", ResourceVersion: "10"}},
-		Now:         noon,
+		Config:      Config{Namespace: "synthesis", ExecutorImage: "flotilla:1", PodTimeout: timeout},
+		Ledger:      &ledger.Ledger{Policy: ledger.Policy{Concurrency: 1, Cooldown: cooldown, FailureLimit: 1}},
+		Queue:       Queue{Head: true, UUID: "current"},
 	}
 	o.Synthesizer.Spec.Refs = []enov1.Ref{{Key: "in", Resource: enov1.ResourceRef{Kind: "ConfigMap"}}}
 	o.Composition.Spec.Bindings = []enov1.Binding{{Key: "in", Resource: enov1.ResourceBinding{Namespace: "ns", Name: "cm"}}}
-	current := o.Record(First, "current")
+	current := o.record(First, noon)
+	o.Queue.UUID = "in-flight"
 	current.Reconciled, current.Ready = current.Initialized, current.Initialized
-	o.Composition.Status.CurrentSynthesis = current
+	o.Composition.Status = enov1.CompositionStatus{CurrentSynthesis: current, InputRevisions: o.Inputs, Simplified: &enov1.SimplifiedStatus{Status: enov1.StatusReady}}
 	for _, edit := range edits {
 		edit(&o)
 	}
@@ -42,12 +49,12 @@ func deferRef(o *Observed)  { o.Synthesizer.Spec.Refs[0].Defer = true }
 func optional(o *Observed)  { o.Synthesizer.Spec.Refs[0].Optional = true }
 func implied(o *Observed)   { o.Composition.Spec.Bindings = nil }
 func dropInput(o *Observed) { o.Inputs = nil }
-func loseSlice(o *Observed) { o.SliceLost = true }
-func remove(o *Observed)    { o.Composition.DeletionTimestamp = &metav1.Time{Time: o.Now} }
+func loseSlice(o *Observed) { o.SliceMissing = true }
+func remove(o *Observed)    { o.Composition.DeletionTimestamp = &metav1.Time{Time: noon} }
 
 func fail(o *Observed) {
 	record := o.Composition.Status.InFlightSynthesis
-	record.Canceled, record.Results = &metav1.Time{Time: o.Now}, []enov1.Result{{Severity: enov1.SeverityError, Message: "broken"}}
+	record.Canceled, record.Results = &metav1.Time{Time: noon}, []enov1.Result{{Severity: enov1.SeverityError, Message: "broken"}}
 }
 
 func input(revision enov1.InputRevision) edit {
@@ -56,7 +63,7 @@ func input(revision enov1.InputRevision) edit {
 }
 
 func start(cause Cause) edit {
-	return func(o *Observed) { o.Composition.Status.InFlightSynthesis = o.Record(cause, "in-flight") }
+	return func(o *Observed) { o.Composition.Status.InFlightSynthesis = o.record(cause, noon) }
 }
 
 func force(uuid string) edit {
@@ -109,7 +116,7 @@ func TestNeed(t *testing.T) {
 		"a fix reaches a failed rollout in turn":   {[]edit{editSynth, rolling, fail, editSynth}, SynthesizerChanged, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if cause, wait := settled(tc.edits...).Need(); cause != tc.cause || wait != tc.wait {
+			if cause, wait := settled(tc.edits...).need(noon); cause != tc.cause || wait != tc.wait {
 				t.Errorf("got %s in %s, want %s in %s", cause, wait, tc.cause, tc.wait)
 			}
 		})
@@ -118,7 +125,7 @@ func TestNeed(t *testing.T) {
 
 func TestOptingOutDropsAFailedTurn(t *testing.T) {
 	failed := []edit{editSynth, start(SynthesizerChanged), fail}
-	if settled(failed...).Obsolete() || !settled(append(failed, mute)...).Obsolete() {
+	if settled(failed...).obsolete() || !settled(append(failed, mute)...).obsolete() {
 		t.Error("a failed paced synthesis must be dropped if, and only if, nothing calls for it any more")
 	}
 }
@@ -151,7 +158,8 @@ func TestSummary(t *testing.T) {
 		`MismatchedInputs: input "in" is for generation 1 of the Synthesizer`: {editSynth, input(enov1.InputRevision{SynthesizerGeneration: new(int64(1))})},
 		`MismatchedInputs: input "in" is for generation 1 of the Composition`: {editSpec, input(enov1.InputRevision{CompositionGeneration: new(int64(1))})},
 	} {
-		if got := settled(edits...).Summary(); !strings.HasPrefix(got.Status+": "+got.Error, want) {
+		o := settled(edits...)
+		if got := o.summary(&o.Composition.Status); !strings.HasPrefix(got.Status+": "+got.Error, want) {
 			t.Errorf("got %+v, want %s", got, want)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"pgregory.net/rapid"
@@ -34,10 +35,8 @@ type world struct {
 
 type member struct {
 	Observed
-	claim      func() // stores the record whose ticket was taken; a crash loses it
-	pod        string
-	podCreated time.Time
-	turns      int
+	claim func() // stores the record whose ticket was taken; a crash loses it
+	turns int
 }
 
 func newWorld(size int, policy ledger.Policy) *world {
@@ -52,24 +51,24 @@ func newWorld(size int, policy ledger.Policy) *world {
 }
 
 func (w *world) step(m *member) {
-	m.Now = w.now
 	w.ledger.Expire(w.now)
 	if claim := m.claim; claim != nil {
 		m.claim = nil
 		claim()
 		return
 	}
-	m.Settle(&w.ledger, m.podCreated.Truncate(time.Second), timeout)
+	m.settle(&w.ledger, w.now)
 	if eno.Running(m.Composition.Status.InFlightSynthesis) {
 		w.run(m)
 		return
 	}
-	m.pod, m.podCreated = "", time.Time{}
-	if cause, wait := m.Need(); cause != None && wait == 0 {
+	m.Pods = nil
+	if cause, wait := m.need(w.now); cause != None && wait == 0 {
 		w.runs++
-		record := m.Record(cause, fmt.Sprint(w.runs))
-		if ok, _ := w.ledger.Admits(m.Ticket(record, timeout)); ok {
-			w.ledger.Take(m.Ticket(record, timeout))
+		m.Queue.UUID = fmt.Sprint(w.runs)
+		record := m.record(cause, w.now)
+		if ok, _ := w.ledger.Admits(m.ticket(record)); ok {
+			w.ledger.Take(m.ticket(record))
 			m.claim = func() { m.Composition.Status.InFlightSynthesis = record }
 		}
 	}
@@ -78,13 +77,14 @@ func (w *world) step(m *member) {
 func (w *world) run(m *member) {
 	status := &m.Composition.Status
 	switch record := status.InFlightSynthesis; {
-	case m.pod == "" && !w.now.Before(Deadline(record, timeout)), m.pod != "" && w.broken:
+	case m.Pods == nil && !w.now.Before(m.deadline(record)), m.Pods != nil && w.broken:
 		fail(&m.Observed)
-	case m.pod != "":
+		record.Canceled.Time = w.now
+	case m.Pods != nil:
 		status.CurrentSynthesis, status.InFlightSynthesis = record, nil
 	default:
-		m.pod, m.podCreated = record.UUID, w.now
-		if m.Ticket(record, timeout).Paced {
+		m.Pods = []*corev1.Pod{{ObjectMeta: metav1.ObjectMeta{CreationTimestamp: metav1.NewTime(w.now.Truncate(time.Second))}}}
+		if m.ticket(record).Paced {
 			w.turns = append(w.turns, w.now)
 			m.turns++
 		}
@@ -116,7 +116,7 @@ func (w *world) shuffle(t *rapid.T, extra map[string]func(*rapid.T)) {
 		"": func(t *rapid.T) {
 			live := 0
 			for _, m := range w.members {
-				if record := m.Composition.Status.InFlightSynthesis; eno.Running(record) && w.now.Before(Deadline(record, timeout)) {
+				if record := m.Composition.Status.InFlightSynthesis; eno.Running(record) && w.now.Before(m.deadline(record)) {
 					live++
 				}
 			}
@@ -194,7 +194,9 @@ func TestBusyCompositionStarvesNobody(t *testing.T) {
 func TestOrderIsANewPermutationForEachChange(t *testing.T) {
 	w := newWorld(20, ledger.Policy{})
 	order := func() []*member {
-		return slices.SortedFunc(slices.Values(w.members), func(a, b *member) int { return cmp.Compare(a.Rank(), b.Rank()) })
+		return slices.SortedFunc(slices.Values(w.members), func(a, b *member) int {
+			return cmp.Compare(a.Position(SynthesizerChanged).Rank, b.Position(SynthesizerChanged).Rank)
+		})
 	}
 	before := order()
 	editSynth(&w.members[0].Observed)

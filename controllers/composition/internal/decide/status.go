@@ -11,18 +11,18 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/eno"
 )
 
-// Progress sums up the states of the resources in force.
-type Progress struct {
-	Reconciled, Ready, Deleted bool
-	// ReadySince is the latest time at which one became ready.
-	ReadySince time.Time
-	// Error is the first resource's that has one.
-	Error string
+// progress sums up the states of the resources in force.
+type progress struct {
+	reconciled, ready, deleted bool
+	// readySince is the latest time at which one became ready.
+	readySince time.Time
+	// err is the first resource's that has one.
+	err string
 }
 
-// Tally sums up slices.
-func Tally(slices []*enov1.ResourceSlice) Progress {
-	p := Progress{Reconciled: true, Ready: true, Deleted: true}
+// tally sums up slices.
+func tally(slices []*enov1.ResourceSlice) progress {
+	p := progress{reconciled: true, ready: true, deleted: true}
 	for _, slice := range slices {
 		for i, manifest := range slice.Spec.Resources {
 			var state enov1.ResourceState
@@ -30,31 +30,30 @@ func Tally(slices []*enov1.ResourceSlice) Progress {
 				state = slice.Status.Resources[i]
 			}
 			pruned := manifest.Deleted && state.Deleted
-			p.Reconciled = p.Reconciled && (state.Reconciled || pruned)
-			p.Ready = p.Ready && (state.Reconciled && state.Ready != nil || pruned)
-			p.Deleted = p.Deleted && state.Deleted
-			p.Error = cmp.Or(p.Error, state.ReconciliationError)
-			if state.Ready != nil && state.Ready.After(p.ReadySince) {
-				p.ReadySince = state.Ready.Time
+			p.reconciled = p.reconciled && (state.Reconciled || pruned)
+			p.ready = p.ready && (state.Reconciled && state.Ready != nil || pruned)
+			p.deleted = p.deleted && state.Deleted
+			p.err = cmp.Or(p.err, state.ReconciliationError)
+			if state.Ready != nil && state.Ready.After(p.readySince) {
+				p.readySince = state.Ready.Time
 			}
 		}
 	}
 	return p
 }
 
-// Stamp records in the current synthesis when it was first reconciled, and first ready.
-func (p Progress) Stamp(current *enov1.Synthesis, now time.Time) {
-	if p.Reconciled && current.Reconciled == nil {
+// stamp records in the current synthesis when it was first reconciled, and first ready.
+func (p progress) stamp(current *enov1.Synthesis, now time.Time) {
+	if p.reconciled && current.Reconciled == nil {
 		current.Reconciled = &metav1.Time{Time: now}
 	}
-	if p.Ready && current.Ready == nil {
-		current.Ready = &metav1.Time{Time: cmp.Or(p.ReadySince, now)}
+	if p.ready && current.Ready == nil {
+		current.Ready = &metav1.Time{Time: cmp.Or(p.readySince, now)}
 	}
 }
 
-// Summary returns the simplified status.
-func (o Observed) Summary() enov1.SimplifiedStatus {
-	status := o.Composition.Status
+// summary returns the simplified status.
+func (o Observed) summary(status *enov1.CompositionStatus) enov1.SimplifiedStatus {
 	blocked := status.DependencyStatus != nil && status.DependencyStatus.Blocked
 	switch deleting := o.Composition.DeletionTimestamp != nil; {
 	case deleting && blocked:
@@ -72,7 +71,7 @@ func (o Observed) Summary() enov1.SimplifiedStatus {
 	if eno.Running(status.InFlightSynthesis) {
 		return enov1.SimplifiedStatus{Status: enov1.StatusSynthesizing}
 	}
-	if unfit := o.InputsUnfit(); unfit != nil {
+	if unfit := o.inputsUnfit(); unfit != nil {
 		return *unfit
 	}
 	switch current := status.CurrentSynthesis; {
@@ -86,6 +85,18 @@ func (o Observed) Summary() enov1.SimplifiedStatus {
 		return enov1.SimplifiedStatus{Status: enov1.StatusNotReady}
 	}
 	return enov1.SimplifiedStatus{Status: enov1.StatusReconciling}
+}
+
+// awaited says what a Composition with this summary waits for. It quotes no synthesizer, which may have been given Secrets.
+func awaited(summary enov1.SimplifiedStatus) string {
+	return cmp.Or(map[string]string{
+		enov1.StatusDeleting:         "its resources to be deleted",
+		enov1.StatusSynthesisBackoff: "a retry of the synthesis that failed, whose error is in the status",
+		enov1.StatusSynthesizing:     "the output of the synthesis' pod",
+		enov1.StatusPendingSynthesis: "its first synthesis",
+		enov1.StatusReconciling:      "its resources to be applied",
+		enov1.StatusNotReady:         "its resources to be ready",
+	}[summary.Status], summary.Error)
 }
 
 func blockage(status *enov1.DependencyStatus) string {

@@ -4,36 +4,16 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/cespare/xxhash/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
 	"github.com/flotilla-dev/flotilla/internal/eno"
 	"github.com/flotilla-dev/flotilla/internal/eno/ledger"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 )
 
-// Record returns the record with which a synthesis starts.
-func (o Observed) Record(cause Cause, uuid string) *enov1.Synthesis {
-	record := &enov1.Synthesis{
-		UUID:                          uuid,
-		ObservedCompositionGeneration: o.Composition.Generation,
-		ObservedSynthesizerGeneration: o.Synthesizer.Generation,
-		Initialized:                   &metav1.Time{Time: o.Now},
-		Attempts:                      1,
-		InputRevisions:                o.Inputs,
-		Deferred:                      cause.Paced(),
-	}
-	if born := o.Synthesizer.CreationTimestamp; record.Initialized.Before(&born) {
-		record.Initialized = &born // or a slow clock would make the record look older than its Synthesizer
-	}
-	if last := o.Composition.Status.InFlightSynthesis; cause == Retry {
-		record.Attempts, record.Deferred = max(last.Attempts, 1)+1, last.Deferred
-	}
-	return record
-}
-
-// Ticket returns the ticket that a synthesis runs on. A retry reaches nobody new, so it is not paced.
-func (o Observed) Ticket(record *enov1.Synthesis, timeout time.Duration) ledger.Ticket {
+// ticket returns the ticket that a synthesis runs on. A retry reaches nobody new, so it is not paced.
+func (o Observed) ticket(record *enov1.Synthesis) ledger.Ticket {
 	return ledger.Ticket{
 		Holder:      o.Composition.UID,
 		Composition: o.name(),
@@ -41,65 +21,85 @@ func (o Observed) Ticket(record *enov1.Synthesis, timeout time.Duration) ledger.
 		Synthesizer: o.Synthesizer.Name,
 		Revision:    eno.Revision(o.Synthesizer),
 		Paced:       record.Deferred && record.Attempts <= 1,
-		Deadline:    Deadline(record, timeout),
+		Deadline:    o.deadline(record),
 	}
 }
 
-// Deadline returns when a synthesis times out. The extra second is what its stored start may have lost.
-func Deadline(record *enov1.Synthesis, timeout time.Duration) time.Time {
+// deadline returns when a synthesis times out. The extra second is what its stored start may have lost.
+func (o Observed) deadline(record *enov1.Synthesis) time.Time {
 	if record.Initialized == nil {
 		return time.Time{}
 	}
-	return record.Initialized.Truncate(time.Second).Add(timeout + time.Second).UTC()
+	return record.Initialized.Truncate(time.Second).Add(o.timeout() + time.Second).UTC()
 }
 
-// Rank orders the Compositions that wait for a paced turn, lowest first, differently for each revision of
-// their Synthesizer. Those that the last revision broke come first, so that a failed fix reaches nobody new.
-func (o Observed) Rank() uint64 {
-	rank := xxhash.Sum64String(fmt.Sprint(eno.Revision(o.Synthesizer), "/", o.Composition.UID)) >> 1
-	if o.Composition.Status.InFlightSynthesis == nil {
-		rank |= 1 << 63
+func (d *decision) updateLedger() error {
+	reason := d.settle(d.Ledger.Clone(), d.now)
+	if reason == "" {
+		return nil
 	}
-	return rank
+	synth := d.Synthesizer
+	halted := func(l *ledger.Ledger) bool { return synth != nil && l.Halted(eno.Revision(synth)) }
+	update := UpdateLedger{Synthesizer: synth, Edit: func(l *ledger.Ledger) bool {
+		before := halted(l)
+		d.settle(l, d.now)
+		return !before && halted(l)
+	}}
+	if synth != nil {
+		update.IfHalted = plan.Event{Warning: true, Reason: "RolloutHalted", Message: fmt.Sprintf(
+			"Generation %d failed for %d Compositions, the last being %s", synth.Generation, d.Ledger.Policy.FailureLimit, d.name())}
+	}
+	return d.require(update, reason)
 }
 
-// Settle brings the ledger in line with the Composition's stored status, whatever was interrupted before.
-// podCreated is the creation time of the pod that last ran for it, or zero if that pod is gone.
-func (o Observed) Settle(l *ledger.Ledger, podCreated time.Time, timeout time.Duration) {
+// settle brings the ledger in line with the Composition's stored status, whatever was interrupted before. It returns
+// the reason for its last change, or "" if it made none.
+func (o Observed) settle(l *ledger.Ledger, now time.Time) (reason string) {
 	holder, inFlight := o.Composition.UID, o.Composition.Status.InFlightSynthesis
 	running := eno.Running(inFlight)
 	if t, held := l.TicketOf(holder); held && (!running || t.Synthesis != inFlight.UUID) {
-		l.Release(holder, o.startedBy(t, podCreated))
+		l.Release(holder, o.startedBy(t, now))
+		reason = "the synthesis that held a ticket is not running"
 	}
-	if _, held := l.TicketOf(holder); !held && running && o.Synthesizer != nil && o.Now.Before(Deadline(inFlight, timeout)) {
-		l.Take(o.Ticket(inFlight, timeout)) // the ledger was lost, or another controller started this
+	if _, held := l.TicketOf(holder); !held && running && o.Synthesizer != nil && now.Before(o.deadline(inFlight)) {
+		l.Take(o.ticket(inFlight)) // the ledger was lost, or another controller started this
+		reason = "the running synthesis has no ticket"
 	}
 
-	if o.Synthesizer == nil || inFlight == nil || o.Composition.DeletionTimestamp != nil {
-		l.Absolve(holder)
-		return
+	var revision string
+	if o.Synthesizer != nil && inFlight != nil && o.Composition.DeletionTimestamp == nil {
+		revision = eno.Revision(o.Synthesizer)
 	}
-	revision := eno.Revision(o.Synthesizer)
-	if _, failed := eno.Failure(inFlight); failed && inFlight.Deferred && !eno.Behind(inFlight, o.Synthesizer) {
-		l.Fail(ledger.Failure{Holder: holder, Composition: o.name(), Synthesizer: o.Synthesizer.Name, Revision: revision})
-	} else if failure, _ := l.FailureOf(holder); failure.Revision != revision {
-		l.Absolve(holder)
+	if _, failed := eno.Failure(inFlight); revision != "" && failed && inFlight.Deferred && !eno.Behind(inFlight, o.Synthesizer) {
+		if l.Fail(ledger.Failure{Holder: holder, Composition: o.name(), Synthesizer: o.Synthesizer.Name, Revision: revision}) {
+			reason = "its synthesis has failed in a rollout"
+		}
+	} else if failure, counted := l.FailureOf(holder); counted && failure.Revision != revision {
+		l.ClearFailure(holder)
+		reason = "its failure no longer counts against the rollout"
 	}
+	return reason
 }
 
 // startedBy returns a time by which the ticket's synthesis had started, or zero if it never did: no pod is
 // created before the record is stored.
-func (o Observed) startedBy(t ledger.Ticket, podCreated time.Time) time.Time {
+func (o Observed) startedBy(t ledger.Ticket, now time.Time) time.Time {
+	var podCreated time.Time
+	for _, pod := range o.Pods {
+		if pod.CreationTimestamp.After(podCreated) {
+			podCreated = pod.CreationTimestamp.Time
+		}
+	}
 	status := o.Composition.Status
 	for _, record := range []*enov1.Synthesis{status.InFlightSynthesis, status.CurrentSynthesis} {
 		if record == nil || record.UUID != t.Synthesis {
 			continue
 		}
 		// Stored times are rounded down to the second.
-		if by := podCreated.Add(time.Second); !podCreated.IsZero() && by.Before(o.Now) && record.Initialized.Before(&metav1.Time{Time: by}) {
+		if by := podCreated.Add(time.Second); !podCreated.IsZero() && by.Before(now) && record.Initialized.Before(&metav1.Time{Time: by}) {
 			return by
 		}
-		return o.Now
+		return now
 	}
 	return time.Time{}
 }

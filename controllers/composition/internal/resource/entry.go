@@ -2,10 +2,12 @@ package resource
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
 	"github.com/flotilla-dev/flotilla/internal/plan/apply"
@@ -58,13 +60,13 @@ func faultDuplicates(entries []*Entry) {
 	}
 }
 
-// WalkUp visits entries by ascending readiness group, and stops at a group that follows one that is not
-// ready. A custom resource also waits for a definition among the entries. It sees what visit does to a state.
+// ApplyOrder yields entries by ascending readiness group, and stops at a group that follows one that is not
+// ready. A custom resource also waits for a definition among the entries. It sees what the caller does to a state.
 // The tombstones of the groups that it reached come last and hold up nothing, since a later group may still use
 // what they delete.
-func WalkUp(entries []*Entry, visit func(*Entry)) {
+func ApplyOrder(entries []*Entry) iter.Seq[*Entry] {
 	definitions := map[schema.GroupKind]*Entry{}
-	var first, rest, tombstones []*Entry
+	var first, rest []*Entry
 	for _, e := range entries {
 		if kind, ok := apply.Defines(e.Object); ok && !e.Tombstone {
 			definitions[kind] = e
@@ -73,45 +75,50 @@ func WalkUp(entries []*Entry, visit func(*Entry)) {
 			rest = append(rest, e)
 		}
 	}
-	walk(append(first, rest...), func(e *Entry) int { return e.readinessGroup }, func(e *Entry) bool {
-		if e.Tombstone {
-			tombstones = append(tombstones, e)
-			return true
+	return func(yield func(*Entry) bool) {
+		var tombstones []*Entry
+		for e := range byGroup(slices.Concat(first, rest), func(e *Entry) int { return e.readinessGroup }, func(e *Entry) bool { return e.Tombstone || e.done() }) {
+			if crd := definitions[e.Key.GroupKind()]; e.Tombstone {
+				tombstones = append(tombstones, e)
+			} else if (crd == nil || crd.done()) && !yield(e) {
+				return
+			}
 		}
-		if crd := definitions[e.Key.GroupKind()]; crd == nil || crd.done() {
-			visit(e)
-		}
-		return e.done()
-	})
-	for _, e := range tombstones {
-		visit(e)
+		slices.Values(tombstones)(yield)
 	}
 }
 
-// WalkDown visits entries by ascending deletion group, and stops at a group that follows one that is not
+// DeletionOrder yields entries by ascending deletion group, and stops at a group that follows one that is not
 // deleted. Entries without a group come first, and nothing waits for them.
-func WalkDown(entries []*Entry, visit func(*Entry)) {
-	group := func(e *Entry) int {
-		if e.deletionGroup == nil {
-			return math.MinInt
-		}
-		return *e.deletionGroup
-	}
-	walk(slices.Clone(entries), group, func(e *Entry) bool {
-		visit(e)
-		return e.deletionGroup == nil || e.State.Deleted
-	})
+func DeletionOrder(entries []*Entry) iter.Seq[*Entry] {
+	group := func(e *Entry) int { return ptr.Deref(e.deletionGroup, math.MinInt) }
+	return byGroup(slices.Clone(entries), group, func(e *Entry) bool { return e.deletionGroup == nil || e.State.Deleted })
 }
 
-func walk(entries []*Entry, group func(*Entry) int, visit func(*Entry) (done bool)) {
+func byGroup(entries []*Entry, group func(*Entry) int, done func(*Entry) bool) iter.Seq[*Entry] {
 	slices.SortStableFunc(entries, func(a, b *Entry) int { return cmp.Compare(group(a), group(b)) })
-	allDone := true
-	for i, e := range entries {
-		if !allDone && group(e) != group(entries[i-1]) {
-			return
+	return func(yield func(*Entry) bool) {
+		allDone := true
+		for i, e := range entries {
+			if !allDone && group(e) != group(entries[i-1]) || !yield(e) {
+				return
+			}
+			allDone = allDone && done(e)
 		}
-		allDone = visit(e) && allDone
 	}
+}
+
+// Awaits says, as a word and as a phrase, what an entry has yet to reach. Both are empty if it is settled.
+func (e *Entry) Awaits(teardown bool) (reason, phrase string) {
+	switch leaving := e.Tombstone || teardown; {
+	case leaving && !e.State.Deleted:
+		return "ResourceNotDeleted", "to be deleted"
+	case !leaving && (!e.State.Reconciled || e.State.ReconciliationError != ""):
+		return "ResourceNotApplied", "to be applied"
+	case !leaving && e.State.Ready == nil:
+		return "ResourceNotReady", "to pass its readiness checks"
+	}
+	return "", ""
 }
 
 func (e *Entry) done() bool {
@@ -126,7 +133,7 @@ func (e *Entry) Applied() bool {
 	return e.State.Reconciled && !e.FailOpen
 }
 
-// Step is what a visit does.
+// Step is what is done to an entry.
 type Step int
 
 // The steps.
@@ -139,8 +146,8 @@ const (
 	Converge
 	// Remove deletes the resource.
 	Remove
-	// Spare counts the resource as deleted, and leaves it alone.
-	Spare
+	// Leave counts the resource as deleted, and leaves it alone.
+	Leave
 )
 
 // Next returns the step that an entry needs. teardown says that its Composition is being deleted.
@@ -151,7 +158,7 @@ func (e *Entry) Next(s Settings, teardown bool) Step {
 	// Orphaning protects a resource from its Composition's deletion, not from being dropped from the output.
 	// What cannot be understood is not deleted either: a Patch's target, for one, was never ours.
 	case leaving && (s.Disabled || s.Keep || s.Orphan && teardown || e.Fault != nil):
-		return Spare
+		return Leave
 	case leaving:
 		return Remove
 	case !e.done() || e.State.ReconciliationError != "" || e.Fault != nil:

@@ -1,6 +1,7 @@
 package resource
 
 import (
+	"iter"
 	"strings"
 	"testing"
 	"time"
@@ -21,22 +22,22 @@ func TestWalks(t *testing.T) {
 		`{"apiVersion":"apiextensions.k8s.io/v1","kind":"CustomResourceDefinition","metadata":{"name":"crd"},"spec":{"group":"test.dev","names":{"kind":"Widget"}}}`,
 	)
 	for _, tc := range []struct {
-		walk        func([]*Entry, func(*Entry))
+		walk        func([]*Entry) iter.Seq[*Entry]
 		stuck, want string
 	}{
-		{WalkUp, "", "crd custom config plain peer late"},
-		{WalkUp, "plain", "crd custom config plain peer"},
-		{WalkUp, "crd", "crd config"},
-		{WalkDown, "", "plain custom late peer config crd"},
-		{WalkDown, "plain", "plain custom late peer config crd"},
-		{WalkDown, "late", "plain custom late"},
+		{ApplyOrder, "", "crd custom config plain peer late"},
+		{ApplyOrder, "plain", "crd custom config plain peer"},
+		{ApplyOrder, "crd", "crd config"},
+		{DeletionOrder, "", "plain custom late peer config crd"},
+		{DeletionOrder, "plain", "plain custom late peer config crd"},
+		{DeletionOrder, "late", "plain custom late"},
 	} {
 		var visited []string
-		tc.walk(Entries(sliced(t, nil, entries)), func(e *Entry) {
+		for e := range tc.walk(Entries(sliced(t, nil, entries))) {
 			if visited = append(visited, e.Key.Name); e.Key.Name != tc.stuck {
 				*e.State = enov1.ResourceState{Reconciled: true, Ready: &metav1.Time{}, Deleted: true}
 			}
-		})
+		}
 		if got := strings.Join(visited, " "); got != tc.want {
 			t.Errorf("with %q stuck: visited %s, want %s", tc.stuck, got, tc.want)
 		}
@@ -51,11 +52,11 @@ func TestTombstonesComeLastAndHoldUpNothing(t *testing.T) {
 		"new": "new old", // the old one may be in its way
 	} {
 		var visited []string
-		WalkUp(Entries(sliced(t, before, list(item("ConfigMap", "new"), item("A", "user")))), func(e *Entry) {
+		for e := range ApplyOrder(Entries(sliced(t, before, list(item("ConfigMap", "new"), item("A", "user"))))) {
 			if visited = append(visited, e.Key.Name); e.Key.Name != stuck {
 				*e.State = enov1.ResourceState{Reconciled: true, Ready: &metav1.Time{}, Deleted: e.Tombstone}
 			}
-		})
+		}
 		if got := strings.Join(visited, " "); got != want {
 			t.Errorf("with %q stuck: visited %s, want %s", stuck, got, want)
 		}
@@ -76,9 +77,9 @@ func TestNext(t *testing.T) {
 		"dropped":                        {tombstone: true, want: Remove},
 		"pruned":                         {tombstone: true, state: enov1.ResourceState{Deleted: true}, want: Settled},
 		"an orphan is still pruned":      {tombstone: true, settings: Settings{Orphan: true}, want: Remove},
-		"an orphan outlives a teardown":  {teardown: true, settings: Settings{Orphan: true}, state: ready, want: Spare},
-		"a disabled one is never erased": {tombstone: true, settings: Settings{Disabled: true}, want: Spare},
-		"a kept one is not pruned":       {tombstone: true, settings: Settings{Keep: true}, want: Spare},
+		"an orphan outlives a teardown":  {teardown: true, settings: Settings{Orphan: true}, state: ready, want: Leave},
+		"a disabled one is never erased": {tombstone: true, settings: Settings{Disabled: true}, want: Leave},
+		"a kept one is not pruned":       {tombstone: true, settings: Settings{Keep: true}, want: Leave},
 		"torn down":                      {teardown: true, state: ready, want: Remove},
 	} {
 		if got := (&Entry{Tombstone: tc.tombstone, State: &tc.state}).Next(tc.settings, tc.teardown); got != tc.want {

@@ -24,9 +24,9 @@ type Settings struct {
 	// Disabled forbids every write, and CreateOnly every update.
 	Disabled, CreateOnly bool
 	Replace              bool
-	// Orphan spares the resource when its Composition is deleted.
+	// Orphan leaves the resource in place when its Composition is deleted.
 	Orphan bool
-	// Keep spares it from being pruned as well.
+	// Keep keeps it from being pruned as well.
 	Keep bool
 	// Foreground counts the resource as deleted only once it is gone.
 	Foreground bool

@@ -36,7 +36,7 @@ func (o *Output) Slices(composition, uuid string, inForce []*enov1.ResourceSlice
 			// To delete a slice is, under Eno, to have its resources forgotten.
 			forgotten := slice.DeletionTimestamp != nil && entry.State.Reconciled
 			if _, kept := o.index[entry.Key]; !kept && !entry.State.Deleted && !forgotten {
-				manifests = append(manifests, enov1.Manifest{Manifest: entry.epitaph(), Deleted: true})
+				manifests = append(manifests, enov1.Manifest{Manifest: entry.tombstoneManifest(), Deleted: true})
 			}
 		}
 	}
@@ -51,8 +51,8 @@ func (o *Output) Slices(composition, uuid string, inForce []*enov1.ResourceSlice
 	return slices
 }
 
-// epitaph returns the manifest of the entry's tombstone, which starts with an empty state.
-func (e *Entry) epitaph() string {
+// tombstoneManifest returns what is stored for an entry that has left the output, and starts with an empty state.
+func (e *Entry) tombstoneManifest() string {
 	var obj unstructured.Unstructured
 	// Other faults show again in the tombstone, and keep it from deleting anything.
 	faulty := e.Fault != nil && !errors.Is(e.Fault, errDuplicate)

@@ -2,8 +2,10 @@ package composition
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -12,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
+	"github.com/flotilla-dev/flotilla/controllers/composition/internal/decide"
 )
 
 // lacking is a cluster that answers every patch by naming a resource that it has not found.
@@ -59,7 +62,13 @@ func TestAMissingNamespaceIsDeletedAgainForWhatItStillHolds(t *testing.T) {
 			slice.DeletionTimestamp = new(metav1.Now())
 		}
 		cluster := &lacking{resource: tc.missing}
-		_, err := (&reconciler{client: cluster}).finalizeSlice(t.Context(), slice)
+		r := &reconciler{client: cluster}
+		observed, err := r.observeSlice(t.Context(), slice)
+		p := decide.DecideSlice(observed, time.Now())
+		for _, action := range p.Actions {
+			err = errors.Join(err, r.perform(t.Context(), action.Change))
+		}
+		err = errors.Join(err, p.Err)
 		if slices.Equal(cluster.writes, []string{"create shop", "delete shop"}) != tc.want || (err != nil) != tc.want {
 			t.Errorf("%+v: wrote %q, with the error %v", tc, cluster.writes, err)
 		}

@@ -15,26 +15,21 @@ import (
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
 	"github.com/flotilla-dev/flotilla/controllers/composition/internal/decide"
+	"github.com/flotilla-dev/flotilla/internal/eno/executor"
 )
 
-// observeInputs follows the inputs' metadata, so their contents are never cached. If one cannot be read,
+// trackInputs follows the inputs' metadata, so their contents are never cached. If one cannot be read,
 // the revisions last seen stand: that must not look as if it had gone.
-func (v *visit) observeInputs(ctx context.Context) error {
-	if v.Synthesizer == nil {
-		return nil
-	}
-	for _, ref := range v.Synthesizer.Spec.Refs {
+func (r *reconciler) trackInputs(ctx context.Context, o *decide.Observed) (revisions []enov1.InputRevision, _ error) {
+	for _, ref := range o.Synthesizer.Spec.Refs {
 		input := &metav1.PartialObjectMetadata{}
-		found, err := v.readInput(ctx, ref, input, v.track)
-		if err != nil {
-			v.Inputs = v.Composition.Status.InputRevisions
-			return err
-		}
-		if found {
-			v.Inputs = append(v.Inputs, decide.RevisionOf(ref.Key, input))
+		if found, err := r.readInput(ctx, o.Composition, ref, input, r.track); err != nil {
+			return o.Composition.Status.InputRevisions, err
+		} else if found {
+			revisions = append(revisions, decide.RevisionOf(ref.Key, input))
 		}
 	}
-	return nil
+	return revisions, nil
 }
 
 // resourceList is a synthesizer's standard input.
@@ -50,44 +45,46 @@ type functionConfig struct {
 }
 
 // readInputs reads the live inputs into one line of compact JSON, which some synthesizers search with sed.
-func (v *visit) readInputs(ctx context.Context) (stdin []byte, revisions []enov1.InputRevision, err error) {
+func (r *reconciler) readInputs(ctx context.Context, o *decide.Observed) (stdin decide.Stdin, _ error) {
 	list := resourceList{
 		TypeMeta:       metav1.TypeMeta{APIVersion: "config.kubernetes.io/v1", Kind: "ResourceList"},
 		Items:          []*unstructured.Unstructured{},
 		FunctionConfig: functionConfig{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"}},
 	}
 	live := func(ctx context.Context, key client.ObjectKey, into client.Object) error {
-		return v.client.Get(ctx, key, into)
+		return r.client.Get(ctx, key, into)
 	}
-	for _, ref := range v.Synthesizer.Spec.Refs {
+	for _, ref := range o.Synthesizer.Spec.Refs {
 		if ref.Optional {
 			list.FunctionConfig.OptionalRefs = append(list.FunctionConfig.OptionalRefs, ref.Key)
 		}
 		input := &unstructured.Unstructured{}
-		if found, err := v.readInput(ctx, ref, input, live); err != nil {
-			return nil, nil, err
+		if found, err := r.readInput(ctx, o.Composition, ref, input, live); err != nil {
+			return stdin, err
 		} else if !found {
 			continue
 		}
-		revisions = append(revisions, decide.RevisionOf(ref.Key, input))
+		stdin.Revisions = append(stdin.Revisions, decide.RevisionOf(ref.Key, input))
 		if err := unstructured.SetNestedField(input.Object, ref.Key, "metadata", "annotations", enov1.Prefix+"input-key"); err != nil {
-			return nil, nil, err
+			return stdin, err
 		}
 		list.Items = append(list.Items, input)
 	}
-	stdin, err = json.Marshal(list)
-	return append(stdin, '\n'), revisions, err
+	line, err := json.Marshal(list)
+	packed, tooLarge := executor.Pack(append(line, '\n'))
+	stdin.Data, stdin.TooLarge = map[string][]byte{executor.InputKey: packed}, tooLarge
+	return stdin, err
 }
 
 type getter func(context.Context, client.ObjectKey, client.Object) error
 
-func (v *visit) readInput(ctx context.Context, ref enov1.Ref, into client.Object, get getter) (found bool, err error) {
-	key, _ := decide.Bound(v.Composition, ref)
+func (r *reconciler) readInput(ctx context.Context, comp *enov1.Composition, ref enov1.Ref, into client.Object, get getter) (found bool, err error) {
+	key, _ := decide.Bound(comp, ref)
 	if key.Name == "" {
 		return false, nil
 	}
 	versions := slices.DeleteFunc([]string{ref.Resource.Version}, func(version string) bool { return version == "" })
-	mapping, err := v.client.RESTMapper().RESTMapping(schema.GroupKind{Group: ref.Resource.Group, Kind: ref.Resource.Kind}, versions...)
+	mapping, err := r.client.RESTMapper().RESTMapping(schema.GroupKind{Group: ref.Resource.Group, Kind: ref.Resource.Kind}, versions...)
 	if err != nil {
 		return false, fmt.Errorf("input %q: %w", ref.Key, err)
 	}

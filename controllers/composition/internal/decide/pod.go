@@ -1,4 +1,4 @@
-package composition
+package decide
 
 import (
 	"cmp"
@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apiresource "k8s.io/apimachinery/pkg/api/resource"
@@ -13,12 +14,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
-	"github.com/flotilla-dev/flotilla/shard"
 )
 
 const (
-	// attemptLabel marks the pods and Secrets of this controller. Eno's own pods have all the other labels.
-	attemptLabel = "flotilla.dev/synthesis"
+	// AttemptLabel marks the pods and Secrets of this controller. Eno's own pods have all the other labels.
+	AttemptLabel = "flotilla.dev/synthesis"
 
 	executorContainer = "executor"
 	binDir            = "/flotilla/bin"
@@ -28,20 +28,39 @@ const (
 	nonRoot           = int64(65532)
 )
 
+// What the CRD fills in for a Synthesizer that gives no time limits. Eno stopped enforcing both fields, so
+// synthesizers that take longer exist, and only a value that someone chose is a limit.
+const (
+	schemaExecTimeout = 10 * time.Second
+	SchemaPodTimeout  = 2 * time.Minute
+)
+
+// timeout limits one attempt.
+func (o Observed) timeout() time.Duration {
+	if limit := o.Synthesizer.Spec.PodTimeout; chosen(limit, SchemaPodTimeout) {
+		return limit.Duration
+	}
+	return o.PodTimeout
+}
+
+func chosen(limit *metav1.Duration, schemaDefault time.Duration) bool {
+	return limit != nil && limit.Duration > 0 && limit.Duration != schemaDefault
+}
+
 // attemptName names the pod and the Secret of a synthesis.
 func attemptName(record *enov1.Synthesis) string {
 	return "synthesis-" + record.UUID
 }
 
 // attemptMeta is the metadata of the in-flight synthesis' pod and Secret.
-func (o Options) attemptMeta(comp *enov1.Composition, synth *enov1.Synthesizer) metav1.ObjectMeta {
-	record := comp.Status.InFlightSynthesis
-	return metav1.ObjectMeta{Namespace: o.SynthesisNamespace, Name: attemptName(record), Labels: map[string]string{
-		attemptLabel:                           record.UUID,
+func (o Observed) attemptMeta() metav1.ObjectMeta {
+	comp, record := o.Composition, o.Composition.Status.InFlightSynthesis
+	return metav1.ObjectMeta{Namespace: o.Namespace, Name: attemptName(record), Labels: map[string]string{
+		AttemptLabel:                           record.UUID,
 		enov1.Prefix + "synthesis-uuid":        record.UUID,
 		enov1.Prefix + "composition-name":      labelValue(comp.Name),
 		enov1.Prefix + "composition-namespace": comp.Namespace,
-		enov1.Prefix + "synthesizer-name":      labelValue(synth.Name),
+		enov1.Prefix + "synthesizer-name":      labelValue(o.Synthesizer.Name),
 		"app.kubernetes.io/managed-by":         "eno",
 	}}
 }
@@ -50,19 +69,20 @@ func labelValue(name string) string {
 	return strings.TrimRight(name[:min(len(name), validation.LabelValueMaxLength)], ".-")
 }
 
-// pod returns the pod of the in-flight synthesis. The synthesizer runs as an init container, so it has
+// newPod returns the pod of the in-flight synthesis. The synthesizer runs as an init container, so it has
 // ended, with all of its processes, before the one container that has a token starts.
-func (o Options) pod(comp *enov1.Composition, synth *enov1.Synthesizer) *corev1.Pod {
+func (o Observed) newPod() *corev1.Pod {
+	comp, synth := o.Composition, o.Synthesizer
 	overrides, name := synth.Spec.PodOverrides, attemptName(comp.Status.InFlightSynthesis)
 	install := o.ownContainer("install", "install", binDir+"/flotilla")
 	install.VolumeMounts = []corev1.VolumeMount{{Name: "bin", MountPath: binDir}}
-	deliver := o.ownContainer("deliver", "deliver", outputDir, o.SynthesisNamespace, name)
+	deliver := o.ownContainer("deliver", "deliver", outputDir, o.Namespace, name)
 	deliver.VolumeMounts = []corev1.VolumeMount{
 		{Name: "output", MountPath: outputDir, ReadOnly: true},
 		{Name: "token", MountPath: tokenDir, ReadOnly: true},
 	}
 	pod := &corev1.Pod{
-		ObjectMeta: o.attemptMeta(comp, synth),
+		ObjectMeta: o.attemptMeta(),
 		Spec: corev1.PodSpec{
 			InitContainers:                []corev1.Container{install, synthesizerContainer(comp, synth)},
 			Containers:                    []corev1.Container{deliver},
@@ -71,7 +91,7 @@ func (o Options) pod(comp *enov1.Composition, synth *enov1.Synthesizer) *corev1.
 			AutomountServiceAccountToken:  new(false),
 			EnableServiceLinks:            new(false),
 			RestartPolicy:                 corev1.RestartPolicyNever,
-			ActiveDeadlineSeconds:         new(int64(o.timeout(synth).Seconds()) + 2),
+			ActiveDeadlineSeconds:         new(int64(o.timeout().Seconds()) + 2),
 			TerminationGracePeriodSeconds: new(int64(1)),
 			Affinity:                      overrides.Affinity,
 			SecurityContext: &corev1.PodSecurityContext{
@@ -84,11 +104,10 @@ func (o Options) pod(comp *enov1.Composition, synth *enov1.Synthesizer) *corev1.
 	maps.Copy(pod.Labels, overrides.Labels)
 	maps.Copy(pod.Labels, ours)
 	pod.Annotations = maps.Clone(overrides.Annotations)
-	shard.Inherit(pod, comp)
 	return pod
 }
 
-func (o Options) ownContainer(name string, args ...string) corev1.Container {
+func (o Config) ownContainer(name string, args ...string) corev1.Container {
 	return corev1.Container{
 		Name: name, Image: o.ExecutorImage, ImagePullPolicy: corev1.PullIfNotPresent,
 		Args:            append([]string{"executor"}, args...),
@@ -182,8 +201,8 @@ func imageOf(pod *corev1.Pod) string {
 	return ""
 }
 
-// trouble says what has gone wrong with a pod, which may be nil, or nothing.
-func trouble(pod *corev1.Pod) string {
+// problemOf says what has gone wrong with a pod, which may be nil, or nothing.
+func problemOf(pod *corev1.Pod) string {
 	if pod == nil {
 		return ""
 	}

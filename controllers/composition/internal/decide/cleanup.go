@@ -1,0 +1,75 @@
+package decide
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
+	"github.com/flotilla-dev/flotilla/controllers/composition/internal/resource"
+	"github.com/flotilla-dev/flotilla/internal/plan"
+)
+
+const (
+	symphonyIsDeleted = "the Symphony is deleted, so its resources are left in place"
+	// ownerRecheck is how often a deleted slice looks whether its Composition is still there.
+	ownerRecheck = 30 * time.Second
+)
+
+// AwaitsCleanup reports an object that is deleted, and that Eno's finalizer still holds.
+func AwaitsCleanup(object metav1.Object) bool {
+	return object.GetDeletionTimestamp() != nil && slices.Contains(object.GetFinalizers(), enov1.FinalizerCleanup)
+}
+
+// NamespaceMissing reports the refusal of a write to an object whose namespace was removed by force.
+func NamespaceMissing(err error) bool {
+	refusal, ok := errors.AsType[*apierrors.StatusError](err)
+	return ok && apierrors.IsNotFound(err) && refusal.ErrStatus.Details != nil && refusal.ErrStatus.Details.Kind == "namespaces"
+}
+
+// DeletedSymphony is a Symphony that awaits clean-up.
+type DeletedSymphony struct {
+	Symphony *metav1.PartialObjectMetadata
+	// Compositions are those that go with it: all that it controls, unless it orphans them.
+	Compositions []metav1.ObjectMeta
+}
+
+// DecideSymphony ends a Symphony that Eno has left, as Eno would: it takes its Compositions with it, and leaves their
+// resources. The garbage collector deletes the Compositions.
+func DecideSymphony(o DeletedSymphony, _ time.Time) (p plan.Plan[struct{}]) {
+	for _, comp := range o.Compositions {
+		if comp.Labels[resource.SymphonyDeleting] != "true" {
+			p.Before(LabelSymphonyDeleting{comp}, symphonyIsDeleted)
+		}
+	}
+	p.Before(RemoveFinalizer{o.Symphony}, "no Composition that goes with it will delete its resources")
+	return p
+}
+
+// DeletedSlice is a ResourceSlice that awaits clean-up.
+type DeletedSlice struct {
+	Slice       *metav1.PartialObjectMetadata
+	OwnerExists bool
+	// Err is a failure to read the owner, or else that of a dry run of a write to the slice.
+	Err error
+}
+
+// DecideSlice lets a deleted slice go whose Composition has gone without doing so.
+func DecideSlice(o DeletedSlice, _ time.Time) (p plan.Plan[struct{}]) {
+	if !o.OwnerExists && o.Err == nil {
+		p.Before(RemoveFinalizer{o.Slice}, "its Composition has gone")
+		return p
+	}
+	if NamespaceMissing(o.Err) {
+		p.Before(RecreateNamespace(o.Slice.Namespace), "no deletion can end in a namespace that was removed by force")
+	}
+	if NamespaceMissing(o.Err) || !apierrors.IsNotFound(o.Err) {
+		p.Err = o.Err
+	}
+	p.Again = ownerRecheck
+	p.WaitFor("OwnerExists", "its Composition to let it go")
+	return p
+}
