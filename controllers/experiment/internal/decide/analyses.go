@@ -13,8 +13,11 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisrun"
-	"github.com/flotilla-dev/flotilla/internal/events"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 )
+
+// analyses starts, follows and terminates the Experiment's AnalysisRuns.
+type analyses struct{ *decision }
 
 // Unstarted returns the analyses that have yet to get their runs.
 func Unstarted(experiment *v1alpha1.Experiment, runs []*v1alpha1.AnalysisRun) []v1alpha1.ExperimentAnalysisTemplateRef {
@@ -31,11 +34,10 @@ func Request(experiment *v1alpha1.Experiment, sets []*appsv1.ReplicaSet, analysi
 	if duration, err := experiment.Spec.Duration.Duration(); err == nil {
 		values["experiment.finishedAt"] = available.Add(duration).Format(time.RFC3339)
 	}
-	p := &pass{Observed: Observed{Experiment: experiment, ReplicaSets: sets}, spec: &experiment.Spec}
-	p.claimSets(true)
+	claimed := claimReplicaSets(&decision{Observed: Observed{Experiment: experiment, ReplicaSets: sets}, spec: &experiment.Spec}, true)
 	for _, template := range experiment.Spec.Templates {
 		name, hash := "pending", "pending"
-		if rs := p.sets[template.Name]; rs != nil {
+		if rs := claimed.sets[template.Name]; rs != nil {
 			name, hash = rs.Name, rs.Labels[v1alpha1.LabelPodTemplateHash]
 		}
 		values["templates."+template.Name+".replicaset.name"], values["templates."+template.Name+".podTemplateHash"] = name, hash
@@ -66,103 +68,82 @@ func recordOf(status *v1alpha1.ExperimentStatus, analysis string) *v1alpha1.Expe
 	return nil
 }
 
-func (p *pass) record(analysis string) *v1alpha1.ExperimentAnalysisRunStatus {
-	if recordOf(&p.Status, analysis) == nil {
-		p.Status.AnalysisRuns = append(p.Status.AnalysisRuns, v1alpha1.ExperimentAnalysisRunStatus{Name: analysis})
+func (a analyses) record(analysis string) *v1alpha1.ExperimentAnalysisRunStatus {
+	if recordOf(a.Status, analysis) == nil {
+		a.Status.AnalysisRuns = append(a.Status.AnalysisRuns, v1alpha1.ExperimentAnalysisRunStatus{Name: analysis})
 	}
-	return recordOf(&p.Status, analysis)
+	return recordOf(a.Status, analysis)
 }
 
 func started(record *v1alpha1.ExperimentAnalysisRunStatus) bool {
 	return record.Phase != "" && record.Phase != v1alpha1.AnalysisPhasePending
 }
 
-func (p *pass) setAnalysis(record *v1alpha1.ExperimentAnalysisRunStatus, phase v1alpha1.AnalysisPhase, message string) {
+func (a analyses) setAnalysis(record *v1alpha1.ExperimentAnalysisRunStatus, phase v1alpha1.AnalysisPhase, message string) {
 	if record.Phase != phase {
-		p.Events = append(p.Events, analysisrun.Event("AnalysisRun", phase, transition("AnalysisRun '"+record.Name+"'", record.Phase, phase, message)))
+		a.events = append(a.events, analysisrun.Event("AnalysisRun", phase, transition("AnalysisRun '"+record.Name+"'", record.Phase, phase, message)))
 	}
 	record.Phase, record.Message = phase, message
 }
 
-func (p *pass) mirrorRuns() {
-	for i := range p.Status.AnalysisRuns {
-		record := &p.Status.AnalysisRuns[i]
-		switch run := named[*v1alpha1.AnalysisRun](p.Runs, record.AnalysisRun); {
+func (a analyses) mirror() {
+	for i := range a.Status.AnalysisRuns {
+		record := &a.Status.AnalysisRuns[i]
+		switch run := named[*v1alpha1.AnalysisRun](a.Runs, record.AnalysisRun); {
 		case record.Phase.Completed():
 		case run != nil:
-			p.setAnalysis(record, cmp.Or(run.Status.Phase, v1alpha1.AnalysisPhasePending), run.Status.Message)
-		case started(record) && !p.Status.Phase.Completed():
-			p.setAnalysis(record, v1alpha1.AnalysisPhaseError, fmt.Sprintf("AnalysisRun %s was deleted before its verdict", record.AnalysisRun))
+			a.setAnalysis(record, cmp.Or(run.Status.Phase, v1alpha1.AnalysisPhasePending), run.Status.Message)
+		case started(record) && !a.Status.Phase.Completed():
+			a.setAnalysis(record, v1alpha1.AnalysisPhaseError, fmt.Sprintf("AnalysisRun %s was deleted before its verdict", record.AnalysisRun))
 		}
 	}
 }
 
-func (p *pass) checkAnalyses() {
-	for _, analysis := range Unstarted(p.Experiment, p.Runs) {
-		if fault := p.Faults[Part{Analysis: analysis.Name}]; fault != "" {
-			p.setAnalysis(p.record(analysis.Name), v1alpha1.AnalysisPhaseError, fmt.Sprintf("analysis '%s': %s", analysis.Name, fault))
+func (a analyses) check() {
+	for _, analysis := range Unstarted(a.Experiment, a.Runs) {
+		if fault := a.Faults[Part{Analysis: analysis.Name}]; fault != "" {
+			a.setAnalysis(a.record(analysis.Name), v1alpha1.AnalysisPhaseError, fmt.Sprintf("analysis '%s': %s", analysis.Name, fault))
 		}
 	}
 }
 
-// startRuns records a run's name before it creates the run, so that a recorded name is an attempt that happens once.
-func (p *pass) startRuns() {
-	for _, analysis := range Unstarted(p.Experiment, p.Runs) {
-		record, base := p.record(analysis.Name), p.Experiment.Name+"-"+analysis.Name
+// start records a run's name before it creates the run, so that a recorded name is an attempt that happens once.
+func (a analyses) start() {
+	// A run's arguments can hold the time of availability, so it is built once that is stored.
+	if a.Status.Phase.Completed() || a.Experiment.Status.AvailableAt == nil {
+		return
+	}
+	for _, analysis := range Unstarted(a.Experiment, a.Runs) {
+		record, base := a.record(analysis.Name), a.Experiment.Name+"-"+analysis.Name
 		record.AnalysisRun = cmp.Or(record.AnalysisRun, base)
-		for n := 1; cmp.Or(named[*v1alpha1.AnalysisRun](p.Runs, record.AnalysisRun), named[*v1alpha1.AnalysisRun](p.Namesakes, record.AnalysisRun)) != nil; n++ {
+		for n := 1; cmp.Or(named[*v1alpha1.AnalysisRun](a.Runs, record.AnalysisRun), named[*v1alpha1.AnalysisRun](a.Namesakes, record.AnalysisRun)) != nil; n++ {
 			record.AnalysisRun = fmt.Sprintf("%s.%d", base, n)
 		}
 		record.Phase = v1alpha1.AnalysisPhasePending
 
-		run := &v1alpha1.AnalysisRun{ObjectMeta: p.child(record.AnalysisRun), Spec: p.Specs[analysis.Name]}
-		run.Labels, run.Annotations = labels.Merge(p.spec.AnalysisRunMetadata.Labels, nil), labels.Merge(p.spec.AnalysisRunMetadata.Annotations, nil)
+		run := &v1alpha1.AnalysisRun{ObjectMeta: a.child(record.AnalysisRun), Spec: a.Specs[analysis.Name]}
+		run.Labels, run.Annotations = labels.Merge(a.spec.AnalysisRunMetadata.Labels, nil), labels.Merge(a.spec.AnalysisRunMetadata.Annotations, nil)
 		delete(run.Labels, v1alpha1.LabelInstanceID)
-		if id, ok := p.Experiment.Labels[v1alpha1.LabelInstanceID]; ok {
+		if id, ok := a.Experiment.Labels[v1alpha1.LabelInstanceID]; ok {
 			metav1.SetMetaDataLabel(&run.ObjectMeta, v1alpha1.LabelInstanceID, id)
 		}
-		p.Late = append(p.Late, Step{To: run, Part: Part{Analysis: analysis.Name}})
+		create := creation(run, fmt.Sprintf("the pods are available, and analysis %q has no run", analysis.Name))
+		create.BeforeStatus = false
+		a.Add(create)
 	}
 }
 
-func (p *pass) requiredAnalyses() (required, succeeded int) {
-	for _, analysis := range p.spec.Analyses {
-		if analysis.RequiredForCompletion {
-			required++
-			if record := recordOf(&p.Status, analysis.Name); record != nil && record.Phase == v1alpha1.AnalysisPhaseSuccessful {
-				succeeded++
-			}
-		}
-	}
-	return required, succeeded
-}
-
-// missingEvidence says why an Experiment that gates a release may not succeed yet, if there is a reason.
-func (p *pass) missingEvidence() string {
-	if !p.gates() {
-		return ""
-	}
-	if p.Status.AvailableAt == nil {
-		return "its pods had not become available"
-	}
-	for _, analysis := range p.spec.Analyses {
-		record := ptr.Deref(recordOf(&p.Status, analysis.Name), v1alpha1.ExperimentAnalysisRunStatus{})
-		run := named[*v1alpha1.AnalysisRun](p.Runs, record.AnalysisRun)
-		if record.Phase != v1alpha1.AnalysisPhaseSuccessful && (run == nil || analysisrun.Unproven(run)) {
-			return fmt.Sprintf("analysis '%s' had no successful measurement", analysis.Name)
-		}
-	}
-	return ""
-}
-
-// retireRuns also stops those that a retry has taken out of the status.
-func (p *pass) retireRuns() {
-	for _, run := range p.Runs {
-		recorded := slices.ContainsFunc(p.Status.AnalysisRuns, func(r v1alpha1.ExperimentAnalysisRunStatus) bool { return r.AnalysisRun == run.Name })
-		if (p.Status.Phase.Completed() || !recorded) && !run.Spec.Terminate && !run.Status.Phase.Completed() && run.DeletionTimestamp == nil {
+// terminate also stops those that a retry has taken out of the status.
+func (a analyses) terminate() {
+	for _, run := range a.Runs {
+		recorded := slices.ContainsFunc(a.Status.AnalysisRuns, func(r v1alpha1.ExperimentAnalysisRunStatus) bool { return r.AnalysisRun == run.Name })
+		if (a.Status.Phase.Completed() || !recorded) && !run.Spec.Terminate && !run.Status.Phase.Completed() && run.DeletionTimestamp == nil {
 			stopped := run.DeepCopy()
 			stopped.Spec.Terminate = true
-			p.Late = append(p.Late, Step{From: run, To: stopped, Event: events.Event{Reason: "AnalysisRunTerminating", Message: "Terminating " + run.Name}})
+			a.Add(plan.Action{
+				Change: plan.Patch{From: run, To: stopped}, Reason: "it is to terminate, as the Experiment has ended or no longer refers to it",
+				Event: plan.Event{Reason: "AnalysisRunTerminating", Message: "Terminating " + run.Name},
+			})
 		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 )
 
 type tester interface {
@@ -25,7 +26,7 @@ type world struct {
 	t tester
 	Observed
 	now     time.Time
-	plan    Plan
+	plan    plan.Plan[Status]
 	created []string
 }
 
@@ -48,11 +49,11 @@ func newWorld(t tester, spec string, gates bool) *world {
 	}}
 }
 
-func store[T client.Object](objects []T, step Step) []T {
-	if from, ok := step.From.(T); ok {
+func store[T client.Object](objects []T, old, changed client.Object) []T {
+	if from, ok := old.(T); ok {
 		objects = slices.DeleteFunc(slices.Clone(objects), func(o T) bool { return o.GetName() == from.GetName() })
 	}
-	if to, ok := step.To.(T); ok {
+	if to, ok := changed.(T); ok {
 		objects = append(objects, to)
 	}
 	return objects
@@ -61,15 +62,35 @@ func store[T client.Object](objects []T, step Step) []T {
 // reconcile carries out a plan's first writes, as far as a replica might get before it dies, and reports whether there were any.
 func (w *world) reconcile(writes int) bool {
 	w.plan = Decide(w.Observed, w.now)
-	changed := len(w.plan.Early)+len(w.plan.Late) > 0 || !reflect.DeepEqual(w.Experiment.Status, w.plan.Status)
-	steps := slices.Concat(w.plan.Early, []Step{{}}, w.plan.Late)
-	for _, step := range steps[:min(writes, len(steps))] {
-		if _, service := step.To.(*corev1.Service); step.From == nil && step.To != nil && !service {
-			w.created = append(w.created, step.To.GetName())
-		} else if step.From == nil && step.To == nil {
-			w.Experiment.Status = w.plan.Status
+	stages := map[bool][]plan.Change{}
+	for _, action := range w.plan.Actions {
+		if action.Change != nil {
+			stages[action.BeforeStatus] = append(stages[action.BeforeStatus], action.Change)
 		}
-		w.ReplicaSets, w.Runs, w.Services = store(w.ReplicaSets, step), store(w.Runs, step), store(w.Services, step)
+	}
+	changed := len(stages) > 0 || !reflect.DeepEqual(w.Experiment.Status, *w.plan.Status)
+	changes := slices.Concat(stages[true], []plan.Change{nil}, stages[false])
+	for _, change := range changes[:min(writes, len(changes))] {
+		var from, to client.Object
+		switch change := change.(type) {
+		case nil:
+			w.Experiment.Status = *w.plan.Status
+		case plan.Create:
+			to = change.Object
+			if _, service := to.(*corev1.Service); !service {
+				w.created = append(w.created, to.GetName())
+			}
+		case plan.Patch:
+			from, to = change.From, change.To
+		case plan.Delete:
+			from = change.Object
+		default:
+			w.t.Fatalf("no way to %s", change)
+		}
+		w.ReplicaSets, w.Runs, w.Services = store(w.ReplicaSets, from, to), store(w.Runs, from, to), store(w.Services, from, to)
+	}
+	if !w.plan.Status.Phase.Completed() && w.plan.Waiting.Message == "" {
+		w.t.Fatalf("it does not say what it waits for: %+v", w.plan)
 	}
 	return changed
 }

@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/events"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 )
 
 // ServiceNames returns the Services that an Experiment has or wants. They are found by name, since Argo Rollouts gives them no label.
@@ -35,38 +35,41 @@ func ServiceNames(experiment *v1alpha1.Experiment, sets []*appsv1.ReplicaSet) (n
 	return slices.Compact(names)
 }
 
-func (p *pass) ensureService(template v1alpha1.TemplateSpec, status *v1alpha1.TemplateStatus, rs *appsv1.ReplicaSet) error {
+// services keeps the Service of each template that asks for one.
+type services struct{ *replicaSets }
+
+func (s services) ensure(template v1alpha1.TemplateSpec, status *v1alpha1.TemplateStatus, rs *appsv1.ReplicaSet) error {
 	ports := servicePorts(rs)
 	if template.Service == nil {
 		return nil
 	}
-	if len(ports) == 0 && p.weighted(template.Name) {
+	if len(ports) == 0 && s.weighted(template.Name) {
 		return fmt.Errorf("template '%s' has a weight and can get no traffic, as its containers declare no port", template.Name)
 	}
 	if len(ports) == 0 {
 		if status.Status == "" {
-			p.Events = append(p.Events, events.Event{Warning: true, Reason: "ServiceNotCreated",
+			s.events = append(s.events, plan.Event{Warning: true, Reason: "ServiceNotCreated",
 				Message: fmt.Sprintf("Template '%s' gets no Service, as its containers declare no port", template.Name)})
 		}
 		return nil
 	}
 	wanted := &corev1.Service{
-		ObjectMeta: p.child(cmp.Or(template.Service.Name, rs.Name)),
+		ObjectMeta: s.child(cmp.Or(template.Service.Name, rs.Name)),
 		Spec:       corev1.ServiceSpec{Selector: rs.Spec.Template.Labels, Ports: ports},
 	}
-	wanted.Annotations = p.origin(template.Name)
-	service := cmp.Or(named[*corev1.Service](p.Services, wanted.Name), named[*corev1.Service](p.Namesakes, wanted.Name))
+	wanted.Annotations = s.origin(template.Name)
+	service := cmp.Or(named[*corev1.Service](s.Services, wanted.Name), named[*corev1.Service](s.Namesakes, wanted.Name))
 	switch {
 	case service == nil:
-		p.Early = append(p.Early, Step{To: wanted, Part: Part{Template: template.Name}})
-	case !metav1.IsControlledBy(service, p.Experiment) && p.leaving(service):
+		s.Add(creation(wanted, fmt.Sprintf("template %q asks for a Service", template.Name)))
+	case !metav1.IsControlledBy(service, s.Experiment) && s.leaving(service):
 		return awaitedService(service.Name)
-	case !metav1.IsControlledBy(service, p.Experiment) || service.Annotations[v1alpha1.AnnotationExperimentTemplateName] != template.Name:
+	case !metav1.IsControlledBy(service, s.Experiment) || service.Annotations[v1alpha1.AnnotationExperimentTemplateName] != template.Name:
 		return fmt.Errorf("the Service %s already exists, and is not that of template '%s'", service.Name, template.Name)
 	case !maps.Equal(service.Spec.Selector, wanted.Spec.Selector):
 		repointed := service.DeepCopy()
 		repointed.Spec.Selector = wanted.Spec.Selector
-		p.Early = append(p.Early, Step{From: service, To: repointed})
+		s.Before(plan.Patch{From: service, To: repointed}, "it must select the pods of ReplicaSet "+rs.Name)
 	}
 	status.ServiceName, status.PodTemplateHash = wanted.Name, rs.Labels[v1alpha1.LabelPodTemplateHash]
 	return nil
@@ -81,11 +84,11 @@ func (a awaitedService) Error() string {
 
 // leaving reports a Service that is being deleted, or whose Experiment is over. A Rollout runs one Experiment at a time,
 // so another of the same Rollout is about to be.
-func (p *pass) leaving(service *corev1.Service) bool {
-	return service.DeletionTimestamp != nil || slices.ContainsFunc(p.ServiceOwners, func(owner *v1alpha1.Experiment) bool {
+func (s services) leaving(service *corev1.Service) bool {
+	return service.DeletionTimestamp != nil || slices.ContainsFunc(s.ServiceOwners, func(owner *v1alpha1.Experiment) bool {
 		theirs := metav1.GetControllerOfNoCopy(owner)
 		return metav1.IsControlledBy(service, owner) && (owner.Name == "" || owner.DeletionTimestamp != nil || owner.Spec.Terminate ||
-			owner.Status.Phase.Completed() || p.gates() && theirs != nil && theirs.UID == metav1.GetControllerOfNoCopy(p.Experiment).UID)
+			owner.Status.Phase.Completed() || s.gates() && theirs != nil && theirs.UID == metav1.GetControllerOfNoCopy(s.Experiment).UID)
 	})
 }
 
@@ -105,22 +108,22 @@ func servicePorts(rs *appsv1.ReplicaSet) (ports []corev1.ServicePort) {
 	return ports
 }
 
-// retireServices deletes a template's Service with its pods, or when the spec no longer asks for it.
-func (p *pass) retireServices() {
-	for _, service := range p.Services {
+// deleteUnused deletes a template's Service with its pods, or when the spec no longer asks for it.
+func (s services) deleteUnused() {
+	for _, service := range s.Services {
 		name := service.Annotations[v1alpha1.AnnotationExperimentTemplateName]
-		if metav1.IsControlledBy(service, p.Experiment) && service.DeletionTimestamp == nil && !p.serves(name, service.Name) {
-			p.Early = append(p.Early, Step{From: service})
+		if metav1.IsControlledBy(service, s.Experiment) && service.DeletionTimestamp == nil && !s.serves(name, service.Name) {
+			s.Before(plan.Delete{Object: service}, "its template's pods are gone, or the spec no longer asks for it")
 		}
 	}
-	for i, status := range p.Status.TemplateStatuses {
-		if !p.serves(status.Name, status.ServiceName) {
-			p.Status.TemplateStatuses[i].ServiceName, p.Status.TemplateStatuses[i].PodTemplateHash = "", ""
+	for i, status := range s.Status.TemplateStatuses {
+		if !s.serves(status.Name, status.ServiceName) {
+			s.Status.TemplateStatuses[i].ServiceName, s.Status.TemplateStatuses[i].PodTemplateHash = "", ""
 		}
 	}
 }
 
-func (p *pass) serves(templateName, serviceName string) bool {
-	template, rs := p.template(templateName), p.sets[templateName]
-	return rs != nil && template.Service != nil && serviceName == cmp.Or(template.Service.Name, rs.Name) && (p.active(templateName) || size(rs) > 0)
+func (s services) serves(templateName, serviceName string) bool {
+	template, rs := s.template(templateName), s.sets[templateName]
+	return rs != nil && template.Service != nil && serviceName == cmp.Or(template.Service.Name, rs.Name) && (s.active(templateName) || size(rs) > 0)
 }

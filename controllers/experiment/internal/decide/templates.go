@@ -10,114 +10,125 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/alarm"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisrun"
 )
 
-// templateStatus adds the entry if need be, so a pointer is good until the next call for another template.
-func (p *pass) templateStatus(name string) *v1alpha1.TemplateStatus {
-	i := slices.IndexFunc(p.Status.TemplateStatuses, func(s v1alpha1.TemplateStatus) bool { return s.Name == name })
-	if i < 0 {
-		i = len(p.Status.TemplateStatuses)
-		p.Status.TemplateStatuses = append(p.Status.TemplateStatuses, v1alpha1.TemplateStatus{Name: name, LastTransitionTime: p.stamp()})
+// templates runs the templates' ReplicaSets and Services, and reports on them.
+type templates struct{ *replicaSets }
+
+func (t templates) update(ending bool) {
+	for _, template := range t.spec.Templates {
+		if ending {
+			t.count(t.templateStatus(template.Name), t.sets[template.Name])
+		} else {
+			t.run(template)
+		}
 	}
-	return &p.Status.TemplateStatuses[i]
 }
 
-func (p *pass) runTemplate(template v1alpha1.TemplateSpec) {
-	status := p.templateStatus(template.Name)
+// templateStatus adds the entry if need be, so a pointer is good until the next call for another template.
+func (d *decision) templateStatus(name string) *v1alpha1.TemplateStatus {
+	i := slices.IndexFunc(d.Status.TemplateStatuses, func(s v1alpha1.TemplateStatus) bool { return s.Name == name })
+	if i < 0 {
+		i = len(d.Status.TemplateStatuses)
+		d.Status.TemplateStatuses = append(d.Status.TemplateStatuses, v1alpha1.TemplateStatus{Name: name, LastTransitionTime: d.stamp()})
+	}
+	return &d.Status.TemplateStatuses[i]
+}
+
+func (t templates) run(template v1alpha1.TemplateSpec) {
+	status := t.templateStatus(template.Name)
 	if status.Status.Completed() {
 		// Argo Rollouts ends the templates with the duration, even if a required analysis goes on.
-		p.count(status, p.sets[template.Name])
+		t.count(status, t.sets[template.Name])
 		return
 	}
-	if fault := p.Faults[Part{Template: template.Name}]; fault != "" {
-		p.setTemplate(status, v1alpha1.TemplateStatusError, fault)
+	if fault := t.Faults[Part{Template: template.Name}]; fault != "" {
+		t.setTemplate(status, v1alpha1.TemplateStatusError, fault)
 		return
 	}
 	want := ptr.Deref(template.Replicas, 1)
-	rs := p.ensureSet(template, status, want)
-	p.count(status, rs)
-	err := p.ensureService(template, status, rs)
+	rs := t.ensureReplicaSet(template, status, want)
+	t.count(status, rs)
+	err := services{t.replicaSets}.ensure(template, status, rs)
 	if _, awaited := errors.AsType[awaitedService](err); awaited {
-		p.setTemplate(status, v1alpha1.TemplateStatusProgressing, err.Error())
+		t.setTemplate(status, v1alpha1.TemplateStatusProgressing, err.Error())
 		return
 	} else if err != nil {
-		p.setTemplate(status, v1alpha1.TemplateStatusError, err.Error())
+		t.setTemplate(status, v1alpha1.TemplateStatusError, err.Error())
 		return
 	}
 	if status.LastTransitionTime == nil {
-		status.LastTransitionTime = p.stamp()
+		status.LastTransitionTime = t.stamp()
 	}
-	switch deadline := analysisrun.ProgressDeadline(p.spec); {
+	switch deadline := analysisrun.ProgressDeadline(t.spec); {
 	case status.AvailableReplicas >= want:
-		p.setTemplate(status, v1alpha1.TemplateStatusRunning, "")
-	case alarm.Reached(&p.Again, status.LastTransitionTime.Add(deadline+time.Second), p.now), // the stored time is rounded down
-		p.pendingFor(deadline * time.Duration(want+1)):
-		p.setTemplate(status, v1alpha1.TemplateStatusFailed,
+		t.setTemplate(status, v1alpha1.TemplateStatusRunning, "")
+	case t.Reached(status.LastTransitionTime.Add(deadline+time.Second), t.now), // the stored time is rounded down
+		t.pendingFor(deadline * time.Duration(want+1)):
+		t.setTemplate(status, v1alpha1.TemplateStatusFailed,
 			fmt.Sprintf("Template '%s' exceeded its progressDeadlineSeconds (%.0f)", template.Name, deadline.Seconds()))
 	default:
-		p.setTemplate(status, v1alpha1.TemplateStatusProgressing, "")
+		t.setTemplate(status, v1alpha1.TemplateStatusProgressing, "")
 	}
 }
 
 // pendingFor ends a wait in which pods come and go, which would otherwise pass for progress for ever.
-func (p *pass) pendingFor(limit time.Duration) bool {
-	c := p.progressing()
-	return p.Status.Phase == v1alpha1.AnalysisPhasePending && c.Reason != "" && limit > 0 && alarm.Reached(&p.Again, c.LastUpdateTime.Add(limit), p.now)
+func (t templates) pendingFor(limit time.Duration) bool {
+	c := t.progressing()
+	return t.Status.Phase == v1alpha1.AnalysisPhasePending && c.Reason != "" && limit > 0 && t.Reached(c.LastUpdateTime.Add(limit), t.now)
 }
 
 // count copies a ReplicaSet's counts. Any change is progress.
-func (p *pass) count(status *v1alpha1.TemplateStatus, rs *appsv1.ReplicaSet) {
+func (t templates) count(status *v1alpha1.TemplateStatus, rs *appsv1.ReplicaSet) {
 	var has appsv1.ReplicaSetStatus
 	if rs != nil {
 		has = rs.Status
 	}
 	if status.Replicas != has.Replicas || status.ReadyReplicas != has.ReadyReplicas || status.AvailableReplicas != has.AvailableReplicas {
 		status.Replicas, status.UpdatedReplicas, status.ReadyReplicas, status.AvailableReplicas = has.Replicas, has.Replicas, has.ReadyReplicas, has.AvailableReplicas
-		status.LastTransitionTime = p.stamp()
+		status.LastTransitionTime = t.stamp()
 	}
 }
 
-func (p *pass) setTemplate(status *v1alpha1.TemplateStatus, code v1alpha1.TemplateStatusCode, message string) {
+func (t templates) setTemplate(status *v1alpha1.TemplateStatus, code v1alpha1.TemplateStatusCode, message string) {
 	if status.Status != code {
 		text := transition("Template '"+status.Name+"'", status.Status, code, message)
-		p.Events = append(p.Events, analysisrun.Event("Template", v1alpha1.AnalysisPhase(code), text))
+		t.events = append(t.events, analysisrun.Event("Template", v1alpha1.AnalysisPhase(code), text))
 	}
 	status.Status, status.Message = code, message
 }
 
-// windDown ends the templates of a finished Experiment, and follows their pods to the last.
-func (p *pass) windDown() {
-	for i := range p.Status.TemplateStatuses {
-		status := &p.Status.TemplateStatuses[i]
-		if p.count(status, p.sets[status.Name]); !status.Status.Completed() {
-			p.setTemplate(status, v1alpha1.TemplateStatusSuccessful, "")
+// finish ends the templates of a finished Experiment, and follows their pods to the last.
+func (t templates) finish() {
+	for i := range t.Status.TemplateStatuses {
+		status := &t.Status.TemplateStatuses[i]
+		if t.count(status, t.sets[status.Name]); !status.Status.Completed() {
+			t.setTemplate(status, v1alpha1.TemplateStatusSuccessful, "")
 		}
 	}
 }
 
-func (p *pass) active(template string) bool {
-	return !p.Status.Phase.Completed() && p.template(template) != nil && !p.templateStatus(template).Status.Completed()
+func (r *replicaSets) active(template string) bool {
+	return !r.Status.Phase.Completed() && r.template(template) != nil && !r.templateStatus(template).Status.Completed()
 }
 
-func (p *pass) template(name string) *v1alpha1.TemplateSpec {
-	if i := slices.IndexFunc(p.spec.Templates, func(t v1alpha1.TemplateSpec) bool { return t.Name == name }); i >= 0 {
-		return &p.spec.Templates[i]
+func (d *decision) template(name string) *v1alpha1.TemplateSpec {
+	if i := slices.IndexFunc(d.spec.Templates, func(t v1alpha1.TemplateSpec) bool { return t.Name == name }); i >= 0 {
+		return &d.spec.Templates[i]
 	}
 	return nil
 }
 
-// retireChildren removes or stops what no longer takes part.
-func (p *pass) retireChildren() {
-	for _, template := range p.spec.Templates {
-		if rs := p.sets[template.Name]; rs != nil && !p.active(template.Name) {
-			p.retireSet(rs)
+// retire removes what no longer takes part.
+func (t templates) retire() {
+	for _, template := range t.spec.Templates {
+		if rs := t.sets[template.Name]; rs != nil && !t.active(template.Name) {
+			t.scaleDown(rs)
 		}
 	}
-	for _, rs := range p.spare {
-		p.retireSet(rs)
+	for _, rs := range t.surplus {
+		t.scaleDown(rs)
 	}
-	p.retireServices()
-	p.retireRuns()
+	services{t.replicaSets}.deleteUnused()
 }

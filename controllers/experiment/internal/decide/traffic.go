@@ -9,7 +9,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/alarm"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisrun"
 )
 
@@ -27,9 +26,9 @@ func RolloutName(experiment *v1alpha1.Experiment) string {
 }
 
 // weighted reports whether the Rollout's step gives a template a share of the traffic.
-func (p *pass) weighted(template string) bool {
-	ro := p.Rollout
-	if ro == nil || ro.Spec.Strategy.Canary == nil || ro.Status.Canary.CurrentExperiment != p.Experiment.Name {
+func (d *decision) weighted(template string) bool {
+	ro := d.Rollout
+	if ro == nil || ro.Spec.Strategy.Canary == nil || ro.Status.Canary.CurrentExperiment != d.Experiment.Name {
 		return false
 	}
 	steps, i := ro.Spec.Strategy.Canary.Steps, int(ptr.Deref(ro.Status.CurrentStepIndex, 0))
@@ -40,7 +39,7 @@ func (p *pass) weighted(template string) bool {
 }
 
 // unrouted says which template lacks the traffic that it is to have, if one does.
-func (p *pass) unrouted() string {
+func (p *progress) unrouted() string {
 	for _, template := range p.spec.Templates {
 		if !p.weighted(template.Name) {
 			continue
@@ -56,7 +55,7 @@ func (p *pass) unrouted() string {
 }
 
 // idle says which template shows nothing just now, for want of any pod or of traffic, if one does.
-func (p *pass) idle() string {
+func (p *progress) idle() string {
 	for _, template := range p.spec.Templates {
 		status := p.templateStatus(template.Name)
 		if !status.Status.Completed() && ptr.Deref(template.Replicas, 1) > 0 && status.AvailableReplicas == 0 {
@@ -67,19 +66,19 @@ func (p *pass) idle() string {
 }
 
 // awaitTraffic is the phase of an Experiment whose pods are available and have no traffic.
-func (p *pass) awaitTraffic(cause string) (v1alpha1.AnalysisPhase, string) {
+func (p *progress) awaitTraffic(cause string) (v1alpha1.AnalysisPhase, string) {
 	since, deadline := p.now, analysisrun.ProgressDeadline(p.spec)
 	if c := p.progressing(); c.Reason == reasonAwaitingTraffic {
 		since = c.LastUpdateTime.Time
 	}
-	if alarm.Reached(&p.Again, since.Add(deadline+time.Second), p.now) { // the stored time is rounded down
+	if p.Reached(since.Add(deadline+time.Second), p.now) { // the stored time is rounded down
 		return v1alpha1.AnalysisPhaseFailed, fmt.Sprintf("For progressDeadlineSeconds (%.0f), %s", deadline.Seconds(), cause)
 	}
 	return v1alpha1.AnalysisPhaseRunning, "Waiting while " + cause
 }
 
 // awaitPods is the phase of an Experiment that lacks pods. If they flap, each of its two waits would begin the other anew for ever.
-func (p *pass) awaitPods(cause, message string) (v1alpha1.AnalysisPhase, string) {
+func (p *progress) awaitPods(cause, message string) (v1alpha1.AnalysisPhase, string) {
 	c, deadline := p.progressing(), analysisrun.ProgressDeadline(p.spec)
 	if c.Reason == reasonAwaitingTraffic && cause != "" && p.now.Sub(c.LastTransitionTime.Time) > 2*deadline {
 		return v1alpha1.AnalysisPhaseFailed, "Pods were lost again while " + cause
@@ -89,7 +88,7 @@ func (p *pass) awaitPods(cause, message string) (v1alpha1.AnalysisPhase, string)
 
 // discountWait moves the start on by the time that has been spent without pods or traffic, once that wait has ended or
 // turned into the other. So the duration counts only time in which there was something to see.
-func (p *pass) discountWait(reason string) {
+func (p *progress) discountWait(reason string) {
 	before := p.progressing()
 	waited := before.Reason == reasonAwaitingTraffic || before.Reason == v1alpha1.ReasonReplicaSetUpdated && p.Status.Phase == v1alpha1.AnalysisPhasePending
 	if start := p.Experiment.Status.AvailableAt; start != nil && waited && reason != before.Reason {
@@ -98,8 +97,8 @@ func (p *pass) discountWait(reason string) {
 }
 
 // progressing returns the condition as it is stored.
-func (p *pass) progressing() v1alpha1.ExperimentCondition {
-	for _, c := range p.Experiment.Status.Conditions {
+func (d *decision) progressing() v1alpha1.ExperimentCondition {
+	for _, c := range d.Experiment.Status.Conditions {
 		if c.Type == v1alpha1.ExperimentProgressing {
 			return c
 		}
