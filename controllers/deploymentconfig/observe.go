@@ -2,60 +2,76 @@ package deploymentconfig
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"slices"
+	"time"
 
 	openshift "github.com/openshift/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
 	"github.com/flotilla-dev/flotilla/controllers/deploymentconfig/internal/decide"
-	"github.com/flotilla-dev/flotilla/internal/children"
 	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 )
 
-// errGone ends the reconcile of a config that the cache still shows, though it is being deleted.
-var errGone = errors.New("the config is being deleted")
+func (c *reconciliation) observe(ctx context.Context, _ time.Time, tried plan.Outcomes) (o decide.Observed, err error) {
+	o = decide.Observed{Config: c.dc}
+	if o.Orphans, err = c.orphans(ctx, tried); err != nil || len(o.Orphans) > 0 {
+		return o, err
+	}
+	if err := c.verifyChildren(ctx, c.dc); err != nil {
+		return o, err
+	}
+	if o.Versions, err = c.versions.Of(c.dc); err != nil {
+		return o, err
+	}
+	if o.Pods, err = c.pods.Of(c.dc); err != nil {
+		return o, err
+	}
+	if err := c.observeImages(ctx, &o, tried); err != nil {
+		return o, err
+	}
+	if next := decide.AwaitsOldPods(o.Versions); next != "" && !c.oldPodsGone {
+		c.oldPodsGone, err = c.onlyPodsOf(ctx, next)
+	}
+	o.OldPodsGone = c.oldPodsGone
+	o.AddOutcomes(tried)
+	return o, err
+}
 
-func ignoreGone(err error) error {
-	if errors.Is(err, errGone) {
-		return nil
+func (c *reconciliation) observeImages(ctx context.Context, o *decide.Observed, tried plan.Outcomes) (err error) {
+	tags := decide.Tags(c.dc)
+	o.Images, o.ImagesError = c.tags.Cached(ctx, tags)
+	confirm := o.ImagesError == nil && c.dc.OpenRequest() != "" // the user may have moved a tag a moment ago
+	for range plan.Tried[decide.ConfirmImages](tried) {
+		confirm = true
+	}
+	if confirm && c.liveImages == nil {
+		c.liveImages, err = c.tags.Live(ctx, tags)
+	}
+	if o.ImagesLive = confirm; confirm {
+		o.Images = c.liveImages
 	}
 	return err
 }
 
-type observation struct {
-	decide.Observed
-	liveImages bool
-}
-
-func (r *reconciler) observe(ctx context.Context, dc *dcv1.DeploymentConfig) (o *observation, err error) {
-	o = &observation{Observed: decide.Observed{Config: dc}}
-	if err := r.adoptKnown(ctx, dc); err != nil {
-		return nil, err
+// onlyPodsOf reports that no pod of the config still runs, but those of one version.
+func (c *reconciliation) onlyPodsOf(ctx context.Context, version string) (bool, error) {
+	selector, err := labels.Parse(fmt.Sprintf("%s=%s,%s,%[3]s!=%s", deployconfig.LabelPodConfig, c.dc.Name, deployconfig.LabelPodDeployment, version))
+	if err != nil {
+		return false, err
 	}
-	if dc.Status.ObservedGeneration == 0 {
-		if _, err := r.adoptByLabel(ctx, dc); err != nil {
-			return nil, err
-		}
-	}
-	if err := r.verifyChildren(ctx, dc); err != nil {
-		return nil, err
-	}
-	if o.Versions, err = r.versions.Of(dc); err != nil {
-		return nil, err
-	}
-	if o.Pods, err = r.pods.Of(dc); err != nil {
-		return nil, err
-	}
-	o.Images, o.ImagesError = r.tags.Cached(ctx, decide.Tags(dc))
-	if o.ImagesError == nil && dc.OpenRequest() != "" { // the user may have moved a tag a moment ago
-		return o, r.confirmImages(ctx, o)
-	}
-	return o, nil
+	var pods metav1.PartialObjectMetadataList
+	pods.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("PodList"))
+	unfinished := fields.ParseSelectorOrDie("status.phase!=Succeeded,status.phase!=Failed")
+	err = c.client.List(ctx, &pods, &client.ListOptions{Namespace: c.dc.Namespace, LabelSelector: selector, FieldSelector: unfinished})
+	return len(pods.Items) == 0, err
 }
 
 // verifyChildren is for a config that arrives in mid-rollout: a hook that seems gone would fail its rollout, and a version would bring an older one back.
@@ -82,79 +98,54 @@ func (r *reconciler) verifyChildren(ctx context.Context, dc *dcv1.DeploymentConf
 	return r.pods.Verify(ctx, dc, hooks)
 }
 
-func (r *reconciler) confirmImages(ctx context.Context, o *observation) (err error) {
-	o.liveImages = true
-	o.Images, err = r.tags.Live(ctx, decide.Tags(o.Config))
-	return err
-}
-
-// adoptKnown takes over the children that an earlier config of this name has left behind.
-func (r *reconciler) adoptKnown(ctx context.Context, dc *dcv1.DeploymentConfig) error {
-	versions, err := r.versions.Unowned(dc)
+// orphans returns the children that an earlier config of this name has left behind. It searches for versions that no cache
+// holds, such as those restored from OpenShift, when the config is new and whenever a version's name turns out to be taken.
+func (c *reconciliation) orphans(ctx context.Context, tried plan.Outcomes) (orphans []client.Object, _ error) {
+	versions, err := c.versions.Unowned(c.dc)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	pods, err := r.pods.Unowned(dc)
+	pods, err := c.pods.Unowned(c.dc)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	var orphans []client.Object
 	for _, rc := range versions {
-		if adoptable(dc, rc) {
+		if adoptable(c.dc, rc) {
 			orphans = append(orphans, rc)
 		}
 	}
 	for _, pod := range pods {
-		if pod.Namespace == dc.Namespace && pod.DeletionTimestamp == nil {
+		if pod.Namespace == c.dc.Namespace && pod.DeletionTimestamp == nil {
 			orphans = append(orphans, pod)
 		}
 	}
-	return r.adopt(ctx, dc, orphans)
-}
-
-// adoptByLabel finds versions that no cache holds, such as those restored from OpenShift. It returns how many it took.
-func (r *reconciler) adoptByLabel(ctx context.Context, dc *dcv1.DeploymentConfig) (int, error) {
-	if len(dc.Name) > deployconfig.MaxConfigName {
-		return 0, nil
+	if len(orphans) > 0 || c.searches >= searchesDue(c.dc, tried) || len(c.dc.Name) > deployconfig.MaxConfigName {
+		return orphans, nil
 	}
+	c.searches++
 	var list corev1.ReplicationControllerList
-	if err := r.client.List(ctx, &list, client.InNamespace(dc.Namespace), client.MatchingLabels{deployconfig.LabelConfig: dc.Name}); err != nil {
-		return 0, err
-	}
-	var orphans []client.Object
+	err = c.client.List(ctx, &list, client.InNamespace(c.dc.Namespace), client.MatchingLabels{deployconfig.LabelConfig: c.dc.Name})
 	for i := range list.Items {
-		if adoptable(dc, &list.Items[i]) {
+		if adoptable(c.dc, &list.Items[i]) {
 			orphans = append(orphans, &list.Items[i])
 		}
 	}
-	return len(orphans), r.adopt(ctx, dc, orphans)
+	return orphans, err
+}
+
+func searchesDue(dc *dcv1.DeploymentConfig, tried plan.Outcomes) (n int) {
+	if dc.Status.ObservedGeneration == 0 {
+		n++
+	}
+	for create, err := range plan.Tried[plan.Create](tried) {
+		if _, version := create.Object.(*corev1.ReplicationController); version && apierrors.IsAlreadyExists(err) {
+			n++
+		}
+	}
+	return n
 }
 
 func adoptable(dc *dcv1.DeploymentConfig, rc *corev1.ReplicationController) bool {
 	return metav1.GetControllerOf(rc) == nil && rc.DeletionTimestamp == nil && rc.Namespace == dc.Namespace &&
 		rc.Labels[deployconfig.LabelConfig] == dc.Name && rc.Name == deployconfig.VersionName(dc.Name, deployconfig.Version(rc))
-}
-
-func (r *reconciler) adopt(ctx context.Context, dc *dcv1.DeploymentConfig, orphans []client.Object) error {
-	if len(orphans) == 0 {
-		return nil
-	}
-	if err := r.confirmAlive(ctx, dc); err != nil {
-		return err
-	}
-	for _, orphan := range orphans {
-		if err := children.Adopt(ctx, r.client, orphan, dc); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// confirmAlive is for when children are orphaned or missing, which the config's own deletion would explain.
-func (r *reconciler) confirmAlive(ctx context.Context, dc *dcv1.DeploymentConfig) error {
-	alive, err := children.ParentAlive(ctx, r.client, dc)
-	if err == nil && !alive {
-		return errGone
-	}
-	return err
 }

@@ -7,151 +7,111 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
-	"github.com/flotilla-dev/flotilla/internal/alarm"
-	"github.com/flotilla-dev/flotilla/internal/events"
 	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
 	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 	"github.com/flotilla-dev/flotilla/internal/plan"
 )
 
+// Status is what a plan stores.
+type Status = dcv1.DeploymentConfigStatus
+
 // Observed is all that a decision reads. Decide changes none of it.
 type Observed struct {
-	Config   *dcv1.DeploymentConfig
-	Versions []*corev1.ReplicationController
-	Pods     []*corev1.Pod           // of hooks and custom deployers
-	Images   map[imagetag.Ref]string // of the tags that the triggers name, where they have one
+	Config *dcv1.DeploymentConfig
+	// Orphans are adopted first. If there are any, nothing else need be observed.
+	Orphans    []client.Object
+	Versions   []*corev1.ReplicationController
+	Pods       []*corev1.Pod           // of hooks and custom deployers
+	Images     map[imagetag.Ref]string // of the tags that the triggers name, where they have one
+	ImagesLive bool                    // they are from the API server, and not from a cache
 	// ImagesError says why Images is not known. All else goes on without it.
 	ImagesError error
+	// OldPodsGone answers [AwaitsOldPods].
+	OldPodsGone bool
 
-	// The outcomes of earlier effects in this reconcile.
+	// These come from [Observed.AddOutcomes].
 	CreateError error
 	LaunchError error
 	Retagged    bool
 	RetagError  error
-	OldPods     *bool // whether pods of other versions still run
+	Failure     error // which says nothing about the config
 
-	trial bool // the newest version has yet to be created
+	uncreated bool // the newest version has yet to be created
 }
 
-// Plan is either one effect, or the writes that end a reconcile.
-type Plan struct {
-	// Effect is to be carried out first. Its outcome goes into Observed, and Decide is asked again.
-	Effect Effect
-
-	// Updates are to be written in order, and before any deletion: they record the outcome of the pods that go.
-	Updates        []Update
-	DeletePods     []*corev1.Pod
-	DeleteVersions []*corev1.ReplicationController
-	// Deployed is a new value for dcv1.AnnotationDeployed, or "".
-	Deployed string
-	Status   dcv1.DeploymentConfigStatus
-	Events   []events.Event
-	Again    time.Duration
-}
-
-// Effect is one of SetImages, Create, Launch, Retag and FindOldPods.
-type Effect interface{ effect() }
-
-type (
-	// SetImages writes what triggers resolved to into the config.
-	SetImages plan.Fields
-	// Create makes a new version. Its name is what makes a version happen once.
-	Create struct{ Version *corev1.ReplicationController }
-	// Launch starts a hook or a custom deployer.
-	Launch struct{ Pod *corev1.Pod }
-	// Retag points tags at images.
-	Retag []Tagging
-	// FindOldPods asks whether any pod of the config still runs that is not of the named version.
-	FindOldPods struct{ Except string }
-)
-
-func (SetImages) effect()   {}
-func (Create) effect()      {}
-func (Launch) effect()      {}
-func (Retag) effect()       {}
-func (FindOldPods) effect() {}
-
-// Tagging is one move of a tagImages hook.
-type Tagging struct {
-	To    imagetag.Ref
-	Image string
-}
-
-// Update changes a version's annotations or size.
-type Update struct{ From, To *corev1.ReplicationController }
-
-// pass is one run of Decide.
-type pass struct {
+// A decision is what the steps of one Decide share.
+type decision struct {
 	Observed
-	plan Plan
-	now  time.Time
+	plan.Plan[Status]
+	now time.Time
+	// first, if set, takes the place of the plan: the rest depends on how its action goes.
+	first *plan.Plan[Status]
 
-	dc        *dcv1.DeploymentConfig          // a defaulted copy, whose status becomes the plan's
-	versions  []*corev1.ReplicationController // copies to change, oldest first
-	invalid   string                          // why the spec cannot be served
-	waiting   string                          // the image that a new version waits for
-	stuck     string                          // what holds up the running rollout
-	serving   string                          // why a failed version still has pods
-	restoring string                          // what a restored config waits for
+	dc           *dcv1.DeploymentConfig          // a defaulted copy, whose status becomes the plan's
+	versions     []*corev1.ReplicationController // copies to change, oldest first
+	invalid      string                          // why the spec cannot be served
+	missingImage string                          // the image that a new version waits for
+	blocked      string                          // what holds up the running rollout
+	serving      string                          // why a failed version still has pods
+	restoring    string                          // what a restored config waits for
 }
 
 // Decide decides what to do about a config.
-func Decide(o Observed, now time.Time) Plan {
+func Decide(o Observed, now time.Time) plan.Plan[Status] {
+	if len(o.Orphans) > 0 {
+		return adopt(o.Orphans)
+	}
+	if o.Failure != nil {
+		return plan.Plan[Status]{Err: o.Failure, Waiting: plan.Wait{Reason: "RequestFailed", Message: "the API server to accept a write"}}
+	}
 	o.Versions = slices.Clone(o.Versions)
 	deployconfig.SortVersions(o.Versions)
-	p := &pass{Observed: o, now: now, dc: deployconfig.Defaulted(o.Config)}
+	d := &decision{Observed: o, now: now, dc: deployconfig.Defaulted(o.Config)}
 	for _, rc := range o.Versions {
-		p.versions = append(p.versions, rc.DeepCopy())
+		d.versions = append(d.versions, rc.DeepCopy())
 	}
-	p.invalid = deployconfig.Problems(p.dc)
-	p.catchUp()
-	if p.awaitsRestore() {
-		p.report()
-		return p.plan
-	}
-	for _, stage := range []func(){p.trigger, p.supersede, p.rollOut} {
-		if stage(); p.plan.Effect != nil {
-			return Plan{Effect: p.plan.Effect}
+	d.invalid = deployconfig.Problems(d.dc)
+	d.catchUp()
+	if !(restore{d}).awaited() {
+		for _, step := range []func(){triggers{d}.serve, d.supersede, d.rollOut} {
+			if step(); d.first != nil {
+				return *d.first
+			}
 		}
+		d.scaleAtRest()
+		d.patchVersions()
+		d.deletePods()
+		d.trimHistory()
+		restore{d}.annotate()
 	}
-	p.settle()
-	p.clearPods()
-	p.trimHistory()
-	p.remember()
-	p.report()
-	p.listUpdates()
-	return p.plan
+	report{d}.write()
+	d.retryRefusals()
+	return d.Plan
 }
 
-// listUpdates puts the newest version first: its resourceVersion guards the rest against a cancellation that the cache
-// has yet to show. The last good one comes next, so that it grows before another shrinks.
-func (p *pass) listUpdates() {
-	active := p.active()
-	var first, rest []Update
-	for i, rc := range slices.Backward(p.versions) {
-		switch before := p.Versions[i]; {
-		case size(rc) == size(before) && equality.Semantic.DeepEqual(rc.Annotations, before.Annotations):
-		case i == len(p.versions)-1 || rc == active:
-			first = append(first, Update{From: before, To: rc})
-		default:
-			rest = append(rest, Update{From: before, To: rc})
-		}
+func adopt(orphans []client.Object) plan.Plan[Status] {
+	p := plan.Plan[Status]{Repeat: true}
+	for _, orphan := range orphans {
+		p.Before(plan.Adopt{Object: orphan}, "it has no controller, and was made for a config of this name")
 	}
-	p.plan.Updates = slices.Concat(first, rest)
+	return p
 }
 
-func (p *pass) note(reason, format string, args ...any) {
-	p.plan.Events = append(p.plan.Events, events.Event{Reason: reason, Message: fmt.Sprintf(format, args...)})
+// doFirst plans one action alone, and the next decision once it has been tried.
+func (d *decision) doFirst(action plan.Action) {
+	action.BeforeStatus, action.OnFailure = true, plan.Redecide
+	d.first = &plan.Plan[Status]{Actions: plan.Actions{action}, Repeat: true}
 }
 
-func (p *pass) warn(reason, format string, args ...any) {
-	p.plan.Events = append(p.plan.Events, events.Event{Warning: true, Reason: reason, Message: fmt.Sprintf(format, args...)})
+func (d *decision) note(reason, format string, args ...any) {
+	d.Record(plan.Event{Reason: reason, Message: fmt.Sprintf(format, args...)})
 }
 
-// reached reports whether t has come, and asks to be woken then if it has not.
-func (p *pass) reached(t time.Time) bool { return alarm.Reached(&p.plan.Again, t, p.now) }
+func (d *decision) warn(reason, format string, args ...any) {
+	d.Record(plan.Event{Warning: true, Reason: reason, Message: fmt.Sprintf(format, args...)})
+}
 
 func seconds(n *int64) time.Duration { return time.Duration(*n) * time.Second }

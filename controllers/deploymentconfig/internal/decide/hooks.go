@@ -10,8 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/flotilla-dev/flotilla/internal/children"
 	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 )
 
 // retagDelay spaces the tries of a tagImages hook under the Retry policy.
@@ -51,7 +51,7 @@ func (r *rollout) deploy() (bool, error) {
 func (r *rollout) runPod(want *corev1.Pod) (bool, error) {
 	i := slices.IndexFunc(r.Pods, func(pod *corev1.Pod) bool { return pod.Name == want.Name })
 	switch {
-	case i >= 0 && r.Pods[i].Annotations[children.AttemptAnnotation] == want.Annotations[children.AttemptAnnotation]:
+	case i >= 0 && r.Pods[i].Annotations[plan.AttemptAnnotation] == want.Annotations[plan.AttemptAnnotation]:
 		r.Acted = true
 		return outcome(r.Pods[i])
 	case r.Acted:
@@ -59,9 +59,9 @@ func (r *rollout) runPod(want *corev1.Pod) (bool, error) {
 	case apierrors.IsInvalid(r.LaunchError):
 		return false, r.LaunchError
 	case r.LaunchError != nil:
-		r.stuck = r.LaunchError.Error()
+		r.blocked = r.LaunchError.Error()
 	case i < 0 && r.recorded && r.now.Before(r.deadline()): // one of another attempt is on its way out
-		r.plan.Effect = Launch{want}
+		r.doFirst(plan.Action{Change: plan.Create{Object: want, MustBeNew: true}, Reason: fmt.Sprintf("the rollout of %s has reached step %q", r.rc.Name, r.Step)})
 	}
 	return false, nil
 }
@@ -88,24 +88,24 @@ func (r *rollout) retag(hook *openshift.LifecycleHook) (bool, error) {
 			to, _ := deployconfig.Destination(tag, r.config.Namespace) // the config is valid
 			moves = append(moves, Tagging{To: to, Image: deployconfig.Container(r.config.Spec.Template, tag.ContainerName).Image})
 		}
-		r.plan.Effect = moves
+		r.doFirst(plan.Action{Change: moves, Reason: fmt.Sprintf("the rollout of %s has reached its %s hook", r.rc.Name, r.Step)})
 		return false, nil
 	case r.RetagError != nil && hook.FailurePolicy == openshift.LifecycleHookFailurePolicyRetry:
-		r.stuck = r.RetagError.Error()
-		r.reached(r.now.Add(retagDelay))
+		r.blocked = r.RetagError.Error()
+		r.Within(retagDelay)
 		return false, nil
 	}
 	return true, r.RetagError
 }
 
-// clearPods deletes the pods that must not run on. Those that ended by themselves stay, for their logs, as long as their version.
-func (p *pass) clearPods() {
-	for _, pod := range p.Pods {
-		i := slices.IndexFunc(p.versions, func(rc *corev1.ReplicationController) bool {
-			return attemptID(rc, progressOf(rc).Attempt) == pod.Annotations[children.AttemptAnnotation]
+// deletePods deletes the pods that must not run on. Those that ended by themselves stay, for their logs, as long as their version.
+func (d *decision) deletePods() {
+	for _, pod := range d.Pods {
+		i := slices.IndexFunc(d.versions, func(rc *corev1.ReplicationController) bool {
+			return attemptID(rc, progressOf(rc).Attempt) == pod.Annotations[plan.AttemptAnnotation]
 		})
-		if pod.DeletionTimestamp == nil && (i < 0 || !keeps(p.versions[i], pod)) {
-			p.plan.DeletePods = append(p.plan.DeletePods, pod)
+		if pod.DeletionTimestamp == nil && (i < 0 || !keeps(d.versions[i], pod)) {
+			d.Add(plan.Action{Change: plan.Delete{Object: pod}, Reason: "the rollout that it belongs to is over", BeforeStatus: true, OnFailure: plan.Proceed})
 		}
 	}
 }

@@ -30,20 +30,20 @@ func Tags(dc *dcv1.DeploymentConfig) []imagetag.Ref {
 
 // resolve returns the writes that bring the spec in line with its triggers, or none and the tag that has no image yet.
 // Triggers that are not automatic follow their tags only if manual is set. last is the latest version's config, or nil.
-func (p *pass) resolve(last *dcv1.DeploymentConfig, manual bool) (writes SetImages, unresolved string) {
-	if p.ImagesError != nil {
-		return nil, p.ImagesError.Error()
+func (t triggers) resolve(last *dcv1.DeploymentConfig, manual bool) (writes SetImages, unresolved string) {
+	if t.ImagesError != nil {
+		return nil, t.ImagesError.Error()
 	}
 	wanted := map[string]string{} // by container; of two triggers for one container, the later wins
-	for i, policy := range p.dc.Spec.Triggers {
+	for i, policy := range t.dc.Spec.Triggers {
 		if policy.Type != openshift.DeploymentTriggerOnImageChange {
 			continue
 		}
 		trigger, image := policy.ImageChangeParams, ""
 		switch {
 		case trigger.Automatic || manual:
-			ref, _ := imagetag.Parse(trigger.From, p.dc.Namespace) // the spec is valid
-			if image = cmp.Or(p.Images[ref], p.standIn(trigger, last)); image == "" {
+			ref, _ := imagetag.Parse(trigger.From, t.dc.Namespace) // the spec is valid
+			if image = cmp.Or(t.Images[ref], t.standIn(trigger, last)); image == "" {
 				return nil, fmt.Sprintf("image stream tag %s has no image", ref)
 			}
 		case trigger.LastTriggeredImage == "":
@@ -59,16 +59,27 @@ func (p *pass) resolve(last *dcv1.DeploymentConfig, manual bool) (writes SetImag
 			wanted[name] = image
 		}
 	}
-	pod := p.dc.Spec.Template.Spec
+	pod := t.dc.Spec.Template.Spec
 	return slices.Concat(writes, imageWrites("initContainers", pod.InitContainers, wanted), imageWrites("containers", pod.Containers, wanted)), ""
+}
+
+func (t triggers) setImages(writes SetImages) {
+	action := plan.Action{Change: writes, Reason: "the spec lacks the images that its triggers resolve to"}
+	switch {
+	case !t.ImagesLive:
+		action.Change = ConfirmImages{}
+	case writes.reverts(t.Config):
+		action.Event = plan.Event{Warning: true, Reason: "ImageRestored", Message: "An image trigger put the deployed image back: remove the trigger to set the image by hand"}
+	}
+	t.doFirst(action)
 }
 
 func lastTriggeredPath(trigger int) string {
 	return fmt.Sprintf("/spec/triggers/%d/imageChangeParams/lastTriggeredImage", trigger)
 }
 
-// Reverts reports whether the writes replace, unasked, an image that was applied over a trigger that is not automatic.
-func (writes SetImages) Reverts(dc *dcv1.DeploymentConfig) bool {
+// reverts reports whether the writes replace, unasked, an image that was applied over a trigger that is not automatic.
+func (writes SetImages) reverts(dc *dcv1.DeploymentConfig) bool {
 	if dc.OpenRequest() != "" || !slices.ContainsFunc(writes, func(f plan.Field) bool { return strings.HasSuffix(f.Path, "/image") }) {
 		return false
 	}
@@ -90,8 +101,8 @@ func imageWrites(list string, containers []corev1.Container, wanted map[string]s
 }
 
 // standIn returns the image to keep when a trigger's tag has none.
-func (p *pass) standIn(trigger *imageTrigger, last *dcv1.DeploymentConfig) string {
-	if p.dc.Status.LatestVersion == 0 {
+func (t triggers) standIn(trigger *imageTrigger, last *dcv1.DeploymentConfig) string {
+	if t.dc.Status.LatestVersion == 0 {
 		return "" // a lastTriggeredImage from before the first version was exported from another cluster
 	}
 	if trigger.LastTriggeredImage != "" || last == nil {

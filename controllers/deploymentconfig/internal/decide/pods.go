@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/flotilla-dev/flotilla/internal/children"
 	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 )
 
 const (
@@ -77,7 +77,7 @@ func (r *rollout) newPod(suffix string, container corev1.Container) *corev1.Pod 
 			Annotations: labels.Merge(strategy.Annotations, labels.Set{
 				openshift.DeploymentAnnotation:       r.rc.Name,
 				openshift.DeploymentConfigAnnotation: r.dc.Name,
-				children.AttemptAnnotation:           attemptID(r.rc, r.Attempt),
+				plan.AttemptAnnotation:               attemptID(r.rc, r.Attempt),
 			}),
 			OwnerReferences: []metav1.OwnerReference{owner(r.dc)},
 		},

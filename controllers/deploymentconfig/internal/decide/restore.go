@@ -12,6 +12,7 @@ import (
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
 	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 )
 
 // restoreWait is how long a restored config waits for its versions. A copy of the config alone must start in the end.
@@ -27,54 +28,60 @@ type deployed struct {
 	Request string `json:"request,omitempty"`
 }
 
-// awaitsRestore reports a config that has come back before its versions. To go on would run their hooks again.
-func (p *pass) awaitsRestore() bool {
+// restore lets a config outlast a backup.
+type restore struct{ *decision }
+
+// awaited reports a config that has come back before its versions. To go on would run their hooks again.
+func (r restore) awaited() bool {
 	var before deployed
-	if json.Unmarshal([]byte(p.dc.Annotations[dcv1.AnnotationDeployed]), &before) != nil || before.UID == p.dc.UID {
+	if json.Unmarshal([]byte(r.dc.Annotations[dcv1.AnnotationDeployed]), &before) != nil || before.UID == r.dc.UID {
 		return false
 	}
-	if request := p.dc.OpenRequest(); request != "" && request != before.Request {
+	if request := r.dc.OpenRequest(); request != "" && request != before.Request {
 		return false
 	}
-	if p.restored(before) || slices.ContainsFunc(p.versions, p.madeHere) {
+	if r.restored(before) || slices.ContainsFunc(r.versions, r.madeHere) {
 		return false
 	}
-	until := p.dc.CreationTimestamp.Add(restoreWait)
-	if p.reached(until) {
+	until := r.dc.CreationTimestamp.Add(restoreWait)
+	if r.Reached(until, r.now) {
 		return false
 	}
-	p.restoring = fmt.Sprintf("this config had reached version %d, and waits until %s for its replication controllers to be restored; "+
+	r.restoring = fmt.Sprintf("this config had reached version %d, and waits until %s for its replication controllers to be restored; "+
 		"`flotilla dc latest` starts a new version at once", before.Version, until.UTC().Format(time.RFC3339))
 	return true
 }
 
 // restored reports whether the latest version is back, and the last good one. They come in the order of their names.
-func (p *pass) restored(before deployed) bool {
-	if latest := p.latest(); latest == nil || deployconfig.Version(latest) < before.Version {
+func (r restore) restored(before deployed) bool {
+	if latest := r.latest(); latest == nil || deployconfig.Version(latest) < before.Version {
 		return false
 	}
-	active := p.active()
+	active := r.active()
 	return before.Fallback == 0 || active != nil && deployconfig.Version(active) >= before.Fallback
 }
 
-func (p *pass) madeHere(rc *corev1.ReplicationController) bool {
+func (r restore) madeHere(rc *corev1.ReplicationController) bool {
 	snapshot, err := deployconfig.Snapshot(rc)
-	return err == nil && snapshot.UID == p.dc.UID
+	return err == nil && snapshot.UID == r.dc.UID
 }
 
-// remember keeps the annotation up to date.
-func (p *pass) remember() {
-	status := p.dc.Status
+// annotate keeps the annotation up to date.
+func (r restore) annotate() {
+	status := r.dc.Status
 	if status.LatestVersion == 0 {
 		return
 	}
-	now := deployed{UID: p.dc.UID, Version: status.LatestVersion, Request: p.dc.Annotations[dcv1.AnnotationDeploy]}
-	for _, rc := range p.versions {
+	now := deployed{UID: r.dc.UID, Version: status.LatestVersion, Request: r.dc.Annotations[dcv1.AnnotationDeploy]}
+	for _, rc := range r.versions {
 		if deployconfig.Version(rc) < now.Version && deployconfig.Phase(rc) == openshift.DeploymentStatusComplete {
 			now.Fallback = deployconfig.Version(rc)
 		}
 	}
-	if text, _ := json.Marshal(now); string(text) != p.dc.Annotations[dcv1.AnnotationDeployed] { // plain fields
-		p.plan.Deployed = string(text)
+	if text, _ := json.Marshal(now); string(text) != r.dc.Annotations[dcv1.AnnotationDeployed] { // plain fields
+		r.Add(plan.Action{
+			Change: plan.Annotate{dcv1.AnnotationDeployed: string(text)}, Reason: "a backup must show which versions the config has reached",
+			BeforeStatus: true, OnFailure: plan.Proceed,
+		})
 	}
 }

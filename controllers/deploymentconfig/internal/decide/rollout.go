@@ -48,7 +48,7 @@ type step struct {
 
 // rollout drives one version, by the config as it was when that version was made.
 type rollout struct {
-	*pass
+	*decision
 	progress
 	config   *dcv1.DeploymentConfig
 	rc, old  *corev1.ReplicationController // old is the last good version, or nil
@@ -57,9 +57,9 @@ type rollout struct {
 }
 
 // supersede ends the rollouts that were cancelled or overtaken.
-func (p *pass) supersede() {
-	for _, rc := range p.versions {
-		if deployconfig.Ended(rc) || rc == p.latest() && !deployconfig.Cancelled(rc) {
+func (d *decision) supersede() {
+	for _, rc := range d.versions {
+		if deployconfig.Ended(rc) || rc == d.latest() && !deployconfig.Cancelled(rc) {
 			continue
 		}
 		reason := reasonSuperseded
@@ -67,17 +67,17 @@ func (p *pass) supersede() {
 			reason = deployconfig.ReasonCancelled
 		}
 		rc.Annotations[openshift.DeploymentCancelledAnnotation] = "true"
-		p.fail(rc, reason)
+		d.fail(rc, reason)
 	}
 }
 
-func (p *pass) fail(rc *corev1.ReplicationController, reason string) {
+func (d *decision) fail(rc *corev1.ReplicationController, reason string) {
 	setPhase(rc, openshift.DeploymentStatusFailed)
 	rc.Annotations[openshift.DeploymentStatusReasonAnnotation] = reason
 	if deployconfig.Cancelled(rc) {
-		p.note("RolloutCancelled", "Rollout of %q stopped: %s", rc.Name, reason)
+		d.note("RolloutCancelled", "Rollout of %q stopped: %s", rc.Name, reason)
 	} else {
-		p.warn("RolloutFailed", "Rollout of %q failed: %s", rc.Name, reason)
+		d.warn("RolloutFailed", "Rollout of %q failed: %s", rc.Name, reason)
 	}
 }
 
@@ -86,14 +86,14 @@ func setPhase(rc *corev1.ReplicationController, phase openshift.DeploymentStatus
 }
 
 // rollOut takes the latest version as far as it can go now.
-func (p *pass) rollOut() {
-	rc := p.latest()
+func (d *decision) rollOut() {
+	rc := d.latest()
 	if rc == nil || deployconfig.Ended(rc) || rc.Annotations[annotationExternal] == "true" {
 		return
 	}
-	r := &rollout{pass: p, progress: progressOf(rc), rc: rc, old: p.active(), recorded: true}
+	r := &rollout{decision: d, progress: progressOf(rc), rc: rc, old: d.active(), recorded: true}
 	if err := r.load(); err != nil {
-		p.fail(rc, err.Error())
+		d.fail(rc, err.Error())
 		return
 	}
 	if (deployconfig.Phase(rc) != openshift.DeploymentStatusRunning || r.Attempt == 0) && !r.start() {
@@ -106,7 +106,7 @@ func (p *pass) rollOut() {
 	rc.Annotations[annotationProgress] = string(saved)
 	switch {
 	case err != nil:
-		p.fail(rc, err.Error())
+		d.fail(rc, err.Error())
 	case done:
 		setPhase(rc, openshift.DeploymentStatusComplete)
 		delete(rc.Annotations, openshift.DesiredReplicasAnnotation)
@@ -134,7 +134,7 @@ func (r *rollout) load() error {
 func (r *rollout) start() bool {
 	if i := slices.IndexFunc(r.Pods, running); i >= 0 {
 		setPhase(r.rc, openshift.DeploymentStatusPending)
-		r.stuck = fmt.Sprintf("pod %q of an earlier rollout has yet to end", r.Pods[i].Name)
+		r.blocked = fmt.Sprintf("pod %q of an earlier rollout has yet to end", r.Pods[i].Name)
 		return false
 	}
 	if r.invalid == "" { // a retry may come long after the version was made
@@ -158,7 +158,7 @@ func (r *rollout) steps() []step {
 	case strategy.RollingParams != nil:
 		return slices.Concat(r.hook("pre"), []step{{"roll", r.roll}}, r.hook("post"))
 	default:
-		return slices.Concat(r.hook("pre"), []step{{"stop", r.stop}}, r.hook("mid"), []step{{"first", r.first}, {"fill", r.fill}}, r.hook("post"))
+		return slices.Concat(r.hook("pre"), []step{{"stop", r.stop}}, r.hook("mid"), []step{{"first", r.tryOne}, {"fill", r.fill}}, r.hook("post"))
 	}
 }
 
@@ -196,7 +196,7 @@ func (r *rollout) deadline() time.Time {
 }
 
 func (r *rollout) overdue() error {
-	if r.reached(r.deadline()) {
+	if r.Reached(r.deadline(), r.now) {
 		return fmt.Errorf("activeDeadlineSeconds ran out in step %q", r.Step)
 	}
 	return nil

@@ -203,7 +203,7 @@ func TestRolloutSurvivesCrashes(t *testing.T) {
 			}
 		}
 		settled := w.Config.Status
-		if plan := w.reconcile(); len(w.launches) != hooks || len(plan.Updates)+len(plan.Events) > 0 || plan.Again != 0 || !cmp.Equal(settled, plan.Status) {
+		if plan := w.reconcile(); len(w.launches) != hooks || len(plan.Actions) > 0 || plan.Again != 0 || !cmp.Equal(settled, *plan.Status) {
 			t.Fatalf("ran %v, and ends with %+v", w.launches, plan)
 		}
 	})

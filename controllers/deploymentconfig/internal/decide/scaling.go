@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	openshift "github.com/openshift/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
@@ -26,11 +27,11 @@ func (r *rollout) roll() (bool, error) {
 		proven := min(size(r.rc), max(r.Available, r.rc.Status.AvailableReplicas))
 		shrunk = max(shrunk, min(needed-proven, r.desired+surge-size(r.rc)))
 	}
-	stored := size(r.Versions[slices.Index(r.versions, r.old)]) // a shrink in this pass may never be written
+	stored := size(r.Versions[slices.Index(r.versions, r.old)]) // a shrink in this plan may never be written
 	room := r.desired + surge - max(stored, size(r.old), shrunk, r.old.Status.Replicas)
 	grown := min(r.desired, max(size(r.rc), room))
 	if grown != size(r.rc) || shrunk != size(r.old) {
-		if r.Acted && !r.reached(r.Since.Add(seconds(params.UpdatePeriodSeconds))) {
+		if r.Acted && !r.Reached(r.Since.Add(seconds(params.UpdatePeriodSeconds)), r.now) {
 			return false, nil
 		}
 		r.scale(grown)
@@ -82,7 +83,7 @@ func (r *rollout) retireOthers() {
 		_, unavailable := deployconfig.Bounds(strategy.RollingParams, r.desired)
 		needed = r.desired - unavailable
 	}
-	r.retire(r.desired, needed, wanted...)
+	r.scaleDownOthers(r.desired, needed, wanted...)
 }
 
 // stop ends the old pods. If they outlast the timeout it fails, as two versions must never run together.
@@ -98,22 +99,35 @@ func (r *rollout) stop() (bool, error) {
 	case !r.recorded:
 		return false, nil
 	case r.old != nil && r.old.Status.ObservedGeneration < r.old.Generation: // it may yet create a pod
-	case r.OldPods == nil:
-		r.plan.Effect = FindOldPods{Except: r.rc.Name}
-		return false, nil
-	case *r.OldPods:
-		r.reached(r.now.Add(podPoll))
+	case !r.OldPodsGone:
+		r.Within(podPoll)
 	default:
 		return true, nil
 	}
-	if r.reached(r.Since.Add(r.timeout())) {
+	if r.Reached(r.Since.Add(r.timeout()), r.now) {
 		return false, fmt.Errorf("timed out after %s, as pods of earlier versions have not ended", r.timeout())
 	}
 	return false, nil
 }
 
-// first tries the new version with one pod.
-func (r *rollout) first() (bool, error) { return r.growTo(min(1, r.desired)) }
+// AwaitsOldPods names the version that cannot start while pods of any other run, or returns "". A version that may yet
+// create a pod must be waited for first.
+func AwaitsOldPods(versions []*corev1.ReplicationController) string {
+	if len(versions) < 2 {
+		return ""
+	}
+	d := &decision{versions: slices.Clone(versions)}
+	deployconfig.SortVersions(d.versions)
+	next, old := d.versions[len(versions)-1], d.active()
+	if deployconfig.Phase(next) != openshift.DeploymentStatusRunning || deployconfig.Cancelled(next) || progressOf(next).Step != "stop" ||
+		old != nil && (size(old) > 0 || old.Status.ObservedGeneration < old.Generation) {
+		return ""
+	}
+	return next.Name
+}
+
+// tryOne tries the new version with one pod.
+func (r *rollout) tryOne() (bool, error) { return r.growTo(min(1, r.desired)) }
 
 func (r *rollout) fill() (bool, error) { return r.growTo(r.desired) }
 
@@ -135,7 +149,7 @@ func (r *rollout) timeout() time.Duration {
 }
 
 func (r *rollout) timedOut() error {
-	if r.reached(r.Since.Add(r.timeout())) {
+	if r.Reached(r.Since.Add(r.timeout()), r.now) {
 		return fmt.Errorf("timed out after %s with %d of %d pods available", r.timeout(), available(r.rc), size(r.rc))
 	}
 	return nil

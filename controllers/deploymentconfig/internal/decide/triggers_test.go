@@ -35,7 +35,7 @@ func TestTriggers(t *testing.T) {
 		}, second, "image change"},
 		"it moved before an upgrade": {onInit, []func(*world){func(w *world) {
 			w.tag("v1", "c")
-			w.carryOut(Decide(w.Observed, w.now).Effect)
+			w.perform(Decide(w.Observed, w.now).Actions[0].Change)
 			w.Config.Status.ObservedGeneration = w.Config.Generation
 		}}, []string{"1 web:1 Complete 2"}, "config change"},
 		"the manifest is applied again": {triggered("dummy", "v1", true), []func(*world){func(w *world) { w.edit(triggered("dummy", "v1", true)) }},
@@ -110,9 +110,19 @@ func TestARevertedImageIsReported(t *testing.T) {
 		w.request("x")
 		w.run(15)
 		w.edit(spec)
-		if writes, ok := Decide(w.Observed, w.now).Effect.(SetImages); !ok || writes.Reverts(w.Config) != want {
+		action := Decide(w.Observed, w.now).Actions[0]
+		if writes, ok := action.Change.(SetImages); !ok || (action.Event.Reason == "ImageRestored") != want {
 			t.Errorf("%s: the writes are %v, want a revert: %t", spec, writes, want)
 		}
+	}
+}
+
+func TestCachedImagesAreConfirmedBeforeTheyAreWritten(t *testing.T) {
+	w := newWorld(t, triggered(" ", "v1", true))
+	w.tag("v1", "a")
+	w.ImagesLive = false
+	if p := Decide(w.Observed, w.now); len(p.Actions) != 1 || p.Actions[0].Change != (ConfirmImages{}) || !p.Repeat {
+		t.Errorf("%+v", p)
 	}
 }
 

@@ -2,6 +2,7 @@ package decide
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -15,6 +16,7 @@ import (
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
 	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 )
 
 // annotationExternal leaves a rollout to a program outside, which scales the versions and sets the phase.
@@ -91,11 +93,11 @@ func encode(dc *dcv1.DeploymentConfig) string {
 
 // catchUp takes over what the newest version records. A version is created before the status says so, and a config that
 // was made anew may adopt versions that it never counted.
-func (p *pass) catchUp() {
-	if len(p.versions) == 0 {
+func (d *decision) catchUp() {
+	if len(d.versions) == 0 {
 		return
 	}
-	newest, status := p.versions[len(p.versions)-1], &p.dc.Status
+	newest, status := d.versions[len(d.versions)-1], &d.dc.Status
 	if deployconfig.Version(newest) <= status.LatestVersion {
 		return
 	}
@@ -105,23 +107,23 @@ func (p *pass) catchUp() {
 		return
 	}
 	status.Details, status.Request = snapshot.Status.Details, snapshot.Status.Request
-	if snapshot.UID == p.dc.UID {
+	if snapshot.UID == d.dc.UID {
 		status.ObservedGeneration = max(status.ObservedGeneration, snapshot.Generation)
-		p.note("DeploymentCreated", "Created new replication controller %q for version %d", newest.Name, status.LatestVersion)
+		d.note("DeploymentCreated", "Created new replication controller %q for version %d", newest.Name, status.LatestVersion)
 	}
 }
 
 // latest returns the version that the status names, or nil.
-func (p *pass) latest() *corev1.ReplicationController {
-	if n := len(p.versions); n > 0 && deployconfig.Version(p.versions[n-1]) == p.dc.Status.LatestVersion {
-		return p.versions[n-1]
+func (d *decision) latest() *corev1.ReplicationController {
+	if n := len(d.versions); n > 0 && deployconfig.Version(d.versions[n-1]) == d.dc.Status.LatestVersion {
+		return d.versions[n-1]
 	}
 	return nil
 }
 
 // active returns the last good version, or nil.
-func (p *pass) active() *corev1.ReplicationController {
-	for _, rc := range slices.Backward(p.versions) {
+func (d *decision) active() *corev1.ReplicationController {
+	for _, rc := range slices.Backward(d.versions) {
 		if deployconfig.Phase(rc) == openshift.DeploymentStatusComplete {
 			return rc
 		}
@@ -129,17 +131,49 @@ func (p *pass) active() *corev1.ReplicationController {
 	return nil
 }
 
-func (p *pass) trimHistory() {
-	if p.invalid != "" {
+// patchVersions puts the newest version first: its resourceVersion guards the rest against a cancellation that the cache
+// has yet to show. The last good one comes next, so that it grows before another shrinks. All precede any deletion, as they
+// record the outcome of the pods that go.
+func (d *decision) patchVersions() {
+	active := d.active()
+	var rest plan.Actions
+	for i, rc := range slices.Backward(d.versions) {
+		before, actions := d.Versions[i], &rest
+		if i == len(d.versions)-1 || rc == active {
+			actions = &d.Actions
+		}
+		if size(rc) != size(before) || !maps.Equal(rc.Annotations, before.Annotations) {
+			actions.Before(plan.Patch{From: before, To: rc}, fmt.Sprintf("%s, and is to have %d pods", role(rc, active), size(rc)))
+		}
+	}
+	d.Actions = append(d.Actions, rest...)
+}
+
+func role(rc, active *corev1.ReplicationController) string {
+	switch phase := deployconfig.Phase(rc); {
+	case rc == active:
+		return "it is the last good version"
+	case phase == openshift.DeploymentStatusComplete:
+		return "it has been replaced"
+	case phase == openshift.DeploymentStatusFailed:
+		return "it has failed"
+	case phase == openshift.DeploymentStatusRunning:
+		return fmt.Sprintf("it is rolling out, at step %q", progressOf(rc).Step)
+	}
+	return "it has yet to start"
+}
+
+func (d *decision) trimHistory() {
+	if d.invalid != "" {
 		return
 	}
-	older := len(p.versions) - 1
-	if active := p.active(); active != nil {
-		older = slices.Index(p.versions, active)
+	older := len(d.versions) - 1
+	if active := d.active(); active != nil {
+		older = slices.Index(d.versions, active)
 	}
-	for _, rc := range p.versions[:max(0, older-int(*p.dc.Spec.RevisionHistoryLimit))] {
+	for _, rc := range d.versions[:max(0, older-int(*d.dc.Spec.RevisionHistoryLimit))] {
 		if size(rc) == 0 && rc.DeletionTimestamp == nil {
-			p.plan.DeleteVersions = append(p.plan.DeleteVersions, rc)
+			d.Add(plan.Action{Change: plan.Delete{Object: rc}, Reason: "it is older than revisionHistoryLimit keeps", BeforeStatus: true, OnFailure: plan.Proceed})
 		}
 	}
 }

@@ -10,12 +10,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
-	"github.com/flotilla-dev/flotilla/internal/children"
 	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
 	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 )
 
 type failer interface {
@@ -42,7 +43,7 @@ const baseSpec = `{replicas: 2, template: {metadata: {labels: {app: web}}, spec:
 func newWorld(t failer, spec string) *world {
 	w := &world{t: t, launches: map[string]int{}, writes: -1}
 	w.now, w.Images = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), map[imagetag.Ref]string{}
-	w.Config = &dcv1.DeploymentConfig{}
+	w.Config, w.ImagesLive = &dcv1.DeploymentConfig{}, true
 	w.Config.Namespace, w.Config.Name, w.Config.UID, w.Config.ResourceVersion = "shop", "web", "dc", "1"
 	w.edit(baseSpec)
 	w.edit(spec)
@@ -88,68 +89,74 @@ func (w *world) write() bool {
 }
 
 // reconcile does what the controller does with a plan.
-func (w *world) reconcile() Plan {
-	w.OldPods, w.Retagged = nil, false
+func (w *world) reconcile() (p plan.Plan[Status]) {
+	w.Retagged = false
 	for range 8 {
-		plan := Decide(w.Observed, w.now)
-		if plan.Effect == nil {
-			w.act(plan)
-			return plan
+		next := AwaitsOldPods(w.Versions)
+		w.OldPodsGone = next != "" && !slices.ContainsFunc(w.Versions, func(rc *corev1.ReplicationController) bool {
+			return rc.Name != next && rc.Status.Replicas > 0
+		})
+		p = Decide(w.Observed, w.now)
+		for _, action := range p.Actions {
+			if action.Change == nil {
+				continue
+			}
+			if !w.write() {
+				return p
+			}
+			w.perform(action.Change)
 		}
-		if !w.write() {
-			return plan
+		if p.Status != nil {
+			if w.write() {
+				w.Config.Status = *p.Status
+			}
+			return p
 		}
-		w.carryOut(plan.Effect)
 	}
-	w.t.Fatalf("the effects do not end")
-	return Plan{}
+	w.t.Fatalf("the plans do not end")
+	return p
 }
 
-func (w *world) carryOut(effect Effect) {
-	switch effect := effect.(type) {
+func (w *world) perform(change plan.Change) {
+	switch change := change.(type) {
 	case SetImages:
 		var operations []map[string]string
-		for _, field := range effect {
+		for _, field := range change {
 			operations = append(operations, map[string]string{"op": "add", "path": field.Path, "value": field.Value})
 		}
 		patch, err := jsonpatch.DecodePatch(w.must(json.Marshal(operations)))
 		w.store(w.must(patch.Apply(w.must(w.must(json.Marshal(w.Config)), err))))
-	case Create:
-		if w.version(deployconfig.Version(effect.Version)) != nil {
-			w.t.Fatalf("%s was created twice", effect.Version.Name)
-		}
-		effect.Version.UID = types.UID(effect.Version.Name + w.era)
-		w.Versions = append(w.Versions, effect.Version)
-	case Launch:
-		w.launches[effect.Pod.Annotations[children.AttemptAnnotation]+" "+effect.Pod.Name]++
-		w.Pods = append(w.Pods, effect.Pod)
+	case plan.Create:
+		w.create(change.Object)
 	case Retag:
-		w.Retagged, w.tagged = true, append(w.tagged, effect...)
-	case FindOldPods:
-		w.OldPods = new(slices.ContainsFunc(w.Versions, func(rc *corev1.ReplicationController) bool {
-			return rc.Name != effect.Except && rc.Status.Replicas > 0
-		}))
+		w.Retagged, w.tagged = true, append(w.tagged, change...)
+	case plan.Patch:
+		from, to := change.From.(*corev1.ReplicationController), change.To.(*corev1.ReplicationController)
+		if size(to) != size(from) {
+			to.Generation++
+		}
+		w.Versions[slices.Index(w.Versions, from)] = to
+	case plan.Delete:
+		w.Pods = slices.DeleteFunc(w.Pods, func(pod *corev1.Pod) bool { return change.Object == pod })
+		w.Versions = slices.DeleteFunc(w.Versions, func(rc *corev1.ReplicationController) bool { return plan.Describe(change.Object) == plan.Describe(rc) })
+	case plan.Annotate:
+		metav1.SetMetaDataAnnotation(&w.Config.ObjectMeta, dcv1.AnnotationDeployed, change[dcv1.AnnotationDeployed])
+	default:
+		w.t.Fatalf("no way to %s", change)
 	}
 }
 
-func (w *world) act(plan Plan) {
-	for _, update := range plan.Updates {
-		if w.write() {
-			if size(update.To) != size(update.From) {
-				update.To.Generation++
-			}
-			w.Versions[slices.Index(w.Versions, update.From)] = update.To
+func (w *world) create(object client.Object) {
+	switch object := object.(type) {
+	case *corev1.ReplicationController:
+		if w.version(deployconfig.Version(object)) != nil {
+			w.t.Fatalf("%s was created twice", object.Name)
 		}
-	}
-	w.Pods = slices.DeleteFunc(w.Pods, func(pod *corev1.Pod) bool { return slices.Contains(plan.DeletePods, pod) && w.write() })
-	w.Versions = slices.DeleteFunc(w.Versions, func(rc *corev1.ReplicationController) bool {
-		return slices.ContainsFunc(plan.DeleteVersions, func(gone *corev1.ReplicationController) bool { return gone.Name == rc.Name }) && w.write()
-	})
-	if plan.Deployed != "" && w.write() {
-		metav1.SetMetaDataAnnotation(&w.Config.ObjectMeta, dcv1.AnnotationDeployed, plan.Deployed)
-	}
-	if w.write() {
-		w.Config.Status = plan.Status
+		object.UID = types.UID(object.Name + w.era)
+		w.Versions = append(w.Versions, object)
+	case *corev1.Pod:
+		w.launches[object.Annotations[plan.AttemptAnnotation]+" "+object.Name]++
+		w.Pods = append(w.Pods, object)
 	}
 }
 

@@ -11,51 +11,51 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
 )
 
-// settle gives the last good version all the pods once the latest rollout has ended. That is also how a failure is
+// scaleAtRest gives the last good version all the pods once the latest rollout has ended. That is also how a failure is
 // undone, whatever else is wrong with the config.
-func (p *pass) settle() {
-	latest, active := p.latest(), p.active()
+func (d *decision) scaleAtRest() {
+	latest, active := d.latest(), d.active()
 	if latest != nil && !deployconfig.Ended(latest) {
 		return
 	}
 	if active == nil {
-		p.retire(0, 0)
+		d.scaleDownOthers(0, 0)
 		return
 	}
-	spec, replicas := p.dc.Spec, size(active)
+	spec, replicas := d.dc.Spec, size(active)
 	switch {
-	case spec.Test && p.inForce():
+	case spec.Test && d.inForce():
 		replicas = 0
-	case !spec.Test && (p.inForce() || p.followsReplicas()):
+	case !spec.Test && (d.inForce() || d.followsReplicas()):
 		replicas = spec.Replicas
 	case latest == active:
 		return
 	case spec.Test:
-	case latest != nil && p.invalid != "" && spec.Replicas <= 0:
+	case latest != nil && d.invalid != "" && spec.Replicas <= 0:
 		replicas = max(replicas, desiredOf(latest, 0))
 	default:
 		replicas = max(replicas, spec.Replicas)
 	}
 	resize(active, replicas)
-	p.retire(replicas, replicas, active)
+	d.scaleDownOthers(replicas, replicas, active)
 }
 
-func (p *pass) inForce() bool { return !p.dc.Spec.Paused && p.invalid == "" }
+func (d *decision) inForce() bool { return !d.dc.Spec.Paused && d.invalid == "" }
 
 // followsReplicas reports whether spec.replicas counts even in mid-rollout, or while the config is invalid. Zero does not:
 // it is what a misspelt field reads as, and would let a version complete without one working pod.
-func (p *pass) followsReplicas() bool { return !p.dc.Spec.Paused && p.dc.Spec.Replicas > 0 }
+func (d *decision) followsReplicas() bool { return !d.dc.Spec.Paused && d.dc.Spec.Replicas > 0 }
 
-// retire empties all versions but the wanted ones. While those have fewer pods available than are needed, and than half
+// scaleDownOthers empties all versions but the wanted ones. While those have fewer pods available than are needed, and than half
 // of the desired ones, a version that failed after the last good one keeps enough working pods to make up for that.
-func (p *pass) retire(desired, needed int32, wanted ...*corev1.ReplicationController) {
+func (d *decision) scaleDownOthers(desired, needed int32, wanted ...*corev1.ReplicationController) {
 	half := (desired + 1) / 2
 	lacking := min(half, needed)
 	for _, rc := range wanted {
 		lacking -= available(rc)
 	}
-	active := p.active()
-	for _, rc := range slices.Backward(p.versions) {
+	active := d.active()
+	for _, rc := range slices.Backward(d.versions) {
 		if slices.Contains(wanted, rc) {
 			continue
 		}
@@ -69,7 +69,7 @@ func (p *pass) retire(desired, needed int32, wanted ...*corev1.ReplicationContro
 		}
 		if resize(rc, kept); kept > 0 {
 			lacking -= kept
-			p.serving = fmt.Sprintf("%q keeps %d pods until %d others are available", rc.Name, kept, min(half, needed))
+			d.serving = fmt.Sprintf("%q keeps %d pods until %d others are available", rc.Name, kept, min(half, needed))
 		}
 	}
 }
