@@ -4,6 +4,7 @@ package imagestream
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"time"
 
@@ -12,10 +13,11 @@ import (
 
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
 	"github.com/flotilla-dev/flotilla/api/instance"
+	"github.com/flotilla-dev/flotilla/controllers/imagestream/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/imagestream/internal/registry"
-	"github.com/flotilla-dev/flotilla/internal/events"
 	"github.com/flotilla-dev/flotilla/internal/openshift/imageclient"
-	"github.com/flotilla-dev/flotilla/internal/status"
+	"github.com/flotilla-dev/flotilla/internal/plan"
+	"github.com/flotilla-dev/flotilla/internal/reconcile"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -44,9 +46,10 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 type reconciler struct {
 	opts     Options
 	client   client.Client
-	events   *events.Recorder
+	runner   *reconcile.Runner
 	tags     *imageclient.Lookup
 	importer *registry.Importer
+	imports  reconcile.Background[decide.Fetch, decide.Result]
 }
 
 // Register adds the controller to a fleet, and one for each kind of workload that can follow tags. They stay off on OpenShift.
@@ -58,13 +61,28 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	if err := isv1.AddToScheme(fleet.Scheme()); err != nil {
 		return err
 	}
-	r := &reconciler{opts: opts, client: fleet.Client(), events: events.NewRecorder(fleet.Client(), "imagestream"), tags: imageclient.NewLookup(fleet)}
+	r := &reconciler{opts: opts, client: fleet.Client(), runner: reconcile.NewRunner(fleet, "imagestream"), tags: imageclient.NewLookup(fleet)}
 	controller := shard.NewController(fleet, shard.ControllerOptions[*isv1.ImageStream]{
 		Name: "imagestream", Selector: instance.Selector(instance.Label, opts.InstanceID), Reconcile: r.reconcile, Precondition: r.tags.Served,
-		Forget:      func(key client.ObjectKey) { r.importer.Collect(key, nil) },
-		Quarantined: status.Quarantined(r.client, r.events, func(stream *isv1.ImageStream, message string) { stream.Status.Summary = message }),
+		Forget: func(key client.ObjectKey) {
+			r.runner.Forget(key)
+			r.imports.Forget(key)
+		},
+		Quarantined: reconcile.Quarantined(r.runner, func(stream *isv1.ImageStream, message string) { stream.Status.Summary = message }),
 	})
-	r.importer = registry.NewImporter(fleet.Memory(), controller.Enqueue)
+	r.importer, r.imports.Wake = registry.NewImporter(fleet.Memory()), controller.Enqueue
+	fleet.Go(r.imports.Run)
 	r.registerWorkloads(fleet)
 	return fleet.Registerer().Register(countTags(controller.Each))
+}
+
+func (r *reconciler) reconcile(ctx context.Context, stream *isv1.ImageStream) (time.Duration, error) {
+	return reconcile.Run(ctx, r.runner, stream, reconcile.Steps[decide.Observed, decide.Status]{
+		Observe: func(ctx context.Context, now time.Time, _ plan.Outcomes) (decide.Observed, error) {
+			return r.observe(ctx, stream, now), nil
+		},
+		Decide:  decide.Decide,
+		Perform: func(ctx context.Context, change plan.Change) error { return r.perform(ctx, stream, change) },
+		Store:   reconcile.StatusOf(r.runner, stream, &stream.Status),
+	})
 }

@@ -18,9 +18,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/instance"
-	"github.com/flotilla-dev/flotilla/internal/events"
+	"github.com/flotilla-dev/flotilla/controllers/imagestream/internal/decide"
 	"github.com/flotilla-dev/flotilla/internal/openshift/imageclient"
 	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
+	"github.com/flotilla-dev/flotilla/internal/plan"
+	"github.com/flotilla-dev/flotilla/internal/reconcile"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -29,10 +31,10 @@ type workloads struct {
 	kind    schema.GroupVersionKind
 	podSpec string
 	client  client.Client
-	events  *events.Recorder
+	runner  *reconcile.Runner
 	tags    *imageclient.Lookup
 
-	// checked spares a read for each change of a workload's status.
+	// checked saves a read for each change of a workload's status.
 	mu      sync.Mutex
 	checked map[client.ObjectKey]state
 }
@@ -53,10 +55,11 @@ func (r *reconciler) registerWorkloads(fleet *shard.Fleet) {
 		{kind: schema.FromAPIVersionAndKind("batch/v1", "CronJob"), podSpec: "spec.jobTemplate.spec.template.spec"},
 		{kind: schema.FromAPIVersionAndKind("argoproj.io/v1alpha1", "Rollout"), podSpec: "spec.template.spec"},
 	} {
-		w.client, w.events, w.tags, w.checked = r.client, r.events, r.tags, map[client.ObjectKey]state{}
+		name := "imagestream-trigger-" + strings.ToLower(w.kind.Kind)
+		w.client, w.runner, w.tags, w.checked = r.client, reconcile.NewRunner(fleet, name), r.tags, map[client.ObjectKey]state{}
 		annotated := func(obj metav1.Object) bool { return obj.GetAnnotations()[imagetag.AnnotationTriggers] != "" }
 		shard.Scan(fleet, w.kind, annotated, shard.ControllerOptions[*metav1.PartialObjectMetadata]{
-			Name: "imagestream-trigger-" + strings.ToLower(w.kind.Kind), Selector: instance.Selector(instance.Label, r.opts.InstanceID),
+			Name: name, Selector: instance.Selector(instance.Label, r.opts.InstanceID),
 			Reconcile: w.reconcile, Forget: w.forget, Precondition: r.tags.Served,
 		})
 	}
@@ -69,20 +72,28 @@ func (w *workloads) reconcile(ctx context.Context, obj *metav1.PartialObjectMeta
 	for i, t := range triggers {
 		refs[i] = t.From
 	}
-	var unread, err error
+	var unread error
 	if now.images, unread = w.tags.Cached(ctx, refs); obj.DeletionTimestamp != nil || w.unchanged(obj, now) {
 		return 0, unread
 	}
-	if problem = cmp.Or(problem, unread); problem == nil {
-		if now.images, err = w.tags.Live(ctx, refs); err != nil {
-			return 0, err
-		}
-		if problem, err = w.update(ctx, obj, triggers, now.images); err != nil {
-			return 0, client.IgnoreNotFound(err)
-		}
-	}
-	if problem != nil { // these kinds have no condition that is ours to set
-		w.events.Warning(ctx, obj, "ImageTriggerFailed", fmt.Sprintf("%s: %v", imagetag.AnnotationTriggers, problem))
+	_, err := reconcile.Run(ctx, w.runner, obj, reconcile.Steps[decide.Workload, struct{}]{
+		Observe: func(ctx context.Context, _ time.Time, tried plan.Outcomes) (o decide.Workload, err error) {
+			o = decide.Workload{Triggers: triggers, Problem: cmp.Or(problem, unread)}
+			for _, outcome := range tried {
+				o.WriteError = outcome.Err
+			}
+			if o.Problem == nil && o.WriteError == nil {
+				if o.Images, err = w.tags.Live(ctx, refs); err == nil {
+					now.images = o.Images
+					o.Object, err = w.read(ctx, obj)
+				}
+			}
+			return o, err
+		},
+		Decide: decide.ForWorkload, Perform: w.perform,
+	})
+	if err != nil {
+		return 0, client.IgnoreNotFound(err)
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -90,29 +101,21 @@ func (w *workloads) reconcile(ctx context.Context, obj *metav1.PartialObjectMeta
 	return 0, unread
 }
 
-// update returns a problem for what only the user can mend.
-func (w *workloads) update(ctx context.Context, obj *metav1.PartialObjectMetadata, triggers []imagetag.Trigger, images map[imagetag.Ref]string) (problem, err error) {
+func (w *workloads) read(ctx context.Context, obj *metav1.PartialObjectMetadata) (*unstructured.Unstructured, error) {
 	live := &unstructured.Unstructured{}
 	live.SetGroupVersionKind(w.kind)
-	if err := w.client.Get(ctx, client.ObjectKeyFromObject(obj), live); err != nil {
-		return nil, err
+	err := w.client.Get(ctx, client.ObjectKeyFromObject(obj), live)
+	if err == nil && live.GetAnnotations()[imagetag.AnnotationTriggers] != obj.Annotations[imagetag.AnnotationTriggers] {
+		err = apierrors.NewConflict(schema.GroupResource{Group: w.kind.Group, Resource: w.kind.Kind}, obj.Name, errors.New("its triggers have changed"))
 	}
-	if live.GetAnnotations()[imagetag.AnnotationTriggers] != obj.Annotations[imagetag.AnnotationTriggers] {
-		return nil, apierrors.NewConflict(schema.GroupResource{Group: w.kind.Group, Resource: w.kind.Kind}, obj.Name, errors.New("its triggers have changed"))
+	return live, err
+}
+
+func (w *workloads) perform(ctx context.Context, change plan.Change) error {
+	if set, ok := change.(decide.SetImages); ok {
+		return w.client.Patch(ctx, set.Object, set.Images)
 	}
-	writes, problem := imagetag.TriggerWrites(live.Object, triggers, images)
-	if len(writes) == 0 {
-		return problem, nil
-	}
-	if err := w.client.Patch(ctx, live, writes); apierrors.IsInvalid(err) {
-		return err, nil
-	} else if err != nil {
-		return nil, err
-	}
-	for _, write := range writes {
-		w.events.Normal(ctx, obj, "ImageChanged", fmt.Sprintf("Set %s to %s", write.Path, write.Value))
-	}
-	return problem, nil
+	return fmt.Errorf("no way to %s", change)
 }
 
 func (w *workloads) unchanged(obj client.Object, now state) bool {
@@ -123,6 +126,7 @@ func (w *workloads) unchanged(obj client.Object, now state) bool {
 }
 
 func (w *workloads) forget(key client.ObjectKey) {
+	w.runner.Forget(key)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	delete(w.checked, key)

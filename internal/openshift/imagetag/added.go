@@ -37,31 +37,29 @@ func SpecTags(stream *isv1.ImageStream) ([]openshift.TagReference, error) {
 	return tags, err
 }
 
-// Refresh copies into AnnotationAdded what others have made of its tags in the spec, so that no later apply sends a
-// tag back to an older source. It reports whether that changed the stream.
-func Refresh(stream *isv1.ImageStream) bool {
+// Refreshed returns AnnotationAdded with what others have made of its tags in the spec, and whether that is a change.
+func Refreshed(stream *isv1.ImageStream) (value string, changed bool) {
 	before := stream.Annotations[AnnotationAdded]
 	tags, err := SpecTags(stream)
 	if before == "" || err != nil || len(stream.Spec.Unreadable) > 0 {
-		return false
+		return before, false
 	}
-	record(stream, tags, tags)
-	return stream.Annotations[AnnotationAdded] != before
+	value = encodeAdded(stream, tags, tags)
+	return value, value != before
 }
 
-// record notes those of the tags that are noted already, or had no source before.
-func record(stream *isv1.ImageStream, before, tags []openshift.TagReference) {
+// encodeAdded lists those of the tags that are noted already, or had no source before.
+func encodeAdded(stream *isv1.ImageStream, before, tags []openshift.TagReference) string {
 	noted, _ := added(stream) // SpecTags has read it
 	tags = slices.DeleteFunc(slices.Clone(tags), func(tag openshift.TagReference) bool {
 		i := index(before, tag.Name)
 		return tag.From == nil || i >= 0 && before[i].From != nil && index(noted, tag.Name) < 0
 	})
 	if len(tags) == 0 {
-		delete(stream.Annotations, AnnotationAdded)
-		return
+		return ""
 	}
 	text, _ := json.Marshal(tags) // plain data
-	metav1.SetMetaDataAnnotation(&stream.ObjectMeta, AnnotationAdded, string(text))
+	return string(text)
 }
 
 func index(tags []openshift.TagReference, name string) int {
@@ -81,7 +79,11 @@ func Change(stream *isv1.ImageStream, change func(*isv1.ImageStream) error) erro
 	if err := change(stream); err != nil {
 		return err
 	}
-	record(stream, before, stream.Spec.Tags)
+	if value := encodeAdded(stream, before, stream.Spec.Tags); value == "" {
+		delete(stream.Annotations, AnnotationAdded)
+	} else {
+		metav1.SetMetaDataAnnotation(&stream.ObjectMeta, AnnotationAdded, value)
+	}
 	return nil
 }
 

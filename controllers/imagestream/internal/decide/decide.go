@@ -11,11 +11,11 @@ import (
 	openshift "github.com/openshift/api/image/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
-	"github.com/flotilla-dev/flotilla/internal/alarm"
-	"github.com/flotilla-dev/flotilla/internal/events"
 	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 )
 
 // firstRetry doubles with each failed import, up to the interval of scheduled ones.
@@ -28,6 +28,9 @@ const (
 	accessRetry = 30 * time.Second
 )
 
+// Status is what a plan stores.
+type Status = isv1.ImageStreamStatus
+
 // Observed is all that a decision reads.
 type Observed struct {
 	Stream   *isv1.ImageStream
@@ -37,6 +40,10 @@ type Observed struct {
 	// What Wanted asked for: every copy, and the fetches that have ended.
 	Fetched map[Fetch]Result
 	Copied  map[Copy]Result
+	// Fetching holds the fetches that have not ended.
+	Fetching sets.Set[Fetch]
+	// CopyError holds the failures in Copied that say nothing about their sources.
+	CopyError error
 }
 
 // Fetch is one attempt to ask a registry. No two attempts are equal, so an answer can never serve a later one.
@@ -55,28 +62,26 @@ type Result struct {
 // Failure is why a tag has no new image. It holds no credential.
 type Failure struct{ Reason, Message string }
 
-// Plan is the stream's next status, and when to look again.
-type Plan struct {
-	Status isv1.ImageStreamStatus
-	Events []events.Event // of failures that are new
-	// Images is the value for imagetag.AnnotationImages, or "" for none.
-	Images string
-	Again  time.Duration
-}
+// Import starts fetches in the background.
+type Import []Fetch
 
-type pass struct {
+// String leaves out the sources, into which a user may have written a password.
+func (i Import) String() string { return fmt.Sprintf("import %d sources", len(i)) }
+
+type decision struct {
 	Observed
-	Plan
-	now      time.Time
-	requests map[string]string
+	plan.Plan[Status]
+	now       time.Time
+	requests  map[string]string
+	unstarted Import
 }
 
-func newPass(o Observed, now time.Time) *pass {
+func newDecision(o Observed, now time.Time) *decision {
 	requests, _ := o.Stream.Requests() // problems reports the error
-	p := &pass{Observed: o, now: now, Plan: Plan{Status: *o.Stream.Status.DeepCopy()}, requests: requests}
-	p.Images = o.Stream.Annotations[imagetag.AnnotationImages]
-	p.takeImages()
-	return p
+	d := &decision{Observed: o, now: now, requests: requests}
+	d.Status = o.Stream.Status.DeepCopy()
+	restore{d}.takeImages()
+	return d
 }
 
 // Wanted returns what has to be looked up for the tags that are due.
@@ -84,12 +89,12 @@ func Wanted(o Observed, now time.Time) (fetches []Fetch, copies []Copy) {
 	if problems(o.Stream) != "" {
 		return nil, nil
 	}
-	p := newPass(o, now)
+	d := newDecision(o, now)
 	for _, t := range tagsOf(o.Stream) {
 		switch {
-		case !p.due(t):
+		case !d.due(t):
 		case t.remote != nil:
-			fetches = append(fetches, p.fetch(t))
+			fetches = append(fetches, d.fetch(t))
 		case t.copy != nil:
 			copies = append(copies, *t.copy)
 		}
@@ -97,102 +102,115 @@ func Wanted(o Observed, now time.Time) (fetches []Fetch, copies []Copy) {
 	return fetches, copies
 }
 
-// Decide records what has been found.
-func Decide(o Observed, now time.Time) Plan {
-	p := newPass(o, now)
-	p.Status.ObservedGeneration = o.Stream.Generation
+// Decide records what has been found, and asks for what is due.
+func Decide(o Observed, now time.Time) plan.Plan[Status] {
+	d := newDecision(o, now)
+	if added, changed := imagetag.Refreshed(o.Stream); changed {
+		d.Before(plan.Annotate{imagetag.AnnotationAdded: added}, "a later apply must not send an added tag back to an older source")
+	}
+	d.Status.ObservedGeneration, d.Err = o.Stream.Generation, o.CopyError
 	invalid := problems(o.Stream)
-	p.streamCondition(isv1.ConditionInvalidSpec, metav1.ConditionTrue, "InvalidSpec", invalid)
+	d.setCondition(isv1.ConditionInvalidSpec, metav1.ConditionTrue, "InvalidSpec", invalid)
 	if invalid != "" {
-		return p.Plan
+		d.WaitFor("InvalidSpec", invalid)
+		return d.Plan
 	}
 	tags := tagsOf(o.Stream)
-	p.Status.Imports = nil
+	d.Status.Imports = nil
 	for _, t := range tags {
-		if record := p.resolve(t); record != nil {
-			p.Status.Imports = append(p.Status.Imports, *record)
+		if record := d.resolve(t); record != nil {
+			d.Status.Imports = append(d.Status.Imports, *record)
 		}
 	}
-	p.dropRemoved(tags)
-	p.follow(tags)
-	p.summarise()
-	p.noteImages(tags)
-	return p.Plan
+	if len(d.unstarted) > 0 {
+		d.Add(plan.Action{Change: d.unstarted, Reason: "their tags are new, changed, asked for or due again", BeforeStatus: true, OnFailure: plan.Proceed})
+	}
+	d.dropRemoved(tags)
+	d.follow(tags)
+	d.summarise()
+	if images := (restore{d}).noteImages(tags); images != o.Stream.Annotations[imagetag.AnnotationImages] {
+		d.After(plan.Annotate{imagetag.AnnotationImages: images}, "a backup loses the status, and must keep the tags' images")
+	}
+	return d.Plan
 }
 
 // asked reports whether the user has changed a tag's source or asked for an import since the last attempt.
-func (p *pass) asked(t tag, last *isv1.Import) bool {
-	request := p.requests[t.name]
+func (d *decision) asked(t tag, last *isv1.Import) bool {
+	request := d.requests[t.name]
 	return last == nil || last.Source != t.source() ||
 		request != "" && request != last.Request ||
 		t.generation != nil && !equality.Semantic.DeepEqual(t.generation, last.Generation)
 }
 
-func (p *pass) due(t tag) bool {
-	last := p.Stream.Status.Import(t.name)
+func (d *decision) due(t tag) bool {
+	last := d.Stream.Status.Import(t.name)
 	switch {
-	case p.asked(t, last):
+	case d.asked(t, last):
 		return true
 	case t.remote == nil || last.Time == nil:
 		return last.Failures > 0
 	}
-	wait := p.Interval
+	wait := d.Interval
 	if last.Failures > 0 {
 		wait = min(wait, firstRetry<<min(last.Failures-1, 20))
 	} else if !t.scheduled {
 		return false
 	}
-	return alarm.Reached(&p.Again, last.Time.Add(wait), p.now)
+	return d.Reached(last.Time.Add(wait), d.now)
 }
 
-func (p *pass) fetch(t tag) Fetch {
-	attempt := []string{string(p.Stream.UID), p.requests[t.name]}
+func (d *decision) fetch(t tag) Fetch {
+	attempt := []string{string(d.Stream.UID), d.requests[t.name]}
 	if t.generation != nil {
 		attempt = append(attempt, fmt.Sprint(*t.generation))
 	}
-	if last := p.Stream.Status.Import(t.name); last != nil && last.Time != nil {
+	if last := d.Stream.Status.Import(t.name); last != nil && last.Time != nil {
 		attempt = append(attempt, last.Time.UTC().String())
 	}
 	return Fetch{Remote: *t.remote, Attempt: strings.Join(attempt, " ")}
 }
 
 // resolve updates a tag's history if it is due, and returns its record.
-func (p *pass) resolve(t tag) *isv1.Import {
-	last := p.Stream.Status.Import(t.name)
-	if !p.due(t) && t.invalid == nil {
+func (d *decision) resolve(t tag) *isv1.Import {
+	last := d.Stream.Status.Import(t.name)
+	if !d.due(t) && t.invalid == nil {
 		return last
 	}
-	record := &isv1.Import{Tag: t.name, Source: t.source(), Request: p.requests[t.name], Generation: t.generation}
+	record := &isv1.Import{Tag: t.name, Source: t.source(), Request: d.requests[t.name], Generation: t.generation}
 	if last != nil {
 		record.Request, record.Generation = cmp.Or(record.Request, last.Request), cmp.Or(record.Generation, last.Generation)
 	}
 	switch {
 	case t.invalid != nil:
-		p.failed(t.name, Failure{"Invalid", t.invalid.Error()})
+		d.setFailure(t.name, Failure{"Invalid", t.invalid.Error()})
 	case t.reference != "":
-		p.point(t.name, t.reference, imagetag.Digest(t.reference))
+		d.setImage(t.name, t.reference, imagetag.Digest(t.reference))
 	case t.copy != nil:
-		if result := p.Copied[*t.copy]; result.Failure == nil {
-			p.point(t.name, result.PullSpec, result.Digest)
+		if result := d.Copied[*t.copy]; result.Failure == nil {
+			d.setImage(t.name, result.PullSpec, result.Digest)
 		} else {
 			record.Failures = 1
-			p.failed(t.name, *result.Failure)
+			d.setFailure(t.name, *result.Failure)
 			if result.Failure.Reason == ReasonForbidden {
-				alarm.Within(&p.Again, min(p.Interval, accessRetry))
+				d.Within(min(d.Interval, accessRetry))
 			}
 		}
 	case t.remote != nil:
-		result, ok := p.Fetched[p.fetch(t)]
+		result, ok := d.Fetched[d.fetch(t)]
 		if !ok {
+			d.WaitFor("Importing", "a registry to answer")
+			if fetch := d.fetch(t); !d.Fetching.Has(fetch) && !slices.Contains(d.unstarted, fetch) { // two tags may have one source
+				d.unstarted = append(d.unstarted, fetch)
+			}
 			return last
 		}
-		p.imported(t, result, record, last)
+		d.imported(t, result, record, last)
 	}
 	return record
 }
 
-func (p *pass) imported(t tag, result Result, record, last *isv1.Import) {
-	record.Time, record.Found = new(metav1.NewMicroTime(p.now.Truncate(time.Microsecond))), result.Tags
+func (d *decision) imported(t tag, result Result, record, last *isv1.Import) {
+	record.Time, record.Found = new(metav1.NewMicroTime(d.now.Truncate(time.Microsecond))), result.Tags
 	if result.Failure != nil {
 		record.Failures = 1
 		if last != nil && last.Source == record.Source {
@@ -201,45 +219,45 @@ func (p *pass) imported(t tag, result Result, record, last *isv1.Import) {
 	}
 	switch failure := cmp.Or(result.Failure, &Failure{}); {
 	case t.remote.List:
-		p.streamCondition(isv1.ConditionRepositoryListed, metav1.ConditionFalse, failure.Reason, failure.Message)
+		d.setCondition(isv1.ConditionRepositoryListed, metav1.ConditionFalse, failure.Reason, failure.Message)
 	case result.Failure != nil:
-		p.failed(t.name, *failure)
+		d.setFailure(t.name, *failure)
 	default:
-		p.point(t.name, result.PullSpec, result.Digest)
+		d.setImage(t.name, result.PullSpec, result.Digest)
 	}
 }
 
 // dropRemoved forgets the tags that have left the spec. Tags that others wrote into the status have no record, and stay.
-func (p *pass) dropRemoved(tags []tag) {
+func (d *decision) dropRemoved(tags []tag) {
 	wanted := map[string]bool{}
 	for _, t := range tags {
 		wanted[t.name] = true
 	}
 	if !wanted[isv1.RepositoryTag] {
-		p.streamCondition(isv1.ConditionRepositoryListed, metav1.ConditionFalse, "", "")
+		d.setCondition(isv1.ConditionRepositoryListed, metav1.ConditionFalse, "", "")
 	}
 	// Until a new repository has been listed, it is not known which of the old one's tags it lacks.
-	list := p.Stream.Status.Import(isv1.RepositoryTag)
+	list := d.Stream.Status.Import(isv1.RepositoryTag)
 	unsure := wanted[isv1.RepositoryTag] && (list == nil || list.Source != tags[0].source() || list.Failures > 0)
-	for _, record := range p.Stream.Status.Imports {
+	for _, record := range d.Stream.Status.Imports {
 		switch {
 		case wanted[record.Tag]:
-		case unsure, p.fromRepository(record):
-			p.Status.Imports = append(p.Status.Imports, record)
+		case unsure, d.fromRepository(record):
+			d.Status.Imports = append(d.Status.Imports, record)
 		default:
-			p.Status.Tags = slices.DeleteFunc(p.Status.Tags, func(h openshift.NamedTagEventList) bool { return h.Tag == record.Tag })
+			d.Status.Tags = slices.DeleteFunc(d.Status.Tags, func(h openshift.NamedTagEventList) bool { return h.Tag == record.Tag })
 		}
 	}
 }
 
 // fromRepository reports a tag that the stream's repository gave. As in OpenShift, it stays when newer ones are listed in its place.
-func (p *pass) fromRepository(record isv1.Import) bool {
-	repository := p.Stream.Spec.DockerImageRepository
+func (d *decision) fromRepository(record isv1.Import) bool {
+	repository := d.Stream.Spec.DockerImageRepository
 	return repository != "" && strings.HasPrefix(record.Source+" ", "import "+repository+":"+record.Tag+" ")
 }
 
 // follow moves each following tag in the same write as its target, so that a config that uses both rolls out once.
-func (p *pass) follow(tags []tag) {
+func (d *decision) follow(tags []tag) {
 	next := map[string]string{}
 	for _, t := range tags {
 		next[t.name] = t.follows
@@ -254,12 +272,12 @@ func (p *pass) follow(tags []tag) {
 		}
 		switch {
 		case next[target] != "":
-			p.failed(t.name, Failure{"Invalid", "the tags follow each other in a circle"})
-		case p.Status.Image(target) == "":
-			p.failed(t.name, Failure{"NotFound", fmt.Sprintf("it follows the tag %q, which has no image", target)})
+			d.setFailure(t.name, Failure{"Invalid", "the tags follow each other in a circle"})
+		case d.Status.Image(target) == "":
+			d.setFailure(t.name, Failure{"NotFound", fmt.Sprintf("it follows the tag %q, which has no image", target)})
 		default:
-			item := p.Status.Tag(target).Items[0]
-			p.point(t.name, item.DockerImageReference, item.Image)
+			item := d.Status.Tag(target).Items[0]
+			d.setImage(t.name, item.DockerImageReference, item.Image)
 		}
 	}
 }

@@ -9,11 +9,17 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
 
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
 	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 )
 
 // world has a registry in which each name stands for a digest.
@@ -39,7 +45,7 @@ func (w *world) edit(spec string) {
 }
 
 // settle reconciles until nothing changes, and returns the last plan.
-func (w *world) settle() Plan {
+func (w *world) settle() plan.Plan[Status] {
 	for {
 		w.Fetched, w.Copied = map[Fetch]Result{}, map[Copy]Result{}
 		fetches, copies := Wanted(w.Observed, w.now)
@@ -57,11 +63,17 @@ func (w *world) settle() Plan {
 		for _, c := range copies {
 			w.Copied[c] = c.From(w.Stream)
 		}
-		plan := Decide(w.Observed, w.now)
-		if cmp.Equal(plan.Status, w.Stream.Status) {
-			return plan
+		p := Decide(w.Observed, w.now)
+		for _, action := range p.Actions {
+			annotations, _ := action.Change.(plan.Annotate)
+			for key, value := range annotations {
+				metav1.SetMetaDataAnnotation(&w.Stream.ObjectMeta, key, value)
+			}
 		}
-		w.Stream.Status = plan.Status
+		if cmp.Equal(*p.Status, w.Stream.Status) {
+			return p
+		}
+		w.Stream.Status = *p.Status
 	}
 }
 
@@ -157,7 +169,6 @@ func TestAddedTagsOutliveAnApply(t *testing.T) {
 		w := newWorld(tags(a1))
 		for _, step := range slices.Insert(test.steps, 0, point("b", "r/app:1")) {
 			step(w)
-			imagetag.Refresh(w.Stream)
 			w.settle()
 		}
 		if got := w.tags(); got != test.want {
@@ -197,7 +208,7 @@ func TestARestoredStreamKeepsItsImages(t *testing.T) {
 	w.settle()
 	w.Stream.Annotations[isv1.AnnotationImport] = `{"a": "x"}`
 	w.edit(tags(docker("a", "r/app:1", ""), docker("b", "r/app:3", "")))
-	w.Stream.Annotations[imagetag.AnnotationImages] = w.settle().Images
+	w.settle()
 
 	w.Stream.Status = isv1.ImageStreamStatus{}
 	w.registry["r/app:1"], w.registry["r/app:3"] = "pushed since", "three"
@@ -214,7 +225,7 @@ func TestARestoreMovesNoTagThatDidNotFitTheNote(t *testing.T) {
 	w := newWorld("{dockerImageRepository: r/app, " + tags(many...) + "}")
 	w.Stream.Annotations, w.registry["r/app:big"] = map[string]string{}, strings.Repeat("x", maxNote/10)
 	for range 2 {
-		w.Stream.Annotations[imagetag.AnnotationImages] = w.settle().Images
+		w.settle()
 		w.Stream.Status = isv1.ImageStreamStatus{}
 		w.registry["r/app:big"], w.registry["r/app:2"] = "pushed", "pushed"
 		if w.settle(); strings.Contains(w.tags(), "pushed") || !strings.Contains(w.tags(), "RepositoryListed") || !strings.Contains(w.tags(), "9x=!NotRestored") {
@@ -235,8 +246,55 @@ func TestOnlyARequestImportsAgain(t *testing.T) {
 	}{{"", "generation: 2", 1}, {"", "", 1}, {`{"a":"x"}`, "", 2}, {`{"b":"y"}`, "", 2}, {`{"a":"x"}`, "generation: 2", 2}, {"", "generation: 0", 3}} {
 		w.edit(tags(docker("a", "r/app:1", step.more)))
 		w.Stream.Annotations, w.now = map[string]string{isv1.AnnotationImport: step.annotation}, w.now.Add(time.Hour)
-		if plan := w.settle(); w.asked != step.asked || plan.Again != 0 {
-			t.Fatalf("step %d: asked %d times, again in %s", i, w.asked, plan.Again)
+		if p := w.settle(); w.asked != step.asked || p.Again != 0 {
+			t.Fatalf("step %d: asked %d times, again in %s", i, w.asked, p.Again)
+		}
+	}
+}
+
+func TestASourceIsImportedOnce(t *testing.T) {
+	w := newWorld(tags(docker("a", "r/app:1", ""), docker("b", "r/app:1", "")))
+	p := Decide(w.Observed, w.now)
+	fetches, _ := p.Actions[0].Change.(Import)
+	if len(p.Actions) != 1 || len(fetches) != 1 {
+		t.Fatalf("for two tags of one source: %+v", p.Actions)
+	}
+	w.Fetching = sets.New(fetches...)
+	if p = Decide(w.Observed, w.now); len(p.Actions) > 0 || p.Waiting.Reason != "Importing" {
+		t.Errorf("while it runs: %+v", p)
+	}
+	if p = w.settle(); len(p.Actions) > 0 || p.Waiting != (plan.Wait{}) {
+		t.Errorf("when it has ended: %+v", p)
+	}
+}
+
+func TestWorkloads(t *testing.T) {
+	triggers, err := imagetag.ParseTriggers(`[{"from": {"name": "app:a"}, "fieldPath": "spec.containers[0].image"}]`, "shop", "spec")
+	if err != nil {
+		t.Fatal(err)
+	}
+	object := &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"containers": []any{map[string]any{"image": "old"}}}}}
+	for _, c := range []struct {
+		image   string
+		written error
+		want    string
+	}{
+		{"old", nil, "[] "},
+		{"new", nil, "[write ImageChanged] "},
+		{"", nil, "[] WaitingForImage"},
+		{"new", apierrors.NewInvalid(schema.GroupKind{}, "web", nil), "[ImageTriggerFailed] ImageTriggerFailed"},
+		{"new", apierrors.NewTimeoutError("slow", 1), "[] RequestFailed"},
+	} {
+		p := ForWorkload(Workload{Triggers: triggers, Object: object, Images: map[imagetag.Ref]string{triggers[0].From: c.image}, WriteError: c.written}, time.Time{})
+		var actions []string
+		for _, action := range p.Actions {
+			if action.Change != nil {
+				action.Event.Reason = "write"
+			}
+			actions = append(actions, action.Event.Reason)
+		}
+		if got := fmt.Sprint(actions, " ", p.Waiting.Reason); got != c.want || (p.Err != nil) != apierrors.IsTimeout(c.written) {
+			t.Errorf("%+v: %s, %v", c, got, p.Err)
 		}
 	}
 }

@@ -11,73 +11,79 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
-	"github.com/flotilla-dev/flotilla/internal/events"
 	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 )
 
 // summaryTags is how many tags `kubectl get` shows.
 const summaryTags = 5
 
-func (p *pass) history(name string) *openshift.NamedTagEventList {
-	if p.Status.Tag(name) == nil {
-		p.Status.Tags = append(p.Status.Tags, openshift.NamedTagEventList{Tag: name, Items: []openshift.TagEvent{}})
+func (d *decision) history(name string) *openshift.NamedTagEventList {
+	if d.Status.Tag(name) == nil {
+		d.Status.Tags = append(d.Status.Tags, openshift.NamedTagEventList{Tag: name, Items: []openshift.TagEvent{}})
 	}
-	return p.Status.Tag(name)
+	return d.Status.Tag(name)
 }
 
-// point makes an image the tag's newest.
-func (p *pass) point(name, pullSpec, digest string) {
-	history := p.history(name)
+// setImage makes an image the tag's newest.
+func (d *decision) setImage(name, pullSpec, digest string) {
+	history := d.history(name)
 	history.Conditions = nil
-	if p.Status.Image(name) != pullSpec {
-		item := openshift.TagEvent{Created: p.stamp(), DockerImageReference: pullSpec, Image: digest, Generation: p.Stream.Generation}
+	if d.Status.Image(name) != pullSpec {
+		item := openshift.TagEvent{Created: d.stamp(), DockerImageReference: pullSpec, Image: digest, Generation: d.Stream.Generation}
 		history.Items = slices.Insert(history.Items, 0, item)
 	}
 }
 
-// failed leaves the tag's images as they are.
-func (p *pass) failed(name string, failure Failure) {
-	history := p.history(name)
+// setFailure leaves the tag's images as they are.
+func (d *decision) setFailure(name string, failure Failure) {
+	history := d.history(name)
 	condition := openshift.TagEventCondition{
-		Type: openshift.ImportSuccess, Status: corev1.ConditionFalse, LastTransitionTime: p.stamp(),
-		Reason: failure.Reason, Message: failure.Message, Generation: p.Stream.Generation,
+		Type: openshift.ImportSuccess, Status: corev1.ConditionFalse, LastTransitionTime: d.stamp(),
+		Reason: failure.Reason, Message: failure.Message, Generation: d.Stream.Generation,
 	}
 	if len(history.Conditions) > 0 {
 		condition.LastTransitionTime = history.Conditions[0].LastTransitionTime
 	}
 	if len(history.Conditions) == 0 || history.Conditions[0].Reason != failure.Reason {
-		p.warn(fmt.Sprintf("Tag %s: %s", name, failure.Message))
+		d.warn(fmt.Sprintf("Tag %s: %s", name, failure.Message))
 	}
 	history.Conditions = []openshift.TagEventCondition{condition}
 }
 
-// streamCondition sets a condition that reports trouble, or removes it if there is no message.
-func (p *pass) streamCondition(kind string, status metav1.ConditionStatus, reason, message string) {
+// setCondition sets a condition that reports trouble, or removes it if there is no message.
+func (d *decision) setCondition(kind string, status metav1.ConditionStatus, reason, message string) {
 	if message == "" {
-		meta.RemoveStatusCondition(&p.Status.Conditions, kind)
-	} else if meta.SetStatusCondition(&p.Status.Conditions, metav1.Condition{Type: kind, Status: status, Reason: reason, Message: message, LastTransitionTime: p.stamp()}) {
-		p.warn(message)
+		meta.RemoveStatusCondition(&d.Status.Conditions, kind)
+	} else if meta.SetStatusCondition(&d.Status.Conditions, metav1.Condition{Type: kind, Status: status, Reason: reason, Message: message, LastTransitionTime: d.stamp()}) {
+		d.warn(message)
 	}
 }
 
-func (p *pass) summarise() {
-	slices.SortFunc(p.Status.Tags, func(a, b openshift.NamedTagEventList) int { return strings.Compare(a.Tag, b.Tag) })
+func (d *decision) summarise() {
+	slices.SortFunc(d.Status.Tags, func(a, b openshift.NamedTagEventList) int { return strings.Compare(a.Tag, b.Tag) })
 	var names []string
-	for i, history := range p.Status.Tags {
-		p.Status.Tags[i].Items = history.Items[:min(len(history.Items), p.History)]
+	for i, history := range d.Status.Tags {
+		d.Status.Tags[i].Items = history.Items[:min(len(history.Items), d.History)]
+		if len(history.Conditions) > 0 {
+			d.WaitFor("ImportFailed", fmt.Sprintf("tag %s to get the image of its source: %s", history.Tag, history.Conditions[0].Reason))
+		}
 		if len(history.Items) > 0 {
 			names = append(names, history.Tag)
 		}
 	}
-	p.Status.Summary = strings.Join(names[:min(len(names), summaryTags)], ",")
-	if more := len(names) - summaryTags; more > 0 {
-		p.Status.Summary += fmt.Sprintf(" + %d more", more)
+	if listed := meta.FindStatusCondition(d.Status.Conditions, isv1.ConditionRepositoryListed); listed != nil {
+		d.WaitFor("ImportFailed", "the repository to be listed: "+listed.Reason)
 	}
-	p.streamCondition(isv1.ConditionLocalLookup, metav1.ConditionFalse, "Unsupported", imagetag.Unsupported(p.Stream))
+	d.Status.Summary = strings.Join(names[:min(len(names), summaryTags)], ",")
+	if more := len(names) - summaryTags; more > 0 {
+		d.Status.Summary += fmt.Sprintf(" + %d more", more)
+	}
+	d.setCondition(isv1.ConditionLocalLookup, metav1.ConditionFalse, "Unsupported", imagetag.Unsupported(d.Stream))
 }
 
-func (p *pass) stamp() metav1.Time { return metav1.NewTime(p.now).Rfc3339Copy() }
+func (d *decision) stamp() metav1.Time { return metav1.NewTime(d.now).Rfc3339Copy() }
 
-func (p *pass) warn(message string) {
-	p.Events = append(p.Events, events.Event{Warning: true, Reason: "ImportFailed", Message: message})
+func (d *decision) warn(message string) {
+	d.Record(plan.Event{Warning: true, Reason: "ImportFailed", Message: message})
 }

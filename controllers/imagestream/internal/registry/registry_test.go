@@ -18,7 +18,6 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/random"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/flotilla-dev/flotilla/controllers/imagestream/internal/decide"
 	"github.com/flotilla-dev/flotilla/internal/limit"
@@ -146,24 +145,25 @@ func TestALargeReplyTakesItsShareOfMemory(t *testing.T) {
 }
 
 func TestHangingRegistryDelaysNoOther(t *testing.T) {
-	hanging := serve(t, httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })))
+	asked := make(chan struct{}, 100)
+	hanging := serve(t, httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		asked <- struct{}{}
+		<-r.Context().Done()
+	})))
 	quick := serve(t, httptest.NewServer(http.NotFoundHandler()))
-	woken := make(chan types.NamespacedName, 100)
-	importer := NewImporter(limit.NewMemory(1<<30), func(key types.NamespacedName) { woken <- key })
-	slow, fast := types.NamespacedName{Name: "slow"}, types.NamespacedName{Name: "fast"}
-	var many []decide.Fetch
-	for i := range 3 * perRegistry {
-		many = append(many, decide.Fetch{Remote: decide.Remote{Name: fmt.Sprintf("%s/app:%d", hanging, i), Insecure: true}})
+	importer := NewImporter(limit.NewMemory(1 << 30))
+	ended := make(chan struct{}, 3*perRegistry)
+	for i := range cap(ended) {
+		go func() {
+			importer.Import(t.Context(), "shop", decide.Remote{Name: fmt.Sprintf("%s/app:%d", hanging, i), Insecure: true}, Keyring{})
+			ended <- struct{}{}
+		}()
 	}
-	importer.Start(slow, many, Keyring{})
-	defer importer.Collect(slow, nil)
-	one := []decide.Fetch{{Remote: decide.Remote{Name: quick + "/app:1", Insecure: true}}}
-	importer.Start(fast, one, Keyring{})
-	if key := <-woken; key != fast {
-		t.Fatalf("%s ended first", key)
+	for range perRegistry {
+		<-asked
 	}
-	if results, missing := importer.Collect(fast, one); results[one[0]].Failure == nil || len(missing) > 0 {
-		t.Errorf("results %v, missing %v", results, missing)
+	if result := importer.Import(t.Context(), "shop", decide.Remote{Name: quick + "/app:1", Insecure: true}, Keyring{}); result.Failure == nil || len(ended) > 0 {
+		t.Errorf("%+v, after %d of the hanging imports had ended", result, len(ended))
 	}
 }
 
