@@ -2,142 +2,115 @@ package rollout
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"reflect"
 
+	"golang.org/x/sync/errgroup"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/decide"
-	"github.com/flotilla-dev/flotilla/internal/children"
-	"github.com/flotilla-dev/flotilla/internal/events"
+	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/revision"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/traffic"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 	"github.com/flotilla-dev/flotilla/internal/reconcile"
-	"github.com/flotilla-dev/flotilla/internal/status"
 )
 
-// actor carries out one plan.
-type actor struct {
-	*reconciler
-	// stored follows the API server. resolved is what the plan was made from.
-	stored, resolved *v1alpha1.Rollout
-	plan             decide.Plan
-	halted           bool
-	done             []bool
-}
+const concurrentPodPatches = 10
 
-func (a *actor) run(ctx context.Context) error {
-	a.done = make([]bool, len(a.plan.Steps))
-	defer a.tell(ctx)
-	var errs []error
-	for i, step := range a.plan.Steps {
-		if step.Action == nil || !step.Action.Early() {
-			continue
-		}
-		err := a.do(ctx, step.Action)
-		// An abort goes on without its route, since the Services and the pods take the traffic away too.
-		if route, ok := step.Action.(decide.Route); err != nil && (!ok || !a.plan.Status.Abort || route.Weights.Canary.Weight > 0) {
-			return a.growStable(ctx, err)
-		}
-		a.done[i], errs = err == nil, append(errs, err)
-	}
-	if err := status.Patch(ctx, a.client, a.stored, a.stored.Status, a.plan.Status); err != nil {
-		return err
-	}
-	a.metrics.finished(a.plan.Finished)
-
-	// Late actions do not depend on each other, so one that keeps failing holds up none of the rest.
-	for i, step := range a.plan.Steps {
-		if step.Action == nil || !step.Action.Early() {
-			err := a.do(ctx, step.Action)
-			a.done[i], errs = err == nil, append(errs, err)
-		}
-	}
-	return errors.Join(errs...)
-}
-
-// growStable gives the service the pods that it needs, although the rest of the plan has failed.
-func (a *actor) growStable(ctx context.Context, cause error) error {
-	if apierrors.IsConflict(cause) || errors.Is(cause, errRestart) || errors.As(cause, &invalidSpec{}) || errors.As(cause, &createRefused{}) {
-		return cause // another decision follows at once
-	}
-	for i, step := range a.plan.Steps {
-		if update, ok := step.Action.(decide.UpdateReplicaSet); ok && update.GrowsStable {
-			err := a.do(ctx, update)
-			a.done[i] = err == nil
-			return errors.Join(cause, err)
-		}
-	}
-	return cause
-}
-
-func (a *actor) do(ctx context.Context, action decide.Action) error {
-	switch action := action.(type) {
-	case nil:
-		return nil
-	case decide.CreateReplicaSet:
-		return a.createReplicaSet(ctx, action.ReplicaSet)
+func (r *reconciliation) perform(ctx context.Context, change plan.Change) error {
+	switch change := change.(type) {
 	case decide.UpdateReplicaSet:
-		return a.updateReplicaSet(ctx, *action.From, *action.To)
-	case decide.Annotate:
-		return a.annotate(ctx, action.Annotations)
+		return r.updateReplicaSet(ctx, *change.From, *change.To)
 	case decide.SwitchService:
-		return a.switchService(ctx, a.stored, action.Service, action.Hash)
+		return r.switchService(ctx, change.Service, change.Hash)
 	case decide.ReleaseService:
-		return a.releaseService(ctx, client.ObjectKey{Namespace: a.stored.Namespace, Name: action.Name}, a.stored.Name)
-	case decide.Route:
-		return a.route(ctx, action)
-	case decide.ReleaseRoute:
-		return a.releaseRoute(ctx, action.Route)
+		return r.releaseService(ctx, change.Name)
+	case traffic.Edit:
+		return r.rollouts.WriteRoute(ctx, change)
+	case traffic.Failure:
+		return change.Err
 	case decide.RelabelPods:
-		return a.relabelPods(ctx, action)
+		return r.relabelPods(ctx, change)
 	case decide.Evict:
-		return a.evict(ctx, action.Pod)
-	case decide.CreateRun:
-		return a.warnOf(ctx, "AnalysisRunCreateError", a.createRun(ctx, action))
-	case decide.CreateExperiment:
-		return a.warnOf(ctx, "ExperimentCreateError", a.createExperiment(ctx, action))
+		return r.evict(ctx, change.Pod)
 	case decide.Terminate:
-		return client.IgnoreNotFound(a.client.Patch(ctx, action.Object, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"terminate":true}}`))))
-	case decide.Delete:
-		return children.Delete(ctx, a.client, action.Object)
-	case decide.ScaleWorkload:
-		return a.client.Patch(ctx, action.To, reconcile.MergeFrom(action.From))
+		return client.IgnoreNotFound(r.client.Patch(ctx, change.Object, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"terminate":true}}`))))
 	}
-	return fmt.Errorf("no way to carry out a %T", action)
+	return fmt.Errorf("no way to %s", change)
 }
 
-func (a *actor) annotate(ctx context.Context, changes map[string]string) error {
-	before, after := &v1alpha1.Rollout{ObjectMeta: a.stored.ObjectMeta}, &v1alpha1.Rollout{ObjectMeta: *a.stored.ObjectMeta.DeepCopy()}
-	for key, value := range changes {
-		if metav1.SetMetaDataAnnotation(&after.ObjectMeta, key, value); value == "" {
-			delete(after.Annotations, key)
-		}
-	}
-	if err := a.client.Patch(ctx, after, reconcile.MergeFrom(before)); err != nil {
-		return err
-	}
-	*a.stored = *after
-	return nil
-}
-
-// warnOf shows the user a failure that would otherwise look like a release standing still.
-func (a *actor) warnOf(ctx context.Context, reason string, err error) error {
-	if _, taken := errors.AsType[nameTaken](err); err != nil && !taken && !apierrors.IsConflict(err) && ctx.Err() == nil {
-		a.record(ctx, a.stored, events.Event{Warning: true, Reason: reason, Message: err.Error()})
+func (r *reconciliation) store(ctx context.Context, status *decide.Status) error {
+	err := r.runner.PatchStatus(ctx, r.rollout, &r.rollout.Status, &status.RolloutStatus)
+	if err == nil {
+		r.metrics.finished(status.Finished)
 	}
 	return err
 }
 
-// tell records the Events of the steps that were done.
-func (a *actor) tell(ctx context.Context) {
-	var told []events.Event
-	for i, step := range a.plan.Steps {
-		if a.done[i] && step.Event.Reason != "" {
-			told = append(told, step.Event)
+func (r *reconciliation) tell(ctx context.Context, events []plan.Event) {
+	r.runner.Record(ctx, r.rollout, decide.CondenseEvents(events)...)
+	r.metrics.told(client.ObjectKeyFromObject(r.rollout), events)
+	r.notifier.Tell(r.rollout, events)
+}
+
+// updateReplicaSet leaves a template that has not changed out of the comparison, which is most of its cost.
+func (r *reconciliation) updateReplicaSet(ctx context.Context, from, to appsv1.ReplicaSet) error {
+	if reflect.DeepEqual(&from.Spec.Template, &to.Spec.Template) {
+		from.Spec.Template, to.Spec.Template = corev1.PodTemplateSpec{}, corev1.PodTemplateSpec{}
+	}
+	return r.client.Patch(ctx, &to, reconcile.MergeFrom(&from))
+}
+
+// switchService leaves the server's reply in service, as one plan may switch it twice.
+func (r *reconciliation) switchService(ctx context.Context, service *corev1.Service, hash string) error {
+	before := service.DeepCopy()
+	service.Spec.Selector = labels.Merge(service.Spec.Selector, labels.Set{v1alpha1.LabelPodTemplateHash: hash})
+	metav1.SetMetaDataAnnotation(&service.ObjectMeta, v1alpha1.AnnotationManagedBy, r.rollout.Name)
+	return r.client.Patch(ctx, service, reconcile.MergeFrom(before))
+}
+
+func (r *reconciliation) releaseService(ctx context.Context, name string) error {
+	service := &corev1.Service{}
+	err := r.client.Get(ctx, client.ObjectKey{Namespace: r.rollout.Namespace, Name: name}, service)
+	if err != nil || service.Annotations[v1alpha1.AnnotationManagedBy] != r.rollout.Name {
+		return client.IgnoreNotFound(err)
+	}
+	before := service.DeepCopy()
+	delete(service.Annotations, v1alpha1.AnnotationManagedBy)
+	delete(service.Spec.Selector, v1alpha1.LabelPodTemplateHash)
+	return client.IgnoreNotFound(r.client.Patch(ctx, service, reconcile.MergeFrom(before)))
+}
+
+func (r *reconciliation) relabelPods(ctx context.Context, relabel decide.RelabelPods) error {
+	pods, err := r.listPods(ctx, relabel.ReplicaSet.Namespace, relabel.ReplicaSet.Spec.Selector)
+	if err != nil {
+		return err
+	}
+	var group errgroup.Group
+	group.SetLimit(concurrentPodPatches)
+	for _, pod := range pods {
+		before := pod
+		if metav1.IsControlledBy(&pod, relabel.ReplicaSet) && revision.Relabel(&pod.ObjectMeta, relabel.From, relabel.To) {
+			// Only our own keys are in the patch, so it needs no condition, which a kubelet's writes would keep failing.
+			group.Go(func() error { return client.IgnoreNotFound(r.client.Patch(ctx, &pod, client.MergeFrom(&before))) })
 		}
 	}
-	a.record(ctx, a.stored, told...)
+	return group.Wait()
+}
+
+// evict takes a disruption budget's refusal for an answer: a later plan comes back to the pod.
+func (r *reconciliation) evict(ctx context.Context, pod *corev1.Pod) error {
+	eviction := &policyv1.Eviction{DeleteOptions: metav1.NewPreconditionDeleteOptions(string(pod.UID))}
+	if err := r.client.SubResource("eviction").Create(ctx, pod, eviction); !apierrors.IsTooManyRequests(err) {
+		return client.IgnoreNotFound(err)
+	}
+	return nil
 }

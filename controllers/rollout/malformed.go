@@ -24,7 +24,8 @@ func (r *reconciler) refuseMalformed(ctx context.Context, root *metav1.PartialOb
 	}
 	tolerating := *r
 	tolerating.client = tolerant.Unwatched(r.client)
-	again, err := tolerating.advance(ctx, ro, attempt{fault: decide.Invalid(ro, faults.ToAggregate())})
+	tolerating.runner = r.runner.WithClient(tolerating.client)
+	again, err := tolerating.run(ctx, ro, decide.Malformed(ro, faults.ToAggregate()))
 	if key := client.ObjectKeyFromObject(ro); again > 0 {
 		time.AfterFunc(again, func() { r.wake(key) })
 	}

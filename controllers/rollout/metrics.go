@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/events"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 	"github.com/flotilla-dev/flotilla/metrics"
 )
 
@@ -60,7 +60,7 @@ func (m *collector) reconciled(key client.ObjectKey, took time.Duration, failed 
 	m.reconciles.Observe(key, took, failed)
 }
 
-func (m *collector) told(key client.ObjectKey, told []events.Event) {
+func (m *collector) told(key client.ObjectKey, told []plan.Event) {
 	if m.reconciles == nil || len(told) == 0 {
 		return
 	}

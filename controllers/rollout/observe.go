@@ -6,54 +6,55 @@ import (
 	"strconv"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/revision"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/rolloutspec"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/traffic"
+	"github.com/flotilla-dev/flotilla/internal/plan"
+	"github.com/flotilla-dev/flotilla/shard"
 )
 
 // observe gathers what a decision needs. For a settled Rollout all of it comes from caches.
-func (r *reconciler) observe(ctx context.Context, stored *v1alpha1.Rollout, fault *v1alpha1.RolloutCondition, now time.Time) (o decide.Observed, err error) {
-	resolved := *stored // a write replaces stored's contents and never edits them, so the two can share
-	ro := &resolved
-	o.Rollout, o.Fault = ro, fault
-	var found rolloutspec.Resolved
-	if fault == nil {
-		found, err = r.rollouts.Resolve(ctx, ro)
+func (r *reconciliation) observe(ctx context.Context, now time.Time, tried plan.Outcomes) (decide.Observed, error) {
+	if r.fault == nil {
+		r.fault = decide.Refused(r.rollout, decide.FailedCreate(tried))
 	}
-	if fault, ok := errors.AsType[rolloutspec.Fault](err); ok {
-		return o, invalidSpec{fault}
-	} else if err != nil {
-		return o, unreadable{err}
+	o, err := r.read(ctx, now, tried)
+	if o.Fault != r.fault {
+		// A halted Rollout is read in another way, which does without what has failed.
+		r.fault = o.Fault
+		return r.read(ctx, now, tried)
 	}
-	if o.ReplicaSets, err = r.ownReplicaSets(ctx, ro, now); err != nil {
-		return o, err
+	return o, err
+}
+
+// read stops at a fault that it finds, and at whatever must be done before the rest is worth reading.
+func (r *reconciliation) read(ctx context.Context, now time.Time, tried plan.Outcomes) (o decide.Observed, err error) {
+	ro := new(*r.rollout) // a write replaces the Rollout's contents and never edits them, so the two can share
+	o.Rollout, o.Fault, o.Tried = ro, r.fault, tried
+	if o.LacksReplicas() {
+		return o, nil
 	}
-	admit := func() (*corev1.PodTemplateSpec, error) { return r.admit(ctx, ro, o.Hashes.Label) }
-	if fault != nil {
-		admit = func() (*corev1.PodTemplateSpec, error) { return ro.Spec.Template.DeepCopy(), nil }
-		if found, err = r.rollouts.Salvage(ctx, ro, o.ReplicaSets); err != nil {
+	halted := r.fault != nil
+	if !halted {
+		if o.Resolved, err = r.rollouts.Resolve(ctx, ro); err != nil {
+			o.Fault = r.faultOf(ctx, err)
 			return o, err
 		}
 	}
-	o.Workload, o.Services = (*decide.Workload)(found.Workload), found.Services
-	if o.Routes, err = r.rollouts.Routes(ctx, ro, traffic.Inputs{}); err != nil && fault == nil {
-		return o, unreadable{err}
-	}
-
-	o.Hashes = revision.Hash(&ro.Spec.Template, ro.Status.CollisionCount)
-	o.Current, err = revision.Search{
-		Rollout: ro, Hashes: o.Hashes, Admit: admit,
-		Vouched: fault == nil && revision.Vouched(ro) &&
-			(o.Workload == nil || strconv.FormatInt(o.Workload.Generation, 10) == ro.Status.WorkloadObservedGeneration),
-	}.Among(o.ReplicaSets)
-	if err != nil {
+	if o.ReplicaSets, o.Orphans, err = r.readReplicaSets(ctx, ro, now, tried); err != nil || len(o.Orphans) > 0 {
 		return o, err
+	}
+	if halted {
+		if o.Resolved, err = r.rollouts.Salvage(ctx, ro, o.ReplicaSets); err != nil {
+			return o, err
+		}
 	}
 	if o.Runs, err = r.runs.Of(ro); err != nil {
 		return o, err
@@ -61,18 +62,67 @@ func (r *reconciler) observe(ctx context.Context, stored *v1alpha1.Rollout, faul
 	if o.Experiments, err = r.experiments.Of(ro); err != nil {
 		return o, err
 	}
-	if len(o.ReplicaSets) > 0 && decide.NeedsPods(ro, o.ReplicaSets, now) {
-		var pods corev1.PodList
-		err = r.listSelected(ctx, &pods, ro.Namespace, ro.Spec.Selector)
-		o.Pods = pods.Items
+	if o.Routes, err = r.rollouts.Routes(ctx, ro, traffic.Inputs{Experiments: o.Experiments, Tried: tried}); err != nil && !halted {
+		o.Fault = r.faultOf(ctx, err)
+		return o, err
+	}
+	o.Hashes = revision.Hash(&ro.Spec.Template, ro.Status.CollisionCount)
+	if o.Current, err = r.findCurrent(ctx, &o); err != nil {
+		if apierrors.IsInvalid(err) {
+			o.Fault = decide.Refused(r.rollout, err)
+		}
+		return o, err
+	}
+	if o.NeedsPods(now) {
+		o.Pods, err = r.listPods(ctx, ro.Namespace, ro.Spec.Selector)
 	}
 	return o, err
 }
 
-func (r *reconciler) listSelected(ctx context.Context, list client.ObjectList, namespace string, selector *metav1.LabelSelector) error {
+// faultOf judges a failure to read what the Rollout names. The release then stands still, but neither an abort nor an
+// autoscaler waits for the next try.
+func (r *reconciliation) faultOf(ctx context.Context, err error) *decide.Fault {
+	if invalid, ok := errors.AsType[rolloutspec.Fault](err); ok {
+		return decide.Invalid(r.rollout, invalid)
+	}
+	if ctx.Err() != nil || shard.Interrupted(ctx, err) {
+		return nil
+	}
+	return decide.Frozen(err)
+}
+
+// findCurrent returns the ReplicaSet that runs the template, or nil.
+func (r *reconciler) findCurrent(ctx context.Context, o *decide.Observed) (*appsv1.ReplicaSet, error) {
+	ro, hash, halted := o.Rollout, o.Hashes.Label, o.Fault != nil
+	return revision.Search{
+		Rollout: ro, Hashes: o.Hashes,
+		Vouched: !halted && revision.Vouched(ro) &&
+			(o.Workload == nil || strconv.FormatInt(o.Workload.Generation, 10) == ro.Status.WorkloadObservedGeneration),
+		Admit: func() (*corev1.PodTemplateSpec, error) {
+			if halted {
+				return ro.Spec.Template.DeepCopy(), nil
+			}
+			return r.admit(ctx, revision.NewReplicaSet(ro, hash), ro.Name)
+		},
+	}.Among(o.ReplicaSets)
+}
+
+// admit has the API server default a ReplicaSet's template, and its webhooks change it, without storing anything.
+func (r *reconciler) admit(ctx context.Context, rs *appsv1.ReplicaSet, rollout string) (*corev1.PodTemplateSpec, error) {
+	rs.Name, rs.GenerateName = "", rollout+"-"
+	if err := r.client.Create(ctx, rs, client.DryRunAll); err != nil && !apierrors.IsForbidden(err) {
+		return nil, err
+	}
+	// After a refusal by a quota or a policy this is the template as written, and creating it will say why.
+	return &rs.Spec.Template, nil
+}
+
+func (r *reconciler) listPods(ctx context.Context, namespace string, selector *metav1.LabelSelector) ([]corev1.Pod, error) {
 	parsed, err := metav1.LabelSelectorAsSelector(selector)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return r.client.List(ctx, list, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: parsed})
+	var pods corev1.PodList
+	err = r.client.List(ctx, &pods, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: parsed})
+	return pods.Items, err
 }

@@ -2,17 +2,21 @@
 package rollout
 
 import (
+	"context"
+	"time"
+
 	"github.com/spf13/pflag"
 	appsv1 "k8s.io/api/apps/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/instance"
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/notify"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisclient"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/rolloutclient"
-	"github.com/flotilla-dev/flotilla/internal/events"
-	"github.com/flotilla-dev/flotilla/internal/status"
+	"github.com/flotilla-dev/flotilla/internal/reconcile"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -40,7 +44,7 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 type reconciler struct {
 	fleet    *shard.Fleet
 	client   client.Client
-	events   *events.Recorder
+	runner   *reconcile.Runner
 	metrics  *collector
 	notifier *notify.Notifier
 	wake     func(client.ObjectKey)
@@ -49,6 +53,14 @@ type reconciler struct {
 	runs        *shard.Children[*v1alpha1.AnalysisRun]
 	experiments *shard.Children[*v1alpha1.Experiment]
 	rollouts    rolloutclient.Client
+}
+
+// A reconciliation is one reconcile of a Rollout.
+type reconciliation struct {
+	*reconciler
+	rollout *v1alpha1.Rollout
+	// fault, once found, holds for the rest of the reconcile.
+	fault *decide.Fault
 }
 
 // Register adds the controller to a fleet.
@@ -64,7 +76,7 @@ func Register(fleet *shard.Fleet, opts Options) error {
 		return err
 	}
 	r := &reconciler{
-		fleet: fleet, client: fleet.Client(), events: events.NewRecorder(fleet.Client(), "rollout"), metrics: newMetrics(opts.ObjectMetrics),
+		fleet: fleet, client: fleet.Client(), runner: reconcile.NewRunner(fleet, "rollout"), metrics: newMetrics(opts.ObjectMetrics),
 		notifier: notifier,
 	}
 	// Templates are read whatever their instance id, so that a Rollout can change controllers without them.
@@ -74,10 +86,11 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	controller := shard.NewController(fleet, shard.ControllerOptions[*v1alpha1.Rollout]{
 		Name: "rollout", Selector: selector, Reconcile: notifier.After(r.reconcile, r.client), Invalid: r.refuseMalformed,
 		Urgent: func(ro *v1alpha1.Rollout) bool { return ro.Status.Abort },
-		Quarantined: status.Quarantined(r.client, r.events, func(ro *v1alpha1.Rollout, message string) {
+		Quarantined: reconcile.Quarantined(r.runner, func(ro *v1alpha1.Rollout, message string) {
 			ro.Status.Phase, ro.Status.Message = v1alpha1.RolloutPhaseDegraded, message
 		}),
 		Forget: func(key client.ObjectKey) {
+			r.runner.Forget(key)
 			r.metrics.forget(key)
 			notifier.Forget(key)
 		},
@@ -91,4 +104,25 @@ func Register(fleet *shard.Fleet, opts Options) error {
 		return err
 	}
 	return fleet.Registerer().Register(r.metrics)
+}
+
+func (r *reconciler) reconcile(ctx context.Context, ro *v1alpha1.Rollout) (time.Duration, error) {
+	if ro.DeletionTimestamp != nil {
+		return 0, nil
+	}
+	var fault *decide.Fault
+	if shard.UrgentOnly(ctx) {
+		fault = decide.Frozen(nil)
+	}
+	start := time.Now()
+	again, err := r.run(ctx, ro, fault)
+	r.metrics.reconciled(client.ObjectKeyFromObject(ro), time.Since(start), err != nil && !apierrors.IsConflict(err))
+	return again, err
+}
+
+func (r *reconciler) run(ctx context.Context, ro *v1alpha1.Rollout, fault *decide.Fault) (time.Duration, error) {
+	c := &reconciliation{reconciler: r, rollout: ro, fault: fault}
+	return reconcile.Run(ctx, r.runner, ro, reconcile.Steps[decide.Observed, decide.Status]{
+		Observe: c.observe, Decide: decide.Decide, Perform: c.perform, Store: c.store, Tell: c.tell,
+	})
 }

@@ -40,7 +40,7 @@ func (c Client) Resolve(ctx context.Context, ro *v1alpha1.Rollout) (found rollou
 	if found.Services, err = c.services(ctx, ro); err != nil {
 		return found, err
 	}
-	if _, err := c.Templates.CheckRollout(ctx, ro); analysisrun.IsInvalid(err) {
+	if found.Templates, err = c.Templates.CheckRollout(ctx, ro); analysisrun.IsInvalid(err) {
 		return found, rolloutspec.Fault{Err: err}
 	} else if err != nil {
 		return found, err
@@ -125,15 +125,4 @@ func (c Client) need(ctx context.Context, key client.ObjectKey, into client.Obje
 		return rolloutspec.Fault{Err: field.Invalid(path, key.Name, err.Error())}
 	}
 	return err
-}
-
-// RunSpec builds the spec of a run for one of the Rollout's analyses.
-func (c Client) RunSpec(ctx context.Context, ro *v1alpha1.Rollout, analysis *v1alpha1.RolloutAnalysis) (v1alpha1.AnalysisRunSpec, error) {
-	args, err := analysisrun.RolloutArgs(ro, analysis.Args, ro.Status.StableRS, ro.Status.CurrentPodHash)
-	if err != nil {
-		return v1alpha1.AnalysisRunSpec{}, err
-	}
-	return c.Templates.Spec(ctx, ro.Namespace, analysisrun.Request{
-		Templates: analysis.Templates, Args: args, DryRun: analysis.DryRun, MeasurementRetention: analysis.MeasurementRetention,
-	})
 }

@@ -5,6 +5,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisrun"
 )
 
 // A Fault is something in a Rollout, or in what it refers to, that only the user can mend.
@@ -18,6 +19,8 @@ type Resolved struct {
 	// Workload is nil without a workloadRef.
 	Workload *Workload
 	Services map[string]*corev1.Service
+	// Templates are those of all its analyses.
+	Templates analysisrun.TemplateSet
 }
 
 // Check returns the Fault of a Rollout whose workloadRef, if it has one, is resolved, or nil.

@@ -46,7 +46,7 @@ func (m *model) act() {
 
 func (m *model) deploy() {
 	m.note("deploy", m.spec.String())
-	m.Create(m.written(Key{"Service", trial}))
+	m.Create(m.written(Key{"Service", experimentService}))
 	if key := (Key{"Deployment", Name}); m.spec.scaleDown != "" && !m.provided[key] {
 		m.provided[key], m.workloadPods = true, m.spec.replicas
 		m.Create(m.spec.deployment(m.workloadPods))
@@ -228,7 +228,7 @@ func (m *model) deleteRollout() {
 	if m.err == nil {
 		m.note("delete the Rollout")
 		m.Delete(m.State().Rollout)
-		m.ledger = newLedger()
+		m.history = newHistory()
 		m.rest()
 	}
 }

@@ -53,12 +53,12 @@ func (m *model) checkAbort(s *State, traffic []share) error {
 		if !status.Abort {
 			return errors.New("R2: an abort is lost")
 		}
-		if slices.ContainsFunc(s.Runs, running) || slices.ContainsFunc(traffic, func(sh share) bool { return sh.to == trial }) && s.replicaSet(m.stable) != nil {
+		if slices.ContainsFunc(s.Runs, running) || slices.ContainsFunc(traffic, func(sh share) bool { return sh.to == experimentService }) && s.replicaSet(m.stable) != nil {
 			return errors.New("R2: an analysis or an Experiment goes on after the abort")
 		}
 	}
 	for _, image := range []string{"v1", "v2", "v3", "v4"} {
-		if !m.aborted[image] || !slices.ContainsFunc(traffic, func(sh share) bool { return sh.to != trial && s.reaches(sh, image) }) {
+		if !m.aborted[image] || !slices.ContainsFunc(traffic, func(sh share) bool { return sh.to != experimentService && s.reaches(sh, image) }) {
 			continue
 		}
 		stable, _ := s.pods(m.stable)
@@ -113,7 +113,7 @@ func (m *model) checkService(s *State, traffic []share) error {
 		switch {
 		case sh.weight < 0:
 			return fmt.Errorf("R3: a weight is negative: %+v", traffic)
-		case sh.to == trial:
+		case sh.to == experimentService:
 			if !slices.ContainsFunc(s.Experiments, func(e *v1alpha1.Experiment) bool { return !e.Status.Phase.Completed() }) && m.spec.valid(s) {
 				return errors.New("R4: an Experiment that has ended has traffic")
 			}

@@ -85,7 +85,7 @@ type model struct {
 	Options
 	random *rand.Rand
 	spec   spec
-	ledger
+	history
 	trace []string
 
 	frozen, quota bool
@@ -106,7 +106,7 @@ func Run(cluster Cluster, opts Options) error {
 	m := &model{
 		Cluster: cluster, Options: opts, random: rand.New(rand.NewPCG(opts.Seed, 0)), answer: v1alpha1.AnalysisPhaseSuccessful,
 		stuck: map[string]bool{}, crashed: map[string]bool{}, provided: map[Key]bool{},
-		ledger: newLedger(),
+		history: newHistory(),
 	}
 	cluster.Watch(m.observe)
 	m.drawSpec()

@@ -24,8 +24,8 @@ const (
 	istio    = "istio"
 	subsets  = "subsets"
 
-	// trial is the Service of every Experiment.
-	trial = "trial"
+	// experimentService is the Service of every Experiment.
+	experimentService = "trial"
 )
 
 func routers() []string { return []string{nginx, alb, pingPong, traefik, gateway, istio, subsets} }

@@ -48,7 +48,7 @@ func (m *model) play() (changed bool) {
 		if phase := experiment.Status.Phase; phase == "" || experiment.Spec.Terminate && !phase.Completed() {
 			next := new(*experiment)
 			next.Status.Phase = v1alpha1.AnalysisPhaseRunning
-			next.Status.TemplateStatuses = []v1alpha1.TemplateStatus{{Name: trial, ServiceName: trial, PodTemplateHash: trial, AvailableReplicas: 1}}
+			next.Status.TemplateStatuses = []v1alpha1.TemplateStatus{{Name: experimentService, ServiceName: experimentService, PodTemplateHash: experimentService, AvailableReplicas: 1}}
 			if experiment.Spec.Terminate {
 				next.Status.Phase = v1alpha1.AnalysisPhaseSuccessful
 			}

@@ -245,7 +245,7 @@ func (s spec) canarySteps() (steps []v1alpha1.CanaryStep) {
 		case "analysis":
 			step.Analysis = analysis("check", true)
 		case "experiment":
-			side := v1alpha1.RolloutExperimentTemplate{Name: trial, SpecRef: v1alpha1.CanarySpecRef}
+			side := v1alpha1.RolloutExperimentTemplate{Name: experimentService, SpecRef: v1alpha1.CanarySpecRef}
 			if s.router != "" && s.router != nginx && weight <= 90 {
 				side.Weight = new(int32(10))
 			}

@@ -9,93 +9,99 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/rolloutspec"
 )
 
-// blueGreen previews the current revision, switches the active Service once that is approved, and then promotes it.
-func (p *pass) blueGreen() {
-	strategy := p.spec.Strategy.BlueGreen
-	p.Status.Canary = v1alpha1.CanaryStatus{}
-	p.unpause(v1alpha1.PauseReasonCanaryPauseStep)
-	if !p.held() {
-		p.point(strategy.PreviewService, p.current)
-	}
-	if p.selects(strategy.ActiveService, p.current) && p.switchedByAnother() {
-		p.Status.BlueGreen.ScaleUpPreviewCheckPoint = true
-	}
-	if !p.Status.Abort && (p.Fault == nil || p.promoted()) {
-		p.cutOver(strategy)
-	}
-	p.switchBack(strategy.ActiveService)
+// blueGreen takes a release from its preview to the active Service.
+type blueGreen struct {
+	*release
+	managed
+}
 
-	p.stable.keep(p.replicas)
-	switch active := p.find(p.selected[strategy.ActiveService]); {
+// advance previews the current revision, switches the active Service once that is approved, and then promotes it.
+func (b blueGreen) advance() {
+	strategy := b.spec.Strategy.BlueGreen
+	b.status.Canary = v1alpha1.CanaryStatus{}
+	b.pauses.remove(v1alpha1.PauseReasonCanaryPauseStep)
+	if !b.held() {
+		b.services.point(strategy.PreviewService, b.current)
+	}
+	if b.selected.selects(strategy.ActiveService, b.current) && b.switchedByAnother() {
+		b.status.BlueGreen.ScaleUpPreviewCheckPoint = true
+	}
+	if !b.status.Abort && (b.fault == nil || b.promoted()) {
+		b.cutOver(strategy)
+	}
+	b.switchBack(strategy.ActiveService)
+
+	b.stable.keep(b.replicas)
+	switch active := b.sets.find(b.selected[strategy.ActiveService]); {
 	case active == nil:
-	case p.givenUp(active):
-		p.makeRoom(active)
+	case b.losesTraffic(active):
+		makeRoom(b.release, active)
 	default:
-		active.keep(p.replicas)
+		active.keep(b.replicas)
 	}
 	switch {
-	case p.selects(strategy.ActiveService, p.current):
-	case p.Status.Abort:
-		p.retireAborted(strategy.AbortScaleDownDelaySeconds)
+	case b.selected.selects(strategy.ActiveService, b.current):
+	case b.status.Abort:
+		scaleDownAborted(b.release, strategy.AbortScaleDownDelaySeconds)
 	default:
-		p.current.keep(p.previewPods(strategy))
+		b.current.keep(b.previewPods(strategy))
 	}
-	p.retireOld(p.unused(strategy.ActiveService, strategy.PreviewService),
+	scaleDownOld(b.release, unusedReplicaSets(b.release, strategy.ActiveService, strategy.PreviewService),
 		seconds(strategy.ScaleDownDelaySeconds, defaultScaleDownDelay), strategy.ScaleDownDelayRevisionLimit)
-	p.Status.BlueGreen.ActiveSelector = p.selected[strategy.ActiveService]
-	p.Status.BlueGreen.PreviewSelector = p.selected[strategy.PreviewService]
+	b.status.BlueGreen.ActiveSelector = b.selected[strategy.ActiveService]
+	b.status.BlueGreen.PreviewSelector = b.selected[strategy.PreviewService]
 }
 
 // switchedByAnother reports a release that Argo Rollouts or format 1 has approved, where the switch may be the only record of that.
-func (p *pass) switchedByAnother() bool {
-	return !p.promoted() && !p.Status.Abort && p.was.BlueGreen.ActiveSelector == p.current.hash &&
-		p.current.was != nil && p.current.was.Annotations[rolloutspec.AnnotationWrittenTemplate] == ""
+func (b blueGreen) switchedByAnother() bool {
+	return !b.promoted() && !b.status.Abort && b.stored.BlueGreen.ActiveSelector == b.current.hash &&
+		b.current.observed != nil && b.current.observed.Annotations[rolloutspec.AnnotationWrittenTemplate] == ""
 }
 
 // switchBack takes the active Service from a revision that is aborted, superseded or not approved.
-func (p *pass) switchBack(service string) {
-	switch active := p.find(p.selected[service]); {
+func (b blueGreen) switchBack(service string) {
+	switch active := b.sets.find(b.selected[service]); {
 	case active == nil:
-		p.pointIfServing(service, p.stable)
-	case active == p.current && !p.Status.Abort && p.approved():
-	case active != p.current && p.spec.Paused && !p.givenUp(active):
-	case p.stableTakesAll() || p.stable.serving() > active.serving():
-		p.point(service, p.stable)
+		b.services.pointIfServing(service, b.stable)
+	case active == b.current && !b.status.Abort && b.approved():
+	case active != b.current && b.spec.Paused && !b.losesTraffic(active):
+	case b.stableTakesAll() || b.stable.serving() > active.serving():
+		b.services.point(service, b.stable)
 	}
 }
 
-func (p *pass) cutOver(strategy *v1alpha1.BlueGreenStrategy) {
-	if !p.approved() && !p.approve(strategy) {
+func (b blueGreen) cutOver(strategy *v1alpha1.BlueGreenStrategy) {
+	if !b.approved() && !b.approve(strategy) {
 		return
 	}
-	p.unpause(v1alpha1.PauseReasonBlueGreenPause)
-	if !p.held() && p.current.has(p.replicas) {
-		p.point(strategy.ActiveService, p.current)
+	b.pauses.remove(v1alpha1.PauseReasonBlueGreenPause)
+	if !b.held() && b.current.has(b.replicas) {
+		b.services.point(strategy.ActiveService, b.current)
 	}
-	if p.promoted() || !p.selects(strategy.ActiveService, p.current) {
+	if b.promoted() || !b.selected.selects(strategy.ActiveService, b.current) {
 		return
 	}
-	if (p.Status.PromoteFull || p.analysed(p.postRecord(), strategy.PostPromotionAnalysis)) && !p.held() {
-		p.promote("Completed blue-green update")
+	if (b.status.PromoteFull || b.analyses.run(b.analyses.postRecord(), strategy.PostPromotionAnalysis)) && !b.held() {
+		b.promote("Completed blue-green update")
 	}
 }
 
-func (p *pass) approved() bool {
-	return p.promoted() || p.Status.PromoteFull || p.Status.BlueGreen.ScaleUpPreviewCheckPoint
+func (b blueGreen) approved() bool {
+	return b.promoted() || b.status.PromoteFull || b.status.BlueGreen.ScaleUpPreviewCheckPoint
 }
 
 // approve takes the preview through its analysis and its pause. Once either has begun, a pod that comes and goes does
 // not undo it.
-func (p *pass) approve(strategy *v1alpha1.BlueGreenStrategy) bool {
-	begun := p.Status.BlueGreen.PrePromotionAnalysisRunStatus != nil || p.Status.ControllerPause || p.resumed
-	if !begun && !p.current.has(p.previewPods(strategy)) {
+func (b blueGreen) approve(strategy *v1alpha1.BlueGreenStrategy) bool {
+	begun := b.status.BlueGreen.PrePromotionAnalysisRunStatus != nil || b.status.ControllerPause || b.pauses.resumed
+	if !begun && !b.current.has(b.previewPods(strategy)) {
 		return false
 	}
-	if !p.analysed(p.preRecord(), strategy.PrePromotionAnalysis) || p.held() ||
-		!p.waited(v1alpha1.PauseReasonBlueGreenPause, promotionDelay(strategy)) {
+	if !b.analyses.run(b.analyses.preRecord(), strategy.PrePromotionAnalysis) || b.held() ||
+		!b.pauses.waited(v1alpha1.PauseReasonBlueGreenPause, promotionDelay(strategy)) {
 		return false
 	}
-	p.Status.BlueGreen.ScaleUpPreviewCheckPoint = true
+	b.status.BlueGreen.ScaleUpPreviewCheckPoint = true
 	return true
 }
 
@@ -107,9 +113,9 @@ func promotionDelay(strategy *v1alpha1.BlueGreenStrategy) *time.Duration {
 	return ptr.To(seconds(&strategy.AutoPromotionSeconds, 0))
 }
 
-func (p *pass) previewPods(strategy *v1alpha1.BlueGreenStrategy) int32 {
-	if p.approved() {
-		return p.replicas
+func (b blueGreen) previewPods(strategy *v1alpha1.BlueGreenStrategy) int32 {
+	if b.approved() {
+		return b.replicas
 	}
-	return ptr.Deref(strategy.PreviewReplicaCount, p.replicas)
+	return ptr.Deref(strategy.PreviewReplicaCount, b.replicas)
 }

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 )
 
 func TestSplit(t *testing.T) {
@@ -178,7 +179,7 @@ func TestAntiAffinityFollowsTheStableRevision(t *testing.T) {
 		w.expect("Healthy")
 		terms := w.set(images[0]).Spec.Template.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 		if len(terms) != 1 || terms[0].LabelSelector.MatchExpressions[0].Values[0] != hashOf(w.set(images[1])) {
-			t.Errorf("%s repels %v, want %s", images[0], terms, images[1])
+			t.Errorf("%s avoids %v, want %s", images[0], terms, images[1])
 		}
 	}
 }
@@ -222,7 +223,7 @@ func TestRestartEvictsWithinMaxUnavailable(t *testing.T) {
 		})
 	}
 	evictions := func() int {
-		return len(slices.DeleteFunc(w.decide().Steps, func(s Step) bool { _, ok := s.Action.(Evict); return !ok }))
+		return len(slices.DeleteFunc(w.decide().Actions, func(a plan.Action) bool { _, ok := a.Change.(Evict); return !ok }))
 	}
 	w.ro.Spec.RestartAt = &metav1.Time{Time: w.now.Add(time.Minute)}
 	if n, again := evictions(), w.decide().Again; n != 0 || again != time.Minute {

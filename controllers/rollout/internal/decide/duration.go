@@ -6,58 +6,63 @@ import (
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 )
 
-func (p *pass) clockRunning() bool {
-	d := p.Status.Duration
-	return d != nil && d.RolloutStartedAt != nil && d.FinishedAt == nil
+// duration times a release, in status.duration.
+type duration struct {
+	status *v1alpha1.RolloutStatus
+	plan   *draft
 }
 
-// startClock begins to time a release. A rollback that interrupts one carries on its clock.
-func (p *pass) startClock(rollback, fast bool) {
-	if !rollback || !p.clockRunning() {
-		p.stopClock(v1alpha1.CompletionStatusSuperseded)
-		p.Status.Duration = &v1alpha1.RolloutDurationStatus{RolloutStartedAt: ptr.To(p.stamp())}
+func (d *duration) running() bool {
+	t := d.status.Duration
+	return t != nil && t.RolloutStartedAt != nil && t.FinishedAt == nil
+}
+
+// start begins to time a release. A rollback that interrupts one carries on its clock.
+func (d *duration) start(rollback, fast bool) {
+	if !rollback || !d.running() {
+		d.stop(v1alpha1.CompletionStatusSuperseded)
+		d.status.Duration = &v1alpha1.RolloutDurationStatus{RolloutStartedAt: ptr.To(d.plan.stamp())}
 	}
 	if fast {
-		p.Status.Duration.CompletionStatus = ptr.To(v1alpha1.CompletionStatusFastRolledBack)
+		d.status.Duration.CompletionStatus = ptr.To(v1alpha1.CompletionStatusFastRolledBack)
 	} else if rollback {
-		p.Status.Duration.CompletionStatus = ptr.To(v1alpha1.CompletionStatusRolledBack)
+		d.status.Duration.CompletionStatus = ptr.To(v1alpha1.CompletionStatusRolledBack)
 	}
 }
 
 // expectEnd notes how the release is going to end, unless that is known already.
-func (p *pass) expectEnd(how v1alpha1.CompletionStatus) {
-	if p.clockRunning() && p.Status.Duration.CompletionStatus == nil {
-		p.Status.Duration.CompletionStatus = &how
+func (d *duration) expectEnd(how v1alpha1.CompletionStatus) {
+	if d.running() && d.status.Duration.CompletionStatus == nil {
+		d.status.Duration.CompletionStatus = &how
 	}
 }
 
-func (p *pass) stopClock(how v1alpha1.CompletionStatus) {
-	if !p.clockRunning() {
+func (d *duration) stop(how v1alpha1.CompletionStatus) {
+	if !d.running() {
 		return
 	}
-	p.timePause(false)
-	d := p.Status.Duration
-	d.FinishedAt, d.CompletionStatus = ptr.To(p.stamp()), &how
-	p.Finished = append(p.Finished, *d)
+	d.timePause(false)
+	d.status.Duration.FinishedAt, d.status.Duration.CompletionStatus = new(d.plan.stamp()), &how
+	d.plan.Status.Finished = append(d.plan.Status.Finished, *d.status.Duration)
 }
 
-func (p *pass) timePause(paused bool) {
-	switch d := p.Status.Duration; {
-	case paused && d.ManualPauseStartedAt == nil:
-		d.ManualPauseStartedAt = ptr.To(p.stamp())
-	case !paused && d.ManualPauseStartedAt != nil:
-		length := int64(p.now.Sub(d.ManualPauseStartedAt.Time).Seconds())
-		d.TotalManualPauseDurationSeconds = ptr.To(ptr.Deref(d.TotalManualPauseDurationSeconds, 0) + length)
-		d.ManualPauseStartedAt = nil
+func (d *duration) timePause(paused bool) {
+	switch t := d.status.Duration; {
+	case paused && t.ManualPauseStartedAt == nil:
+		t.ManualPauseStartedAt = new(d.plan.stamp())
+	case !paused && t.ManualPauseStartedAt != nil:
+		length := int64(d.plan.now.Sub(t.ManualPauseStartedAt.Time).Seconds())
+		t.TotalManualPauseDurationSeconds = new(ptr.Deref(t.TotalManualPauseDurationSeconds, 0) + length)
+		t.ManualPauseStartedAt = nil
 	}
 }
 
-func (p *pass) tickClock() {
+func updateDuration(r *release) {
 	switch {
-	case !p.clockRunning():
-	case p.promoted() && p.current.serving() >= p.replicas:
-		p.stopClock(ptr.Deref(p.Status.Duration.CompletionStatus, v1alpha1.CompletionStatusPromoted))
+	case !r.duration.running():
+	case r.promoted() && r.current.serving() >= r.replicas:
+		r.duration.stop(ptr.Deref(r.status.Duration.CompletionStatus, v1alpha1.CompletionStatusPromoted))
 	default:
-		p.timePause(p.awaitsPerson())
+		r.duration.timePause(awaitsPerson(r))
 	}
 }

@@ -12,29 +12,29 @@ import (
 )
 
 // unproven reports whether the background analysis has a metric that has yet to pass.
-func (p *pass) unproven() bool {
-	record := p.Status.Canary.CurrentBackgroundAnalysisRunStatus
+func (a *analyses) unproven() bool {
+	record := a.status.Canary.CurrentBackgroundAnalysisRunStatus
 	if record == nil || record.Status == v1alpha1.AnalysisPhaseSuccessful {
 		return false
 	}
-	run := named(p.Runs, record.Name)
+	run := named(a.runs, record.Name)
 	return run == nil || analysisrun.Unproven(run)
 }
 
 // discountUnmeasured moves the start of a timed pause on by the gaps in it. The Paused condition's lastUpdateTime
 // says up to when they have been counted, since a run keeps only its latest measurements.
-func (p *pass) discountUnmeasured() {
-	pause, step := p.pausedFor(v1alpha1.PauseReasonCanaryPauseStep), p.step()
-	record, condition := p.Status.Canary.CurrentBackgroundAnalysisRunStatus, p.Status.Condition(v1alpha1.RolloutPaused)
+func (a *analyses) discountUnmeasured() {
+	pause, step := a.pauses.find(v1alpha1.PauseReasonCanaryPauseStep), a.steps.current()
+	record, condition := a.status.Canary.CurrentBackgroundAnalysisRunStatus, a.status.Condition(v1alpha1.RolloutPaused)
 	if pause == nil || record == nil || condition == nil || step == nil || step.Pause == nil || step.Pause.Duration == nil {
 		return
 	}
-	run := named(p.Runs, record.Name)
+	run := named(a.runs, record.Name)
 	if run == nil && record.Status == v1alpha1.AnalysisPhaseSuccessful {
 		return
 	}
 	gaps := analysisrun.GapsSince(later(pause.StartTime.Time, condition.LastUpdateTime.Time), run)
-	if p.measuredUntil = gaps.Open; gaps.Lost > 0 {
+	if a.pauses.measuredUntil = gaps.Open; gaps.Lost > 0 {
 		pause.StartTime = metav1.NewTime(pause.StartTime.Add(gaps.Lost).Truncate(time.Second))
 		condition.LastUpdateTime = metav1.NewTime(gaps.Counted)
 	}

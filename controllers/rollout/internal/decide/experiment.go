@@ -11,63 +11,94 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/revision"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisrun"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 )
 
-// experimented starts or follows the current step's Experiment, acts on a bad verdict, and reports whether it has
-// succeeded. Like a run, it is recorded before it is created.
-func (p *pass) experimented(step *v1alpha1.RolloutExperimentStep) bool {
-	name := &p.Status.Canary.CurrentExperiment
-	experiment := p.stepExperiment()
-	if !p.ofThisStep(*name) || slices.Contains(p.Taken, *name) ||
-		experiment != nil && experiment.Status.Phase == v1alpha1.AnalysisPhaseInconclusive && p.resumed {
+// experiments starts and follows the Experiments of a canary's steps.
+type experiments struct {
+	*release
+	children *children
+	all      []*v1alpha1.Experiment
+}
+
+// run starts or follows the current step's Experiment, acts on a bad verdict, and reports whether it has
+// succeeded.
+func (e *experiments) run(step *v1alpha1.RolloutExperimentStep) bool {
+	name := &e.status.Canary.CurrentExperiment
+	experiment := e.ofStep()
+	if !e.ofThisStep(*name) || slices.Contains(e.children.taken, *name) ||
+		experiment != nil && experiment.Status.Phase == v1alpha1.AnalysisPhaseInconclusive && e.pauses.resumed {
 		*name, experiment = "", nil
 	}
 	if experiment == nil {
-		if p.held() {
+		if e.held() {
 			return false
 		}
 		if *name == "" {
-			*name = freeName(p.Experiments, p.Taken, p.childName("-"+strconv.Itoa(p.index())), "-")
+			*name = freeName(e.all, e.children.taken, e.children.name("-"+strconv.Itoa(e.steps.index())), "-")
 		}
-		p.do(CreateExperiment{Experiment: p.newExperiment(*name, step), Step: step}, "ExperimentCreated", "Created Experiment '%s'", *name)
+		e.create(e.newExperiment(*name, step), step)
 		return false
 	}
 	switch status := experiment.Status; {
 	case failed(status.Phase):
-		p.abort(strings.TrimSuffix("Experiment analysis phase is error/failed: "+status.Message, ": "))
+		e.abortFor(experiment)
 	case status.Phase == v1alpha1.AnalysisPhaseInconclusive:
-		p.pause(v1alpha1.PauseReasonInconclusiveExperiment)
+		e.pauses.add(v1alpha1.PauseReasonInconclusiveExperiment)
 	}
 	return experiment.Status.Phase == v1alpha1.AnalysisPhaseSuccessful
 }
 
-// ofThisStep ignores the hash in the name, which Argo Rollouts computes afresh instead of taking the ReplicaSet's.
-func (p *pass) ofThisStep(name string) bool {
-	_, rest, _ := strings.Cut(strings.TrimPrefix(name, p.Rollout.Name+"-"), "-")
-	return strings.HasPrefix(rest+"-", fmt.Sprintf("%d-%d-", p.current.revision(), p.index()))
+func (e *experiments) abortFor(experiment *v1alpha1.Experiment) {
+	e.abort(strings.TrimSuffix("Experiment analysis phase is error/failed: "+experiment.Status.Message, ": "))
 }
 
-func (p *pass) stepExperiment() *v1alpha1.Experiment {
-	if name := p.Status.Canary.CurrentExperiment; name != "" && p.ofThisStep(name) {
-		return named(p.Experiments, name)
+// ofThisStep ignores the hash in the name, which Argo Rollouts computes afresh instead of taking the ReplicaSet's.
+func (e *experiments) ofThisStep(name string) bool {
+	_, rest, _ := strings.Cut(strings.TrimPrefix(name, e.rollout.Name+"-"), "-")
+	return strings.HasPrefix(rest+"-", fmt.Sprintf("%d-%d-", e.current.revision(), e.steps.index()))
+}
+
+func (e *experiments) ofStep() *v1alpha1.Experiment {
+	if name := e.status.Canary.CurrentExperiment; name != "" && e.ofThisStep(name) {
+		return named(e.all, name)
 	}
 	return nil
 }
 
-func (p *pass) newExperiment(name string, step *v1alpha1.RolloutExperimentStep) *v1alpha1.Experiment {
+func (e *experiments) create(experiment *v1alpha1.Experiment, step *v1alpha1.RolloutExperimentStep) {
+	action := plan.Action{
+		Reason: "the release has reached an experiment step", WarnAs: "ExperimentCreateError",
+		Event: eventf("ExperimentCreated", "Created Experiment '%s'", experiment.Name),
+	}
+	e.children.create(experiment, action, func(ro *v1alpha1.Rollout) error {
+		for _, ref := range step.Analyses {
+			args, err := analysisrun.RolloutArgs(ro, ref.Args, ro.Status.StableRS, ro.Status.CurrentPodHash)
+			if err != nil {
+				return err
+			}
+			experiment.Spec.Analyses = append(experiment.Spec.Analyses, v1alpha1.ExperimentAnalysisTemplateRef{
+				Name: ref.Name, TemplateName: ref.TemplateName, ClusterScope: ref.ClusterScope, Args: args, RequiredForCompletion: ref.RequiredForCompletion,
+			})
+		}
+		return nil
+	})
+}
+
+func (e *experiments) newExperiment(name string, step *v1alpha1.RolloutExperimentStep) *v1alpha1.Experiment {
 	experiment := &v1alpha1.Experiment{
-		ObjectMeta: revision.Child(p.Rollout, name, labels.Merge(p.Rollout.Labels, nil)),
+		ObjectMeta: revision.Child(e.rollout, name, labels.Merge(e.rollout.Labels, nil)),
 		Spec: v1alpha1.ExperimentSpec{
 			Duration: step.Duration, DryRun: step.DryRun, AnalysisRunMetadata: step.AnalysisRunMetadata,
-			ScaleDownDelaySeconds: step.ScaleDownDelaySeconds, ProgressDeadlineSeconds: p.spec.ProgressDeadlineSeconds,
+			ScaleDownDelaySeconds: step.ScaleDownDelaySeconds, ProgressDeadlineSeconds: e.spec.ProgressDeadlineSeconds,
 		},
 	}
 	maps.DeleteFunc(experiment.Labels, func(key, _ string) bool { return strings.HasPrefix(key, "flotilla.dev/") })
-	p.mark(experiment)
 	for _, side := range step.Templates {
-		source := p.current
+		source := e.current
 		if side.SpecRef == v1alpha1.StableSpecRef {
-			source = p.stable
+			source = e.stable
 		}
 		template := v1alpha1.TemplateSpec{
 			Name: side.Name, Replicas: side.Replicas, Service: side.Service, MinReadySeconds: source.Spec.MinReadySeconds,
@@ -86,9 +117,9 @@ func (p *pass) newExperiment(name string, step *v1alpha1.RolloutExperimentStep) 
 	return experiment
 }
 
-// experimentWeights returns the traffic that the current step gives to its running Experiment, beside the canary's weight.
-func (p *pass) experimentWeights(weight int32) (sides []v1alpha1.WeightDestination) {
-	step, experiment := p.step(), p.stepExperiment()
+// destinations returns the traffic that the current step gives to its running Experiment, out of the weight that the canary has left.
+func (e *experiments) destinations(left int32) (sides []v1alpha1.WeightDestination) {
+	step, experiment := e.steps.current(), e.ofStep()
 	if step == nil || step.Experiment == nil || experiment == nil || experiment.Status.Phase != v1alpha1.AnalysisPhaseRunning {
 		return nil
 	}
@@ -102,7 +133,6 @@ func (p *pass) experimentWeights(weight int32) (sides []v1alpha1.WeightDestinati
 		}
 	}
 	// The canary may still have more than its step gives it, while the stable pods come up.
-	left := p.fullWeight() - weight
 	for _, side := range sides {
 		left -= side.Weight
 	}

@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 )
 
 const (
@@ -15,8 +16,8 @@ const (
 	defaultRunHistory      = 5
 )
 
-// trial is an AnalysisRun or an Experiment.
-type trial struct {
+// A run is an AnalysisRun or an Experiment.
+type run struct {
 	client.Object
 	phase       v1alpha1.AnalysisPhase
 	terminating bool
@@ -24,53 +25,55 @@ type trial struct {
 	recorded bool
 }
 
-// retireChildren stops the runs and Experiments that no longer matter, and trims the history.
-func (p *pass) retireChildren() {
-	old, limit := p.old(), int(ptr.Deref(p.spec.RevisionHistoryLimit, defaultRevisionHistory))
-	if p.Fault != nil || p.stable == nil {
+// trimHistory stops the runs and Experiments that no longer matter, and deletes the children beyond the history limits.
+func trimHistory(r *release, m managed) {
+	old, limit := r.old(), int(ptr.Deref(r.spec.RevisionHistoryLimit, defaultRevisionHistory))
+	if r.fault != nil || r.stable == nil {
 		limit = len(old) // any of them may be the way out
 	}
 	for _, s := range old[:max(len(old)-limit, 0)] {
 		if s.fresh() && s.size()+s.sizeBefore()+s.Status.Replicas == 0 {
-			p.doQuietly(Delete{Object: s.was})
+			r.plan.After(plan.Delete{Object: s.observed}, "it is beyond revisionHistoryLimit")
 		}
 	}
 
-	var runs, experiments []trial
-	for _, run := range p.Runs {
-		recorded := slices.ContainsFunc(p.runRecords(), func(r runRecord) bool { return *r.status != nil && (*r.status).Name == run.Name })
-		if run.UID != "" {
-			runs = append(runs, trial{run, run.Status.Phase, run.Spec.Terminate, recorded})
+	var runs, experiments []run
+	for _, a := range m.analyses.runs {
+		recorded := slices.ContainsFunc(m.analyses.records(), func(r runRecord) bool { return *r.status != nil && (*r.status).Name == a.Name })
+		if a.UID != "" {
+			runs = append(runs, run{a, a.Status.Phase, a.Spec.Terminate, recorded})
 		}
 	}
-	for _, e := range p.Experiments {
-		experiments = append(experiments, trial{e, e.Status.Phase, e.Spec.Terminate, e.Name == p.Status.Canary.CurrentExperiment})
+	for _, e := range m.experiments.all {
+		experiments = append(experiments, run{e, e.Status.Phase, e.Spec.Terminate, e.Name == r.status.Canary.CurrentExperiment})
 	}
-	p.retireTrials(runs)
-	p.retireTrials(experiments)
+	trimRuns(r, runs)
+	trimRuns(r, experiments)
 }
 
-func (p *pass) retireTrials(trials []trial) {
-	limits := ptr.Deref(p.spec.Analysis, v1alpha1.AnalysisRunStrategy{})
+func trimRuns(r *release, runs []run) {
+	limits := ptr.Deref(r.spec.Analysis, v1alpha1.AnalysisRunStrategy{})
 	room := map[bool]int32{
 		true:  ptr.Deref(limits.SuccessfulRunHistoryLimit, defaultRunHistory),
 		false: ptr.Deref(limits.UnsuccessfulRunHistoryLimit, defaultRunHistory),
 	}
-	over := p.promoted() || p.Status.Abort || p.Status.PromoteFull
-	slices.SortFunc(trials, func(a, b trial) int {
+	over := r.promoted() || r.status.Abort || r.status.PromoteFull
+	slices.SortFunc(runs, func(a, b run) int {
 		return cmp.Or(b.GetCreationTimestamp().Compare(a.GetCreationTimestamp().Time), cmp.Compare(b.GetName(), a.GetName()))
 	})
-	for _, t := range trials {
-		successful := t.phase == v1alpha1.AnalysisPhaseSuccessful
+	for _, run := range runs {
+		successful := run.phase == v1alpha1.AnalysisPhaseSuccessful
 		switch {
-		case t.GetDeletionTimestamp() != nil:
-		case !t.phase.Completed():
-			if !t.terminating && (over || !t.recorded) {
-				p.doQuietly(Terminate{Object: t.Object})
+		case run.GetDeletionTimestamp() != nil:
+		case !run.phase.Completed():
+			if !run.terminating && (over || !run.recorded) {
+				r.plan.After(Terminate{Object: run.Object}, "the release no longer waits for its verdict")
 			}
-		case t.recorded || p.Fault != nil:
-		case room[successful] <= 0 || p.find(t.GetLabels()[v1alpha1.LabelPodTemplateHash]) == nil:
-			p.doQuietly(Delete{Object: t.Object})
+		case run.recorded || r.fault != nil:
+		case room[successful] <= 0:
+			r.plan.After(plan.Delete{Object: run.Object}, "it is beyond the history limit of spec.analysis")
+		case r.sets.find(run.GetLabels()[v1alpha1.LabelPodTemplateHash]) == nil:
+			r.plan.After(plan.Delete{Object: run.Object}, "the ReplicaSet of its revision is gone")
 		default:
 			room[successful]--
 		}

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 )
 
 const analysis = `{templates: [{templateName: check}]}`
@@ -94,8 +95,8 @@ func converge(w *world) {
 		want += " " + name + "->" + image
 	}
 	w.expect(fmt.Sprint(want, " ", image, "=", *w.ro.Spec.Replicas))
-	if again := w.decide().Again; again != 0 {
-		w.t.Fatalf("a settled Rollout wants to be woken in %s", again)
+	if p := w.decide(); p.Again != 0 || len(p.Actions) > 0 || p.Waiting != (plan.Wait{}) {
+		w.t.Fatalf("a settled Rollout wants to be woken in %s, plans %v and waits for %v", p.Again, p.Actions, p.Waiting)
 	}
 }
 
@@ -166,8 +167,8 @@ func TestTrafficGoesOnlyWherePodsCanCarryIt(t *testing.T) {
 		// shortfall is how many more pods each revision would need for the traffic that the Services and the route give it.
 		shortfall := func(count func(*appsv1.ReplicaSet) int32) map[string]int32 {
 			load := map[*appsv1.ReplicaSet]int32{}
-			load[w.selected("canary")] += w.route.Weights.Canary.Weight
-			load[w.selected("stable")] += w.route.Weights.Stable.Weight
+			load[w.selected("canary")] += w.weights().Canary.Weight
+			load[w.selected("stable")] += w.weights().Stable.Weight
 			short := map[string]int32{}
 			for rs, weight := range load {
 				short[imageOf(rs)] = max((*w.ro.Spec.Replicas*weight+99)/100-count(rs), 0)
@@ -178,7 +179,7 @@ func TestTrafficGoesOnlyWherePodsCanCarryIt(t *testing.T) {
 			count, recorded := servingOf, w.ro.Status.Canary.Weights
 			carrier, stable := w.byHash(recorded.Canary.PodTemplateHash), w.byHash(w.ro.Status.StableRS)
 			before := shortfall(count)
-			if !reflect.DeepEqual(&w.route.Weights, recorded) || recorded.Canary.Weight > 0 && w.selected("canary") != carrier {
+			if !reflect.DeepEqual(w.weights(), recorded) || recorded.Canary.Weight > 0 && w.selected("canary") != carrier {
 				// After a crash the split goes back to the recorded one, for which pods were kept, available or not.
 				// A rise in replicas may have left that one short too.
 				count = func(rs *appsv1.ReplicaSet) int32 { return *rs.Spec.Replicas }
@@ -219,7 +220,7 @@ func TestBlueGreenSwitchesOnlyToWholeApprovedRevisions(t *testing.T) {
 			rapid.IntRange(1, 6).Draw(t, "replicas"), strings.Join(options, ", ")))
 		disturb(t, w, func(reconcile func()) {
 			was, n, before := w.selected("active"), *w.ro.Spec.Replicas, w.ro.Status
-			sizeBefore, skips := *was.Spec.Replicas, before.PromoteFull || slices.ContainsFunc(w.decide().Steps, func(s Step) bool {
+			sizeBefore, skips := *was.Spec.Replicas, before.PromoteFull || slices.ContainsFunc(w.decide().Actions, func(s plan.Action) bool {
 				return s.Event.Reason == v1alpha1.ReasonSkipSteps
 			})
 			reconcile()

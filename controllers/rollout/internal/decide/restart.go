@@ -5,9 +5,7 @@ import (
 	"slices"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 )
@@ -18,11 +16,6 @@ const annotationRestartSurge = "flotilla.dev/restart-surge"
 // podRecheck is how soon pods are looked at again, since nothing watches them.
 const podRecheck = 30 * time.Second
 
-// NeedsPods reports whether a decision reads the Rollout's pods: for a restart, or for an abort that may lack room.
-func NeedsPods(ro *v1alpha1.Rollout, sets []*appsv1.ReplicaSet, now time.Time) bool {
-	return restartDue(ro, now) || abortMayLackRoom(ro, sets)
-}
-
 func restartDue(ro *v1alpha1.Rollout, now time.Time) bool {
 	return restartPending(&ro.Spec, &ro.Status) && !ro.Spec.RestartAt.After(now)
 }
@@ -31,28 +24,19 @@ func restartPending(spec *v1alpha1.RolloutSpec, status *v1alpha1.RolloutStatus) 
 	return spec.RestartAt != nil && !spec.RestartAt.Equal(status.RestartedAt)
 }
 
-func (p *pass) restarting() bool {
-	return !p.frozen() && restartPending(p.spec, &p.Status) && p.reached(p.spec.RestartAt.Time)
-}
-
-func (p *pass) podsOf(s *set) (pods []*corev1.Pod) {
-	for i := range p.Pods {
-		if pod := &p.Pods[i]; pod.DeletionTimestamp == nil && metav1.IsControlledBy(pod, s) {
-			pods = append(pods, pod)
-		}
-	}
-	return pods
+func restarting(r *release) bool {
+	return !r.frozen() && restartPending(r.spec, r.status) && r.plan.reached(r.spec.RestartAt.Time)
 }
 
 // recountPods corrects the ReplicaSets' counts during a restart, as they lag behind evictions.
-func (p *pass) recountPods() {
-	if !p.restarting() {
+func recountPods(r *release) {
+	if !restarting(r) {
 		return
 	}
-	for _, s := range p.sets {
+	for _, s := range r.sets {
 		var available int32
-		for _, pod := range p.podsOf(s) {
-			if since, ok := readySince(pod); ok && p.reached(since.Add(seconds(&p.spec.MinReadySeconds, 0))) {
+		for _, pod := range s.pods {
+			if since, ok := readySince(pod); ok && r.plan.reached(since.Add(seconds(&r.spec.MinReadySeconds, 0))) {
 				available++
 			}
 		}
@@ -60,62 +44,62 @@ func (p *pass) recountPods() {
 	}
 }
 
-// restart evicts the pods that are older than restartAt, a few at a time and the stable ones first. Where none can be
-// spared, one ReplicaSet at a time runs an extra pod.
-func (p *pass) restart() {
-	if !p.restarting() {
-		return
+// restartPods evicts the pods that are older than restartAt, a few at a time and the stable ones first. Where all are
+// needed, one ReplicaSet at a time runs an extra pod. It reports whether it has evicted a ready one.
+func restartPods(r *release) (evicted bool) {
+	if !restarting(r) {
+		return false
 	}
-	canary := p.spec.Strategy.Canary
+	canary := r.spec.Strategy.Canary
 	pooled := canary != nil && canary.TrafficRouting == nil
-	_, unavailable := p.limits()
-	total, needed := sum(p.sets, (*set).size), p.replicas
+	_, unavailable := r.limits()
+	total, needed := r.sets.sum((*replicaSet).size), r.replicas
 	if !pooled {
 		needed = max(needed, total)
 	}
-	budget := unavailable - needed + sum(p.sets, (*set).serving)
-	// Behind a Service of its own, a revision cannot spare its last pod either.
-	needsOne := unavailable < p.replicas && (!pooled || canary.StableService != "")
+	budget := unavailable - needed + r.sets.sum((*replicaSet).serving)
+	// Behind a Service of its own, a revision cannot do without its last pod either.
+	needsOne := unavailable < r.replicas && (!pooled || canary.StableService != "")
 
-	for _, s := range p.sets {
+	for _, s := range r.sets {
 		if pooled && budget < 0 && s.extraBefore > 0 && s.size() > 0 && s.available > s.size() {
 			s.extra = 1 // it stands in for a pod that is missing elsewhere
 		}
 	}
+	evict := func(s *replicaSet, pod *corev1.Pod) {
+		r.plan.After(Evict{Pod: pod}, "it is older than spec.restartAt")
+		s.available, evicted = max(s.available-1, 0), true
+	}
 
 	left := false
-	for _, s := range slices.Concat(slices.Compact([]*set{cmp.Or(p.stable, p.current), p.current}), p.old()) {
-		surges := s.size() > 0 && sum(p.sets, func(s *set) int32 { return s.extra }) == 0 &&
-			(needsOne && s.size() == 1 || unavailable == 0 && (!pooled || total <= p.replicas))
+	for _, s := range slices.Concat(slices.Compact(replicaSets{cmp.Or(r.stable, r.current), r.current}), r.old()) {
+		surges := s.size() > 0 && r.sets.sum(func(s *replicaSet) int32 { return s.extra }) == 0 &&
+			(needsOne && s.size() == 1 || unavailable == 0 && (!pooled || total <= r.replicas))
 		steady := s.fresh() && s.size() >= s.sizeBefore()
-		for _, pod := range p.podsOf(s) {
-			if !pod.CreationTimestamp.Before(p.spec.RestartAt) {
+		for _, pod := range s.pods {
+			if !pod.CreationTimestamp.Before(r.spec.RestartAt) {
 				continue
 			}
 			left = true
 			switch _, ready := readySince(pod); {
 			case !ready:
-				p.doQuietly(Evict{Pod: pod})
+				r.plan.After(Evict{Pod: pod}, "it is older than spec.restartAt, and not ready")
 			case steady && budget > 0 && (!needsOne || s.serving() > 1):
 				budget--
-				p.evict(s, pod)
+				evict(s, pod)
 			case surges:
 				if s.extra = 1; steady && s.extraBefore == 1 && s.available > s.size() && (!pooled || budget >= 0) {
-					p.evict(s, pod)
+					evict(s, pod)
 				}
 			}
 		}
 	}
 	if left {
-		p.reached(p.now.Add(podRecheck))
+		r.plan.Within(podRecheck)
 	} else {
-		p.Status.RestartedAt = p.spec.RestartAt
+		r.status.RestartedAt = r.spec.RestartAt
 	}
-}
-
-func (p *pass) evict(s *set, pod *corev1.Pod) {
-	p.doQuietly(Evict{Pod: pod})
-	s.available, p.advanced = max(s.available-1, 0), true
+	return evicted
 }
 
 func readySince(pod *corev1.Pod) (time.Time, bool) {

@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"reflect"
 	"slices"
 	"time"
 
@@ -9,70 +10,112 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/traffic"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 )
 
 // selectorRecheck is how often a release looks for routes that have come to match a selector.
 const selectorRecheck = 30 * time.Second
 
-// ReleaseRoute gives back a route object that the strategy no longer names.
-type ReleaseRoute struct {
-	early
-	Route traffic.Ref
+// A routeEditor returns the writes that route objects need, if any.
+type routeEditor interface {
+	Apply(traffic.Split) (plan.Actions, error)
+	Release(traffic.Ref) (plan.Actions, error)
 }
 
-// releaseRoutes gives back the dropped route objects, and returns the record of those that the Rollout still holds.
-func (p *pass) releaseRoutes() string {
-	held := slices.Clone(p.Routes.Named)
-	for _, route := range p.Routes.Dropped {
-		waits := p.stableServiceEmpty() && !route.PinsSubsets()
+// routes plans the edits of the routers' objects.
+type routes struct {
+	*release
+	observed traffic.Routes
+	editor   routeEditor
+	// applied is the last split of this decision, and edited says that one has needed a write.
+	applied *traffic.Split
+	edited  bool
+	// failedWithdrawals and failedReleases index the planned failures that do not hold up an abort.
+	failedWithdrawals, failedReleases []int
+}
+
+// releaseDropped gives back the dropped route objects, and returns the record of those that the Rollout still holds.
+func (r *routes) releaseDropped() string {
+	held := slices.Clone(r.observed.Named)
+	for _, route := range r.observed.Dropped {
+		waits := r.stableServiceEmpty() && !route.PinsSubsets()
 		if !waits {
-			p.doQuietly(ReleaseRoute{Route: route})
+			actions, err := r.editor.Release(route)
+			if r.plan.Actions = append(r.plan.Actions, actions...); err != nil {
+				r.failedReleases = append(r.failedReleases, len(r.plan.Actions))
+				r.plan.Add(traffic.Fail(err, plan.Stop))
+			}
 		}
 		// Ping and pong swap at each promotion, so a route that leads to either has to follow them.
-		if canary := p.spec.Strategy.Canary; waits || canary != nil && canary.PingPong != nil && !route.PinsSubsets() {
+		if canary := r.spec.Strategy.Canary; waits || canary != nil && canary.PingPong != nil && !route.PinsSubsets() {
 			held = append(held, route)
 		}
 	}
-	if p.Routes.BySelector && !p.promoted() && !p.Status.Abort {
-		p.reached(p.now.Add(selectorRecheck))
+	if r.observed.BySelector && !r.promoted() && !r.status.Abort {
+		r.plan.Within(selectorRecheck)
 	}
 	return traffic.Record(held)
 }
 
 // stableServiceEmpty reports that weight which went back to the stable Service would find no pod, while others serve.
-func (p *pass) stableServiceEmpty() bool {
-	canary := p.spec.Strategy.Canary
-	if canary == nil || p.replicas == 0 || p.selected[canary.StableService] == "" {
+func (r *routes) stableServiceEmpty() bool {
+	canary := r.spec.Strategy.Canary
+	if canary == nil || r.replicas == 0 || r.selected[canary.StableService] == "" {
 		return false
 	}
-	selected := p.find(p.selected[canary.StableService])
-	return (selected == nil || selected.serving() == 0) && sum(p.sets, (*set).serving) > 0
+	selected := r.sets.find(r.selected[canary.StableService])
+	return (selected == nil || selected.serving() == 0) && r.sets.sum((*replicaSet).serving) > 0
 }
 
-// verify records whether the routers have accepted a route. They cannot have, if it is only now to be written.
-func (p *pass) verify(route *Route) {
-	if !p.Routes.Reporting || p.promoted() {
+// apply gives the routers their split. Every decision does, so that drift is repaired.
+func (r *routes) apply(split traffic.Split) {
+	if r.applied != nil && reflect.DeepEqual(r.applied, &split) {
 		return
 	}
-	stored := p.was.Canary.Weights.DeepCopy()
+	actions, err := r.editor.Apply(split)
+	r.plan.Actions, r.applied, r.edited = append(r.plan.Actions, actions...), &split, r.edited || len(actions) > 0
+	if err == nil || r.fault != nil && traffic.IsMisfit(err) { // the status names it
+		return
+	}
+	if split.Weight == 0 {
+		r.failedWithdrawals = append(r.failedWithdrawals, len(r.plan.Actions))
+	}
+	r.plan.Add(traffic.Fail(err, plan.Stop))
+}
+
+// letAbortProceed has an abort go on without its routes, since the Services and the pods take the traffic away too.
+// What it fails to give back is left to the controllers of orphans.
+func (r *routes) letAbortProceed() {
+	if !r.status.Abort {
+		return
+	}
+	for _, i := range r.failedWithdrawals {
+		r.plan.Actions[i].OnFailure = plan.Proceed
+	}
+	for _, i := range r.failedReleases {
+		failure, _ := r.plan.Actions[i].Change.(traffic.Failure)
+		r.plan.Actions[i] = plan.Action{Event: plan.Event{Warning: true, Reason: v1alpha1.ReasonTrafficRoutingError, Message: failure.Err.Error()}}
+	}
+}
+
+// verified is nil unless the routers report whether they have accepted a route. They cannot have, if it is only now to be written.
+func (r *routes) verified(weights *v1alpha1.TrafficWeights) *bool {
+	if !r.observed.Reporting || r.promoted() {
+		return nil
+	}
+	stored := r.stored.Canary.Weights.DeepCopy()
 	if stored != nil {
 		stored.Verified = nil
 	}
-	step := ptr.Deref(p.step(), v1alpha1.CanaryStep{})
-	newRule := (step.SetHeaderRoute != nil || step.SetMirrorRoute != nil) && !ptr.Equal(p.Status.CurrentStepIndex, p.was.CurrentStepIndex)
-	written := equality.Semantic.DeepEqual(stored, &route.Weights) && !newRule
-	route.Weights.Verified = new(written && p.Routes.Unaccepted == "")
+	step := ptr.Deref(r.steps.current(), v1alpha1.CanaryStep{})
+	newRule := (step.SetHeaderRoute != nil || step.SetMirrorRoute != nil) && !ptr.Equal(r.status.CurrentStepIndex, r.stored.CurrentStepIndex)
+	written := equality.Semantic.DeepEqual(stored, weights) && !newRule && (!r.edited || r.status.Abort)
+	return new(written && r.observed.Unaccepted == "")
 }
 
-// accepted reports that no router's status speaks against the present weights.
-func (p *pass) accepted() bool {
-	weights := p.Status.Canary.Weights
-	return weights == nil || ptr.Deref(weights.Verified, true)
-}
-
-func (p *pass) awaitedRouter() string {
-	if p.Routes.Unaccepted == "" {
+func (r *routes) awaitedRouter() string {
+	if r.observed.Unaccepted == "" {
 		return "waiting for the routers to accept the weights"
 	}
-	return "waiting for the weights to be accepted: " + p.Routes.Unaccepted
+	return "waiting for the weights to be accepted: " + r.observed.Unaccepted
 }

@@ -7,23 +7,27 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/revision"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/rolloutspec"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/traffic"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 )
 
 // decideWith returns the plan for route objects in a given state, with the kinds that it releases and those that it records.
-func (w *world) decideWith(routes traffic.Routes) (plan Plan, released []string, recorded string) {
-	o := Observed{Rollout: w.ro, Hashes: revision.Hash(&w.ro.Spec.Template, nil), ReplicaSets: w.sets, Services: w.services, Routes: routes}
+func (w *world) decideWith(routes traffic.Routes) (p Plan, released []string, recorded string) {
+	o := Observed{Rollout: w.ro, Hashes: revision.Hash(&w.ro.Spec.Template, nil), ReplicaSets: w.sets, Resolved: rolloutspec.Resolved{Services: w.services}, Routes: routes}
 	o.Current = w.byHash(o.Hashes.Label)
-	plan = Decide(o, w.now)
-	for _, step := range plan.Steps {
-		switch action := step.Action.(type) {
-		case ReleaseRoute:
-			released = append(released, action.Route.Kind)
-		case Annotate:
-			recorded += action.Annotations[traffic.AnnotationRoutes]
+	p = decideWithRoutes(o, &router{split: w.route}, w.now)
+	for _, action := range p.Actions {
+		switch change := action.Change.(type) {
+		case setSplit:
+			w.route = traffic.Split(change)
+		case releaseRoute:
+			released = append(released, change.Kind)
+		case plan.Annotate:
+			recorded += change[traffic.AnnotationRoutes]
 		}
 	}
-	return plan, released, recorded
+	return p, released, recorded
 }
 
 func TestWeightGoesBackOnlyToAStableServiceWithPods(t *testing.T) {
@@ -55,10 +59,10 @@ func TestAStepWaitsUntilItsWeightIsAccepted(t *testing.T) {
 		unaccepted string
 		step       int32
 	}{{"", 2}, {"not seen", 2}, {"", 3}} { // at first, what is accepted is the earlier weight
-		plan, _, _ := w.decideWith(traffic.Routes{Reporting: true, Unaccepted: c.unaccepted})
-		w.ro.Status = plan.Status
-		if weights := plan.Status.Canary.Weights; *plan.Status.CurrentStepIndex != c.step || weights.Canary.Weight != 10 || *weights.Verified != (c.step == 3) {
-			t.Fatalf("pass %d: step %d, %+v", i, *plan.Status.CurrentStepIndex, weights)
+		p, _, _ := w.decideWith(traffic.Routes{Reporting: true, Unaccepted: c.unaccepted})
+		w.ro.Status = p.Status.RolloutStatus
+		if weights := p.Status.Canary.Weights; *p.Status.CurrentStepIndex != c.step || weights.Canary.Weight != 10 || *weights.Verified != (c.step == 3) {
+			t.Fatalf("decision %d: step %d, %+v", i, *p.Status.CurrentStepIndex, weights)
 		}
 	}
 }

@@ -9,10 +9,12 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/revision"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 )
 
 const halfAndPause = "steps: [{setWeight: 50}, {pause: {}}]"
@@ -248,7 +250,7 @@ func TestOtherStepsLiftNoAbort(t *testing.T) {
 
 func TestAHaltedRolloutScalesAndAborts(t *testing.T) {
 	for _, strategy := range []string{"canary: {" + halfAndPause + "}", "canary: {" + routed + ", " + halfAndPause + "}", "blueGreen: {activeService: active, autoPromotionEnabled: false}"} {
-		for _, fault := range []*v1alpha1.RolloutCondition{Invalid(&v1alpha1.Rollout{}, errors.New("no")), CreateRefused(errors.New("no")), Frozen()} {
+		for _, fault := range []*Fault{Invalid(&v1alpha1.Rollout{}, errors.New("no")), Refused(nil, apierrors.NewBadRequest("no")), Frozen(nil)} {
 			w := newWorld(t, "replicas: 4, strategy: {"+strategy+"}")
 			w.release("v2")
 			w.expect("Paused")
@@ -277,7 +279,7 @@ func TestARestartAddsAPodWhereNoneCanBeSpared(t *testing.T) {
 			Status:     corev1.PodStatus{Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}},
 		}
 		evicts := func() bool {
-			return slices.ContainsFunc(w.decide().Steps, func(s Step) bool { _, ok := s.Action.(Evict); return ok })
+			return slices.ContainsFunc(w.decide().Actions, func(a plan.Action) bool { _, ok := a.Change.(Evict); return ok })
 		}
 		w.pods, w.ro.Spec.RestartAt = []corev1.Pod{pod}, new(metav1.NewTime(w.now))
 		if w.expect("v1=2"); evicts() {

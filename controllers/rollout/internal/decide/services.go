@@ -3,79 +3,114 @@ package decide
 import (
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argorollouts/traffic"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 )
 
 // AnnotationServices lists on a Rollout the Services that it has taken, so that it can give back one that it stops naming.
 const AnnotationServices = "flotilla.dev/services"
 
-// annotate keeps the Rollout's own annotations current.
-func (p *pass) annotate() {
-	routes := p.releaseRoutes()
-	for name := range strings.SplitSeq(p.Rollout.Annotations[AnnotationServices], ",") {
-		if name != "" && p.Services[name] == nil {
-			p.doQuietly(ReleaseService{Name: name})
-		}
+// selectors has the revision that each Service selects, by the Service's name.
+type selectors map[string]string
+
+func selectorsOf(services map[string]*corev1.Service) selectors {
+	selected := make(selectors, len(services))
+	for name, service := range services {
+		selected[name] = service.Spec.Selector[v1alpha1.LabelPodTemplateHash]
 	}
-	want := map[string]string{
-		v1alpha1.AnnotationRevision:           p.current.Annotations[v1alpha1.AnnotationRevision],
-		v1alpha1.AnnotationWorkloadGeneration: "",
-		traffic.AnnotationRoutes:              routes,
-		AnnotationServices:                    strings.Join(slices.Sorted(maps.Keys(p.Services)), ","),
-	}
-	if p.Workload != nil {
-		want[v1alpha1.AnnotationWorkloadGeneration] = strconv.FormatInt(p.Workload.Generation, 10)
-	}
-	p.Status.WorkloadObservedGeneration = want[v1alpha1.AnnotationWorkloadGeneration]
-	maps.DeleteFunc(want, func(key, value string) bool { return p.Rollout.Annotations[key] == value })
-	if len(want) > 0 {
-		p.doQuietly(Annotate{Annotations: want})
-	}
+	return selected
 }
 
-// point makes a Service select a revision. An empty name stands for a Service that the strategy does without.
-func (p *pass) point(name string, to *set) {
-	if p.selects(name, to) || p.Services[name] == nil {
+// selects is true of the empty name, which stands for a Service that the strategy does without.
+func (sel selectors) selects(name string, s *replicaSet) bool {
+	return name == "" || sel[name] == s.hash
+}
+
+// services points the Services that the strategy names at revisions.
+type services struct {
+	*release
+	usable          map[string]*corev1.Service
+	workloadHasPods bool
+}
+
+// releaseDropped gives back the Services that the strategy no longer names, and returns the record of the others.
+func (svc *services) releaseDropped() string {
+	for name := range strings.SplitSeq(svc.rollout.Annotations[AnnotationServices], ",") {
+		if svc.missing(name) {
+			svc.plan.Before(ReleaseService{Name: name}, "the strategy no longer names it")
+		}
+	}
+	return strings.Join(slices.Sorted(maps.Keys(svc.usable)), ",")
+}
+
+func (svc *services) point(name string, to *replicaSet) {
+	if svc.selected.selects(name, to) || svc.missing(name) {
 		return
 	}
-	p.do(SwitchService{Service: p.Services[name], Hash: to.hash}, v1alpha1.ReasonSwitchService,
-		"Switched selector for service '%s' from '%s' to '%s'", name, p.selected[name], to.hash)
-	p.selected[name] = to.hash
+	reason := "it is to reach the new revision"
+	if to == svc.stable {
+		reason = "it is to reach the stable revision"
+	} else if to != svc.current {
+		reason = "an earlier canary still has traffic"
+	}
+	svc.plan.Add(plan.Action{
+		Change: SwitchService{Service: svc.usable[name], Hash: to.hash}, Reason: reason, BeforeStatus: true,
+		Event: eventf(v1alpha1.ReasonSwitchService, "Switched selector for service '%s' from '%s' to '%s'", name, svc.selected[name], to.hash),
+	})
+	svc.selected[name] = to.hash
 }
 
 // pointIfServing waits for a pod to send the traffic to.
-func (p *pass) pointIfServing(name string, to *set) {
-	if p.replicas == 0 || to.serving() > 0 && (p.selected[name] != "" || p.takesOver(to)) {
-		p.point(name, to)
+func (svc *services) pointIfServing(name string, to *replicaSet) {
+	if svc.replicas == 0 || to.serving() > 0 && (svc.selected[name] != "" || svc.takesOver(to)) {
+		svc.point(name, to)
 	}
 }
 
 // takesOver reports whether a Service or subset that selects no revision yet may select this one. It may be serving
 // pods from elsewhere, so it waits for all of the revision's. It waits less if it would reach unproven pods meanwhile.
-func (p *pass) takesOver(s *set) bool {
+func (svc *services) takesOver(s *replicaSet) bool {
 	if s.serving() >= max(s.size(), 1) {
 		return true
 	}
-	return s == p.stable && p.stableTakesAll() && slices.ContainsFunc(p.sets, func(other *set) bool {
-		return other != s && other.size() > 0 && (p.givenUp(other) || !p.workloadHasPods())
+	return s == svc.stable && svc.stableTakesAll() && slices.ContainsFunc(svc.sets, func(other *replicaSet) bool {
+		return other != s && other.size() > 0 && (svc.losesTraffic(other) || !svc.workloadHasPods)
 	})
 }
 
 // missing reports whether a Service that the strategy names cannot be used.
-func (p *pass) missing(name string) bool { return name != "" && p.Services[name] == nil }
+func (svc *services) missing(name string) bool { return name != "" && svc.usable[name] == nil }
 
-func (p *pass) selects(name string, s *set) bool { return name == "" || p.selected[name] == s.hash }
+// stableHash is the revision that the stable side selects. An Istio subset that selects none yet may be serving pods
+// from elsewhere, and like a Service waits for all of the Rollout's own.
+func (svc *services) stableHash() string {
+	istio, weights := svc.spec.Strategy.Canary.TrafficRouting.Istio, svc.status.Canary.Weights
+	unset := istio != nil && istio.DestinationRule != nil && (weights == nil || weights.Stable.PodTemplateHash == "")
+	if unset && svc.replicas > 0 && !svc.takesOver(svc.stable) {
+		return ""
+	}
+	return svc.stable.hash
+}
 
-// unused returns the old ReplicaSets that still have pods and that neither a route nor the named Services lead to.
-func (p *pass) unused(services ...string) []*set {
-	weights := p.Status.Canary.Weights
-	return slices.DeleteFunc(p.old(), func(s *set) bool {
-		return s.size() == 0 ||
-			weights != nil && (weights.Canary.PodTemplateHash == s.hash || weights.Stable.PodTemplateHash == s.hash) ||
-			slices.ContainsFunc(services, func(name string) bool { return p.selected[name] == s.hash })
-	})
+// pingPong returns the Services in the stable and the canary role, if there are any.
+func pingPong(r *release) (stable, canary string) {
+	switch pair := r.spec.Strategy.Canary.PingPong; {
+	case pair == nil:
+		return "", ""
+	case r.status.Canary.StablePingPong == v1alpha1.PPPing:
+		return pair.PingService, pair.PongService
+	default:
+		return pair.PongService, pair.PingService
+	}
+}
+
+func pingPongSelecting(r *release, hash string) v1alpha1.PingPongType {
+	if pair := r.spec.Strategy.Canary.PingPong; r.selected[pair.PongService] == hash && r.selected[pair.PingService] != hash {
+		return v1alpha1.PPPong
+	}
+	return v1alpha1.PPPing
 }

@@ -48,7 +48,7 @@ func TestAPostponedRoutePostponesTheScaleDown(t *testing.T) {
 	w.report(w.set("v1"), -1)
 	w.release("v3")
 	w.expect("Progressing v2=3 weight=10")
-	if got := w.route.Weights.Canary.PodTemplateHash; got != hashOf(w.set("v2")) {
+	if got := w.weights().Canary.PodTemplateHash; got != hashOf(w.set("v2")) {
 		t.Errorf("the canary subset leads to %s", imageOf(w.byHash(got)))
 	}
 	clear(w.stuck)
@@ -83,8 +83,8 @@ func TestAStableSubsetWaitsForAllItsFirstPods(t *testing.T) {
 		w.release(c.image)
 		w.settle()
 		w.set("v1").Status.AvailableReplicas = c.available
-		if w.settle(); (w.route.Weights.Stable.PodTemplateHash != "") != c.selects {
-			t.Errorf("%+v: the split is %+v", c, w.route.Weights)
+		if w.settle(); (w.weights().Stable.PodTemplateHash != "") != c.selects {
+			t.Errorf("%+v: the split is %+v", c, w.weights())
 		}
 	}
 }
@@ -133,7 +133,7 @@ func TestAFullPromotionPassesASupersededCanary(t *testing.T) {
 		w.stuck["v3"], w.ro.Status.PromoteFull = true, true
 		w.expect("Progressing v2=3 v3=10 weight=10")
 		w.check = func() {
-			if split := w.route.Weights.Stable; split.PodTemplateHash == hashOf(w.set("v1")) && split.Weight > 90 {
+			if split := w.weights().Stable; split.PodTemplateHash == hashOf(w.set("v1")) && split.Weight > 90 {
 				t.Fatalf("v1 has more than it can carry: %s", w)
 			}
 		}
@@ -197,8 +197,8 @@ func TestHeaderRoutesNeedPods(t *testing.T) {
 	w := newWorld(t, "replicas: 2, strategy: {canary: {"+routed+", steps: [{setHeaderRoute: {name: beta}}, {setCanaryScale: {replicas: 1}}, {pause: {}}]}}")
 	expectRoutes := func(state string, want bool) {
 		t.Helper()
-		if w.expect(state); (w.route.Reached != nil) != want {
-			t.Errorf("%s: the routed steps are %v", w, w.route.Reached)
+		if w.expect(state); (w.route.Steps != nil) != want {
+			t.Errorf("%s: the routed steps are %v", w, w.route.Steps)
 		}
 	}
 	w.stuck["v2"] = true
@@ -219,8 +219,8 @@ func TestExperimentWeights(t *testing.T) {
 		want  int32
 	}{{"Pending", 100}, {"Running", 95}, {"Successful", 100}} {
 		w.experiments[0].Status = v1alpha1.ExperimentStatus{Phase: c.phase, TemplateStatuses: []v1alpha1.TemplateStatus{{Name: "a", ServiceName: "a", AvailableReplicas: 1}}}
-		if w.settle(); w.route.Weights.Stable.Weight != c.want {
-			t.Errorf("with the Experiment %s the split is %+v", c.phase, w.route.Weights)
+		if w.settle(); w.weights().Stable.Weight != c.want {
+			t.Errorf("with the Experiment %s the split is %+v", c.phase, w.weights())
 		}
 	}
 	w.expect("Paused step=1")

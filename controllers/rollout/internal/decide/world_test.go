@@ -16,8 +16,10 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/revision"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisrun"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/rolloutspec"
-	"github.com/flotilla-dev/flotilla/internal/events"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/traffic"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 )
 
 type failer interface {
@@ -35,9 +37,10 @@ type world struct {
 	experiments []*v1alpha1.Experiment
 	services    map[string]*corev1.Service
 	pods        []corev1.Pod
-	route       Route
+	route       traffic.Split
 	workload    *appsv1.Deployment
-	fault       *v1alpha1.RolloutCondition
+	fault       *Fault
+	tried       plan.Outcomes
 
 	// stuck has the images whose pods never become available.
 	stuck        map[string]bool
@@ -89,9 +92,12 @@ func (w *world) promote() { w.ro.Status.PauseConditions = nil }
 func (w *world) decide() Plan {
 	w.t.Helper()
 	observe := func() Observed {
-		o := Observed{Rollout: w.ro.DeepCopy(), Services: map[string]*corev1.Service{}, Pods: w.pods, Fault: w.fault}
+		o := Observed{Rollout: w.ro.DeepCopy(), Resolved: rolloutspec.Resolved{Services: map[string]*corev1.Service{}}, Pods: w.pods, Fault: w.fault, Tried: w.tried}
+		o.Templates = analysisrun.TemplateSet{{Namespace: "shop", Name: "check"}: {Metrics: []v1alpha1.Metric{
+			{Name: "up", Interval: "10s", Provider: v1alpha1.MetricProvider{Web: &v1alpha1.WebMetric{URL: "http://web"}}},
+		}}}
 		if w.workload != nil {
-			o.Workload = &Workload{Deployment: w.workload.DeepCopy()}
+			o.Workload = &rolloutspec.Workload{Deployment: w.workload.DeepCopy()}
 		}
 		o.Hashes = revision.Hash(&w.ro.Spec.Template, nil)
 		for _, rs := range w.sets {
@@ -112,42 +118,92 @@ func (w *world) decide() Plan {
 		return o
 	}
 	observed := observe()
-	plan := Decide(observed, w.now)
+	p := decideWithRoutes(observed, &router{split: w.route}, w.now)
 	if !reflect.DeepEqual(observed, observe()) {
 		w.t.Fatalf("Decide changed what it was given")
 	}
-	return plan
+	for _, action := range p.Actions {
+		if action.Change != nil && action.Reason == "" {
+			w.t.Fatalf("there is no reason to %s", action.Change)
+		}
+	}
+	if p.Status != nil && p.Status.Phase != v1alpha1.RolloutPhaseHealthy && p.Waiting.Reason == "" && p.Status.Phase != "" && len(p.Actions) == 0 {
+		w.t.Fatalf("it does not say what it waits for: %s", w)
+	}
+	return p
+}
+
+// router stands in for the route objects, of which these tests see only the split.
+type router struct{ split traffic.Split }
+
+type (
+	setSplit     traffic.Split
+	releaseRoute traffic.Ref
+)
+
+func (setSplit) String() string     { return "route" }
+func (releaseRoute) String() string { return "release a route" }
+
+func (r *router) Apply(split traffic.Split) (actions plan.Actions, _ error) {
+	if !slices.ContainsFunc(split.Steps, func(s v1alpha1.CanaryStep) bool { return s.SetHeaderRoute != nil }) {
+		split.Steps = nil // no other step changes a route
+	}
+	if !reflect.DeepEqual(r.split, split) {
+		actions.Before(setSplit(split), "it differs")
+	}
+	r.split = split
+	return actions, nil
+}
+
+func (*router) Release(ref traffic.Ref) (actions plan.Actions, _ error) {
+	actions.Before(releaseRoute(ref), "it was dropped")
+	return actions, nil
+}
+
+// weights is the routers' split, as a status would record it.
+func (w *world) weights() *v1alpha1.TrafficWeights {
+	canary := w.ro.Spec.Strategy.Canary
+	weights := &v1alpha1.TrafficWeights{
+		Canary:     v1alpha1.WeightDestination{Weight: w.route.Weight, ServiceName: canary.CanaryService, PodTemplateHash: w.route.CanaryHash},
+		Stable:     v1alpha1.WeightDestination{Weight: 100 - w.route.Weight, ServiceName: canary.StableService, PodTemplateHash: w.route.StableHash},
+		Additional: w.route.Experiments,
+	}
+	for _, side := range weights.Additional {
+		weights.Stable.Weight -= side.Weight
+	}
+	return weights
 }
 
 // reconcile carries out a plan, or dies after so many of its writes. It reports whether anything changed.
 func (w *world) reconcile(writes int) bool {
 	w.t.Helper()
-	plan, changed := w.decide(), false
+	p, changed := w.decide(), false
 	for _, early := range []bool{true, false} {
-		for _, step := range plan.Steps {
-			if step.Action != nil && step.Action.Early() == early {
+		for _, step := range p.Actions {
+			if step.Change != nil && step.BeforeStatus == early {
 				if writes--; writes < 0 {
 					return true
 				}
-				changed = w.do(step.Action) || changed
+				changed = true
+				w.do(step.Change)
 				w.check()
 			}
 		}
-		if early && !reflect.DeepEqual(w.ro.Status, plan.Status) {
+		if early && !reflect.DeepEqual(w.ro.Status, p.Status.RolloutStatus) {
 			if writes--; writes < 0 {
 				return true
 			}
-			w.ro.Status, changed = plan.Status, true
+			w.ro.Status, changed = p.Status.RolloutStatus, true
 			w.statusWrites++
 		}
 	}
-	var told []events.Event
-	for _, step := range plan.Steps {
+	var told []plan.Event
+	for _, step := range p.Actions {
 		if step.Event.Reason != "" {
 			told = append(told, step.Event)
 		}
 	}
-	for _, event := range Condense(told) {
+	for _, event := range CondenseEvents(told) {
 		w.reasons = append(w.reasons, strings.TrimPrefix(event.Reason, "Rollout"))
 	}
 	return changed
@@ -155,53 +211,50 @@ func (w *world) reconcile(writes int) bool {
 
 const unlimited = 1000
 
-func (w *world) do(action Action) (changed bool) {
+func (w *world) do(change plan.Change) {
 	born := func(object metav1.Object) {
 		object.SetUID(types.UID(object.GetName()))
 		object.SetGeneration(1)
 		object.SetCreationTimestamp(metav1.NewTime(w.now))
 	}
-	switch a := action.(type) {
-	case CreateReplicaSet:
-		w.sets = append(w.sets, a.ReplicaSet.DeepCopy())
-		born(w.sets[len(w.sets)-1])
+	switch a := change.(type) {
+	case plan.Create:
+		switch born(a.Object); object := a.Object.(type) {
+		case *appsv1.ReplicaSet:
+			w.sets = append(w.sets, object.DeepCopy())
+		case *v1alpha1.AnalysisRun:
+			if named(w.runs, object.Name) != nil {
+				w.t.Fatalf("%s was created twice", object.Name)
+			}
+			w.runs = append(w.runs, object)
+		case *v1alpha1.Experiment:
+			w.experiments = append(w.experiments, object)
+		}
 	case UpdateReplicaSet:
 		rs := named(w.sets, a.To.Name)
 		if *rs = *a.To.DeepCopy(); !reflect.DeepEqual(a.From.Spec, a.To.Spec) {
 			rs.Generation++
 		}
-	case Annotate:
-		for key, value := range a.Annotations {
+	case plan.Annotate:
+		for key, value := range a {
 			w.ro.Annotations[key] = value
 		}
 	case SwitchService:
 		w.services[a.Service.Name].Spec.Selector[v1alpha1.LabelPodTemplateHash] = a.Hash
-	case Route:
-		changed, w.route = !reflect.DeepEqual(w.route, a), a
-		return changed
-	case CreateRun:
-		if named(w.runs, a.Run.Name) != nil {
-			w.t.Fatalf("%s was created twice", a.Run.Name)
-		}
-		a.Run.Spec.Metrics = []v1alpha1.Metric{{Name: "up", Interval: "10s", Provider: v1alpha1.MetricProvider{Web: &v1alpha1.WebMetric{URL: "u"}}}}
-		w.runs = append(w.runs, a.Run)
-		born(a.Run)
-	case ScaleWorkload:
-		w.workload = a.To
-	case CreateExperiment:
-		w.experiments = append(w.experiments, a.Experiment)
-		born(a.Experiment)
+	case setSplit:
+		w.route = traffic.Split(a)
+	case plan.Patch:
+		w.workload, _ = a.To.(*appsv1.Deployment)
 	case Terminate:
 		if run := named(w.runs, a.Object.GetName()); run != nil {
 			run.Spec.Terminate, run.Status.Phase = true, v1alpha1.AnalysisPhaseSuccessful
 		} else {
 			named(w.experiments, a.Object.GetName()).Spec.Terminate = true
 		}
-	case Delete:
+	case plan.Delete:
 		w.sets = slices.DeleteFunc(w.sets, func(rs *appsv1.ReplicaSet) bool { return rs.Name == a.Object.GetName() })
 		w.runs = slices.DeleteFunc(w.runs, func(run *v1alpha1.AnalysisRun) bool { return run.Name == a.Object.GetName() })
 	}
-	return true
 }
 
 // report plays the ReplicaSet controller, with up to so many more pods becoming available.
@@ -292,7 +345,7 @@ func (w *world) String() string {
 	for _, rs := range w.sets {
 		words = append(words, fmt.Sprint(imageOf(rs), "=", *rs.Spec.Replicas))
 	}
-	words = append(words, fmt.Sprint("weight=", w.route.Weights.Canary.Weight), fmt.Sprint("runs=", len(w.runs)))
+	words = append(words, fmt.Sprint("weight=", w.route.Weight), fmt.Sprint("runs=", len(w.runs)))
 	for name := range w.services {
 		if rs := w.selected(name); rs != nil {
 			words = append(words, name+"->"+imageOf(rs))

@@ -29,7 +29,7 @@ type Search struct {
 // then the earliest in sets.
 func (s Search) Among(sets []*appsv1.ReplicaSet) (*appsv1.ReplicaSet, error) {
 	status := &s.Rollout.Status
-	running := labelled(sets, status.CurrentPodHash)
+	running := Labelled(sets, status.CurrentPodHash)
 	if running != nil && s.named(running) {
 		return running, nil
 	}
@@ -56,7 +56,7 @@ func (s Search) Among(sets []*appsv1.ReplicaSet) (*appsv1.ReplicaSet, error) {
 		}
 	}
 	for _, hash := range []string{status.CurrentPodHash, status.StableRS} {
-		if rs := labelled(matches, hash); rs != nil {
+		if rs := Labelled(matches, hash); rs != nil {
 			return rs, nil
 		}
 	}
@@ -101,10 +101,11 @@ func bare(rs *appsv1.ReplicaSet) *corev1.PodTemplateSpec {
 func strip(template *corev1.PodTemplateSpec) {
 	template.Labels = maps.Clone(template.Labels)
 	delete(template.Labels, v1alpha1.LabelPodTemplateHash)
-	template.Spec.Affinity = withoutRepulsion(template.Spec.Affinity)
+	template.Spec.Affinity = withoutAntiAffinity(template.Spec.Affinity)
 }
 
-func labelled(sets []*appsv1.ReplicaSet, hash string) *appsv1.ReplicaSet {
+// Labelled returns the ReplicaSet whose hash label is the given one, or nil.
+func Labelled(sets []*appsv1.ReplicaSet, hash string) *appsv1.ReplicaSet {
 	for _, rs := range sets {
 		if rs.Labels[v1alpha1.LabelPodTemplateHash] == hash {
 			return rs

@@ -73,9 +73,9 @@ func Relabel(object *metav1.ObjectMeta, from, to v1alpha1.PodTemplateMetadata) (
 	return changed
 }
 
-// Repel returns the affinity of the Rollout's template, with a term that keeps its pods off the stable revision's nodes.
-func Repel(ro *v1alpha1.Rollout, rule *v1alpha1.AntiAffinity, stableHash string) *corev1.Affinity {
-	affinity := withoutRepulsion(ro.Spec.Template.Spec.Affinity)
+// AntiAffinity returns the affinity of the Rollout's template, with a term that keeps its pods off the stable revision's nodes.
+func AntiAffinity(ro *v1alpha1.Rollout, rule *v1alpha1.AntiAffinity, stableHash string) *corev1.Affinity {
+	affinity := withoutAntiAffinity(ro.Spec.Template.Spec.Affinity)
 	if affinity == nil {
 		affinity = &corev1.Affinity{}
 	}
@@ -98,8 +98,8 @@ func Repel(ro *v1alpha1.Rollout, rule *v1alpha1.AntiAffinity, stableHash string)
 	return affinity
 }
 
-// withoutRepulsion returns a copy of affinity without the term that Repel adds.
-func withoutRepulsion(affinity *corev1.Affinity) *corev1.Affinity {
+// withoutAntiAffinity returns a copy of affinity without the term that AntiAffinity adds.
+func withoutAntiAffinity(affinity *corev1.Affinity) *corev1.Affinity {
 	if affinity = affinity.DeepCopy(); affinity == nil {
 		return nil
 	}

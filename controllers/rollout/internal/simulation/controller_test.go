@@ -39,22 +39,21 @@ type controller struct {
 	// swept is the Rollout whose predecessor's marks have been looked for.
 	swept types.UID
 
-	// What follows saves doing again what cannot have changed.
-	resolvedFor, routedFor inputs
-	resolved               decide.Observed
-	routed                 decide.Route
+	// resolved saves reading again what cannot have changed.
+	resolvedFor inputs
+	resolved    decide.Observed
 }
 
-// inputs are all that resolving a Rollout, or routing it, reads.
+// inputs are all that resolving a Rollout reads.
 type inputs struct {
 	objects, replicaSets int
 	generation           int64
-	uid, routes          string
+	uid                  string
 }
 
 func (c *cluster) inputs() inputs {
 	ro := c.state.Rollout
-	return inputs{c.version, len(c.state.ReplicaSets), ro.Generation, string(ro.UID), ro.Annotations[traffic.AnnotationRoutes]}
+	return inputs{c.version, len(c.state.ReplicaSets), ro.Generation, string(ro.UID)}
 }
 
 func (c *cluster) start() {
@@ -82,11 +81,12 @@ func (c *cluster) reconcile(actions int) {
 	c.reconciles++
 	c.observe(&c.state, false)
 	observed := c.gather()
-	plan := decide.Decide(observed, c.state.Now)
-	if plan.Again > 0 {
-		c.wake = c.state.Now.Add(plan.Again)
+	p := decide.Decide(observed, c.state.Now)
+	if p.Again > 0 {
+		c.wake = c.state.Now.Add(p.Again)
 	}
-	if !c.act(observed, &plan, actions) {
+	c.must(p.Err)
+	if !c.act(p, actions) {
 		c.seen = -1
 	} else if ro := c.state.Rollout; observed.Fault == nil && c.swept != ro.UID {
 		c.swept = ro.UID
@@ -103,13 +103,11 @@ func (c *cluster) resolve() {
 	o := decide.Observed{Rollout: ro}
 	found, err := c.resolver.Resolve(ctx, ro)
 	if fault, ok := errors.AsType[rolloutspec.Fault](err); ok {
-		*ro, o.Fault = *c.state.Rollout, decide.Invalid(ro, fault)
+		*ro, o.Fault = *c.state.Rollout, decide.Malformed(ro, fault)
 		found, err = c.resolver.Salvage(ctx, ro, c.state.ReplicaSets)
 	}
 	c.must(err)
-	o.Routes, err = c.resolver.Routes(ctx, ro, traffic.Inputs{})
-	c.must(err)
-	o.Workload, o.Services, o.Hashes = (*decide.Workload)(found.Workload), found.Services, revision.Hash(&ro.Spec.Template, nil)
+	o.Resolved, o.Hashes = found, revision.Hash(&ro.Spec.Template, nil)
 	c.resolved, c.resolvedFor = o, c.inputs()
 }
 
@@ -139,64 +137,66 @@ func (c *cluster) gather() decide.Observed {
 	o.Rollout.Spec = c.resolved.Rollout.Spec
 	o.ReplicaSets, o.Runs, o.Experiments = sets, s.Runs, s.Experiments
 	var err error
+	o.Routes, err = c.resolver.Routes(c.t.Context(), o.Rollout, traffic.Inputs{Experiments: o.Experiments})
+	c.must(err)
 	o.Current, err = revision.Search{
 		Rollout: o.Rollout, Hashes: o.Hashes,
 		Admit: func() (*corev1.PodTemplateSpec, error) { return o.Rollout.Spec.Template.DeepCopy(), nil },
 	}.Among(o.ReplicaSets)
 	c.must(err)
-	if decide.NeedsPods(o.Rollout, o.ReplicaSets, s.Now) {
+	if o.NeedsPods(s.Now) {
 		o.Pods = c.listPods()
 	}
 	return o
 }
 
 // act reports whether it got to the end of the plan.
-func (c *cluster) act(observed decide.Observed, plan *decide.Plan, actions int) bool {
+func (c *cluster) act(p decide.Plan, actions int) bool {
 	for _, early := range []bool{true, false} {
-		for _, step := range plan.Steps {
-			if step.Action != nil && step.Action.Early() == early {
+		for _, action := range p.Actions {
+			if action.Change != nil && action.BeforeStatus == early {
 				if actions--; actions < 0 {
 					return false
 				}
-				c.do(observed, step.Action)
+				c.do(action.Change)
 			}
 		}
-		if early && !reflect.DeepEqual(&c.state.Rollout.Status, &plan.Status) {
+		if early && !reflect.DeepEqual(&c.state.Rollout.Status, &p.Status.RolloutStatus) {
 			if actions--; actions < 0 {
 				return false
 			}
 			ro := new(*c.state.Rollout)
-			ro.Status = plan.Status
+			ro.Status = p.Status.RolloutStatus
 			c.UpdateStatus(ro)
 		}
 	}
 	return true
 }
 
-func (c *cluster) do(observed decide.Observed, action decide.Action) {
+func (c *cluster) do(change plan.Change) {
 	ctx, s := c.t.Context(), &c.state
-	switch a := action.(type) {
-	case decide.CreateReplicaSet:
-		c.Create(a.ReplicaSet.DeepCopy())
+	switch a := change.(type) {
+	case plan.Create:
+		c.Create(a.Object.DeepCopyObject().(client.Object))
 	case decide.UpdateReplicaSet:
 		rs := new(*a.To)
 		if *rs.Spec.Replicas != *a.From.Spec.Replicas || !maps.Equal(rs.Spec.Template.Labels, a.From.Spec.Template.Labels) {
 			rs.Generation++
 		}
 		c.Update(rs)
-	case decide.Annotate:
+	case plan.Annotate:
 		ro := new(*s.Rollout)
-		ro.Annotations = labels.Merge(ro.Annotations, a.Annotations)
+		ro.Annotations = labels.Merge(ro.Annotations, labels.Set(a))
 		maps.DeleteFunc(ro.Annotations, func(_, value string) bool { return value == "" })
 		c.store(ro, false)
 	case decide.SwitchService:
 		c.setSelector(a.Service.Name, a.Hash)
 	case decide.ReleaseService:
 		c.setSelector(a.Name, "")
-	case decide.Route:
-		c.route(observed, a)
-	case decide.ReleaseRoute:
-		c.release(a.Route, observed.Rollout)
+	case traffic.Edit:
+		c.must(c.resolver.WriteRoute(ctx, a))
+	case traffic.Failure:
+		c.must(a.Err)
 	case decide.RelabelPods:
 		for i, pod := range s.Pods {
 			if pod.Hash == hashOf(a.ReplicaSet) {
@@ -208,15 +208,8 @@ func (c *cluster) do(observed decide.Observed, action decide.Action) {
 	case decide.Evict:
 		s.Pods = slices.DeleteFunc(s.Pods, func(pod rolloutmodel.Pod) bool { return pod.Name == a.Pod.Name })
 		c.writes++
-	case decide.ScaleWorkload:
+	case plan.Patch:
 		c.Update(a.To)
-	case decide.CreateRun:
-		var err error
-		a.Run.Spec, err = c.resolver.RunSpec(ctx, observed.Rollout, a.Analysis)
-		c.must(err)
-		c.Create(a.Run)
-	case decide.CreateExperiment:
-		c.Create(a.Experiment)
 	case decide.Terminate:
 		switch object := a.Object.DeepCopyObject().(type) {
 		case *v1alpha1.AnalysisRun:
@@ -226,48 +219,21 @@ func (c *cluster) do(observed decide.Observed, action decide.Action) {
 			object.Spec.Terminate = true
 			c.Update(object)
 		}
-	case decide.Delete:
+	case plan.Delete:
 		c.Delete(a.Object)
 	default:
-		c.must(fmt.Errorf("no way to carry out a %T", action))
-	}
-}
-
-func (c *cluster) route(observed decide.Observed, route decide.Route) {
-	if c.routedFor == c.inputs() && len(c.routed.Reached) == len(route.Reached) && c.routed.StablePingPong == route.StablePingPong &&
-		reflect.DeepEqual(&c.routed.Weights, &route.Weights) {
-		return
-	}
-	current := c.resolvedFor == c.inputs()
-	actions, err := c.editor(observed.Rollout).Apply(traffic.Split{
-		Weight: route.Weights.Canary.Weight, Experiments: route.Weights.Additional, Steps: route.Reached, StablePingPong: route.StablePingPong,
-		CanaryHash: route.Weights.Canary.PodTemplateHash, StableHash: route.Weights.Stable.PodTemplateHash,
-	})
-	if c.writeRoutes(actions); observed.Fault == nil || !traffic.IsMisfit(err) {
-		c.must(err)
-	}
-	c.routed, c.routedFor = route, c.inputs()
-	if current {
-		c.resolvedFor = c.routedFor
-	}
-}
-
-func (c *cluster) editor(ro *v1alpha1.Rollout, also ...traffic.Ref) *traffic.Editor {
-	routes, err := c.resolver.Routes(c.t.Context(), ro, traffic.Inputs{Experiments: c.state.Experiments, Also: also})
-	c.must(err)
-	return routes.Editor()
-}
-
-func (c *cluster) writeRoutes(actions plan.Actions) {
-	for _, action := range actions {
-		c.must(c.resolver.WriteRoute(c.t.Context(), action.Change.(traffic.Edit)))
+		c.must(fmt.Errorf("no way to %s", change))
 	}
 }
 
 func (c *cluster) release(ref traffic.Ref, ro *v1alpha1.Rollout) {
-	actions, err := c.editor(ro, ref).Release(ref)
+	routes, err := c.resolver.Routes(c.t.Context(), ro, traffic.Inputs{Experiments: c.state.Experiments, Also: []traffic.Ref{ref}})
 	c.must(err)
-	c.writeRoutes(actions)
+	actions, err := routes.Editor().Release(ref)
+	c.must(err)
+	for _, action := range actions {
+		c.do(action.Change)
+	}
 }
 
 func (c *cluster) setSelector(name, hash string) {

@@ -10,8 +10,8 @@ import (
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 )
 
-// ledger is the model's own account of what has happened. Revisions go by their images.
-type ledger struct {
+// history is the model's own account of what has happened. Revisions go by their images.
+type history struct {
 	err error
 	// stable and current are as the status last had them, and previous was current before.
 	stable, current, previous string
@@ -37,8 +37,8 @@ type ledger struct {
 	}
 }
 
-func newLedger() ledger {
-	return ledger{proven: map[string]bool{}, aborted: map[string]bool{}, shownAborted: map[string]bool{}, images: map[string]string{}}
+func newHistory() history {
+	return history{proven: map[string]bool{}, aborted: map[string]bool{}, shownAborted: map[string]bool{}, images: map[string]string{}}
 }
 
 // evidence is what speaks for the current revision, since its release began.
@@ -51,13 +51,13 @@ type evidence struct {
 }
 
 // watched notes a measurement, which vouches for the time until the next is overdue.
-func (l *ledger) watched(now time.Time) {
+func (l *history) watched(now time.Time) {
 	if until := now.Add(interval + 3*time.Second); until.After(l.watchedUntil) {
 		l.watchedUntil = until
 	}
 }
 
-// observe keeps the ledger, and checks what must hold at every moment.
+// observe keeps the history, and checks what must hold at every moment.
 func (m *model) observe(s *State, exact bool) {
 	if m.simulated = m.simulated || exact; s.Rollout == nil || m.err != nil {
 		m.last.status = nil
