@@ -13,9 +13,10 @@ import (
 	"github.com/flotilla-dev/flotilla/api/instance"
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/decide"
-	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/notify"
+	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/notifications"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisclient"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/rolloutclient"
+	"github.com/flotilla-dev/flotilla/internal/notify"
 	"github.com/flotilla-dev/flotilla/internal/reconcile"
 	"github.com/flotilla-dev/flotilla/shard"
 )
@@ -33,6 +34,8 @@ type Options struct {
 	SharedRouteNamespaces []string
 	// SelfServiceNotificationNamespaces may configure notifications for their own Rollouts. "*" stands for all.
 	SelfServiceNotificationNamespaces []string
+	// NotificationEngine brings the services that notifications go to. Without it, none is sent, and subscribers get a warning.
+	NotificationEngine notify.Engine
 }
 
 // AddFlags binds the controller's own options to flags, and sets their defaults.
@@ -46,7 +49,7 @@ type reconciler struct {
 	client   client.Client
 	runner   *reconcile.Runner
 	metrics  *collector
-	notifier *notify.Notifier
+	notifier *notifications.Notifier
 	wake     func(client.ObjectKey)
 
 	replicaSets *shard.Children[*appsv1.ReplicaSet]
@@ -69,8 +72,9 @@ func Register(fleet *shard.Fleet, opts Options) error {
 		return err
 	}
 	selector := instance.Selector(v1alpha1.LabelInstanceID, opts.InstanceID)
-	notifier, err := notify.New(fleet, notify.Options{
-		Namespace: opts.ControlNamespace, SelfServiceNamespaces: opts.SelfServiceNotificationNamespaces, ObjectMetrics: opts.ObjectMetrics,
+	notifier, err := notifications.New(fleet, notifications.Options{
+		Engine: opts.NotificationEngine, Namespace: opts.ControlNamespace, SelfServiceNamespaces: opts.SelfServiceNotificationNamespaces,
+		ObjectMetrics: opts.ObjectMetrics,
 	})
 	if err != nil {
 		return err
@@ -99,7 +103,7 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	r.runs = shard.Owns[*v1alpha1.AnalysisRun](controller, shard.CacheOptions{Selector: selector})
 	r.experiments = shard.Owns[*v1alpha1.Experiment](controller, shard.CacheOptions{Selector: selector})
 	r.metrics.each, r.wake = controller.Each, controller.Enqueue
-	notifier.Children, notifier.Wake = notify.Children{ReplicaSets: r.replicaSets, Runs: r.runs, Experiments: r.experiments}, controller.Enqueue
+	notifier.Children, notifier.Wake = notifications.Children{ReplicaSets: r.replicaSets, Runs: r.runs, Experiments: r.experiments}, controller.Enqueue
 	if err := r.releaseOrphans(selector); err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-package notify
+package notifications
 
 import (
 	"errors"
@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/flotilla-dev/flotilla/internal/notify"
 	"github.com/flotilla-dev/flotilla/metrics"
 )
 
@@ -28,19 +29,19 @@ func (m *collector) register(r prometheus.Registerer) error {
 	return errors.Join(r.Register(m.seconds), r.Register(m.sent), r.Register(m.failed))
 }
 
-func (m *collector) count(key client.ObjectKey, ended outcome) {
+func (m *collector) count(key client.ObjectKey, ended notify.Outcome) {
 	if m == nil {
 		return
 	}
 	counter, eventType := m.sent, corev1.EventTypeNormal
-	if ended.err != nil {
+	if ended.Err != nil {
 		counter = m.failed
 	}
 	if ended.Warning {
 		eventType = corev1.EventTypeWarning
 	}
 	counter.WithLabelValues(key.Namespace, key.Name, eventType, ended.Reason).Inc()
-	m.seconds.WithLabelValues(key.Namespace, key.Name).Observe(ended.took.Seconds())
+	m.seconds.WithLabelValues(key.Namespace, key.Name).Observe(ended.Took.Seconds())
 }
 
 func (m *collector) forget(key client.ObjectKey) {
