@@ -28,6 +28,7 @@ func rollouts() run.Controller {
 	var opts rollout.Options
 	return run.Controller{Name: "rollout", AddFlags: opts.AddFlags, Register: func(fleet *shard.Fleet, common run.Common) error {
 		opts.InstanceID, opts.ObjectMetrics, opts.ControlNamespace = common.InstanceID, common.ObjectMetrics, common.RolloutsNamespace
+		opts.NotificationEngine = notificationEngine(fleet.Logger())
 		return rollout.Register(fleet, opts)
 	}}
 }
