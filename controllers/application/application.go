@@ -1,7 +1,7 @@
 // Package application serves Argo CD's Applications and AppProjects.
 //
 // Two queues share each Application. The refresh queue compares it with its sources, writes its status and
-// starts automated syncs. The operation queue carries out syncs and deletions, a step at a time.
+// starts automated syncs. The operation queue carries out syncs and deletions, a step at a time. Both begin in reconcile.go.
 package application
 
 import (
@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/controllers/application/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/ui"
 	"github.com/flotilla-dev/flotilla/internal/argocd"
@@ -21,8 +22,7 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/argocd/health"
 	"github.com/flotilla-dev/flotilla/internal/argocd/source"
 	"github.com/flotilla-dev/flotilla/internal/argocd/source/worker"
-	"github.com/flotilla-dev/flotilla/internal/events"
-	"github.com/flotilla-dev/flotilla/internal/status"
+	"github.com/flotilla-dev/flotilla/internal/reconcile"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -72,16 +72,16 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 type reconciler struct {
 	opts     Options
 	client   client.Client
-	events   *events.Recorder
-	control  *control
+	configs  *configReader
 	renderer *source.Renderer
 	clusters *live.Clusters
-	memories memories
+	states   appStates
 	metrics  *collector
 	// ui is nil without --argocd-redis.
 	ui *ui.Publisher
 
-	refreshes, operations *shard.Controller[*v1alpha1.Application]
+	refreshes, operations          *shard.Controller[*v1alpha1.Application]
+	refreshRunner, operationRunner *reconcile.Runner
 }
 
 // RunWorkerIfAsked must come first in main: the controller runs Helm, Kustomize, Jsonnet, Lua and jq in copies of the program.
@@ -101,9 +101,10 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	}
 	opts.source.Registerer, opts.source.Budget = fleet.Registerer(), fleet.Memory()
 	r := &reconciler{
-		opts: opts, client: fleet.Client(), events: events.NewRecorder(fleet.Client(), "application"),
-		control: newControl(fleet, opts), renderer: source.New(opts.source),
+		opts: opts, client: fleet.Client(), configs: newConfigReader(fleet, opts), renderer: source.New(opts.source),
+		refreshRunner: reconcile.NewRunner(fleet, "application"), operationRunner: reconcile.NewRunner(fleet, "application-operation"),
 	}
+	r.refreshRunner.InlineStatus = true
 	r.clusters, r.metrics = live.New(fleet, r.wakeIn), newMetrics(r)
 
 	queue := shard.ControllerOptions[*v1alpha1.Application]{Workers: live.Workers, Forget: r.forget}
@@ -114,7 +115,9 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	} else if len(watched) == 0 {
 		queue.Claims = append([]string{opts.ControlNamespace}, opts.Namespaces...)
 	}
-	queue.Quarantined = status.QuarantinedInline(r.client, r.events, markQuarantined)
+	queue.Quarantined = reconcile.Quarantined(r.refreshRunner, func(app *v1alpha1.Application, message string) {
+		decide.MarkQuarantined(app, message, time.Now())
+	})
 	if opts.InstanceID != "" {
 		queue.Selector = v1alpha1.LabelInstanceID + "=" + opts.InstanceID
 	} else if servesControl {
@@ -127,7 +130,7 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	fleet.Go(func(ctx context.Context) {
 		<-ctx.Done()
 		r.renderer.Close()
-		r.control.rules.Close()
+		r.configs.rules.Close()
 	})
 	if opts.DefaultProject {
 		if err := createDefaultProject(fleet, opts.ControlNamespace); err != nil {
@@ -143,6 +146,15 @@ func Register(fleet *shard.Fleet, opts Options) error {
 		return err
 	}
 	return fleet.Registerer().Register(r.metrics)
+}
+
+func (r *reconciler) forget(key client.ObjectKey) {
+	r.states.forget(key)
+	r.refreshRunner.Forget(key)
+	r.operationRunner.Forget(key)
+	if r.ui != nil {
+		r.ui.Forget(key)
+	}
 }
 
 func (r *reconciler) wake(key client.ObjectKey) {

@@ -94,8 +94,8 @@ func (m *collector) collect(out metrics.Samples) {
 			return
 		}
 		compared := cmp.Or(app.Status.ReconciledAt, &app.CreationTimestamp).Time
-		if memory := m.r.memories.find(client.ObjectKeyFromObject(app)); memory != nil {
-			compared = memory.lastCompared()
+		if state := m.r.states.find(client.ObjectKeyFromObject(app)); state != nil {
+			compared = state.lastCompared()
 		}
 		oldest = max(oldest, time.Since(compared))
 		if m.r.opts.ObjectMetrics {
@@ -118,9 +118,9 @@ func collectCluster(of metrics.Samples, s live.Stats) {
 
 func (m *collector) collectApplication(of metrics.Samples, app *v1alpha1.Application) {
 	server, repo, operation := app.Spec.Destination.Server, "", ""
-	if memory := m.r.memories.find(client.ObjectKeyFromObject(app)); memory != nil {
-		server = cmp.Or(memory.counts.server(), server)
-		collectCounts(of, &memory.counts, server)
+	if state := m.r.states.find(client.ObjectKeyFromObject(app)); state != nil {
+		server = cmp.Or(state.counts.server(), server)
+		collectCounts(of, &state.counts, server)
 	}
 	if sources := app.Spec.AllSources(); len(sources) > 0 {
 		repo = argocd.NormalizeURL(argocd.WithoutUser(sources[0].RepoURL))

@@ -3,185 +3,144 @@ package application
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
+	"github.com/flotilla-dev/flotilla/controllers/application/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
-	"github.com/flotilla-dev/flotilla/controllers/application/internal/operation"
-	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
-	"github.com/flotilla-dev/flotilla/internal/argocd/source"
-	"github.com/flotilla-dev/flotilla/internal/manifest"
+	"github.com/flotilla-dev/flotilla/internal/reconcile"
 )
 
-// recheck is the safety net under a wait that a wake-up should end.
-const recheck = 5 * time.Second
+// maxPlans is more than an operation can make in its stepBudget, at one for each wave and kind.
+const maxPlans = 1 << 16
 
-// A visit is one reconcile of one Application, in either queue.
-type visit struct {
+// A reconciliation is one reconcile of one Application, in either queue.
+type reconciliation struct {
 	*reconciler
-	*surroundings
-	// stored is the Application as the server has it, and app as this visit wants it.
-	stored, app *v1alpha1.Application
-	memory      *memory
+	*config
+	// app is the Application as the server has it.
+	app   *v1alpha1.Application
+	state *appState
+	// now is the time of the current plan.
+	began, now time.Time
 
 	// These are set by open.
 	subject *compare.Subject
 	session *live.Session
-	// unreadable is set when a sync is observed.
-	unreadable map[schema.GroupKind]error
-	// unsearched says why the objects that were observed may lack some that the status has lost.
-	unsearched error
 }
 
-func (r *reconciler) visit(ctx context.Context, app *v1alpha1.Application, m *memory) (*visit, error) {
-	around, err := r.control.read(ctx, app)
+// refresh compares an Application with its sources.
+func (r *reconciler) refresh(ctx context.Context, app *v1alpha1.Application) (time.Duration, error) {
+	if !r.opts.serves(app) {
+		r.forget(client.ObjectKeyFromObject(app))
+		return 0, nil
+	}
+	now := time.Now()
+	state := r.states.of(app, r.clusters, now)
+	wait := state.refresh.throttle.wait(now)
+	if _, requested := app.Annotations[v1alpha1.AnnotationRefresh]; !requested && wait <= 0 {
+		wait = state.writing.wait(now)
+	}
+	if wait > 0 {
+		return wait, nil
+	}
+	c, err := r.begin(ctx, app, state, now)
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
-	return &visit{reconciler: r, surroundings: around, stored: app, app: app.DeepCopy(), memory: m}, nil
+	defer c.close()
+	f := &refresh{reconciliation: c}
+	return f.finish(reconcile.Run(state.counts.requests.Count(ctx), r.refreshRunner, app, reconcile.Steps[*decide.Observed, decide.Update]{
+		Observe: f.observe, Decide: decide.Decide, Perform: f.perform, Store: f.store, Tell: f.tell,
+	}))
 }
 
-func (v *visit) open(subject *compare.Subject, queue live.Queue) (err error) {
-	v.subject = subject
-	v.session, err = v.memory.view.Open(subject, queue)
-	return err
-}
-
-func (v *visit) close() {
-	if v.session != nil {
-		v.session.Close()
+// finish keeps what the next refresh needs to know of this one.
+func (f *refresh) finish(again time.Duration, err error) (time.Duration, error) {
+	switch o := f.observed; {
+	case errors.Is(err, errUnchanged):
+		again = f.state.refresh.baseline.again(f.now)
+	case pending(err):
+		return wakeUpTimeout(err), nil
+	case err != nil || o.PausedBy != "" || o.Moved:
+		return again, client.IgnoreNotFound(err)
+	case f.stored && !o.Behind:
+		if f.state.compared(f.began); o.Comparison != nil {
+			f.keepBaseline(again)
+		}
 	}
+	f.metrics.reconciled(f.app, f.state.counts.server(), f.state.refresh.throttle.worked(f.began))
+	return again, nil
 }
 
-// pending reports whether err only says that something is under way, which will wake the Application.
-func pending(err error) bool {
-	return errors.Is(err, source.ErrPending) || errors.Is(err, live.ErrPending) || errors.Is(err, live.ErrShort)
+// operate takes a sync or a deletion as far as it can go without waiting.
+func (r *reconciler) operate(ctx context.Context, app *v1alpha1.Application) (again time.Duration, _ error) {
+	key, now := client.ObjectKeyFromObject(app), time.Now()
+	if !r.opts.serves(app) || !decide.HasWork(app) {
+		// Someone else may have ended the operation between two of its steps.
+		if state := r.states.find(key); state != nil {
+			state.writing.end()
+		}
+		r.operationRunner.Forget(key)
+		return 0, nil
+	}
+	state := r.states.of(app, r.clusters, now)
+	if wait := state.operation.throttle.wait(now); wait > 0 {
+		return wait, nil
+	}
+	state.writing.begin(now)
+	queued := false
+	defer func() {
+		// One that is queued for its destination has changed nothing.
+		if again != decide.Soon && !queued {
+			state.writing.end()
+			r.refreshes.Enqueue(key)
+		}
+	}()
+	c, err := r.begin(ctx, app, state, now)
+	if err != nil {
+		return 0, err
+	}
+	defer c.close()
+	p := newOperation(c)
+	again, err = reconcile.Run(state.counts.requests.Count(ctx), r.operationRunner, app, reconcile.Steps[*decide.ObservedOperation, decide.Update]{
+		Observe: p.observe, Decide: decide.Operation, Perform: p.perform, Store: p.store, MaxPlans: maxPlans,
+	})
+	if queued = errors.Is(err, live.ErrBusy); pending(err) || errors.Is(err, errReplaced) {
+		return wakeUpTimeout(err), nil
+	}
+	return again, client.IgnoreNotFound(err)
 }
 
-// patience is how long to wait for the wake-up that a pending error promises. Thousands may be in line for one destination.
-func patience(err error) time.Duration {
+// wakeUpTimeout is how long to wait for the wake-up that a pending error promises. Thousands may be queued for one destination.
+func wakeUpTimeout(err error) time.Duration {
 	if errors.Is(err, live.ErrBusy) {
 		return time.Minute
 	}
-	return recheck
+	return decide.Recheck
 }
 
-// renderError is a fault of the sources. The cluster can still be read.
-type renderError struct{ error }
-
-func (e renderError) Unwrap() error { return e.error }
-
-// render returns the manifests of target. Inline manifests stand in for them until the next operation.
-func (v *visit) render(ctx context.Context, target operation.Target, d demand) (source.Result, error) {
-	if state := v.app.Status.OperationState; state != nil && state.Operation.Sync != nil && len(state.Operation.Sync.Manifests) > 0 {
-		return inline(state.Operation.Sync.Manifests, len(target.Sources))
-	}
-	key, apisSince := client.ObjectKeyFromObject(v.app), time.Now().Add(-max(v.Settings.Interval, time.Minute))
-	if d.hard {
-		apisSince = d.since
-	}
-	result, err := v.renderer.Render(ctx, source.Request{
-		App: v.subject.Instance, Name: v.app.Name, Project: v.app.Spec.ProjectName(), Namespace: v.app.Spec.Destination.Namespace,
-		Sources: target.Sources, Revisions: target.Revisions, Since: d.since, Hard: d.hard,
-		Cluster: v.session.Capabilities(apisSince), Permitted: v.subject.Project.PermitsRepository, Settings: v.sources,
-		Wake: func() { v.wake(key) }, Encoded: true,
-
-		Live: v.liveObjects(), Synced: source.LastSynced(v.app),
-	})
-	switch {
-	case errors.Is(err, source.ErrInvalid):
-		return result, invalidError{err}
-	case err != nil:
-		return result, renderError{err}
-	}
-	return result, nil
-}
-
-func inline(manifests []string, sources int) (source.Result, error) {
-	result := source.Result{Revisions: make([]string, sources), Types: make([]string, sources)}
-	for i, text := range manifests {
-		objects, err := manifest.Parse([]byte(text))
-		if err != nil {
-			return result, renderError{fmt.Errorf("operation.sync.manifests[%d]: %w", i, err)}
-		}
-		result.Objects = append(result.Objects, objects...)
-	}
-	return result, nil
-}
-
-// renderLatest renders the spec's sources at their newest revisions.
-//
-// The lookup that this replica has may be older than what the last owner saw, or than the commit that a new
-// Application is about. So one that predates the Application here is trusted only if it brings no surprise.
-func (v *visit) renderLatest(ctx context.Context, d demand) (source.Result, error) {
-	result, err := v.render(ctx, operation.Latest(v.app), d)
-	seenAt := v.memory.freshness.seenAt
-	if pending(err) || errors.Is(err, source.ErrUnreachable) || !d.since.Before(seenAt) {
-		return result, err
-	}
-	known, state := report.Revisions(v.app), v.app.Status.OperationState
-	if err == nil && (len(known) == 0 || slices.Equal(known, result.Revisions)) &&
-		(state == nil || slices.Equal(operation.TargetOf(v.app).Revisions, result.Revisions) || v.app.Spec.AutoSync() == nil) {
-		return result, nil
-	}
-	v.memory.notBefore(seenAt)
-	d.since = seenAt
-	return v.render(ctx, operation.Latest(v.app), d)
-}
-
-// input decodes the manifests, once the replica's budget has room for comparing them.
-func (v *visit) input(ctx context.Context, rendered source.Result) (compare.Input, error) {
-	const copies = 2 // as rendered, and as it would be applied
-	var size int64
-	for _, text := range rendered.Encoded {
-		size += copies * live.SizeOfJSON(text)
-	}
-	if err := v.session.Memory.Take(ctx, size); err != nil {
-		return compare.Input{}, err
-	}
-	for _, text := range rendered.Encoded {
-		obj := &unstructured.Unstructured{}
-		if err := json.Unmarshal(text, &obj.Object); err != nil {
-			return compare.Input{}, err
-		}
-		rendered.Objects = append(rendered.Objects, obj)
-	}
-	return compare.Input{Manifests: rendered.Objects, Live: searching{v.session, v}, ServerSide: v.opts.ServerSideDiff, Memo: &v.memory.memo}, nil
-}
-
-func (v *visit) compare(ctx context.Context, target operation.Target, rendered source.Result) (report.Comparison, error) {
-	v.session.Memory.Reuse()
-	in, err := v.input(ctx, rendered)
-	if err != nil {
-		return report.Comparison{}, err
-	}
-	c, err := v.subject.Compare(ctx, in)
-	target.Revisions = rendered.Revisions
-	target.Destination = v1alpha1.ApplicationDestination{Server: v.subject.Cluster.Server, Namespace: v.app.Spec.Destination.Namespace}
-	return report.Comparison{Comparison: c, Subject: v.subject, Target: target, Types: rendered.Types, Assess: v.health.Assess}, err
-}
-
-func (v *visit) pair(ctx context.Context, rendered source.Result) (*compare.Comparison, error) {
-	in, err := v.input(ctx, rendered)
+func (r *reconciler) begin(ctx context.Context, app *v1alpha1.Application, state *appState, now time.Time) (*reconciliation, error) {
+	config, err := r.configs.read(ctx, app)
 	if err != nil {
 		return nil, err
 	}
-	return v.subject.Pair(ctx, in)
+	r.configs.last.save(ctx, config.current, config.saved)
+	return &reconciliation{reconciler: r, config: config, app: app, state: state, began: now, now: now}, nil
 }
 
-// owned lists the Application's live objects, without its sources.
-func (v *visit) owned(ctx context.Context) (*report.Comparison, error) {
-	c, err := v.pair(ctx, source.Result{})
-	if err != nil {
-		return nil, err
+// open connects to the subject's cluster.
+func (c *reconciliation) open(subject *compare.Subject, queue live.Queue) (err error) {
+	c.subject = subject
+	c.session, err = c.state.view.Open(subject, queue)
+	return err
+}
+
+func (c *reconciliation) close() {
+	if c.session != nil {
+		c.session.Close()
 	}
-	return &report.Comparison{Comparison: c, Subject: v.subject, Assess: v.health.Assess}, nil
 }

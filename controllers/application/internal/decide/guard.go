@@ -42,7 +42,7 @@ func (b builder) order(item compare.Item) deletion.Order {
 	return order
 }
 
-// managesNamespace reports whether item has left the sources, and a NamespaceTask stands in its place.
+// managesNamespace reports whether item has left the sources, and one of the NamespaceTasks stands in its place.
 func (b builder) managesNamespace(item compare.Item) bool {
 	if !item.Surplus() || b.app.Status.OperationState.SyncResult.ManagedNamespaceMetadata == nil {
 		return false
@@ -51,8 +51,8 @@ func (b builder) managesNamespace(item compare.Item) bool {
 	return wanted && item.Key == ref.Key
 }
 
-// LeftHook returns the task of clearing away a live hook that no sync is running.
-func LeftHook(item compare.Item) *Task {
+// leftHook returns the task of clearing away a live hook that no sync is running.
+func leftHook(item compare.Item) *Task {
 	return &Task{Ref: item.Ref, Live: item.Live, Guards: item.Guards, Order: deletion.Order{Cause: deletion.Hook}}
 }
 
@@ -82,8 +82,8 @@ func refusalIn(verdict deletion.Verdict) error {
 	return errors.New(verdict.Reason)
 }
 
-// Kept reports whether a result is that of a prune which a guard has put off.
-func Kept(result v1alpha1.ResourceResult) bool {
+// wasKept reports whether a result is that of a prune which a guard has put off.
+func wasKept(result v1alpha1.ResourceResult) bool {
 	return result.Status == v1alpha1.ResultPruneSkipped && strings.HasPrefix(result.Message, keptPrefix)
 }
 
@@ -92,18 +92,18 @@ func withOutcome(tasks []*Task, outcome deletion.Outcome) []*Task {
 }
 
 // prune deletes a stage's surplus objects. Those that others may need come last, since the rest may be those others.
-func (s *Sync) prune(prunes []*Task) Step {
+func (s *Sync) prune(prunes []*Task) syncStep {
 	due := withOutcome(prunes, deletion.Allow)
 	if unconfirmed := withOutcome(prunes, deletion.Wait); len(unconfirmed) > 0 {
-		if !s.Request.DryRun {
+		if !s.request.DryRun {
 			return wait("pruning confirmation of", unconfirmed)
 		}
 		due = append(due, unconfirmed...)
 	}
 	if len(due) == 0 {
-		return Step{Inspect: prunes[:min(len(prunes), batchSize)]}
+		return syncStep{Inspect: prunes[:min(len(prunes), batchSize)]}
 	}
-	return Step{Actions: actions(Prune, due[:min(len(due), batchSize)])}
+	return syncStep{Writes: writes(Prune, due[:min(len(due), batchSize)], "it has left the sources, and shows no sign of being wanted")}
 }
 
 // noteKept adds to the results of hooks why a guard keeps them from their delete policy.

@@ -9,7 +9,7 @@ import (
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
-	"github.com/flotilla-dev/flotilla/internal/children"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 )
 
@@ -33,7 +33,7 @@ func keepNames(tasks []*Task, results []v1alpha1.ResourceResult, items []compare
 		}
 		strays[item.Key] = item.Live
 		// Its owner may have gone between creating it and recording that.
-		i := slices.IndexFunc(hooks, func(t *Task) bool { return t.Attempt == apply.Annotation(item.Live, children.AttemptAnnotation) })
+		i := slices.IndexFunc(hooks, func(t *Task) bool { return t.Attempt == apply.Annotation(item.Live, plan.AttemptAnnotation) })
 		if i >= 0 && !slices.Contains(begun, resultKey{item.Key, hooks[i].Hook}) {
 			begun = append(begun, resultKey{item.Key, hooks[i].Hook})
 		}

@@ -1,317 +1,156 @@
 package decide
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
-	"github.com/flotilla-dev/flotilla/internal/argocd"
-	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
-	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 )
 
-// batchSize bounds a step, so that progress can be stored and a termination noticed between steps.
-const batchSize = 128
+const (
+	// settleTime is what a controller gets to notice a write, where its object's status cannot show that it has.
+	settleTime = 2 * time.Second
+	// kindTimeout is how long a kind may take to be served after its CRD was applied.
+	kindTimeout = 10 * time.Second
 
-// Sync is one attempt of an operation, as far as it has come.
-type Sync struct {
-	Request *v1alpha1.SyncOperation
-	Tasks   []*Task
-	// Settling says that objects were written a moment ago, and their controllers may not have noticed.
-	Settling bool
-	// Redefining says that a CRD was changed a moment ago, and the server may still check objects against the old one.
-	Redefining bool
+	tasksRunning = "one or more tasks are running"
+)
 
-	// finished holds the results that have no task any more, as after a prune.
-	finished     []v1alpha1.ResourceResult
-	failureSaved bool
+// Timers are the times of an operation that only the replica which serves it knows.
+type Timers struct {
+	// SeenAt is when the attempt was first seen.
+	SeenAt time.Time
+	// askedAt is when a request that has not begun was first seen.
+	askedAt time.Time
+	// attempt is the one that the other times are about.
+	attempt                               string
+	appliedAt, redefinedAt, unservedSince time.Time
 }
 
-// A Step is what to do next. With no Save, Actions or Inspect, the sync waits or is over, as Phase says.
-type Step struct {
-	// Save asks for the results to be stored before Next is called again.
-	Save    bool
-	Actions []Action
-	// Inspect asks for the evidence on these tasks' objects to be given to their guards.
-	Inspect []*Task
-	// Unhealthy says that the wait is for the health of objects. No hook is running then.
-	Unhealthy bool
-	Phase     v1alpha1.OperationPhase
-	Message   string
+// Asked notes that an operation has been requested.
+func (t *Timers) Asked(op *v1alpha1.Operation, now time.Time) {
+	if t.askedAt.IsZero() && byApplicationSet(op) {
+		t.askedAt = now
+	}
 }
 
-func wait(what string, tasks []*Task) Step {
-	return Step{Phase: v1alpha1.OperationRunning, Message: waitingFor(what, tasks)}
+// See starts over for a new attempt. What an earlier owner has written is taken for just written, since its timers are lost.
+func (t *Timers) See(app *v1alpha1.Application, now time.Time) {
+	if t.attempt == Attempt(app) {
+		return
+	}
+	*t = Timers{attempt: Attempt(app), SeenAt: now}
+	if result := app.Status.OperationState.SyncResult; result != nil && len(result.Resources) > 0 {
+		t.appliedAt, t.redefinedAt = now, now
+	}
 }
 
-func approved(app *v1alpha1.Application, since time.Time) bool {
-	at, err := time.Parse(time.RFC3339, app.Annotations[v1alpha1.AnnotationDeletionApproved])
-	return err == nil && !at.Before(since.Truncate(time.Second))
+// Wrote notes a write of a sync that has been tried.
+func (t *Timers) Wrote(w Write, fault *Fault, now time.Time) {
+	if w.Verb != Apply {
+		return
+	}
+	if t.appliedAt = now; w.Task.redefines() {
+		t.redefinedAt = now
+	}
+	if fault != nil && fault.Cause == Unserved && t.unservedSince.IsZero() {
+		t.unservedSince = now
+	}
 }
 
-// Results returns what to store in the operation's state.
-func (s *Sync) Results() []v1alpha1.ResourceResult {
-	results := slices.Clone(s.finished)
-	for _, task := range s.Tasks {
-		if task.Result != nil {
-			results = append(results, *task.Result)
+// WindowShut reports whether a sync window keeps the running operation from going on.
+func (o *ObservedOperation) WindowShut(now time.Time) bool {
+	state := o.App.Status.OperationState
+	return !o.Windows.Allow(now, !state.Operation.InitiatedBy.Automated, state.StartedAt.Time)
+}
+
+// sync plans the next step of the running attempt.
+func (d *operation) sync() {
+	s, running := d.Sync, d.App.Status.OperationState.Phase == v1alpha1.OperationRunning
+	switch {
+	case s == nil && d.WindowShut(d.now):
+		d.setMessage("Sync operation blocked by sync window")
+		d.Within(d.Windows.NextChange(d.now))
+		d.WaitFor("SyncWindow", "a sync window to open")
+	case s == nil:
+		pin(d.edit(), *d.Target)
+		d.Repeat = true
+	case s.fault != nil:
+		d.stall(s.fault)
+	case s.last != nil && running:
+		d.end(s.last.Phase, s.last.Message, s.results())
+	case !running || d.reasonToStop(d.now) != "" || !d.now.Before(d.Deadline):
+		d.storeResults(tasksRunning)
+		d.goOn()
+	case !s.unsaved && !slices.Contains(d.App.Finalizers, finalizerHooks) && s.hasHooks() && !slices.ContainsFunc(s.results(), isHookResult):
+		d.addFinalizer(finalizerHooks, "the sync will hold hooks, which nobody else would release")
+		d.Repeat = true
+	default:
+		s.settling, s.redefining = d.now.Sub(d.Timers.appliedAt) < settleTime, d.now.Sub(d.Timers.redefinedAt) < settleTime
+		d.take(s.next(d.Assess))
+	}
+}
+
+func (d *operation) take(step syncStep) {
+	switch s := d.Sync; {
+	case step.Save:
+		d.storeResults(tasksRunning)
+		d.Repeat = true
+	case len(step.Inspect) > 0:
+		d.inspect(step.Inspect)
+	case len(step.Writes) > 0 && s.unreadable[step.Writes[0].Task.GroupKind()] != nil:
+		d.awaitReadable(s.unreadable[step.Writes[0].Task.GroupKind()])
+	case len(step.Writes) > 0:
+		d.write(step.Writes, true)
+	case step.Phase.Completed():
+		s.last = &step
+		d.end(step.Phase, step.Message, s.results())
+	case step.Unhealthy && !s.settling && d.Superseded && s.outdated(d.App.Status.Resources):
+		d.giveWay()
+	default:
+		d.storeResults(step.Message)
+		d.Status.Throttle, d.Again = true, Recheck
+		if s.settling || s.redefining {
+			d.Again = max(d.Timers.appliedAt.Add(settleTime).Sub(d.now), shortPause)
 		}
-	}
-	return results
-}
-
-// Share passes what actions have learnt of live objects on to the tasks of the same hook in other phases.
-func (s *Sync) Share(done []Action) {
-	for _, action := range done {
-		if action.Task.isHook() {
-			for _, twin := range filter(s.Tasks, func(t *Task) bool { return t.Key == action.Task.Key }) {
-				twin.Live = action.Task.Live
-			}
-		}
+		d.WaitFor("TasksRunning", step.Awaited)
 	}
 }
 
-// Outdated reports whether resources, which are from a comparison with a newer revision, show a change to anything
-// but what the sync has yet to apply.
-func (s *Sync) Outdated(resources []v1alpha1.ResourceStatus) bool {
-	pending := map[apply.Key]bool{}
-	for _, task := range filter(s.Tasks, (*Task).pending) {
-		pending[task.Key] = true
+// awaitReadable stops a sync at the first object that it would have to write blind. What it has applied so far
+// may bring the object's API back. If not, a newer commit may, and the sync gives way to that.
+func (d *operation) awaitReadable(fault *Fault) {
+	if d.Superseded && !slices.ContainsFunc(d.Sync.results(), func(r v1alpha1.ResourceResult) bool {
+		return isHookResult(r) && r.HookPhase == v1alpha1.OperationRunning
+	}) {
+		d.giveWay()
+		return
 	}
-	return slices.ContainsFunc(resources, func(r v1alpha1.ResourceStatus) bool {
-		return r.Status == v1alpha1.OutOfSync && !r.RequiresPruning && !pending[compare.KeyOf(r)]
-	})
+	d.Sync.fault, d.Sync.unsaved = fault, true
+	d.stall(fault)
 }
 
-// HasHooks reports whether the sync will hold objects with the hook finalizer.
-func (s *Sync) HasHooks() bool {
-	return !s.Request.DryRun && slices.ContainsFunc(s.Tasks, (*Task).isHook)
+// stall stores what has been achieved before a fault. If that ends the attempt, the next plan does so.
+func (d *operation) stall(fault *Fault) {
+	message := fault.Error()
+	if fault.Cause != Later && fault.Cause != Unserved {
+		message = "waiting: " + message
+	}
+	d.storeResults(message)
+	if d.Again, d.Repeat = Recheck, fault.Final; fault.brief() {
+		d.Again = shortPause
+	}
+	d.WaitFor("Stalled", fault.Error())
 }
 
-// Next records in the tasks what the live objects show, and returns the next step.
-//
-// A hook runs once because of this order: it is created under a name and an attempt id that any replica can
-// work out, a finalizer keeps it until its outcome has been saved, and only then is it released.
-func (s *Sync) Next(assess Assess) Step {
-	main := filter(s.Tasks, func(t *Task) bool { return t.Phase != v1alpha1.SyncPhaseSyncFail })
-	if s.screen(main) || s.judgeHooks(assess) {
-		return Step{Save: true, Phase: v1alpha1.OperationRunning}
-	}
-	if done := filter(s.Tasks, func(t *Task) bool { return t.isHook() && t.state().Completed() && t.ours() && Held(t.Live) }); len(done) > 0 {
-		return Step{Actions: actions(Release, done)}
-	}
-	gating := s.gating(main)
-	s.judgeObjects(gating, assess)
-	if slices.ContainsFunc(s.Tasks, (*Task).failed) {
-		if !s.failureSaved && s.HasHooks() {
-			// A new owner might fare better, and must not go on with an attempt whose SyncFail hooks have run.
-			s.failureSaved = true
-			return Step{Save: true, Phase: v1alpha1.OperationRunning}
-		}
-		return s.fail(main)
-	}
-	if step, busy := s.advance(main, gating); busy {
-		return step
-	}
-	for _, task := range filter(main, (*Task).running) {
-		task.Result.HookPhase = v1alpha1.OperationSucceeded
-	}
-	return s.finish(v1alpha1.OperationSucceeded, "successfully synced (all tasks run)")
-}
-
-// screen settles the tasks that need no write, and reports whether that must be saved.
-func (s *Sync) screen(main []*Task) (save bool) {
-	for _, task := range filter(s.Tasks, (*Task).pending) {
-		switch {
-		case task.Refusal != nil:
-			task.Record(v1alpha1.ResultSyncFailed, v1alpha1.OperationFailed, task.Refusal.Error())
-		case task.settle():
-		case task.isHook() && task.Made() && Held(task.Live):
-			task.Record(v1alpha1.ResultSynced, v1alpha1.OperationRunning, "created")
-		case task.Result == nil && !task.isHook() && !task.isPrune() && task.Options.On("ApplyOutOfSyncOnly") &&
-			len(main) > 0 && task.Stage != main[len(main)-1].Stage:
-			// Once applied it is no longer out of sync, and a new owner would not wait for its health.
-			task.Record("", "", "")
-			save = true
-		}
-	}
-	return save
-}
-
-// judgeHooks records the outcomes of running hooks, and reports whether there were any.
-func (s *Sync) judgeHooks(assess Assess) (ended bool) {
-	for _, task := range filter(s.Tasks, func(t *Task) bool { return t.isHook() && t.running() }) {
-		if !task.ours() {
-			task.Record(v1alpha1.ResultSyncFailed, v1alpha1.OperationError, "the hook is missing: it was deleted before its outcome was seen")
-		} else if phase, message := outcome(task.Live, assess); phase.Completed() {
-			task.Record(v1alpha1.ResultSynced, phase, message)
-		} else if task.going() {
-			task.Record(v1alpha1.ResultSyncFailed, v1alpha1.OperationFailed, "the hook was deleted before it finished")
-		}
-		ended = ended || !task.running()
-	}
-	return ended
-}
-
-// gating returns the running objects whose health matters. In a last wave without hooks, none does.
-func (s *Sync) gating(main []*Task) []*Task {
-	main = filter(main, func(t *Task) bool { return t.Result == nil || t.Result.Status != v1alpha1.ResultPruneSkipped })
-	if len(main) == 0 {
-		return nil
-	}
-	last := main[len(main)-1].Stage
-	whole := main[0].Stage != last && slices.ContainsFunc(main, func(t *Task) bool { return t.Stage == last && t.isHook() })
-	return filter(main, func(t *Task) bool { return !t.isHook() && t.running() && (whole || t.Stage != last) })
-}
-
-// judgeObjects records which objects have become healthy or have failed.
-func (s *Sync) judgeObjects(gating []*Task, assess Assess) {
-	for _, task := range gating {
-		if task.Live == nil {
-			task.Record(v1alpha1.ResultSyncFailed, v1alpha1.OperationError, "the object is missing: it was deleted after it was applied")
-			continue
-		}
-		switch result, ok := assess(task.Live); {
-		case s.Settling && opaque(task.Live), ok && unobserved(task.Live):
-		case !ok || result.Status == v1alpha1.HealthHealthy, result.Status == v1alpha1.HealthDegraded && tellsOfPastRun(task):
-			task.Result.HookPhase = v1alpha1.OperationSucceeded
-		case result.Status == v1alpha1.HealthDegraded:
-			task.Record(v1alpha1.ResultSynced, v1alpha1.OperationFailed, cmp.Or(result.Message, "it is Degraded"))
-		}
+func (d *operation) storeResults(message string) {
+	if d.setMessage(message); d.Sync != nil {
+		d.edit().Status.OperationState.SyncResult.Resources = d.Sync.results()
 	}
 }
 
-// tellsOfPastRun reports whether an object's health is that of a run which no sync can change or repeat.
-func tellsOfPastRun(task *Task) bool { return task.Group == "batch" && task.Kind == "CronJob" }
-
-// advance runs tasks stage by stage. It reports false when all are done.
-func (s *Sync) advance(tasks, gating []*Task) (Step, bool) {
-	pending := filter(tasks, (*Task).pending)
-	earlier := func(t *Task) bool { return len(pending) == 0 || t.compare(pending[0].Stage) < 0 }
-	if hooks := filter(tasks, func(t *Task) bool { return t.isHook() && t.running() && earlier(t) }); len(hooks) > 0 {
-		return wait("completion of hook", hooks), true
+func (d *operation) setMessage(message string) {
+	if state := d.edit().Status.OperationState; state.Phase == v1alpha1.OperationRunning {
+		state.Message = message
 	}
-	if objects := filter(gating, func(t *Task) bool { return t.running() && earlier(t) }); len(objects) > 0 {
-		step := wait("healthy state of", objects)
-		step.Unhealthy = true
-		return step, true
-	}
-	if len(pending) == 0 {
-		return Step{}, false
-	}
-	// A pruned object's wave shifts as others go, so one that is going holds up every later apply.
-	stage := pending[0].Stage
-	going := filter(tasks, func(t *Task) bool {
-		return t.isPrune() && !t.pending() && t.Result.Status == v1alpha1.ResultPruned && t.going() && t.Stage != stage
-	})
-	if len(going) > 0 && !s.Request.DryRun {
-		return wait("deletion of", going), true
-	}
-	return s.start(filter(pending, func(t *Task) bool { return t.Stage == stage })), true
-}
-
-// start begins the pending tasks of one stage: prunes, then room for hooks, then kind by kind.
-func (s *Sync) start(stage []*Task) Step {
-	if prunes := filter(stage, (*Task).isPrune); len(prunes) > 0 {
-		return s.prune(prunes)
-	}
-	if !s.Request.DryRun {
-		if step, busy := makeRoom(stage); busy {
-			return step
-		}
-	}
-	sameKind := filter(stage, func(t *Task) bool { return t.Kind == stage[0].Kind })
-	if s.Redefining && slices.ContainsFunc(s.Tasks, sameKind[0].definedBy) {
-		return wait("the new schema of", sameKind)
-	}
-	return Step{Actions: actions(Apply, sameKind[:min(len(sameKind), batchSize)])}
-}
-
-// makeRoom removes what earlier runs of the hooks among tasks have left. An object that runs once is replaced
-// whatever its policy says, or an old result would be taken for this one's.
-func makeRoom(tasks []*Task) (Step, bool) {
-	left := filter(tasks, func(t *Task) bool {
-		return t.isHook() && t.Live != nil &&
-			(t.going() || ((argocd.DeletePolicyOf(t.Desired).BeforeCreation || argocd.RunsOnce(t.Kind)) && t.Deletion().Allowed()))
-	})
-	if len(left) == 0 {
-		return Step{}, false
-	}
-	if todo := discard(left); len(todo) > 0 {
-		return Step{Actions: todo}, true
-	}
-	return wait("deletion of hook", left), true
-}
-
-// discard returns the next write towards each task's live object being gone.
-func discard(tasks []*Task) (todo []Action) {
-	for _, task := range tasks {
-		switch {
-		case task.Live != nil && !task.going():
-			todo = append(todo, Action{Delete, task})
-		case Held(task.Live):
-			todo = append(todo, Action{Release, task})
-		}
-	}
-	return todo
-}
-
-// fail winds up an attempt in which a task has failed.
-func (s *Sync) fail(main []*Task) Step {
-	failed := filter(s.Tasks, (*Task).failed)
-	if failed[0].Refusal == nil && failed[0].Result.Status == v1alpha1.ResultSyncFailed {
-		// One bad manifest does not keep the rest of its wave from being applied.
-		if rest := filter(main, func(t *Task) bool { return t.pending() && t.Stage == failed[0].Stage && !t.isHook() && !t.isPrune() }); len(rest) > 0 {
-			return s.start(rest)
-		}
-	}
-	if hooks := filter(main, func(t *Task) bool { return t.isHook() && t.running() }); len(hooks) > 0 {
-		return wait("completion of hook", hooks)
-	}
-	begun := slices.ContainsFunc(main, func(t *Task) bool {
-		return t.Refusal == nil && !t.pending() && t.Result.Status != v1alpha1.ResultPruneSkipped
-	})
-	if !begun {
-		return s.finish(v1alpha1.OperationFailed, failure("one or more synchronization tasks are not valid", failed))
-	}
-	if !s.Request.DryRun {
-		if step, busy := s.advance(filter(s.Tasks, func(t *Task) bool { return t.Phase == v1alpha1.SyncPhaseSyncFail }), nil); busy {
-			return step
-		}
-	}
-	if failed[0].Result.Status == v1alpha1.ResultSyncFailed && !failed[0].isHook() {
-		return s.finish(v1alpha1.OperationFailed, failure("one or more objects failed to apply", failed))
-	}
-	return s.finish(v1alpha1.OperationFailed, failure("one or more synchronization tasks completed unsuccessfully", failed))
-}
-
-func failure(summary string, failed []*Task) string {
-	const most = 5
-	var reasons []string
-	for _, task := range failed[:min(len(failed), most)] {
-		reasons = append(reasons, fmt.Sprintf("%s: %s", task.Key, task.Result.Message))
-	}
-	if len(failed) > most {
-		reasons = append(reasons, fmt.Sprintf("and %d more", len(failed)-most))
-	}
-	return summary + ", reason: " + strings.Join(reasons, "; ")
-}
-
-// finish deletes the hooks whose policy asks for that at this end.
-func (s *Sync) finish(phase v1alpha1.OperationPhase, message string) Step {
-	noteKept(s.Tasks)
-	spent := filter(s.Tasks, func(t *Task) bool {
-		if !t.isHook() || !t.state().Completed() || !t.ours() || t.going() || s.Request.DryRun || !t.Deletion().Allowed() {
-			return false
-		}
-		policy := argocd.DeletePolicyOf(t.Desired)
-		return (policy.OnSuccess && phase == v1alpha1.OperationSucceeded) || (policy.OnFailure && phase != v1alpha1.OperationSucceeded)
-	})
-	if len(spent) > 0 {
-		return Step{Actions: actions(Delete, spent)}
-	}
-	return Step{Phase: phase, Message: message}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 	"unicode"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -59,11 +60,16 @@ type world struct {
 	log []string
 	// crash says before each write whether the owner dies.
 	crash func() bool
+	// conflict says before each write of the Application whether someone else has written it first.
+	conflict func() bool
 }
 
+func never() bool { return false }
+
 func newWorld(request v1alpha1.SyncOperation, desired, live []string) *world {
-	w := &world{app: &v1alpha1.Application{}, live: map[apply.Key]*unstructured.Unstructured{}, crash: func() bool { return false }}
-	w.app.Status.OperationState = &v1alpha1.OperationState{Operation: v1alpha1.Operation{Sync: &request}, SyncResult: &v1alpha1.SyncOperationResult{}}
+	w := &world{app: &v1alpha1.Application{}, live: map[apply.Key]*unstructured.Unstructured{}, crash: never, conflict: never}
+	w.app.Operation = &v1alpha1.Operation{Sync: &request}
+	w.app.Status.OperationState = &v1alpha1.OperationState{Operation: *w.app.Operation, Phase: v1alpha1.OperationRunning, SyncResult: &v1alpha1.SyncOperationResult{}}
 	for _, text := range desired {
 		w.desired = append(w.desired, object(text))
 	}
@@ -87,20 +93,19 @@ func (w *world) observe() *Sync {
 	for _, obj := range rest {
 		items = append(items, compare.Item{Ref: compare.RefOf(obj), Live: obj, Hook: argocd.IsHook(obj)})
 	}
-	s := NewSync(w.app.DeepCopy(), items)
+	s, _ := NewSync(w.app, items, nil)
 	for _, task := range s.Tasks {
 		task.Live = w.live[task.Key]
 	}
 	return s
 }
 
-func (w *world) do(action Action) {
+func (w *world) do(action Write) *Fault {
 	task := action.Task
 	switch action.Verb {
 	case Apply:
 		if fate(task.Desired) == "Rejected" {
-			task.Record(v1alpha1.ResultSyncFailed, v1alpha1.OperationFailed, "rejected")
-			return
+			return &Fault{Err: errors.New("rejected"), Cause: Refused, Final: true}
 		}
 		if task.Live != nil && task.isHook() {
 			w.live[task.Key] = task.Desired.DeepCopy()
@@ -121,6 +126,7 @@ func (w *world) do(action Action) {
 		w.live[task.Key].SetFinalizers(nil)
 	}
 	task.Live = w.live[task.Key]
+	return nil
 }
 
 func (w *world) passTime() {
@@ -136,38 +142,44 @@ func (w *world) passTime() {
 	}
 }
 
-// reconcile does what the controller does with a plan. It returns the last step, or none after a crash.
-func (w *world) reconcile() Step {
-	for s := w.observe(); ; {
-		step := s.Next(assess)
-		for _, action := range step.Actions {
-			if w.crash() {
-				return Step{}
+// reconcile does what the runner does with plans, until one asks for no other, or the owner dies.
+func (w *world) reconcile() {
+	o := &ObservedOperation{App: w.app, Assess: assess, Sync: w.observe(), Deadline: noon.Add(time.Second), ComparedAfter: true}
+	for repeat := true; repeat; {
+		p := Operation(o, noon)
+		switch repeat = p.Repeat; {
+		case p.Status == nil:
+		case w.crash():
+			return
+		case w.conflict():
+			repeat = true
+		default:
+			*w.app = *p.Status.App
+			o.Sync.Saved()
+		}
+		for _, action := range p.Actions {
+			if action.Reason == "" {
+				panic(fmt.Sprint("no reason to ", action.Change))
 			}
-			w.do(action)
-		}
-		if s.Share(step.Actions); len(step.Actions) > 0 {
-			continue
-		}
-		if w.crash() {
-			return Step{}
-		}
-		if w.app.Status.OperationState.SyncResult.Resources = s.Results(); !step.Save {
-			return step
+			if write, ok := action.Change.(Write); ok {
+				if w.crash() {
+					return
+				}
+				o.Wrote(write, w.do(write))
+			}
 		}
 	}
 }
 
 // run returns the log and the outcome, or the message of a wait that does not end.
 func (w *world) run() (log, outcome string) {
-	var step Step
 	for range 200 {
-		if step = w.reconcile(); step.Phase.Completed() {
-			return strings.Join(w.log, " "), string(step.Phase)
+		if w.reconcile(); !argocd.Running(w.app) {
+			return strings.Join(w.log, " "), string(w.app.Status.OperationState.Phase)
 		}
 		w.passTime()
 	}
-	return strings.TrimRight(strings.Join(w.log, " "), " |"), step.Message
+	return strings.TrimRight(strings.Join(w.log, " "), " |"), w.app.Status.OperationState.Message
 }
 
 func TestSync(t *testing.T) {
@@ -227,7 +239,7 @@ func TestSync(t *testing.T) {
 	}
 }
 
-func TestCrashesChangeNothing(t *testing.T) {
+func TestCrashesAndConflictsChangeNothing(t *testing.T) {
 	shapes := rapid.SampledFrom([]string{
 		"Pod %s", "Pod %s", "ConfigMap %s", "Pod %s fate=Degraded", "Job %s hook=PreSync", "Job %s hook=Sync", "Job %s hook=PostSync",
 		"Job %s hook=SyncFail", "Job %s hook=PreSync,PostSync", "Job %s hook=Sync fate=Degraded", "ConfigMap %s hook=PreSync",
@@ -245,6 +257,8 @@ func TestCrashesChangeNothing(t *testing.T) {
 		calm, rough := newWorld(request, desired, live), newWorld(request, desired, live)
 		crashes, writes := rapid.SliceOfN(rapid.IntRange(0, 30), 1, 8).Draw(t, "crashes"), -1
 		rough.crash = func() bool { writes++; return slices.Contains(crashes, writes) }
+		conflicts, stores := rapid.SliceOfN(rapid.IntRange(0, 15), 0, 8).Draw(t, "conflicts"), -1
+		rough.conflict = func() bool { stores++; return slices.Contains(conflicts, stores) }
 		calmLog, want := calm.run()
 		roughLog, got := rough.run()
 		if got != want || !v1alpha1.OperationPhase(got).Completed() {
@@ -264,21 +278,20 @@ func TestCrashesChangeNothing(t *testing.T) {
 }
 
 func TestAHookThatEachRenderNamesAnewRunsOnce(t *testing.T) {
-	for crashAt := range 20 {
+	for crashAt := range 24 {
 		w, writes := newWorld(v1alpha1.SyncOperation{}, nil, nil), -1
 		w.crash = func() bool { writes++; return writes == crashAt }
-		var step Step
-		for render := 0; render < 20 && !step.Phase.Completed(); render++ {
+		for render := 0; render < 20 && argocd.Running(w.app); render++ {
 			w.desired = nil
 			for _, shape := range []string{"Job b-%d hook=PreSync", "Job c-%d hook=PreSync", "Job a-%d hook=PreSync sync-wave=1", "Job d-%d hook=PostSync"} {
 				w.desired = append(w.desired, object(fmt.Sprintf(shape, render)))
 			}
-			step = w.reconcile()
+			w.reconcile()
 			w.passTime()
 		}
-		log := strings.Join(w.log, "")
-		if got := strings.NewReplacer("|", "", "-", "").Replace(log); step.Phase != v1alpha1.OperationSucceeded || strings.Map(dropDigit, got) != "+b+c+a+d" {
-			t.Errorf("a crash at write %d: %s, %s", crashAt, log, step.Phase)
+		log, phase := strings.Join(w.log, ""), w.app.Status.OperationState.Phase
+		if got := strings.NewReplacer("|", "", "-", "").Replace(log); phase != v1alpha1.OperationSucceeded || strings.Map(dropDigit, got) != "+b+c+a+d" {
+			t.Errorf("a crash at write %d: %s, %s", crashAt, log, phase)
 		}
 	}
 }

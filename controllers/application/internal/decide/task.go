@@ -1,5 +1,3 @@
-// Package decide decides the next step of a sync or of a deletion, from what is stored and what is live.
-// It makes no request and keeps no memory, so any replica can go on from any point.
 package decide
 
 import (
@@ -14,7 +12,7 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
 	"github.com/flotilla-dev/flotilla/internal/argocd/deletion"
-	"github.com/flotilla-dev/flotilla/internal/children"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 )
 
@@ -30,7 +28,7 @@ type Task struct {
 	// Desired is nil for a prune. Live is nil for an object that does not exist.
 	Desired, Live *unstructured.Unstructured
 	Options       argocd.Options
-	// Attempt names the operation and its try. It goes into the children.AttemptAnnotation of a hook or a replaced object.
+	// Attempt names the operation and its try. It goes into the plan.AttemptAnnotation of a hook or a replaced object.
 	Attempt string
 	// Modified says that Live differed from Desired when the step began.
 	Modified bool
@@ -55,7 +53,7 @@ func (s Stage) compare(other Stage) int {
 	return cmp.Or(cmp.Compare(slices.Index(phases, s.Phase), slices.Index(phases, other.Phase)), cmp.Compare(s.Wave, other.Wave))
 }
 
-// Verb is what an Action does.
+// Verb is what an Write does.
 type Verb int
 
 // The verbs.
@@ -68,16 +66,47 @@ const (
 	Release
 )
 
-// An Action is a write to the destination. Those of one step may run side by side.
-type Action struct {
+// A Write is a change to one object of the destination.
+type Write struct {
 	Verb Verb
 	Task *Task
+
+	reason string
 }
 
-func actions(verb Verb, tasks []*Task) []Action {
-	all := make([]Action, len(tasks))
+func (w Write) String() string {
+	return [...]string{"apply ", "prune ", "delete ", "release hook "}[w.Verb] + w.Task.Key.String()
+}
+
+// applyReason says why a task's manifest is written.
+func (t *Task) applyReason() string {
+	switch {
+	case t.isHook():
+		return "it is a " + string(t.Hook) + " hook"
+	case t.Untracked:
+		return "CreateNamespace is on"
+	case t.Live == nil:
+		return "it is missing"
+	case t.Recreation().Allowed():
+		return "the sync includes it, and may delete it to create it anew"
+	case t.Modified:
+		return "it differs from its manifest"
+	}
+	return "the sync includes it, although it does not differ"
+}
+
+func applies(tasks []*Task) []Write {
+	all := writes(Apply, tasks, "")
 	for i, task := range tasks {
-		all[i] = Action{verb, task}
+		all[i].reason = task.applyReason()
+	}
+	return all
+}
+
+func writes(verb Verb, tasks []*Task, reason string) []Write {
+	all := make([]Write, len(tasks))
+	for i, task := range tasks {
+		all[i] = Write{verb, task, reason}
 	}
 	return all
 }
@@ -117,23 +146,23 @@ func (t *Task) definedBy(other *Task) bool {
 	return crd && kind == t.GroupKind()
 }
 
-// Redefines reports whether an action that has been carried out has changed a CRD that existed.
-func (a Action) Redefines() bool {
-	if a.Verb != Apply || !a.Task.Modified || a.Task.Live == nil {
+// redefines reports whether a task that has been applied has changed a CRD that existed.
+func (t *Task) redefines() bool {
+	if !t.Modified || t.Live == nil {
 		return false
 	}
-	_, crd := apply.Defines(a.Task.Live)
-	return crd && a.Task.Live.GetGeneration() > 1
+	_, crd := apply.Defines(t.Live)
+	return crd && t.Live.GetGeneration() > 1
 }
 
 // Made reports whether the live object is the one that this attempt of the task wrote.
 func (t *Task) Made() bool {
-	return t.Live != nil && apply.Annotation(t.Live, children.AttemptAnnotation) == t.Attempt
+	return t.Live != nil && apply.Annotation(t.Live, plan.AttemptAnnotation) == t.Attempt
 }
 
 // ours also accepts a hook that Argo CD started before the operation was handed to us.
 func (t *Task) ours() bool {
-	return t.Made() || (t.Live != nil && !t.pending() && apply.Annotation(t.Live, children.AttemptAnnotation) == "")
+	return t.Made() || (t.Live != nil && !t.pending() && apply.Annotation(t.Live, plan.AttemptAnnotation) == "")
 }
 
 // Held reports whether the hook finalizer is on obj, which may be nil.
@@ -188,13 +217,4 @@ func filter(tasks []*Task, keep func(*Task) bool) (kept []*Task) {
 		}
 	}
 	return kept
-}
-
-// waitingFor words a wait as Argo CD does, since people and scripts know those messages.
-func waitingFor(what string, tasks []*Task) string {
-	message := "waiting for " + what + " " + tasks[0].Group + "/" + tasks[0].Kind + "/" + tasks[0].Name
-	if len(tasks) > 1 {
-		message += " and " + strconv.Itoa(len(tasks)-1) + " more"
-	}
-	return message
 }

@@ -119,13 +119,7 @@ func (s *Session) FirstIn(ctx context.Context, of deletion.Neighbours, ask func(
 
 // Declare notes on an object that another Application tracks that this one has it in its sources too.
 func (s *Session) Declare(ctx context.Context, live *unstructured.Unstructured) error {
-	// Each of them is read before the object is deleted, and one that still wants it is enough.
-	const most = 16
-	names := argocd.Split(apply.Annotation(live, v1alpha1.AnnotationWantedBy))
-	if slices.Contains(names, s.subject.Instance) || len(names) >= most {
-		return nil
-	}
-	value := strings.Join(append(names, s.subject.Instance), ",")
+	value := strings.Join(append(argocd.Split(apply.Annotation(live, v1alpha1.AnnotationWantedBy)), s.subject.Instance), ",")
 	_, err := s.patchMetadata(ctx, live, map[string]any{"annotations": map[string]string{v1alpha1.AnnotationWantedBy: value}})
 	return err
 }

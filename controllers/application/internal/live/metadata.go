@@ -32,9 +32,9 @@ func (s *Session) Label(ctx context.Context, live *unstructured.Unstructured) (*
 	return s.patchMetadata(ctx, live, map[string]any{"labels": map[string]string{v1alpha1.LabelAppSlot: slot}})
 }
 
-// Backfill labels the Application's objects that no watch covers, as after a takeover from Argo CD.
-// It asks allowed before each write, and reports whether some are left for another try.
-func (s *Session) Backfill(ctx context.Context, items []compare.Item, allowed func() bool) (again bool) {
+// Unlabelled returns the Application's objects that no watch covers, as after a takeover from Argo CD. If there are
+// some, it asks allowed whether they may be labelled now, and otherwise reports that they are put off.
+func (s *Session) Unlabelled(items []compare.Item, allowed func() bool) (due []compare.Item, putOff bool) {
 	for _, item := range items {
 		if item.Live == nil || slotOf(item.Live) == s.Slot(item.Live) {
 			continue
@@ -42,14 +42,12 @@ func (s *Session) Backfill(ctx context.Context, items []compare.Item, allowed fu
 		if _, crd := apply.Defines(item.Live); (!crd && !s.subject.Owns(item.Live)) || !s.view.mayRelabel(item.Key) {
 			continue
 		}
-		if !allowed() {
-			return true
+		if len(due) == 0 && !allowed() {
+			return nil, true
 		}
-		if _, err := s.Label(ctx, item.Live); err != nil {
-			again = true
-		}
+		due = append(due, item)
 	}
-	return again
+	return due, false
 }
 
 // SetFinalizers replaces the finalizers of live, unless it has changed since it was read.

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/flotilla-dev/flotilla/controllers/application/internal/report"
+	"github.com/flotilla-dev/flotilla/controllers/application/internal/decide"
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
 	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 )
@@ -35,7 +35,7 @@ func (n *node) describe(obj *unstructured.Unstructured) {
 	if revision := cmp.Or(apply.Annotation(obj, "deployment.kubernetes.io/revision"), apply.Annotation(obj, "rollout.argoproj.io/revision")); revision != "" {
 		n.Facts = append(n.Facts, fact{"Revision", "Rev:" + revision})
 	}
-	n.Network.Links = report.Links(obj)
+	n.Network.Links = decide.Links(obj)
 	switch obj.GroupVersionKind() {
 	case pods:
 		n.Images, n.Network.Labels = compare.Images(obj), obj.GetLabels()
