@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
@@ -32,23 +31,16 @@ func (r *reconciler) observe(ctx context.Context, stream *isv1.ImageStream, now 
 	return o
 }
 
+// readCopy keeps a tag from borrowing the fleet's rights to read another namespace's stream. Who wrote the tag is not
+// known, so it asks whether the namespace's pods may pull the stream's images, as OpenShift's system:image-puller lets them.
 func (r *reconciler) readCopy(ctx context.Context, namespace string, c decide.Copy) (decide.Result, error) {
-	if refusal, err := r.refuseCopy(ctx, namespace, c.Stream); refusal != nil || err != nil {
-		return decide.Result{Failure: refusal}, err
+	if c.Stream.Namespace != namespace && c.Stream.Namespace != sharedNamespace {
+		access := imageclient.Access{Namespace: namespace, ServiceAccount: "default", Verb: "get", Subresource: "layers", Stream: c.Stream}
+		if allowed, err := access.Allowed(ctx, r.client); !allowed || err != nil {
+			message := fmt.Sprintf("%s may not get imagestreams/layers of %s", access.User(), c.Stream)
+			return decide.Result{Failure: &decide.Failure{Reason: decide.ReasonForbidden, Message: message}}, err
+		}
 	}
 	source, err := r.tags.Whole(ctx, c.Stream)
 	return c.From(source), err
-}
-
-// refuseCopy keeps a tag from borrowing the fleet's rights to read another namespace's stream. Who wrote the tag is not
-// known, so it asks whether the namespace's pods may pull the stream's images, as OpenShift's system:image-puller lets them.
-func (r *reconciler) refuseCopy(ctx context.Context, namespace string, source types.NamespacedName) (*decide.Failure, error) {
-	if source.Namespace == namespace || source.Namespace == sharedNamespace {
-		return nil, nil
-	}
-	access := imageclient.Access{Namespace: namespace, ServiceAccount: "default", Verb: "get", Subresource: "layers", Stream: source}
-	if allowed, err := access.Allowed(ctx, r.client); allowed || err != nil {
-		return nil, err
-	}
-	return &decide.Failure{Reason: decide.ReasonForbidden, Message: fmt.Sprintf("%s may not get imagestreams/layers of %s", access.User(), source)}, nil
 }

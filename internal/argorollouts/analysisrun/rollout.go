@@ -25,14 +25,14 @@ type use struct {
 func (t Templates) CheckRollout(ctx context.Context, ro *v1alpha1.Rollout) (TemplateSet, error) {
 	set := TemplateSet{}
 	for _, u := range uses(ro) {
-		if err := t.checkUse(ctx, inRelease(ro), u, set); err != nil {
+		if err := u.check(inRelease(ro), t.finder(ctx, set)); err != nil {
 			return set, fmt.Errorf("%s: %w", u.path, err)
 		}
 	}
 	return set, nil
 }
 
-func (t Templates) checkUse(ctx context.Context, ro *v1alpha1.Rollout, u use, set TemplateSet) error {
+func (u use) check(ro *v1alpha1.Rollout, find finder) error {
 	args, err := RolloutArgs(ro, u.analysis.Args, ro.Status.StableRS, ro.Status.CurrentPodHash)
 	if err != nil {
 		return err
@@ -45,10 +45,7 @@ func (t Templates) checkUse(ctx context.Context, ro *v1alpha1.Rollout, u use, se
 			}
 		}
 	}
-	if err := t.read(ctx, ro.Namespace, u.analysis.Templates, set); err != nil {
-		return err
-	}
-	_, err = set.Spec(ro.Namespace, Request{
+	_, err = merge(find, ro.Namespace, Request{
 		Templates: u.analysis.Templates, Args: args, DryRun: u.analysis.DryRun, MeasurementRetention: u.analysis.MeasurementRetention, MustEnd: u.mustEnd,
 	})
 	return err

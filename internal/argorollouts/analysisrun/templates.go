@@ -3,14 +3,12 @@
 package analysisrun
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -37,54 +35,37 @@ type Templates struct {
 // A TemplateSet holds templates that have been read. The key of a ClusterAnalysisTemplate has no namespace.
 type TemplateSet map[client.ObjectKey]*v1alpha1.AnalysisTemplateSpec
 
-// Spec reads the templates for [TemplateSet.Spec].
+// A finder returns a template's spec, or nil if there is no such template.
+type finder func(client.ObjectKey) (*v1alpha1.AnalysisTemplateSpec, error)
+
+// Spec merges the requested templates, and those that they include, into the spec of a run that is known to be valid.
+func (s TemplateSet) Spec(namespace string, req Request) (v1alpha1.AnalysisRunSpec, error) {
+	return merge(func(key client.ObjectKey) (*v1alpha1.AnalysisTemplateSpec, error) { return s[key], nil }, namespace, req)
+}
+
+// Spec is [TemplateSet.Spec] for templates that have yet to be read.
 func (t Templates) Spec(ctx context.Context, namespace string, req Request) (v1alpha1.AnalysisRunSpec, error) {
-	set := TemplateSet{}
-	if err := t.read(ctx, namespace, req.Templates, set); err != nil {
-		return v1alpha1.AnalysisRunSpec{}, err
-	}
-	return set.Spec(namespace, req)
+	return merge(t.finder(ctx, TemplateSet{}), namespace, req)
 }
 
-// read adds templates, and those that they include, to a set.
-func (t Templates) read(ctx context.Context, namespace string, refs []v1alpha1.AnalysisTemplateRef, set TemplateSet) error {
-	for _, ref := range refs {
-		key, kind := templateKey(namespace, ref)
-		if set[key] != nil {
-			continue
+// finder keeps what it reads in a set.
+func (t Templates) finder(ctx context.Context, set TemplateSet) finder {
+	return func(key client.ObjectKey) (_ *v1alpha1.AnalysisTemplateSpec, err error) {
+		var cluster *v1alpha1.ClusterAnalysisTemplate
+		var namespaced *v1alpha1.AnalysisTemplate
+		switch {
+		case set[key] != nil:
+		case key.Namespace == "":
+			if cluster, err = t.Cluster(ctx, key); err == nil {
+				set[key] = &cluster.Spec
+			}
+		default:
+			if namespaced, err = t.Namespaced(ctx, key); err == nil {
+				set[key] = &namespaced.Spec
+			}
 		}
-		spec, err := t.get(ctx, key)
-		if apierrors.IsNotFound(err) {
-			return invalid("%s '%s' not found", kind, key.Name)
-		}
-		if _, ok := errors.AsType[*json.UnmarshalTypeError](err); ok { // the schema admits numbers that our types cannot hold
-			return invalid("%s '%s': %w", kind, key.Name, err)
-		}
-		if err != nil {
-			return fmt.Errorf("reading %s %s: %w", kind, key.Name, err)
-		}
-		set[key] = spec
-		if err := t.read(ctx, namespace, spec.Templates, set); err != nil {
-			return err
-		}
+		return set[key], client.IgnoreNotFound(err)
 	}
-	return nil
-}
-
-func (t Templates) get(ctx context.Context, key client.ObjectKey) (*v1alpha1.AnalysisTemplateSpec, error) {
-	if key.Namespace == "" {
-		found, err := t.Cluster(ctx, key)
-		return &cmp.Or(found, &v1alpha1.ClusterAnalysisTemplate{}).Spec, err
-	}
-	found, err := t.Namespaced(ctx, key)
-	return &cmp.Or(found, &v1alpha1.AnalysisTemplate{}).Spec, err
-}
-
-func templateKey(namespace string, ref v1alpha1.AnalysisTemplateRef) (key client.ObjectKey, kind string) {
-	if ptr.Deref(ref.ClusterScope, false) {
-		return client.ObjectKey{Name: ref.TemplateName}, "ClusterAnalysisTemplate"
-	}
-	return client.ObjectKey{Namespace: namespace, Name: ref.TemplateName}, "AnalysisTemplate"
 }
 
 // Request is what a Rollout or an Experiment asks to have measured.
@@ -97,10 +78,9 @@ type Request struct {
 	MustEnd bool
 }
 
-// Spec merges the requested templates, and those that they include, into the spec of a run that is known to be valid.
-func (s TemplateSet) Spec(namespace string, req Request) (v1alpha1.AnalysisRunSpec, error) {
+func merge(find finder, namespace string, req Request) (v1alpha1.AnalysisRunSpec, error) {
 	spec := v1alpha1.AnalysisRunSpec{MeasurementRetention: slices.Clone(req.MeasurementRetention)}
-	w := walk{templates: s, namespace: namespace, seen: map[client.ObjectKey]bool{}}
+	w := walk{find: find, namespace: namespace, seen: map[client.ObjectKey]bool{}}
 	if err := w.include(req.Templates); err != nil {
 		return spec, err
 	}
@@ -143,7 +123,7 @@ type template struct {
 
 // walk collects each template once, so that templates may include each other.
 type walk struct {
-	templates           TemplateSet
+	find                finder
 	namespace           string
 	seen                map[client.ObjectKey]bool
 	namespaced, cluster []template
@@ -151,19 +131,25 @@ type walk struct {
 
 func (w *walk) include(refs []v1alpha1.AnalysisTemplateRef) error {
 	for _, ref := range refs {
-		key, kind := templateKey(w.namespace, ref)
-		switch spec := w.templates[key]; {
-		case w.seen[key]:
+		key, kind, scope := client.ObjectKey{Namespace: w.namespace, Name: ref.TemplateName}, "AnalysisTemplate", &w.namespaced
+		if ptr.Deref(ref.ClusterScope, false) {
+			key.Namespace, kind, scope = "", "ClusterAnalysisTemplate", &w.cluster
+		}
+		if w.seen[key] {
 			continue
-		case spec == nil:
-			return invalid("%s '%s' not found", kind, key.Name)
-		case key.Namespace == "":
-			w.cluster = append(w.cluster, template{spec.DeepCopy(), kind + " '" + key.Name + "'"})
-		default:
-			w.namespaced = append(w.namespaced, template{spec.DeepCopy(), kind + " '" + key.Name + "'"})
 		}
 		w.seen[key] = true
-		if err := w.include(w.templates[key].Templates); err != nil {
+		spec, err := w.find(key)
+		switch _, undecodable := errors.AsType[*json.UnmarshalTypeError](err); {
+		case undecodable: // the schema admits numbers that our types cannot hold
+			return invalid("%s '%s': %w", kind, key.Name, err)
+		case err != nil:
+			return fmt.Errorf("reading %s %s: %w", kind, key.Name, err)
+		case spec == nil:
+			return invalid("%s '%s' not found", kind, key.Name)
+		}
+		*scope = append(*scope, template{spec.DeepCopy(), kind + " '" + key.Name + "'"})
+		if err := w.include(spec.Templates); err != nil {
 			return err
 		}
 	}

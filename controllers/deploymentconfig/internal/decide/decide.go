@@ -62,7 +62,11 @@ type decision struct {
 // Decide decides what to do about a config.
 func Decide(o Observed, now time.Time) plan.Plan[Status] {
 	if len(o.Orphans) > 0 {
-		return adopt(o.Orphans)
+		p := plan.Plan[Status]{Repeat: true}
+		for _, orphan := range o.Orphans {
+			p.Before(plan.Adopt{Object: orphan}, "it has no controller, and was made for a config of this name")
+		}
+		return p
 	}
 	if o.Failure != nil {
 		return plan.Plan[Status]{Err: o.Failure, Waiting: plan.Wait{Reason: "RequestFailed", Message: "the API server to accept a write"}}
@@ -90,14 +94,6 @@ func Decide(o Observed, now time.Time) plan.Plan[Status] {
 	report{d}.write()
 	d.retryRefusals()
 	return d.Plan
-}
-
-func adopt(orphans []client.Object) plan.Plan[Status] {
-	p := plan.Plan[Status]{Repeat: true}
-	for _, orphan := range orphans {
-		p.Before(plan.Adopt{Object: orphan}, "it has no controller, and was made for a config of this name")
-	}
-	return p
 }
 
 // doFirst plans one action alone, and the next decision once it has been tried.
