@@ -13,8 +13,8 @@ import (
 // IgnoreSideEffects is the annotation that keeps changes to inputs and Synthesizers from starting a synthesis.
 const IgnoreSideEffects = enov1.Prefix + "ignore-side-effects"
 
-// Muted reports whether a Composition has opted out of changes to its inputs and its Synthesizer.
-func Muted(comp *enov1.Composition) bool {
+// IgnoresSideEffects reports whether a Composition has opted out of changes to its inputs and its Synthesizer.
+func IgnoresSideEffects(comp *enov1.Composition) bool {
 	return comp.Annotations[IgnoreSideEffects] == "true"
 }
 

@@ -68,18 +68,18 @@ func TestExperimentFromStartToRetry(t *testing.T) {
 	}
 	l.endJob("fail")
 	failed := l.experiment("test", "experiment Failed", "failureLimit")
-	expect(l, "sizes", "test-a=0 test-b=0", l.sizes)
-	expect(l, "Services", 0, l.serviceCount)
+	testbed.EventuallyEqual(l.t, "sizes", "test-a=0 test-b=0", l.sizes)
+	testbed.EventuallyEqual(l.t, "Services", 0, l.serviceCount)
 
-	l.patch(failed, `{status: null}`)
+	bed.Patch(l.t, failed, `{status: null}`)
 	l.experiment("test", "experiment Running", "test-check.1 Running")
-	expect(l, "sizes", "test-a=2 test-b=1", l.sizes)
-	expect(l, "Services", 1, l.serviceCount)
+	testbed.EventuallyEqual(l.t, "sizes", "test-a=2 test-b=1", l.sizes)
+	testbed.EventuallyEqual(l.t, "Services", 1, l.serviceCount)
 	l.endJob("succeed")
 	l.experiment("test", "experiment Successful")
 	metrics, err := bed.Fleet.Metrics(t.Context())
 	testbed.Must(t, err)
-	expect(l, "series", 1, func() float64 { return metrics.Sum("experiment_info", "namespace", l.ns) })
+	testbed.EventuallyEqual(l.t, "series", 1, func() float64 { return metrics.Sum("experiment_info", "namespace", l.ns) })
 }
 
 func TestHowExperimentsEnd(t *testing.T) {
@@ -95,7 +95,7 @@ func TestHowExperimentsEnd(t *testing.T) {
 	l.apply("Experiment", "unsupported", one+`, analyses: [{name: check, templateName: graphite}]`)
 	l.apply("Experiment", "refused", `templates: [{name: a, `+strings.Replace(pods("web", "1"), "name: web", "name: Web", 1)+`}]`)
 
-	l.patch(l.experiment("terminated", "experiment Running"), `{spec: {terminate: true}}`)
+	bed.Patch(l.t, l.experiment("terminated", "experiment Running"), `{spec: {terminate: true}}`)
 	l.experiment("terminated", "experiment Successful")
 	l.experiment("robbed", "robbed-check Running")
 	testbed.Must(t, bed.Client.Delete(t.Context(), l.run("robbed-check")))
@@ -119,7 +119,7 @@ func TestInvalidSpecHasACurrentMessage(t *testing.T) {
 	if conditions := l.experiment("test", "InvalidSpec", "spec.duration").Status.Conditions; len(conditions) != 1 || strings.Contains(conditions[0].Message, "templates") {
 		t.Errorf("conditions: %+v", conditions)
 	}
-	expect(l, "sizes", "", l.sizes)
+	testbed.EventuallyEqual(l.t, "sizes", "", l.sizes)
 	l.apply("Experiment", "test", `templates: [`+a+`]`)
 	if conditions := l.experiment("test", "experiment Running").Status.Conditions; len(conditions) != 1 || conditions[0].Type != v1alpha1.ExperimentProgressing {
 		t.Errorf("conditions: %+v", conditions)
@@ -133,18 +133,18 @@ func TestAdoptionReleaseAndDeletion(t *testing.T) {
 	}
 	l.apply("Experiment", "test", templates("1"))
 	testbed.Must(t, bed.Client.Delete(t.Context(), l.experiment("test", "experiment Running"), client.PropagationPolicy(metav1.DeletePropagationOrphan)))
-	expect(l, "Experiments", 0, l.experimentCount)
-	expect(l, "sizes", "test-a=1? test-b=1?", l.sizes)
+	testbed.EventuallyEqual(l.t, "Experiments", 0, l.experimentCount)
+	testbed.EventuallyEqual(l.t, "sizes", "test-a=1? test-b=1?", l.sizes)
 
 	l.apply("Experiment", "test", templates("2"))
-	expect(l, "sizes", "test-a=1 test-b=1? test-b-1=1", l.sizes)
-	l.patch(&l.sets()[0], `{metadata: {labels: {app: debug}}}`)
-	expect(l, "sizes", "test-a=1? test-a-1=1 test-b=1? test-b-1=1", l.sizes)
+	testbed.EventuallyEqual(l.t, "sizes", "test-a=1 test-b=1? test-b-1=1", l.sizes)
+	bed.Patch(l.t, &l.sets()[0], `{metadata: {labels: {app: debug}}}`)
+	testbed.EventuallyEqual(l.t, "sizes", "test-a=1? test-a-1=1 test-b=1? test-b-1=1", l.sizes)
 
 	testbed.Must(t, bed.Client.Delete(t.Context(), l.experiment("test"), client.PropagationPolicy(metav1.DeletePropagationForeground)))
-	expect(l, "Experiments", 0, l.experimentCount)
-	expect(l, "sizes", "test-a=1? test-b=1?", l.sizes)
-	expect(l, "ReplicaSets ever created", 4, func() int { return l.created("replicasets") })
+	testbed.EventuallyEqual(l.t, "Experiments", 0, l.experimentCount)
+	testbed.EventuallyEqual(l.t, "sizes", "test-a=1? test-b=1?", l.sizes)
+	testbed.EventuallyEqual(l.t, "ReplicaSets ever created", 4, func() int { return l.created("replicasets") })
 }
 
 func (l *lab) experimentCount() int {
@@ -166,11 +166,11 @@ func TestAnExperimentThatArgoRolloutsLeftContinues(t *testing.T) {
 	bed.Apply(t, l.ns, `{apiVersion: apps/v1, kind: ReplicaSet, metadata: {name: test-a, labels: {app: `+labels+`}, `+owned+`}, spec: {`+pods(labels, "1")+`}}`)
 	bed.Apply(t, l.ns, `{apiVersion: v1, kind: Service, metadata: {name: test-a, `+owned+`}, spec: {selector: {app: `+labels+`}, ports: [{port: 80}]}}`)
 	bed.Apply(t, l.ns, `{apiVersion: argoproj.io/v1alpha1, kind: AnalysisRun, metadata: {name: test-check, `+owned+`}, spec: {metrics: [{name: job, `+job("manual")+`}]}}`)
-	l.patch(left, `{metadata: {labels: null}, status: {phase: Running, availableAt: "`+time.Now().UTC().Format(time.RFC3339)+`",
+	bed.Patch(l.t, left, `{metadata: {labels: null}, status: {phase: Running, availableAt: "`+time.Now().UTC().Format(time.RFC3339)+`",
 		analysisRuns: [{name: check, analysisRun: test-check, phase: Running}], templateStatuses: [{name: a, status: Running,
 			serviceName: test-a, podTemplateHash: theirs, replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1}]}}`)
 	l.endJob("succeed")
 	l.experiment("test", "experiment Successful")
-	expect(l, "sizes", "test-a=0", l.sizes)
-	expect(l, "Services", 0, l.serviceCount)
+	testbed.EventuallyEqual(l.t, "sizes", "test-a=0", l.sizes)
+	testbed.EventuallyEqual(l.t, "Services", 0, l.serviceCount)
 }

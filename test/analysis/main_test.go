@@ -110,27 +110,6 @@ func (l *lab) list(into client.ObjectList) {
 	testbed.Must(l.t, bed.Client.List(l.t.Context(), into, client.InNamespace(l.ns)))
 }
 
-func (l *lab) merge(text string) client.Patch {
-	l.t.Helper()
-	return testbed.MergePatch(l.t, text)
-}
-
-func (l *lab) patch(object client.Object, text string) {
-	l.t.Helper()
-	bed.Patch(l.t, object, text)
-}
-
-// expect waits for a description of the cluster to read as wanted.
-func expect[T comparable](l *lab, what string, want T, describe func() T) {
-	l.t.Helper()
-	testbed.Eventually(l.t, fmt.Sprint(what, ": ", want), func() error {
-		if got := describe(); got != want {
-			return fmt.Errorf("got %v", got)
-		}
-		return nil
-	})
-}
-
 // await waits for an object whose state has all the parts.
 func (l *lab) await(name string, object client.Object, state func() string, parts []string) {
 	l.t.Helper()
@@ -138,10 +117,7 @@ func (l *lab) await(name string, object client.Object, state func() string, part
 		if err := bed.Client.Get(l.t.Context(), l.key(name), object); err != nil {
 			return err
 		}
-		if slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(state(), part) }) {
-			return fmt.Errorf("it is %s", state())
-		}
-		return nil
+		return testbed.Contains(state(), parts...)
 	})
 }
 
@@ -183,13 +159,13 @@ func (l *lab) pendingPods() []corev1.Pod {
 
 func (l *lab) pod() *corev1.Pod {
 	l.t.Helper()
-	expect(l, "pods of Jobs", 1, func() int { return len(l.pendingPods()) })
+	testbed.EventuallyEqual(l.t, "pods of Jobs", 1, func() int { return len(l.pendingPods()) })
 	return &l.pendingPods()[0]
 }
 
 func (l *lab) endJob(play string) {
 	l.t.Helper()
-	l.patch(l.pod(), `{metadata: {annotations: {`+testbed.PlayAnnotation+`: `+play+`}}}`)
+	bed.Patch(l.t, l.pod(), `{metadata: {annotations: {`+testbed.PlayAnnotation+`: `+play+`}}}`)
 }
 
 // events returns all in the namespace, as "Reason: message" lines.
@@ -202,7 +178,7 @@ func (l *lab) events() (text string) {
 
 func (l *lab) expectEvent(part string) {
 	l.t.Helper()
-	expect(l, "an Event with "+part, true, func() bool { return strings.Contains(l.events(), part) })
+	testbed.EventuallyEqual(l.t, "an Event with "+part, true, func() bool { return strings.Contains(l.events(), part) })
 }
 
 // created counts the objects of a resource that were ever created in the namespace.

@@ -39,7 +39,7 @@ func TestBesideAndAfterArgoRollouts(t *testing.T) {
 		l.apply("AnalysisRun", fmt.Sprint("theirs-", i), spec)
 	}
 	verdict := func(name string) v1alpha1.AnalysisRunStatus {
-		expect(l, name+" has ended", true, func() bool { return l.run(name).Status.Phase.Completed() })
+		testbed.EventuallyEqual(l.t, name+" has ended", true, func() bool { return l.run(name).Status.Phase.Completed() })
 		return l.run(name).Status
 	}
 	for i, spec := range specs {
@@ -52,13 +52,13 @@ func TestBesideAndAfterArgoRollouts(t *testing.T) {
 	l.apply("AnalysisTemplate", "smoke", `metrics: [{name: job, `+job("manual")+`}]`)
 	child := l.release(experimentStep) + "-0"
 	l.run(child+"-check", "[job Running: Running]")
-	expect(l, "Services", 1, l.serviceCount)
+	testbed.EventuallyEqual(l.t, "Services", 1, l.serviceCount)
 	argo.Kill()
 	bed.NewFleet(t, testbed.FleetOptions{Replicas: 2, Args: []string{controllers, "--instance-id=argo", "--guard-argo-rollouts=false"}})
 	l.endJob("succeed")
 	l.experiment(child, "experiment Successful")
 	l.rollout("rollout Healthy")
-	expect(l, "Services", 0, l.serviceCount)
+	testbed.EventuallyEqual(l.t, "Services", 0, l.serviceCount)
 	if got := fmt.Sprint(l.created("experiments"), l.created("jobs"), l.created("replicasets"), l.created("services")); got != "1 1 4 1" {
 		t.Errorf("Experiments, Jobs, ReplicaSets and Services created: %s", got)
 	}

@@ -18,7 +18,7 @@ func TestARealPrometheus(t *testing.T) {
 	testbed.Must(t, err)
 	bed.Prometheus(t, address, `{global: {scrape_interval: 1s}, scrape_configs: [{job_name: web, static_configs: [{targets: ["`+
 		strings.TrimPrefix(l.url, "http://")+`"]}]}]}`)
-	expect(l, "Prometheus has data", true, func() bool {
+	testbed.EventuallyEqual(l.t, "Prometheus has data", true, func() bool {
 		answer, err := http.Get("http://" + address + "/api/v1/query?query=" + url.QueryEscape("success_ratio offset 2s"))
 		testbed.Must(t, err)
 		defer answer.Body.Close()

@@ -34,7 +34,7 @@ func (l *lab) release(strategy string) string {
 // command sends a status patch, as the command lines do.
 func (l *lab) command(status string) {
 	l.t.Helper()
-	testbed.Must(l.t, bed.Client.Status().Patch(l.t.Context(), l.rollout(), l.merge(`{status: {`+status+`}}`)))
+	bed.PatchStatus(l.t, l.rollout(), `{status: {`+status+`}}`)
 }
 
 func use(template string) string { return `{templates: [{templateName: ` + template + `}]}` }
@@ -53,7 +53,7 @@ func TestStepAndBackgroundAnalysis(t *testing.T) {
 	l.answer("health", "0")
 	l.rollout("rollout Degraded", "Background analysis", `Metric "up" assessed Failed`)
 	l.run(child+"-1", "run Inconclusive")
-	expect(l, "pods of Jobs", 0, func() int { return len(l.pendingPods()) })
+	testbed.EventuallyEqual(l.t, "pods of Jobs", 0, func() int { return len(l.pendingPods()) })
 
 	l.answer("health", "1")
 	l.command("abort: false")
@@ -73,13 +73,13 @@ func TestPreAndPostPromotionAnalysis(t *testing.T) {
 	child := l.release(`blueGreen: {activeService: active, prePromotionAnalysis: ` + use("smoke") + `, postPromotionAnalysis: ` + use("watch") + `}`)
 	l.run(child+"-pre", "[job Running: Running]")
 	status := l.rollout().Status
-	expect(l, "the active revision", status.StableRS, active)
+	testbed.EventuallyEqual(l.t, "the active revision", status.StableRS, active)
 	l.endJob("succeed")
 	l.run(child+"-post", "[up Running: Successful")
-	expect(l, "the active revision", status.CurrentPodHash, active)
+	testbed.EventuallyEqual(l.t, "the active revision", status.CurrentPodHash, active)
 	l.answer("health", "0")
 	l.rollout("rollout Degraded", "post-promotion")
-	expect(l, "the active revision", status.StableRS, active)
+	testbed.EventuallyEqual(l.t, "the active revision", status.StableRS, active)
 }
 
 const experimentStep = `canary: {steps: [{experiment: {scaleDownDelaySeconds: 1, templates: [{name: old, specRef: stable}, {name: new, specRef: canary, service: {}}],
@@ -90,14 +90,14 @@ func TestExperimentStepWithScalingAndRetry(t *testing.T) {
 	l.apply("AnalysisTemplate", "smoke", `metrics: [{name: job, `+job("manual")+`}]`)
 	child := l.release(experimentStep) + "-0"
 	l.experiment(child, "experiment Running", "-check Running")
-	l.patch(l.rollout(), `{spec: {replicas: 2}}`)
+	bed.Patch(l.t, l.rollout(), `{spec: {replicas: 2}}`)
 	l.endJob("fail")
 	l.rollout("rollout Degraded", "Experiment", `Metric "job" assessed Failed`)
 
 	l.command("abort: false")
 	l.endJob("succeed")
 	ro := l.rollout("rollout Healthy")
-	expect(l, "pods in all", 2, func() (n int32) {
+	testbed.EventuallyEqual(l.t, "pods in all", 2, func() (n int32) {
 		for _, rs := range l.sets() {
 			n += *rs.Spec.Replicas
 		}
@@ -112,8 +112,7 @@ func TestAnImageThatNeverPullsPromotesNothing(t *testing.T) {
 	l := newLab(t)
 	l.apply("AnalysisTemplate", "smoke", `metrics: [{name: job, `+job("manual")+`}]`)
 	child := l.release(`canary: {steps: [{analysis: ` + use("smoke") + `}]}`)
-	testbed.Must(t, bed.Client.Status().Patch(t.Context(), l.pod(),
-		l.merge(`{status: {containerStatuses: [{name: check, state: {waiting: {reason: ImagePullBackOff}}}]}}`)))
+	bed.PatchStatus(t, l.pod(), `{status: {containerStatuses: [{name: check, state: {waiting: {reason: ImagePullBackOff}}}]}}`)
 	l.run(child+"-0", "run Inconclusive", "ImagePullBackOff")
 	l.rollout("rollout Paused: InconclusiveAnalysisRun")
 }
@@ -122,7 +121,7 @@ func TestARunTerminatedWithoutEvidencePromotesNothing(t *testing.T) {
 	l := newLab(t)
 	l.apply("AnalysisTemplate", "slow", `metrics: [{name: up, `+l.web("hang")+`}]`)
 	child := l.release(`canary: {steps: [{analysis: ` + use("slow") + `}]}`)
-	l.patch(l.run(child+"-0", "run Running"), `{spec: {terminate: true}}`)
+	bed.Patch(l.t, l.run(child+"-0", "run Running"), `{spec: {terminate: true}}`)
 	l.rollout("rollout Paused: InconclusiveAnalysisRun")
 }
 

@@ -43,7 +43,7 @@ func TestCountsDryRunAndRetention(t *testing.T) {
 	}
 
 	l.apply("AnalysisTemplate", "check", `metrics: [{name: up, `+l.web("good")+`}]`)
-	expect(l, "series of the template in the fleet", 2, func() float64 {
+	testbed.EventuallyEqual(l.t, "series of the template in the fleet", 2, func() float64 {
 		metrics, err := bed.Fleet.Metrics(t.Context())
 		testbed.Must(t, err)
 		return metrics.Sum("analysis_template_info", "namespace", l.ns) + metrics.Sum("analysis_template_metric_info", "namespace", l.ns, "type", "Web")
@@ -59,8 +59,8 @@ func TestCountsDryRunAndRetention(t *testing.T) {
 		}
 		return err
 	})
-	l.patch(run, `{spec: {ttlStrategy: {secondsAfterCompletion: 1000, secondsAfterSuccess: 1}}}`)
-	expect(l, "the run is gone", true, func() bool { return apierrors.IsNotFound(bed.Client.Get(t.Context(), l.key("run"), run)) })
+	bed.Patch(l.t, run, `{spec: {ttlStrategy: {secondsAfterCompletion: 1000, secondsAfterSuccess: 1}}}`)
+	testbed.EventuallyEqual(l.t, "the run is gone", true, func() bool { return apierrors.IsNotFound(bed.Client.Get(t.Context(), l.key("run"), run)) })
 }
 
 func TestAFailureStopsTheOtherMetrics(t *testing.T) {
@@ -70,7 +70,7 @@ func TestAFailureStopsTheOtherMetrics(t *testing.T) {
 	l.run("run", "[up Running: Successful", "[job Running: Running]")
 	l.answer("health", "0")
 	l.run("run", `run Failed: Metric "up" assessed Failed due to failed (1) > failureLimit (0)`, "[job Inconclusive: Inconclusive]")
-	expect(l, "Jobs", 0, l.jobCount)
+	testbed.EventuallyEqual(l.t, "Jobs", 0, l.jobCount)
 }
 
 func TestBadSpecsAreRefusedByName(t *testing.T) {
@@ -97,7 +97,7 @@ func TestSlowProvidersHoldUpNoOtherRun(t *testing.T) {
 	for i := range slow {
 		l.apply("AnalysisRun", fmt.Sprint("slow-", i), `metrics: [{name: up, `+l.web("hang")+`}]`)
 	}
-	expect(l, "a full share of requests that hang", true, func() bool { return len(l.times("hang")) >= 8 })
+	testbed.EventuallyEqual(l.t, "a full share of requests that hang", true, func() bool { return len(l.times("hang")) >= 8 })
 	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	defer other.Close()
 	l.apply("AnalysisRun", "quick", `metrics: [{name: up, provider: {web: {url: "`+other.URL+`"}}}]`)
@@ -105,7 +105,7 @@ func TestSlowProvidersHoldUpNoOtherRun(t *testing.T) {
 	if got, most := len(l.times("hang")), 8*len(bed.Fleet.All()); got > most {
 		t.Errorf("the provider has %d requests at once, want at most %d", got, most)
 	}
-	l.patch(l.run("slow-0", "run Running"), `{spec: {terminate: true}}`)
+	bed.Patch(l.t, l.run("slow-0", "run Running"), `{spec: {terminate: true}}`)
 	l.run("slow-0", "run Inconclusive", "termination before it had passed")
 }
 
@@ -169,7 +169,7 @@ func TestJobs(t *testing.T) {
 	l.run("run", "Running: Successful Running]")
 	l.endJob("fail")
 	l.run("run", "run Failed", "Failed: Successful Failed]")
-	expect(l, "Jobs without their TTL", 0, func() (n int) {
+	testbed.EventuallyEqual(l.t, "Jobs without their TTL", 0, func() (n int) {
 		for _, ended := range l.jobs() {
 			if ended.Spec.TTLSecondsAfterFinished == nil {
 				n++
@@ -177,7 +177,7 @@ func TestJobs(t *testing.T) {
 		}
 		return n
 	})
-	expect(l, "Jobs ever created", 2, func() int { return l.created("jobs") })
+	testbed.EventuallyEqual(l.t, "Jobs ever created", 2, func() int { return l.created("jobs") })
 }
 
 func TestADeletedJobIsNoEvidence(t *testing.T) {
@@ -192,9 +192,9 @@ func TestARunThatIsBeingDeletedStartsNothing(t *testing.T) {
 	l := newLab(t)
 	l.apply("AnalysisRun", "run", `metrics: [{name: job, initialDelay: 1h, `+job("succeed")+`}]`)
 	run := l.run("run", "run Running")
-	l.patch(run, `{metadata: {finalizers: [example.com/hold]}}`)
+	bed.Patch(l.t, run, `{metadata: {finalizers: [example.com/hold]}}`)
 	testbed.Must(t, bed.Client.Delete(t.Context(), run))
-	l.patch(run, `{spec: {metrics: [{name: job, `+job("succeed")+`}]}}`)
+	bed.Patch(l.t, run, `{spec: {metrics: [{name: job, `+job("succeed")+`}]}}`)
 	testbed.Consistently(t, 2*time.Second, "no Job", func() error {
 		if n := l.jobCount(); n > 0 {
 			return fmt.Errorf("there are %d", n)
@@ -216,7 +216,7 @@ func TestARunThatArgoRolloutsLeftContinues(t *testing.T) {
 	left.Spec.Template.Labels = left.Labels
 	testbed.Must(t, bed.Client.Create(t.Context(), left))
 	then := time.Now().UTC().Format(time.RFC3339)
-	l.patch(run, fmt.Sprintf(`{metadata: {labels: null}, status: {phase: Running, startedAt: %[1]q, metricResults: [
+	bed.Patch(l.t, run, fmt.Sprintf(`{metadata: {labels: null}, status: {phase: Running, startedAt: %[1]q, metricResults: [
 		{name: job, phase: Running, measurements: [{phase: Running, startedAt: %[1]q, resumeAt: %[1]q, metadata: {job-name: %[2]q, job-namespace: %[3]q}}]},
 		{name: up, phase: Running, count: 2, successful: 2, measurements: [{phase: Successful, startedAt: %[1]q, finishedAt: %[1]q}]}]}}`, then, left.Name, l.ns))
 	l.run("run", "[up Successful", "[job Running: Running]")
@@ -235,7 +235,7 @@ func TestAHandoverKeepsTheScheduleAndStartsNoJobTwice(t *testing.T) {
 	l.apply("AnalysisRun", "run", `metrics: [{name: job, `+job("manual")+`}, {name: up, count: 2, interval: `+interval.String()+`, `+l.web("good")+`},
 		{name: slow, `+l.web("slow")+`}]`)
 	l.run("run", "[job Running: Running]", "[up Running: Successful]")
-	expect(l, "requests that hang", 1, func() int { return len(l.times("slow")) })
+	testbed.EventuallyEqual(l.t, "requests that hang", 1, func() int { return len(l.times("slow")) })
 	l.answer("slow", "1")
 
 	metrics, err := fleet.Metrics(t.Context())

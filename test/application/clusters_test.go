@@ -91,13 +91,9 @@ func TestAKindThatCannotBeWatchedIsNotSynced(t *testing.T) {
 func TestAnAPIThatIsDownDoesNotBlockTheCommitThatMendsIt(t *testing.T) {
 	a := newApp(t)
 	var down atomic.Bool
-	destination := a.through(func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
-		if down.Load() && strings.HasPrefix(r.URL.Path, "/apis/example.com/v1") {
-			http.Error(w, "down", http.StatusServiceUnavailable)
-			return
-		}
-		cluster.ServeHTTP(w, r)
-	})
+	destination := a.through(testbed.Unavailable(func(r *http.Request) bool {
+		return down.Load() && strings.HasPrefix(r.URL.Path, "/apis/example.com/v1")
+	}))
 	kept := manifest(widgets, "kept", "spec: {size: 1}")
 	a.WaitSynced(a.start(configMap("server", "broken")+configMap("old", "1")+kept+manifest(widgets, "dropped", ""), automated, destination))
 	down.Store(true)

@@ -5,37 +5,21 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"strings"
 	"sync/atomic"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/rest"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/test/testbed"
 )
 
-// through returns the overlay of a destination that is the test's cluster behind meddle.
-func (a app) through(meddle func(w http.ResponseWriter, r *http.Request, cluster http.Handler)) string {
+// through returns the overlay of a destination that is the test's cluster behind intercept.
+func (a app) through(intercept testbed.Interceptor) string {
 	a.Helper()
-	target, err := url.Parse(bed.Config.Host)
-	testbed.Must(a, err)
-	proxy := httputil.NewSingleHostReverseProxy(target)
-	proxy.Transport, err = rest.TransportFor(bed.Config)
-	testbed.Must(a, err)
-	proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		ctx, cancel := context.WithCancel(r.Context())
-		defer cancel()
-		defer context.AfterFunc(a.Context(), cancel)() // Watches would keep the server from closing.
-		meddle(w, r.WithContext(ctx), proxy)
-	}))
-	a.Cleanup(server.Close)
-	bed.Apply(a, a.Control, clusterSecret(a.Name(), server.URL, "{}"))
+	bed.Apply(a, a.Control, clusterSecret(a.Name(), bed.Proxy(a, intercept), "{}"))
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: a.Control, Name: a.Name()}}
 	a.Cleanup(func() { testbed.Must(a, bed.Client.Delete(context.WithoutCancel(a.Context()), secret)) })
 	return "spec: {destination: {server: '', name: " + a.Name() + "}}"
@@ -91,16 +75,12 @@ func TestAPruneSparesWhatAnotherApplicationHasJustAdopted(t *testing.T) {
 
 // undiscovered returns a destination at which the kinds of autoscaling/v1 cannot be read.
 func (a app) undiscovered() string {
-	return a.through(func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+	return a.through(testbed.Unavailable(func(r *http.Request) bool {
 		if r.URL.Path == "/api" || r.URL.Path == "/apis" {
 			r.Header.Set("Accept", "application/json") // So that each group is asked for by itself.
 		}
-		if strings.HasPrefix(r.URL.Path, "/apis/autoscaling/v1") {
-			http.Error(w, "down", http.StatusServiceUnavailable)
-			return
-		}
-		cluster.ServeHTTP(w, r)
-	})
+		return strings.HasPrefix(r.URL.Path, "/apis/autoscaling/v1")
+	}))
 }
 
 func TestACascadeWithNoListOfObjectsWaitsForAnUndiscoveredAPI(t *testing.T) {

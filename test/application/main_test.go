@@ -11,9 +11,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/test/testbed"
@@ -165,25 +163,18 @@ func (a app) waitGone(kind, name string) {
 	a.waitFor(name+" to go", func() bool { return a.live(kind, name) == nil })
 }
 
-func (a app) mergePatch(patch string) client.Patch {
-	a.Helper()
-	data, err := yaml.YAMLToJSON([]byte(patch))
-	testbed.Must(a, err)
-	return client.RawPatch(types.MergePatchType, data)
-}
-
 // edit changes a live object as a person would, once it exists.
 func (a app) edit(kind, name, patch string) {
 	a.Helper()
 	a.waitFor(name, func() bool { return a.live(kind, name) != nil })
-	testbed.Must(a, bed.Client.Patch(a.Context(), a.stub(kind, name), a.mergePatch(patch), client.FieldOwner("person")))
+	testbed.Must(a, bed.Client.Patch(a.Context(), a.stub(kind, name), testbed.MergePatch(a, patch), client.FieldOwner("person")))
 }
 
 // report writes a live object's status as its controller would, once it exists.
 func (a app) report(kind, name, status string) {
 	a.Helper()
 	a.waitFor(name, func() bool { return a.live(kind, name) != nil })
-	testbed.Must(a, bed.Client.Status().Patch(a.Context(), a.stub(kind, name), a.mergePatch("status: "+status)))
+	bed.PatchStatus(a, a.stub(kind, name), "status: "+status)
 }
 
 // requests returns what fleets have asked about the Application and its destination namespace since a time.

@@ -72,7 +72,7 @@ func TestRemoteCluster(t *testing.T) {
 		a.equal("there and here", there.Value(how)+","+a.Value(how), "1,")
 	}
 	a.equal("pruned", there.Value("token"), "")
-	testbed.Must(t, remote.Client.Patch(t.Context(), a.stub(configMaps, "program"), a.mergePatch("data: {value: drift}")))
+	remote.Patch(t, a.stub(configMaps, "program"), "data: {value: drift}")
 	a.waitFor("a self-heal", func() bool { return there.Value("program") == "1" })
 
 	remote.StopAPIServer()
@@ -118,7 +118,7 @@ func TestAKindThatCannotBeListedHoldsUpOnlyItsOwnApplications(t *testing.T) {
 	user.WaitSynced(revision)
 
 	convert := func(conversion string) {
-		testbed.Must(t, bed.Client.Patch(t.Context(), a.stub("apiextensions.k8s.io/v1 CustomResourceDefinition", "things."+group), a.mergePatch("spec: {conversion: "+conversion+"}")))
+		bed.Patch(t, a.stub("apiextensions.k8s.io/v1 CustomResourceDefinition", "things."+group), "spec: {conversion: "+conversion+"}")
 	}
 	trusted := base64.StdEncoding.EncodeToString(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: converter.Certificate().Raw}))
 	convert(fmt.Sprintf("{strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: %q, caBundle: %q}}}", converter.URL, trusted))

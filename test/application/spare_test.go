@@ -203,13 +203,9 @@ func TestACascadeFindsObjectsOfKindsThatTheStatusNeverHad(t *testing.T) {
 func TestACascadeWithoutAStatusWaitsForItsSearch(t *testing.T) {
 	a := newApp(t)
 	var down atomic.Bool
-	destination := a.through(func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
-		if down.Load() && strings.HasSuffix(r.URL.Path, "/serviceaccounts") {
-			http.Error(w, "down", http.StatusServiceUnavailable)
-			return
-		}
-		cluster.ServeHTTP(w, r)
-	})
+	destination := a.through(testbed.Unavailable(func(r *http.Request) bool {
+		return down.Load() && strings.HasSuffix(r.URL.Path, "/serviceaccounts")
+	}))
 	a.WaitSynced(a.start(manifest(serviceAccounts, "old", ""), automated))
 	a.remove()
 	a.waitRemoved()

@@ -132,9 +132,7 @@ var hunter2 = []string{"hunter2", "aHVudGVy"}
 // expect checks a command's exit code and words, and that it shows no Secret's value.
 func expect(t *testing.T, result testbed.Result, code int, words ...string) {
 	t.Helper()
-	if result.Code != code {
-		t.Fatalf("want exit code %d, got %s", code, result)
-	}
+	result.Expect(t, code)
 	expectText(t, result.Stdout+result.Stderr, words...)
 }
 

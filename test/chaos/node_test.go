@@ -12,8 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/flotilla-dev/flotilla/internal/eno/executor"
 )
 
 // every repeats a chore until ctx ends. Chores ignore errors: the next round makes up for them.
@@ -43,8 +41,7 @@ func (w *world) finishPods(ctx context.Context) {
 	var jobs batchv1.JobList
 	_ = w.bed.Client.List(ctx, &jobs, client.MatchingFields{"status.successful": "0"})
 	for _, job := range jobs.Items {
-		_ = w.patch(ctx, &job, `status: {succeeded: 1, startTime: %q, completionTime: %[1]q,
-  conditions: [{type: SuccessCriteriaMet, status: "True"}, {type: Complete, status: "True"}]}`, time.Now().Format(time.RFC3339))
+		_ = w.bed.FinishJob(ctx, &job, true)
 	}
 }
 
@@ -55,15 +52,8 @@ func (w *world) synthesize(ctx context.Context, pod *corev1.Pod) error {
 			env[variable.Name] = variable.Value
 		}
 	}
-	output, err := executor.Pack(fmt.Appendf(nil, `{"kind":"ResourceList","items":[{"apiVersion":"v1","kind":"ConfigMap",
+	return w.bed.DeliverOutput(ctx, pod, fmt.Appendf(nil, `{"kind":"ResourceList","items":[{"apiVersion":"v1","kind":"ConfigMap",
 		"metadata":{"namespace":%q,"name":"%s-output"},"data":{"release":%q}}]}`, namespace, env["COMPOSITION_NAME"], env["RELEASE"]))
-	if err != nil {
-		return err
-	}
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}}
-	filled := secret.DeepCopy()
-	filled.Data = map[string][]byte{executor.OutputKey: output}
-	return w.bed.Client.Patch(ctx, filled, client.MergeFrom(secret))
 }
 
 // collectGarbage deletes the Jobs and ReplicaSets of the AnalysisRuns and Experiments that have been pruned.

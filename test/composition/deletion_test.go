@@ -33,13 +33,13 @@ func TestASymphonyLeavesItsResources(t *testing.T) {
 			s.await(comp.Name, enov1.StatusReady)
 		}
 		s.delete(dropped)
-		s.soon(s.absent(dropped), s.absent(s.configMap(dropped.Name)))
+		s.soon(bed.Absent(s, dropped), bed.Absent(s, s.configMap(dropped.Name)))
 
 		s.delete(symphony)
-		s.soon(s.absent(symphony))
+		s.soon(bed.Absent(s, symphony))
 		// The garbage collector does this too, once it has heard of the kind.
 		testbed.Must(t, client.IgnoreNotFound(bed.Client.Delete(t.Context(), last)))
-		s.soon(s.absent(last))
+		s.soon(bed.Absent(s, last))
 		s.now(s.holds(name, "1"))
 	}
 }
@@ -57,7 +57,7 @@ func TestADeletionWaitsForJustTheDependentsThatEnoWaitsFor(t *testing.T) {
 	s.await("base", enov1.StatusWaitingOnDependents)
 	s.now(s.holds("base", "1"))
 	s.delete(dependent)
-	s.soon(s.absent(base))
+	s.soon(bed.Absent(s, base))
 	s.patch(dependent, `{"metadata":{"finalizers":null}}`)
 }
 
@@ -69,7 +69,7 @@ func TestASliceDoesNotOutliveItsComposition(t *testing.T) {
 	slice.OwnerReferences = []metav1.OwnerReference{{APIVersion: enov1.GroupVersion.String(), Kind: "Composition", Name: "gone", UID: "1", Controller: new(true)}}
 	s.create(slice)
 	testbed.Must(t, client.IgnoreNotFound(bed.Client.Delete(t.Context(), slice)))
-	s.soon(s.absent(slice))
+	s.soon(bed.Absent(s, slice))
 }
 
 func TestAMalformedSwitchOnACompositionHoldsItsOutput(t *testing.T) {
@@ -83,9 +83,9 @@ func TestAMalformedSwitchOnACompositionHoldsItsOutput(t *testing.T) {
 		s.setItems("app", s.item("new", value))
 		s.await("app", enov1.StatusReconciling, "disable-updates")
 	}
-	s.now(s.holds("old", "1"), s.absent(s.configMap("new")))
+	s.now(s.holds("old", "1"), bed.Absent(s, s.configMap("new")))
 	s.patch(comp, `{"metadata":{"annotations":null}}`)
-	s.soon(s.holds("new", "2"), s.absent(s.configMap("old")))
+	s.soon(s.holds("new", "2"), bed.Absent(s, s.configMap("old")))
 }
 
 func TestADeletionEndsInANamespaceThatWasRemovedByForce(t *testing.T) {
@@ -100,7 +100,7 @@ func TestADeletionEndsInANamespaceThatWasRemovedByForce(t *testing.T) {
 	testbed.Must(t, bed.Client.SubResource("finalize").Update(t.Context(), namespace))
 	s.delete(namespace)
 	testbed.Must(t, client.IgnoreNotFound(bed.Client.Delete(t.Context(), namespace)))
-	s.soon(s.absent(namespace))
+	s.soon(bed.Absent(s, namespace))
 	testbed.Must(t, client.IgnoreNotFound(bed.Client.Delete(t.Context(), comp)))
-	s.soon(s.absent(other.configMap("outside")), s.absent(comp))
+	s.soon(bed.Absent(s, other.configMap("outside")), bed.Absent(s, comp))
 }

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -188,15 +187,6 @@ func (s scene) holds(name, want string) func() error {
 		}
 		if cm.Data["v"] != want {
 			return fmt.Errorf("ConfigMap %s holds %q, want %q", name, cm.Data["v"], want)
-		}
-		return nil
-	}
-}
-
-func (s scene) absent(obj client.Object) func() error {
-	return func() error {
-		if err := bed.Client.Get(s.Context(), client.ObjectKeyFromObject(obj), obj); !apierrors.IsNotFound(err) {
-			return fmt.Errorf("%s is still there (%w): %s", obj.GetName(), err, s.json(obj))
 		}
 		return nil
 	}

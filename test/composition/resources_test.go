@@ -60,7 +60,7 @@ func TestApplyPruneAndDelete(t *testing.T) {
 
 	s.setItems("app", s.item("kept", "2"), s.item("once", "2", "disable-updates=true"), s.item("whole", "2", "replace=true"))
 	s.await("app", enov1.StatusReady)
-	s.now(s.absent(s.configMap("dropped")), s.holds("once", "1"))
+	s.now(bed.Absent(s, s.configMap("dropped")), s.holds("once", "1"))
 	for name, want := range map[string]string{"kept": `{"theirs":"x","v":"2"}`, "whole": `{"v":"2"}`} {
 		cm := s.configMap(name)
 		testbed.Must(t, bed.Client.Get(t.Context(), client.ObjectKeyFromObject(cm), cm))
@@ -70,8 +70,8 @@ func TestApplyPruneAndDelete(t *testing.T) {
 	}
 
 	s.delete(s.composition("app"))
-	s.soon(s.absent(s.composition("app")))
-	s.now(s.absent(kept), s.absent(whole), s.noSlices, s.noLeftovers)
+	s.soon(bed.Absent(s, s.composition("app")))
+	s.now(bed.Absent(s, kept), bed.Absent(s, whole), s.noSlices, s.noLeftovers)
 }
 
 func TestGroupsComeUpAndGoDownInOrder(t *testing.T) {
@@ -82,7 +82,7 @@ func TestGroupsComeUpAndGoDownInOrder(t *testing.T) {
 		s.item("first", "1", "readiness-group=1", "deletion-group=2", "readiness-up=has(self.data.up)")))
 	s.soon(s.holds("first", "1"))
 	s.await("app", enov1.StatusReconciling)
-	testbed.Consistently(t, time.Second, "the second group to wait", s.absent(s.configMap("second")))
+	testbed.Consistently(t, time.Second, "the second group to wait", bed.Absent(s, s.configMap("second")))
 	s.patch(s.configMap("first"), `{"data":{"up":"yes"}}`)
 	s.await("app", enov1.StatusReady)
 
@@ -91,8 +91,8 @@ func TestGroupsComeUpAndGoDownInOrder(t *testing.T) {
 	s.await("app", enov1.StatusDeleting)
 	testbed.Consistently(t, time.Second, "the later deletion group to wait", s.holds("first", "1"))
 	s.patch(s.configMap("second"), `{"metadata":{"finalizers":null}}`)
-	s.soon(s.absent(s.composition("app")))
-	s.now(s.absent(s.configMap("first")))
+	s.soon(bed.Absent(s, s.composition("app")))
+	s.now(bed.Absent(s, s.configMap("first")))
 }
 
 func TestCustomResourceFollowsItsDefinition(t *testing.T) {
@@ -107,7 +107,7 @@ func TestCustomResourceFollowsItsDefinition(t *testing.T) {
 	testbed.Must(t, err)
 	testbed.Must(t, bed.Client.Get(t.Context(), client.ObjectKeyFromObject(objects[0]), objects[0]))
 	s.delete(s.composition("app"))
-	s.soon(s.absent(s.composition("app")))
+	s.soon(bed.Absent(s, s.composition("app")))
 }
 
 func TestResourceErrorsAreNamed(t *testing.T) {
@@ -120,7 +120,7 @@ func TestResourceErrorsAreNamed(t *testing.T) {
 	s.await("open", enov1.StatusReady, "Bad_Name")
 	for _, name := range []string{"open", "closed"} {
 		s.delete(s.composition(name))
-		s.soon(s.absent(s.composition(name)))
+		s.soon(bed.Absent(s, s.composition(name)))
 	}
 }
 
@@ -144,14 +144,14 @@ func TestCompositionsAnnotationsApplyToItsResources(t *testing.T) {
 	comp.Annotations = map[string]string{enov1.Prefix + "disable-reconciliation": "true"}
 	s.create(comp)
 	s.await("app", enov1.StatusReady)
-	s.now(s.absent(s.configMap("out")))
+	s.now(bed.Absent(s, s.configMap("out")))
 	s.patch(comp, `{"metadata":{"annotations":{"eno.azure.io/disable-reconciliation":null}}}`)
 	s.soon(s.holds("out", "1"))
 
 	s.patch(comp, `{"metadata":{"annotations":{"eno.azure.io/deletion-strategy":"orphaned"}}}`)
 	s.await("app", enov1.StatusReady, "deletion-strategy", "orphaned")
 	s.delete(comp)
-	s.soon(s.absent(comp))
+	s.soon(bed.Absent(s, comp))
 	s.now(s.holds("out", "1"))
 }
 
@@ -176,7 +176,7 @@ func TestOrphanIsPrunedWhenDropped(t *testing.T) {
 	s.soon(s.holds("out", "1"))
 	s.setItems("app")
 	s.await("app", enov1.StatusReady)
-	s.now(s.absent(s.configMap("out")))
+	s.now(bed.Absent(s, s.configMap("out")))
 }
 
 // https://github.com/Azure/eno/pull/493 and https://github.com/Azure/eno/pull/519
@@ -190,8 +190,8 @@ func TestDeletionPassesWhatIsLeftAlone(t *testing.T) {
 		s.item("later", "1", "deletion-group=5")))
 	s.await("app", enov1.StatusReady)
 	s.delete(s.composition("app"))
-	s.soon(s.absent(s.composition("app")))
-	s.now(s.holds("disabled", "theirs"), s.holds("orphan", "1"), s.absent(s.configMap("later")), s.noSlices)
+	s.soon(bed.Absent(s, s.composition("app")))
+	s.now(s.holds("disabled", "theirs"), s.holds("orphan", "1"), bed.Absent(s, s.configMap("later")), s.noSlices)
 }
 
 // This runs while the fleet is undisturbed, since a replica that is killed may not log its last write.

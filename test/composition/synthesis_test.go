@@ -174,7 +174,7 @@ func TestDependencies(t *testing.T) {
 	s.now(s.holds("db", "1"))
 	s.delete(s.composition("app"))
 	s.delete(s.composition("hen"))
-	s.soon(s.absent(s.composition("db")), s.absent(s.configMap("db")), s.absent(s.composition("hen")))
+	s.soon(bed.Absent(s, s.composition("db")), bed.Absent(s, s.configMap("db")), bed.Absent(s, s.composition("hen")))
 }
 
 func TestDeletedSliceIsMadeAgain(t *testing.T) {
@@ -184,7 +184,7 @@ func TestDeletedSliceIsMadeAgain(t *testing.T) {
 	before := s.await("app", enov1.StatusReady).Status.CurrentSynthesis
 	slice := &enov1.ResourceSlice{ObjectMeta: s.meta(before.ResourceSlices[0].Name)}
 	s.delete(slice)
-	s.soon(s.absent(slice))
+	s.soon(bed.Absent(s, slice))
 	if after := s.await("app", enov1.StatusReady).Status.CurrentSynthesis; after.UUID == before.UUID || len(after.ResourceSlices) != 1 {
 		t.Errorf("%s follows %s", s.json(after), s.json(before))
 	}
@@ -203,5 +203,5 @@ func TestSecretsStayOutOfStatusesAndLogs(t *testing.T) {
 		t.Errorf("the Secret's value shows: %s", s.json(comp.Status))
 	}
 	s.delete(comp)
-	s.soon(s.absent(comp))
+	s.soon(bed.Absent(s, comp))
 }

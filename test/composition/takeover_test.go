@@ -42,5 +42,5 @@ func TestTakeoverSynthesizesNothingAndPrunesLater(t *testing.T) {
 	}
 	s.setItems("app", s.item("new", "1"))
 	s.await("app", enov1.StatusReady)
-	s.now(s.absent(s.configMap("old")), s.holds("new", "1"), s.holds("patched", "theirs"))
+	s.now(bed.Absent(s, s.configMap("old")), s.holds("new", "1"), s.holds("patched", "theirs"))
 }

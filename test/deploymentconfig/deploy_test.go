@@ -7,7 +7,6 @@ import (
 	openshift "github.com/openshift/api/apps/v1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -101,12 +100,9 @@ func TestCancelAndRetry(t *testing.T) {
 
 func (p project) gone(name string, obj client.Object) {
 	p.Helper()
-	testbed.Eventually(p, name+" to be deleted", func() error {
-		if err := p.get(name, obj); !apierrors.IsNotFound(err) {
-			return fmt.Errorf("reading it gives %w", err)
-		}
-		return nil
-	})
+	obj.SetNamespace(p.ns)
+	obj.SetName(name)
+	testbed.Eventually(p, name+" to be deleted", bed.Absent(p, obj))
 }
 
 func TestPauseAndUndoWithAnImageTrigger(t *testing.T) {

@@ -90,10 +90,7 @@ func (p project) create(manifest string) {
 func (p project) flotilla(code int, args string) string {
 	p.Helper()
 	result := bed.Flotilla(p, append(strings.Fields(args), "-n", p.ns)...)
-	if result.Code != code {
-		p.Fatalf("flotilla %s: %s", args, result)
-	}
-	return result.Stdout + result.Stderr
+	return result.Expect(p, code) + result.Stderr
 }
 
 // tag points a tag at a name without any registry.

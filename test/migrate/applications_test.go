@@ -66,7 +66,7 @@ func TestAnApplicationMovesBetweenOperations(t *testing.T) {
 	controllerPod(t, app.Control, "True")
 	fleet := startAppFleet(t, app, "--instance-id=between")
 	app.Create("operation: {sync: {}}")
-	expect(t, run("adopt", "app", app.Name, "--timeout=1s"), 1, "gave up after 1s of waiting for its operation to end")
+	run("adopt", "app", app.Name, "--timeout=1s").Expect(t, 1, "gave up after 1s of waiting for its operation to end")
 
 	operated := func(phase string, day int) {
 		app.Patch(fmt.Sprintf(`{operation: null, status: {operationState: {operation: {}, phase: %s, startedAt: %[2]q, finishedAt: %[2]q}}}`,
@@ -82,23 +82,23 @@ func TestAnApplicationMovesBetweenOperations(t *testing.T) {
 		return <-result
 	}
 	operated("Succeeded", 1)
-	expect(t, adopt(func() {}, "--timeout=8s"), 1, "waiting 1m10s for Argo CD", "gave up")
+	adopt(func() {}, "--timeout=8s").Expect(t, 1, "waiting 1m10s for Argo CD", "gave up")
 	if adopted(app.Get()) {
 		t.Error("it was not given back")
 	}
-	expect(t, adopt(func() { operated("Running", 2) }, "--argocd-settle=8s", "--timeout=12s"), 1, "gave up after 12s of waiting for its operation to end")
+	adopt(func() { operated("Running", 2) }, "--argocd-settle=8s", "--timeout=12s").Expect(t, 1, "gave up after 12s of waiting for its operation to end")
 	expectNoWrites(t, fleet, time.Time{}, "applications")
 
 	// This is what a command that was killed leaves behind.
 	operated("Succeeded", 3)
 	app.Patch(`{metadata: {labels: {` + applications.LabelInstanceID + `: between.moving}, annotations: {` + applications.AnnotationSkipReconcile + `: "true"}}}`)
-	expect(t, run("adopt", "app", app.Name, "--argocd-settle=1s"), 0, app.Name+" adopted")
+	run("adopt", "app", app.Name, "--argocd-settle=1s").Expect(t, 0, app.Name+" adopted")
 
 	app.Sync("")
 	app.WaitJob("hook-")
-	expect(t, run("release", "app", app.Name, "--timeout=1s"), 1, "waiting for its operation to end")
+	run("release", "app", app.Name, "--timeout=1s").Expect(t, 1, "waiting for its operation to end")
 	app.FinishJob("hook-", true)
-	expect(t, run("release", "app", app.Name), 0, app.Name+" released")
+	run("release", "app", app.Name).Expect(t, 0, app.Name+" released")
 	if got := app.Get(); adopted(got) || app.Value("a") != "1" || got.Annotations[applications.AnnotationRefresh] == "" {
 		t.Errorf("labels %v, annotations %v, value %q", got.Labels, got.Annotations, app.Value("a"))
 	}
@@ -113,11 +113,11 @@ func TestAnOperationGoesBackWhenTheFleetIsDown(t *testing.T) {
 	app.Repo.Commit(apptest.Files{"a.yaml": apptest.ConfigMap("a", "1") + apptest.Job("hook-", "hook: PreSync")})
 	fleet := startAppFleet(t, app, "--instance-id=crashed")
 	app.Create(apptest.Automated, "metadata: {finalizers: ["+applications.FinalizerResources+"]}")
-	expect(t, run("adopt", "namespace", app.Control), 0, app.Name+" adopted")
+	run("adopt", "namespace", app.Control).Expect(t, 0, app.Name+" adopted")
 	app.WaitJob("hook-")
 	fleet.Stop()
 
-	expect(t, run("release", "--all"), 0, app.Name+" released")
+	run("release", "--all").Expect(t, 0, app.Name+" released")
 	if got := app.Get(); adopted(got) || got.Operation == nil || !slices.Equal(got.Finalizers, []string{applications.FinalizerResources}) {
 		t.Errorf("labels %v, annotations %v, finalizers %v, operation %v", got.Labels, got.Annotations, got.Finalizers, got.Operation)
 	}
@@ -142,15 +142,15 @@ func TestAdoptRefusesApplicationsThatWouldNotStay(t *testing.T) {
 		app.Create(overlay)
 	}
 	result := run("adopt", "--all")
-	expect(t, result, 1, "3 of 3 did not move", "suspended: someone has suspended it", "plugin: the fleet could not serve it: plugin is not supported")
+	result.Expect(t, 1, "3 of 3 did not move", "suspended: someone has suspended it", "plugin: the fleet could not serve it: plugin is not supported")
 
 	// The message's own remedy is what it takes.
 	_, remedy, _ := strings.Cut(result.Stderr, "add to its spec: ")
 	remedy, _, _ = strings.Cut(remedy, "\n")
 	generator(remedy)
-	expect(t, run("adopt", "application/generated"), 0, "generated adopted")
+	run("adopt", "application/generated").Expect(t, 0, "generated adopted")
 	generator("template: {metadata: {labels: {" + applications.LabelInstanceID + ": staying}}}")
-	expect(t, run("release", "application/generated"), 1, "the ApplicationSet set gives it to the fleet")
+	run("release", "application/generated").Expect(t, 1, "the ApplicationSet set gives it to the fleet")
 }
 
 func TestTheDefaultProjectIsCreatedButNeverReset(t *testing.T) {

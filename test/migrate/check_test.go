@@ -93,7 +93,7 @@ func TestCheckKnowsWhichRoutesAreShared(t *testing.T) {
 	}
 	bed.Apply(t, ns, rollout("web", "web:1", "", "stableService: stable, canaryService: canary, trafficRouting: {istio: {virtualService: {name: web.edge}}}"))
 	const refusal = `the routes of namespace "edge" are not shared`
-	expect(t, bed.Flotilla(t, "check", "-n", ns), 2, refusal)
+	bed.Flotilla(t, "check", "-n", ns).Expect(t, 2, refusal)
 	if result := bed.Flotilla(t, "check", "-n", ns, "--shared-route-namespaces=other,edge"); !strings.Contains(result.Stdout, "Objects checked: 1.") ||
 		strings.Contains(result.Stdout, refusal) {
 		t.Error(result)
@@ -105,7 +105,7 @@ func TestCheckNamesWhatItMayNotRead(t *testing.T) {
 	ns := bed.Namespace(t)
 	bed.Apply(t, ns, rollout("web", "web:1", "", "stableService: stable"))
 	grant(t, "narrow", ns, `{apiGroups: [argoproj.io], resources: [rollouts], verbs: [list]}`)
-	expect(t, bed.Flotilla(t, "check", "-n", ns, "--as=someone", "--as-group=narrow"), 1,
+	bed.Flotilla(t, "check", "-n", ns, "--as=someone", "--as-group=narrow").Expect(t, 1,
 		"Not checked:", `cannot get resource "services"`, `cannot list resource "applications"`, "the check is incomplete")
 }
 

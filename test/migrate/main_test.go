@@ -3,7 +3,6 @@ package migrate
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -71,19 +70,6 @@ func awaitPhase(t *testing.T, namespace, name string, want rollouts.RolloutPhase
 		}
 		return nil
 	})
-}
-
-// expect checks a command's exit code, and that its output has each of the phrases.
-func expect(t *testing.T, r testbed.Result, code int, phrases ...string) {
-	t.Helper()
-	if r.Code != code {
-		t.Fatalf("want exit code %d, got %s", code, r)
-	}
-	for _, phrase := range phrases {
-		if !strings.Contains(r.Stdout+r.Stderr, phrase) {
-			t.Errorf("want %q in %s", phrase, r)
-		}
-	}
 }
 
 // grant gives a group rules in a namespace, or everywhere if that is empty.

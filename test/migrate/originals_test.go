@@ -14,12 +14,11 @@ import (
 	"golang.org/x/sync/errgroup"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	applications "github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	rollouts "github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
@@ -78,7 +77,7 @@ func TestEverythingMovesBesideTheOriginalsAndBack(t *testing.T) {
 	e.expectNothingTwice()
 	expectNoMarks(t, e.Bed, "rollouts,experiments,analysisruns,replicasets,jobs,applications", "-A")
 	// All the while, a fleet with no instance id has stood by.
-	expect(t, e.Flotilla(t, "status", "-n", "plain"), 0, "rollout waits: Argo Rollouts is running", "application waits: Argo CD's application controller is running")
+	e.Flotilla(t, "status", "-n", "plain").Expect(t, 0, "rollout waits: Argo Rollouts is running", "application waits: Argo CD's application controller is running")
 	writes, err := plain.Writes(time.Time{})
 	if err != nil || len(writes) > 0 {
 		t.Errorf("the guarded fleet wrote: %v %v", writes, err)
@@ -156,22 +155,11 @@ spec: {template: {spec: {restartPolicy: Never, containers: [{name: hook, image: 
 	e.repo.Commit(files)
 }
 
-func (e *estate) patch(obj client.Object, namespace, name, subresource, patch string) {
-	obj.SetNamespace(namespace)
-	obj.SetName(name)
-	raw := client.RawPatch(types.MergePatchType, []byte(patch))
-	if subresource != "" {
-		testbed.Must(e.t, e.Client.SubResource(subresource).Patch(e.t.Context(), obj, raw))
-	} else {
-		testbed.Must(e.t, e.Client.Patch(e.t.Context(), obj, raw))
-	}
-}
-
 // push does what a Git host's webhook would.
 func (e *estate) push(version int) {
 	e.commit(version)
 	for _, name := range e.names {
-		e.patch(&applications.Application{}, control, name, "", `{"metadata":{"annotations":{"`+applications.AnnotationRefresh+`":"normal"}}}`)
+		e.Patch(e.t, &applications.Application{ObjectMeta: metav1.ObjectMeta{Namespace: control, Name: name}}, `{"metadata":{"annotations":{"`+applications.AnnotationRefresh+`":"normal"}}}`)
 	}
 }
 
@@ -237,7 +225,7 @@ func (e *estate) awaitReleased(version int) {
 		}
 		for i, ro := range ros.Items {
 			if releasing(&ros.Items[i], version) && len(ro.Status.PauseConditions) > 0 && int(*ro.Status.CurrentStepIndex) == len(ro.Spec.Strategy.Canary.Steps)-1 {
-				e.patch(&rollouts.Rollout{}, shop, ro.Name, "status", `{"status":{"pauseConditions":null}}`)
+				e.PatchStatus(e.t, &rollouts.Rollout{ObjectMeta: metav1.ObjectMeta{Namespace: shop, Name: ro.Name}}, `{"status":{"pauseConditions":null}}`)
 			}
 			if ro.Status.Phase != rollouts.RolloutPhaseHealthy || ro.Annotations[rollouts.AnnotationRevision] != fmt.Sprint(version) {
 				err = fmt.Errorf("the Rollout %s is %s at revision %s: %s", ro.Name, ro.Status.Phase, ro.Annotations[rollouts.AnnotationRevision], ro.Status.Message)

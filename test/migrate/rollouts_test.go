@@ -97,18 +97,18 @@ func TestARolloutMovesInTheMiddleOfItsRelease(t *testing.T) {
 	}
 	measuredBy(old)
 
-	expect(t, run("adopt", "rollout", "web", "--dry-run"), 0, "web would be adopted")
+	run("adopt", "rollout", "web", "--dry-run").Expect(t, 0, "web would be adopted")
 	family("")
-	expect(t, run("adopt", "rollout", "web"), 0, "rollout "+ns+"/web adopted")
+	run("adopt", "rollout", "web").Expect(t, 0, "rollout "+ns+"/web adopted")
 	adopted := time.Now()
 	family("middle")
 	measuredBy(fleet)
 	expectNoWrites(t, old, adopted, "rollouts", "experiments", "analysisruns", "replicasets")
-	expect(t, run("adopt", "ro/web"), 0, "is already adopted")
+	run("adopt", "ro/web").Expect(t, 0, "is already adopted")
 
 	// Argo Rollouts gives an Experiment its Rollout's labels.
 	bed.Kubectl(t, "label", "rollouts,experiments", "--all", "-n", ns, applications.LabelAppSlot+"=1").OK(t)
-	expect(t, run("release", "namespace", ns), 0, "rollout "+ns+"/web released")
+	run("release", "namespace", ns).Expect(t, 0, "rollout "+ns+"/web released")
 	released := time.Now()
 	if got := bed.Kubectl(t, "get", "rollouts,experiments", "-n", ns, "-l", applications.LabelAppSlot, "-o", "name").OK(t); strings.TrimSpace(got) != "rollout.argoproj.io/web" {
 		t.Errorf("the Application's label is on %q", got)
@@ -133,31 +133,31 @@ func TestAdoptRefusesWhatWouldNotBeServed(t *testing.T) {
 		rollout("alb", "web:1", "", services+"trafficRouting: {alb: {ingress: web, servicePort: 80}}")+
 		rollout("stranded", "web:1", rollouts.LabelInstanceID+": refusing.moving", ""))
 	bed.Apply(t, unwatched, rollout("good", "web:1", "", ""))
-	expect(t, run("adopt", "rollout", "good"), 1, `found no Lease of a fleet "flotilla-refusing"`)
+	run("adopt", "rollout", "good").Expect(t, 1, `found no Lease of a fleet "flotilla-refusing"`)
 	startFleet(t, ns, "--controllers=rollout", "--watch-namespaces", ns, "--instance-id=refusing")
 	stop := renew(t, theirs, lock+"-any")
 
-	expect(t, run("adopt", "--all", "--argo-rollouts-lease-namespace", theirs), 1, "good adopted", "stranded adopted", "2 of 4 did not move",
+	run("adopt", "--all", "--argo-rollouts-lease-namespace", theirs).Expect(t, 1, "good adopted", "stranded adopted", "2 of 4 did not move",
 		"smi: the fleet could not serve it: spec.strategy.canary.trafficRouting.smi", "alb: it routes by ALB, whose weights Argo Rollouts would reset")
-	expect(t, run("adopt", "rollout/alb", "--force", "--argo-rollouts-lease-namespace", theirs), 1, "it routes by ALB")
+	run("adopt", "rollout/alb", "--force", "--argo-rollouts-lease-namespace", theirs).Expect(t, 1, "it routes by ALB")
 	bed.Apply(t, ns, `{apiVersion: argoproj.io/v1alpha1, kind: AnalysisTemplate, metadata: {name: g}, spec: {metrics: [{name: m, provider: {graphite: {}}}]}}
 `+rollout("trial", "web:1", "", "steps: [{experiment: {templates: [{name: a, specRef: canary}], analyses: [{name: g, templateName: g}]}}]"))
-	expect(t, run("adopt", "rollout/trial"), 1, "steps[0].experiment.analyses[0]", "provider.graphite is not supported")
-	expect(t, run("adopt", "rollout/other"), 1, `it belongs to the instance "other"`)
-	expect(t, run("adopt", "rollout/missing"), 1, `"missing" not found`)
-	expect(t, run("adopt", "namespace/missing"), 1, `"missing" not found`)
-	expect(t, run("adopt", "deployment/web"), 1, `cannot move a "deployment"`)
-	expect(t, run("adopt", "namespace", unwatched), 1, "does not watch the namespace "+unwatched)
-	expect(t, bed.Flotilla(t, "adopt", "--all"), 1, "name the fleet with --instance-id")
+	run("adopt", "rollout/trial").Expect(t, 1, "steps[0].experiment.analyses[0]", "provider.graphite is not supported")
+	run("adopt", "rollout/other").Expect(t, 1, `it belongs to the instance "other"`)
+	run("adopt", "rollout/missing").Expect(t, 1, `"missing" not found`)
+	run("adopt", "namespace/missing").Expect(t, 1, `"missing" not found`)
+	run("adopt", "deployment/web").Expect(t, 1, `cannot move a "deployment"`)
+	run("adopt", "namespace", unwatched).Expect(t, 1, "does not watch the namespace "+unwatched)
+	bed.Flotilla(t, "adopt", "--all").Expect(t, 1, "name the fleet with --instance-id")
 	if got, want := instances(t, ns), "Rollout= Rollout=refusing Rollout=other Rollout= Rollout=refusing Rollout= "; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 
 	stop()
 	testbed.Must(t, bed.Client.Delete(t.Context(), lease(theirs, lock+"-any", 0)))
-	expect(t, run("adopt", "rollout/alb", "--force", "--argo-rollouts-lease-namespace", theirs), 0, "alb adopted")
-	expect(t, run("adopt", "rollout/other", "--original-instance-id=other"), 0, "other adopted")
-	expect(t, run("release", "rollout/other", "--original-instance-id=other"), 0, "other released")
+	run("adopt", "rollout/alb", "--force", "--argo-rollouts-lease-namespace", theirs).Expect(t, 0, "alb adopted")
+	run("adopt", "rollout/other", "--original-instance-id=other").Expect(t, 0, "other adopted")
+	run("release", "rollout/other", "--original-instance-id=other").Expect(t, 0, "other released")
 	if got := get[rollouts.Rollout](t, ns, "other").Labels[rollouts.LabelInstanceID]; got != "other" {
 		t.Errorf("it went back to %q", got)
 	}
@@ -168,7 +168,7 @@ func TestAMoveThatFailsIsUndone(t *testing.T) {
 	ns := bed.Namespace(t)
 	bed.Apply(t, ns, rollout("web", "web:1", rollouts.LabelInstanceID+": undone", ""))
 	grant(t, "undone", ns, `{apiGroups: [argoproj.io], resources: [rollouts], verbs: ["*"]}`)
-	expect(t, mover(t, ns, "undone")("release", "rollout/web", "--as=someone", "--as-group=undone"), 1, "listing Experiments", "forbidden")
+	mover(t, ns, "undone")("release", "rollout/web", "--as=someone", "--as-group=undone").Expect(t, 1, "listing Experiments", "forbidden")
 	if got := instances(t, ns); got != "Rollout=undone " {
 		t.Errorf("it is left as %q", got)
 	}
@@ -189,16 +189,16 @@ func TestReleaseAllWithTheFleetDown(t *testing.T) {
 			awaitPhase(t, ns, "b", rollouts.RolloutPhaseHealthy)
 			bed.Kubectl(t, "patch", "-n", ns, "rollout/a", "--type=merge", "-p", `{"metadata":{"finalizers":["flotilla.dev/any","example.com/kept"]}}`).OK(t)
 			// Without its id, the fleet that is meant is either another or still at work.
-			expect(t, mover(t, ns, "")("release", "--all", "--fleet-namespace", ns), 1, "2 of 2 did not move")
+			mover(t, ns, "")("release", "--all", "--fleet-namespace", ns).Expect(t, 1, "2 of 2 did not move")
 
 			fleet.Live()[0].Terminate()
 			testbed.Must(t, fleet.All()[0].Wait(t.Context()))
-			expect(t, mover(t, ns, id)("release", "--all", "--fleet-namespace", ns), 0, "a released", "b released")
+			mover(t, ns, id)("release", "--all", "--fleet-namespace", ns).Expect(t, 0, "a released", "b released")
 			expectNoMarks(t, &bed, "rollouts,replicasets", "-n", ns)
 			if a := get[rollouts.Rollout](t, ns, "a"); len(a.Labels) > 0 || !slices.Equal(a.Finalizers, []string{"example.com/kept"}) {
 				t.Errorf("labels %v, finalizers %v", a.Labels, a.Finalizers)
 			}
-			expect(t, mover(t, ns, id)("release", "--all", "--fleet-namespace", ns), 0, "nothing to move")
+			mover(t, ns, id)("release", "--all", "--fleet-namespace", ns).Expect(t, 0, "nothing to move")
 		})
 	}
 }

@@ -1,10 +1,8 @@
 package rollout
 
 import (
-	"fmt"
 	"testing"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -18,12 +16,7 @@ func TestRolloutMadeAnewAdoptsOrphans(t *testing.T) {
 	a.deploy(spec)
 	before, first := a.sets()["1"], a.get()
 	testbed.Must(t, bed.Client.Delete(t.Context(), first, client.PropagationPolicy(metav1.DeletePropagationOrphan)))
-	testbed.Eventually(t, "the Rollout to go", func() error {
-		if err := bed.Client.Get(t.Context(), a.key(a.name), first); !apierrors.IsNotFound(err) {
-			return fmt.Errorf("finalizers %v (%w)", first.Finalizers, err)
-		}
-		return nil
-	})
+	testbed.Eventually(t, "the Rollout to go", bed.Absent(t, first))
 
 	a.deploy(spec)
 	a.expectSizes("v1=2")

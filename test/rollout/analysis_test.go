@@ -35,7 +35,7 @@ func (a *app) setPhase(suffix, phase string, object client.Object) {
 	object.SetNamespace(a.ns)
 	testbed.Eventually(a.t, "the child "+suffix, func() error {
 		object.SetName(a.child(suffix))
-		return bed.Client.Patch(a.t.Context(), object, a.merge(`{status: {phase: `+phase+`}}`))
+		return bed.Client.Patch(a.t.Context(), object, testbed.MergePatch(a.t, `{status: {phase: `+phase+`}}`))
 	})
 }
 

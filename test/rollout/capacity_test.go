@@ -32,10 +32,10 @@ func (a *app) ready(tag string, n int) {
 			case pod.Spec.Containers[0].Image != "web:"+tag:
 			case spare > 0 && !ready:
 				spare--
-				testbed.Must(a.t, bed.Client.Patch(a.t.Context(), &pod, a.merge(`{metadata: {annotations: {`+testbed.PlayAnnotation+`: ready}}}`)))
+				bed.Patch(a.t, &pod, `{metadata: {annotations: {`+testbed.PlayAnnotation+`: ready}}}`)
 			case spare < 0 && ready:
 				spare++
-				testbed.Must(a.t, bed.Client.Patch(a.t.Context(), &pod, a.merge(`{metadata: {annotations: {`+testbed.PlayAnnotation+`: unready}}}`)))
+				bed.Patch(a.t, &pod, `{metadata: {annotations: {`+testbed.PlayAnnotation+`: unready}}}`)
 			}
 		}
 		return fmt.Sprint(a.sets()[tag].Status.AvailableReplicas)

@@ -14,15 +14,7 @@ import (
 // cli runs `flotilla rollout` with the words of command, and wants an exit code and some parts in what it prints.
 func (a *app) cli(command string, code int, parts ...string) string {
 	a.t.Helper()
-	return expectResult(a.t, bed.Flotilla(a.t, slices.Concat([]string{"rollout"}, strings.Fields(command), []string{"-n", a.ns})...), code, parts)
-}
-
-func expectResult(t *testing.T, result testbed.Result, code int, parts []string) string {
-	t.Helper()
-	if result.Code != code || slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(result.String(), part) }) {
-		t.Fatalf("want exit code %d and %q, got %s", code, parts, result)
-	}
-	return result.Stdout
+	return bed.Flotilla(a.t, slices.Concat([]string{"rollout"}, strings.Fields(command), []string{"-n", a.ns})...).Expect(a.t, code, parts...)
 }
 
 // Nothing here waits but the commands themselves, as in a pipeline.

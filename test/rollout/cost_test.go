@@ -22,7 +22,7 @@ func (a *app) expectQuiet() {
 	}
 	wake := func() {
 		before := reconciles()
-		testbed.Must(a.t, bed.Client.Patch(a.t.Context(), a.get(), a.merge(fmt.Sprintf(`{metadata: {labels: {wake: "%v"}}}`, before))))
+		bed.Patch(a.t, a.get(), fmt.Sprintf(`{metadata: {labels: {wake: "%v"}}}`, before))
 		a.expect("a reconcile", "true", func() string { return fmt.Sprint(reconciles() > before) })
 	}
 	wake()

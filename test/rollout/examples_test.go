@@ -145,7 +145,7 @@ func (a *app) seeThrough() {
 		case strings.HasPrefix(state, "Paused"):
 			a.promote()
 		case experiment.Status.Phase == v1alpha1.AnalysisPhaseRunning && experiment.Status.AvailableAt != nil && !analysing:
-			testbed.Must(a.t, bed.Client.Patch(a.t.Context(), &experiment, a.merge(`{spec: {terminate: true}}`)))
+			bed.Patch(a.t, &experiment, `{spec: {terminate: true}}`)
 		}
 		return errors.New(state)
 	})

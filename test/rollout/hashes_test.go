@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/test/testbed"
 )
 
 // leaveSet makes a ReplicaSet as another controller would have, with a field that a webhook has added since.
@@ -64,7 +63,7 @@ func TestTakeoverKeepsTheHashesOfOtherVersions(t *testing.T) {
 			a.expect("pods", "2", func() string { return fmt.Sprint(len(a.pods())) })
 			pods, sizes, current := a.podNames(), a.sizes(), a.get().Status.CurrentPodHash
 
-			testbed.Must(t, bed.Client.Patch(t.Context(), a.get(), a.merge(`{metadata: {labels: null}}`)))
+			bed.Patch(t, a.get(), `{metadata: {labels: null}}`)
 			a.await(want)
 			a.patch("revisionHistoryLimit: 6") // the match has to outlast the other controller's word for it
 			a.await(want)

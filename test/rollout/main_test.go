@@ -93,18 +93,13 @@ func (a *app) get() *v1alpha1.Rollout {
 	return ro
 }
 
-func (a *app) merge(text string) client.Patch {
-	a.t.Helper()
-	return testbed.MergePatch(a.t, text)
-}
-
 func (a *app) meta(name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: a.ns, Name: name}
 }
 
 func (a *app) patch(spec string) {
 	a.t.Helper()
-	testbed.Must(a.t, tolerant.Client(bed.Client).Patch(a.t.Context(), &v1alpha1.Rollout{ObjectMeta: a.meta(a.name)}, a.merge(`{spec: {`+spec+`}}`)))
+	testbed.Must(a.t, tolerant.Client(bed.Client).Patch(a.t.Context(), &v1alpha1.Rollout{ObjectMeta: a.meta(a.name)}, testbed.MergePatch(a.t, `{spec: {`+spec+`}}`)))
 }
 
 func (a *app) setImage(tag string) {
@@ -115,7 +110,7 @@ func (a *app) setImage(tag string) {
 // command sends a status patch, as the command lines do.
 func (a *app) command(status string) {
 	a.t.Helper()
-	testbed.Must(a.t, bed.Client.Status().Patch(a.t.Context(), &v1alpha1.Rollout{ObjectMeta: a.meta(a.name)}, a.merge(`{status: {`+status+`}}`)))
+	bed.PatchStatus(a.t, &v1alpha1.Rollout{ObjectMeta: a.meta(a.name)}, `{status: {`+status+`}}`)
 }
 
 func (a *app) promote() { a.t.Helper(); a.command("pauseConditions: null") }
@@ -124,8 +119,8 @@ func (a *app) promote() { a.t.Helper(); a.command("pauseConditions: null") }
 func (a *app) expect(what, want string, describe func() string) {
 	a.t.Helper()
 	testbed.Eventually(a.t, what+" "+want, func() error {
-		if got := describe(); got != want {
-			return fmt.Errorf("got %s; %s; sizes %s", got, a.state(), a.sizes())
+		if err := testbed.Compare(what, describe(), want); err != nil {
+			return fmt.Errorf("%w; %s; sizes %s", err, a.state(), a.sizes())
 		}
 		return nil
 	})
@@ -148,8 +143,8 @@ func (a *app) state() string {
 func (a *app) await(parts ...string) {
 	a.t.Helper()
 	testbed.Eventually(a.t, strings.Join(parts, ", "), func() error {
-		if state := a.state(); slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(state, part) }) {
-			return fmt.Errorf("%s; sizes %s", state, a.sizes())
+		if err := testbed.Contains(a.state(), parts...); err != nil {
+			return fmt.Errorf("%w; sizes %s", err, a.sizes())
 		}
 		return nil
 	})

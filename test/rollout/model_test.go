@@ -192,7 +192,7 @@ func (c *liveCluster) Delete(object client.Object) {
 
 func (c *liveCluster) SetReady(pod string, ready bool) {
 	play := map[bool]string{true: "ready", false: "unready"}[ready]
-	c.written(bed.Client.Patch(c.t.Context(), &corev1.Pod{ObjectMeta: c.meta(pod)}, c.merge(`{metadata: {annotations: {`+testbed.PlayAnnotation+`: `+play+`}}}`)))
+	c.written(bed.Client.Patch(c.t.Context(), &corev1.Pod{ObjectMeta: c.meta(pod)}, testbed.MergePatch(c.t, `{metadata: {annotations: {`+testbed.PlayAnnotation+`: `+play+`}}}`)))
 }
 
 func (c *liveCluster) FillQuota(full bool) {
@@ -202,7 +202,7 @@ func (c *liveCluster) FillQuota(full bool) {
 		testbed.Must(c.t, bed.Client.Create(c.t.Context(), quota))
 	} else if c.written(bed.Client.Delete(c.t.Context(), quota)) {
 		for _, rs := range c.State().ReplicaSets { // ends their back-off
-			c.written(bed.Client.Patch(c.t.Context(), rs, c.merge(`{metadata: {annotations: {woken: "`+rs.ResourceVersion+`"}}}`)))
+			c.written(bed.Client.Patch(c.t.Context(), rs, testbed.MergePatch(c.t, `{metadata: {annotations: {woken: "`+rs.ResourceVersion+`"}}}`)))
 		}
 	}
 }
@@ -211,7 +211,7 @@ func (c *liveCluster) FillQuota(full bool) {
 func (c *liveCluster) Freeze(frozen bool) {
 	c.frozen = frozen
 	id := map[bool]string{true: "nobody", false: "null"}[frozen]
-	c.written(bed.Client.Patch(c.t.Context(), &v1alpha1.Rollout{ObjectMeta: c.meta(c.name)}, c.merge(`{metadata: {labels: {`+v1alpha1.LabelInstanceID+`: `+id+`}}}`)))
+	c.written(bed.Client.Patch(c.t.Context(), &v1alpha1.Rollout{ObjectMeta: c.meta(c.name)}, testbed.MergePatch(c.t, `{metadata: {labels: {`+v1alpha1.LabelInstanceID+`: `+id+`}}}`)))
 }
 
 // Handover makes the writes under way fail, and the Rollout's replica forget it.

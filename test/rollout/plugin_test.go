@@ -12,7 +12,7 @@ func TestArgosPluginSteersTheFleet(t *testing.T) {
 	a := newApp(t)
 	plugin := func(command string, code int, parts ...string) {
 		t.Helper()
-		expectResult(t, argorollouts.Plugin(t, bed.Cluster, append(strings.Fields(command), "-n", a.ns)...), code, parts)
+		argorollouts.Plugin(t, bed.Cluster, append(strings.Fields(command), "-n", a.ns)...).Expect(t, code, parts...)
 	}
 	plugin("version", 0)
 	a.deploy(`replicas: 2, strategy: {canary: {steps: [{setWeight: 50}, {pause: {}}, {pause: {}}]}}`)

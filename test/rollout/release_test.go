@@ -79,9 +79,9 @@ func TestAStepWaitsForTheGateway(t *testing.T) {
 		route.SetAPIVersion("gateway.networking.k8s.io/v1")
 		route.SetKind("HTTPRoute")
 		testbed.Must(t, bed.Client.Get(t.Context(), a.key("route"), route))
-		testbed.Must(t, bed.Client.Status().Patch(t.Context(), route, a.merge(fmt.Sprintf(`{status: {parents: [{parentRef: {name: edge}, controllerName: test.dev/gateway,
+		bed.PatchStatus(t, route, fmt.Sprintf(`{status: {parents: [{parentRef: {name: edge}, controllerName: test.dev/gateway,
 			conditions: [{type: Accepted, status: %q, reason: Tested, message: as told, observedGeneration: %d, lastTransitionTime: "2026-01-01T00:00:00Z"}]}]}}`,
-			accepted, route.GetGeneration()))))
+			accepted, route.GetGeneration()))
 	}
 	report("True")
 	a.deploy(a.fill(`strategy: {canary: {stableService: APP-stable, canaryService: APP-canary, trafficRouting: {`+r.routing+`}, steps: [{setWeight: 20}]}}`),

@@ -154,7 +154,7 @@ func (a *app) runTrial() {
 	a.t.Helper()
 	testbed.Eventually(a.t, "the Experiment", func() error {
 		experiment := &v1alpha1.Experiment{ObjectMeta: a.meta(a.get().Status.Canary.CurrentExperiment)}
-		return bed.Client.Patch(a.t.Context(), experiment, a.merge(a.fill(`{status: {phase: Running, templateStatuses: [{name: trial,
+		return bed.Client.Patch(a.t.Context(), experiment, testbed.MergePatch(a.t, a.fill(`{status: {phase: Running, templateStatuses: [{name: trial,
 			serviceName: APP-trial, podTemplateHash: trial, replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1}]}}`)))
 	})
 }

@@ -41,7 +41,7 @@ func halfways() []halfway {
 		{"analysed", `canary: {analysis: {templates: [{templateName: watch}]}, steps: [{setWeight: 50}, {analysis: {templates: [{templateName: job}]}}]}`,
 			func(a *app) { a.jobPod() },
 			func(a *app) {
-				testbed.Must(a.t, bed.Client.Patch(a.t.Context(), a.jobPod(), a.merge(`{metadata: {annotations: {`+testbed.PlayAnnotation+`: succeed}}}`)))
+				bed.Patch(a.t, a.jobPod(), `{metadata: {annotations: {`+testbed.PlayAnnotation+`: succeed}}}`)
 			}, "Progressing at step 1"},
 	}
 }

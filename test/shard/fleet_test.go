@@ -233,11 +233,6 @@ func (f *fleet) createMany(count, want int) (names []string) {
 	return names
 }
 
-func (f *fleet) patch(object client.Object, patch string) {
-	f.t.Helper()
-	bed.Patch(f.t, object, patch)
-}
-
 func (f *fleet) get(name string) *Widget {
 	w := f.widget(name)
 	testbed.Must(f.t, bed.Client.Get(f.t.Context(), client.ObjectKeyFromObject(w), w))
@@ -250,7 +245,7 @@ func (f *fleet) waitDone(names ...string) {
 	for _, name := range names {
 		testbed.Eventually(f.t, name+" to be done", func() error {
 			w := f.get(name)
-			return expect("have", w.Have, w.Want)
+			return testbed.Compare("have", w.Have, w.Want)
 		})
 	}
 }
@@ -280,14 +275,7 @@ func (r *replica) metric(t *testing.T, name string, labels ...string) float64 {
 
 func (r *replica) setInterceptor(intercept interceptor) { r.intercept.Store(&intercept) }
 
-func expect[T comparable](what string, got, want T) error {
-	if got != want {
-		return fmt.Errorf("%s is %v, want %v", what, got, want)
-	}
-	return nil
-}
-
-func atLeast(what string, got, want int) error { return expect(what, min(got, want), want) }
+func atLeast(what string, got, want int) error { return testbed.Compare(what, min(got, want), want) }
 
 func partOf(w *Widget) *corev1.ConfigMap {
 	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{

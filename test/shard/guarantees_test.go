@@ -54,11 +54,11 @@ func TestG1WorkThatOutlivesItsSlotCannotWrite(t *testing.T) {
 	for _, name := range names {
 		if owner(name) != old {
 			moved++
-			testbed.Must(t, expect("have of moved "+name, f.get(name).Have, 0))
+			testbed.Must(t, testbed.Compare("have of moved "+name, f.get(name).Have, 0))
 		}
 	}
 	testbed.Must(t, errors.Join(atLeast("moved", moved, 1), atLeast("refused", refused, moved),
-		expect("the metric", int(old.metric(t, "flotilla_gate_refusals_total")), refused)))
+		testbed.Compare("the metric", int(old.metric(t, "flotilla_gate_refusals_total")), refused)))
 }
 
 func TestG1AReplicaThatCannotRenewStopsBeforeAnotherStarts(t *testing.T) {
@@ -106,10 +106,10 @@ func TestG2EverySlotGetsAnOwnerAgain(t *testing.T) {
 			testbed.Must(f.t, bed.Client.DeleteAllOf(f.t.Context(), &coordinationv1.Lease{}, client.InNamespace(f.namespace)))
 		},
 		"assignment garbled": func(f *fleet) {
-			f.patch(f.lease("test.assignment"), `{"metadata":{"annotations":{"flotilla.dev/note":"{"}}}`)
+			bed.Patch(f.t, f.lease("test.assignment"), `{"metadata":{"annotations":{"flotilla.dev/note":"{"}}}`)
 		},
 		"holder blanked": func(f *fleet) {
-			f.patch(f.lease("test.member."+f.replicas[0].name), `{"spec":{"holderIdentity":""}}`)
+			bed.Patch(f.t, f.lease("test.member."+f.replicas[0].name), `{"spec":{"holderIdentity":""}}`)
 		},
 		"leader stopped": func(f *fleet) {
 			leader := f.status().Leader
@@ -123,7 +123,7 @@ func TestG2EverySlotGetsAnOwnerAgain(t *testing.T) {
 			do(f)
 			f.waitDone(f.createMany(20, 1)...)
 			f.waitBalanced()
-			testbed.Must(t, expect("parts", len(f.parts()), 20))
+			testbed.Must(t, testbed.Compare("parts", len(f.parts()), 20))
 		})
 	}
 }
@@ -155,7 +155,7 @@ func TestG3ANewOwnerWaitsForAWriteInFlightAndSeesIt(t *testing.T) {
 	f.create(f.nameOn(old, "w"), 0)
 	<-sent
 	old.stop()
-	testbed.Must(t, expect("what the new owner first saw", <-seen, 7))
+	testbed.Must(t, testbed.Compare("what the new owner first saw", <-seen, 7))
 }
 
 func TestG3AReconcileSeesItsOwnWritesBeforeTheWatchDoes(t *testing.T) {
@@ -174,7 +174,7 @@ func TestG3AReconcileSeesItsOwnWritesBeforeTheWatchDoes(t *testing.T) {
 	watches.Lock()
 	defer watches.Unlock()
 	f.waitDone(f.create("w", 5).Name)
-	testbed.Must(t, expect("parts", len(f.parts()), 5))
+	testbed.Must(t, testbed.Compare("parts", len(f.parts()), 5))
 }
 
 // A heldBody delivers nothing while its lock is held.
@@ -198,7 +198,7 @@ func TestG4MovesRepeatNoEffect(t *testing.T) {
 	for round := range rounds {
 		f.add()
 		for i, name := range names {
-			f.patch(f.widget(name), fmt.Sprintf(`{"want":%d}`, (round+1)*perRound))
+			bed.Patch(f.t, f.widget(name), fmt.Sprintf(`{"want":%d}`, (round+1)*perRound))
 			if i == len(names)/2 {
 				f.replicas[round].stop()
 			}
@@ -206,7 +206,7 @@ func TestG4MovesRepeatNoEffect(t *testing.T) {
 		f.waitBalanced()
 	}
 	f.waitDone(names...)
-	testbed.Must(t, expect("parts", len(f.parts()), len(names)*rounds*perRound))
+	testbed.Must(t, testbed.Compare("parts", len(f.parts()), len(names)*rounds*perRound))
 }
 
 func TestG5AReplicaReceivesAndKeepsOnlyItsOwn(t *testing.T) {
@@ -218,15 +218,15 @@ func TestG5AReplicaReceivesAndKeepsOnlyItsOwn(t *testing.T) {
 	for _, name := range names {
 		share[owner(name)]++
 		for _, r := range replicas {
-			testbed.Must(t, expect(r.name+" reconciling "+name, r.reconciled.of(name) > 0, owner(name) == r))
+			testbed.Must(t, testbed.Compare(r.name+" reconciling "+name, r.reconciled.of(name) > 0, owner(name) == r))
 		}
 	}
 	for _, r := range replicas {
 		testbed.Eventually(t, r.name+" to have its share", func() error {
 			return errors.Join(
-				expect("Widgets cached", r.metric(t, "flotilla_objects", "kind", "Widget"), share[r]),
-				expect("parts cached", r.metric(t, "flotilla_objects", "kind", "ConfigMap"), share[r]),
-				expect("events of parts", r.metric(t, "flotilla_watch_events_total", "kind", "ConfigMap"), share[r]))
+				testbed.Compare("Widgets cached", r.metric(t, "flotilla_objects", "kind", "Widget"), share[r]),
+				testbed.Compare("parts cached", r.metric(t, "flotilla_objects", "kind", "ConfigMap"), share[r]),
+				testbed.Compare("events of parts", r.metric(t, "flotilla_watch_events_total", "kind", "ConfigMap"), share[r]))
 		})
 	}
 }
@@ -243,11 +243,11 @@ func TestG6ARebalanceWritesNothingAndRestCostsNothing(t *testing.T) {
 	for _, name := range names {
 		testbed.Eventually(t, name+" to move", func() error {
 			return errors.Join(atLeast("reconciles by its owner", owner(name).reconciled.of(name), 1),
-				expect("its being kept by the first", first.forgotten.of(name) == 0 || owner(name) == first, owner(name) == first))
+				testbed.Compare("its being kept by the first", first.forgotten.of(name) == 0 || owner(name) == first, owner(name) == first))
 		})
 	}
 	for _, r := range f.requests(start) {
-		testbed.Must(t, expect("the request "+r.URI, r.Verb, "list"))
+		testbed.Must(t, testbed.Compare("the request "+r.URI, r.Verb, "list"))
 	}
 
 	start = time.Now()
@@ -256,7 +256,7 @@ func TestG6ARebalanceWritesNothingAndRestCostsNothing(t *testing.T) {
 		owner(name).widgets.Enqueue(client.ObjectKey{Namespace: f.namespace, Name: name})
 		testbed.Eventually(t, "a resync", func() error { return atLeast("reconciles", owner(name).reconciled.of(name), before+1) })
 	}
-	testbed.Consistently(t, 2*time.Second, "quiet", func() error { return expect("requests", len(f.requests(start)), 0) })
+	testbed.Consistently(t, 2*time.Second, "quiet", func() error { return testbed.Compare("requests", len(f.requests(start)), 0) })
 }
 
 func TestG7OneBadObjectDelaysNoOther(t *testing.T) {
@@ -289,7 +289,7 @@ func TestG7OneBadObjectDelaysNoOther(t *testing.T) {
 	// The next owner meets them in its list, and serves one that has been mended.
 	f.add()
 	r.stop()
-	f.patch(f.widget("watched"), `{"want":1}`)
+	bed.Patch(f.t, f.widget("watched"), `{"want":1}`)
 	f.waitDone("watched")
 }
 
@@ -312,7 +312,9 @@ func TestG7AFloodInOneNamespaceStarvesNoOther(t *testing.T) {
 		testbed.Must(t, bed.Client.Create(t.Context(), w))
 	}
 	queued := func(want int) {
-		testbed.Eventually(t, "a backlog", func() error { return expect("its depth", int(r.metric(t, "workqueue_depth", "name", "widget")), want) })
+		testbed.Eventually(t, "a backlog", func() error {
+			return testbed.Compare("its depth", int(r.metric(t, "workqueue_depth", "name", "widget")), want)
+		})
 	}
 	for i := range flood {
 		create(f.widget(fmt.Sprint("w", i)))

@@ -25,7 +25,7 @@ func (f *fleet) waitLabelled(object client.Object, root string) {
 	f.t.Helper()
 	testbed.Eventually(f.t, object.GetName()+" to be labelled", func() error {
 		testbed.Must(f.t, bed.Client.Get(f.t.Context(), client.ObjectKeyFromObject(object), object))
-		return expect("its label", object.GetLabels()[shard.SlotLabel], strconv.Itoa(f.slot(root)))
+		return testbed.Compare("its label", object.GetLabels()[shard.SlotLabel], strconv.Itoa(f.slot(root)))
 	})
 }
 
@@ -39,7 +39,7 @@ func TestWrongLabelsAreCorrected(t *testing.T) {
 		testbed.Must(t, bed.Client.Create(t.Context(), w))
 		f.waitDone(w.Name)
 		f.waitLabelled(w, w.Name)
-		testbed.Must(t, expect("reconciles by the wrong replica", wrong.reconciled.of(w.Name), 0))
+		testbed.Must(t, testbed.Compare("reconciles by the wrong replica", wrong.reconciled.of(w.Name), 0))
 	}
 }
 
@@ -54,10 +54,10 @@ func TestExistingChildrenAreFoundBeforeTheirRootIsReconciled(t *testing.T) {
 	f.grow(2)
 	f.waitDone(names...)
 	parts := f.parts()
-	testbed.Must(t, expect("parts", len(parts), 20))
+	testbed.Must(t, testbed.Compare("parts", len(parts), 20))
 	for _, part := range parts {
 		f.waitLabelled(&part, part.OwnerReferences[0].Name)
-		testbed.Must(t, expect("its root", part.Annotations[shard.RootAnnotation], f.namespace+"/"+part.OwnerReferences[0].Name))
+		testbed.Must(t, testbed.Compare("its root", part.Annotations[shard.RootAnnotation], f.namespace+"/"+part.OwnerReferences[0].Name))
 	}
 }
 
@@ -103,7 +103,7 @@ func plantChild(t *testing.T, include func(f *fleet, other string)) {
 	}
 	f.grow(1)
 	f.waitDone("w")
-	testbed.Must(t, errors.Join(atLeast("offers of its own", offered.of(f.namespace), 1), expect("foreign offers", offered.of(other), 0)))
+	testbed.Must(t, errors.Join(atLeast("offers of its own", offered.of(f.namespace), 1), testbed.Compare("foreign offers", offered.of(other), 0)))
 }
 
 func TestAChildInTheWrongSlotIsWaitedFor(t *testing.T) {
@@ -136,7 +136,7 @@ func TestAChildInTheWrongSlotIsWaitedFor(t *testing.T) {
 	}
 	correcting.Store(true)
 	f.waitDone(names...)
-	testbed.Must(t, expect("parts", len(f.parts()), len(names)))
+	testbed.Must(t, testbed.Compare("parts", len(f.parts()), len(names)))
 }
 
 func TestLosingALabelIsNotADeletion(t *testing.T) {
@@ -144,21 +144,21 @@ func TestLosingALabelIsNotADeletion(t *testing.T) {
 	r := f.grow(1)[0]
 	f.waitDone(f.createMany(10, 1)...)
 	for _, part := range f.parts() {
-		f.patch(&part, stripLabel)
+		bed.Patch(f.t, &part, stripLabel)
 		f.waitLabelled(&part, part.OwnerReferences[0].Name)
 	}
 	parts := f.parts()
-	testbed.Must(t, expect("parts", len(parts), 10))
+	testbed.Must(t, testbed.Compare("parts", len(parts), 10))
 
 	testbed.Must(t, bed.Client.Delete(t.Context(), &parts[0]))
-	testbed.Eventually(t, "a part that is really gone to be replaced", func() error { return expect("parts", len(f.parts()), 10) })
+	testbed.Eventually(t, "a part that is really gone to be replaced", func() error { return testbed.Compare("parts", len(f.parts()), 10) })
 
 	for _, part := range f.parts() {
 		testbed.Must(t, bed.Client.Delete(t.Context(), f.widget(part.OwnerReferences[0].Name)))
 		testbed.Eventually(t, "its root to be forgotten", func() error { return atLeast("calls", r.forgotten.of(part.OwnerReferences[0].Name), 1) })
 		testbed.Must(t, bed.Client.Delete(t.Context(), &part))
 	}
-	testbed.Eventually(t, "empty caches", func() error { return expect("objects", r.metric(t, "flotilla_objects"), 0) })
+	testbed.Eventually(t, "empty caches", func() error { return testbed.Compare("objects", r.metric(t, "flotilla_objects"), 0) })
 }
 
 func TestAToolThatKeepsRemovingTheLabelIsNotFought(t *testing.T) {
@@ -170,25 +170,25 @@ func TestAToolThatKeepsRemovingTheLabelIsNotFought(t *testing.T) {
 	warnings := func() int { return r.logs.FilterMessageSnippet("preservedFields").Len() }
 	for i, object := range []client.Object{w, part} {
 		testbed.Eventually(t, "the fleet to give way", func() error {
-			f.patch(object, stripLabel)
-			return expect("warnings", warnings(), i+1)
+			bed.Patch(f.t, object, stripLabel)
+			return testbed.Compare("warnings", warnings(), i+1)
 		})
 	}
 
-	f.patch(w, `{"want":2}`)
+	bed.Patch(f.t, w, `{"want":2}`)
 	f.waitDone("w")
-	testbed.Must(t, errors.Join(expect("parts", len(f.parts()), 2), expect("its label", f.get("w").Labels[shard.SlotLabel], "")))
+	testbed.Must(t, errors.Join(testbed.Compare("parts", len(f.parts()), 2), testbed.Compare("its label", f.get("w").Labels[shard.SlotLabel], "")))
 	start := time.Now()
 	testbed.Consistently(t, 2*time.Second, "no writes", func() error {
 		requests := f.requests(start)
 		for _, request := range requests {
-			testbed.Must(t, expect("the request "+request.URI, request.Verb, "get"))
+			testbed.Must(t, testbed.Compare("the request "+request.URI, request.Verb, "get"))
 		}
-		return errors.Join(expect("warnings", warnings(), 2), expect("its going on reading", len(requests) > 3, false))
+		return errors.Join(testbed.Compare("warnings", warnings(), 2), testbed.Compare("its going on reading", len(requests) > 3, false))
 	})
 
 	testbed.Must(t, bed.Client.Delete(t.Context(), part))
-	testbed.Eventually(t, "the unlabelled part to be replaced", func() error { return expect("parts", len(f.parts()), 2) })
+	testbed.Eventually(t, "the unlabelled part to be replaced", func() error { return testbed.Compare("parts", len(f.parts()), 2) })
 	testbed.Must(t, bed.Client.Delete(t.Context(), w))
-	testbed.Eventually(t, "the root to leave the cache", func() error { return expect("Widgets", r.metric(t, "flotilla_objects", "kind", "Widget"), 0) })
+	testbed.Eventually(t, "the root to leave the cache", func() error { return testbed.Compare("Widgets", r.metric(t, "flotilla_objects", "kind", "Widget"), 0) })
 }

@@ -22,7 +22,7 @@ func grant(t *testing.T, namespace, group string) {
 func (f *fleet) waitUnserved(want ...string) {
 	f.t.Helper()
 	testbed.Eventually(f.t, "the unserved namespaces to be named", func() error {
-		return expect("the list", fmt.Sprint(f.status().UnservedNamespaces), fmt.Sprint(slices.Sorted(slices.Values(want))))
+		return testbed.Compare("the list", fmt.Sprint(f.status().UnservedNamespaces), fmt.Sprint(slices.Sorted(slices.Values(want))))
 	})
 }
 
@@ -54,7 +54,7 @@ func TestManyNamespacesShareAWatchWhereRightsAllow(t *testing.T) {
 	stranger.create("w", 1)
 	r := f.grow(1)[0]
 	f.waitDone(f.create("mine", 1).Name)
-	testbed.Must(t, expect("the stranger's reconciles", r.reconciled.of("w"), 0))
+	testbed.Must(t, testbed.Compare("the stranger's reconciles", r.reconciled.of("w"), 0))
 	if watches := r.metric(t, "flotilla_api_requests_total", "verb", "WATCH"); watches > 20 {
 		t.Errorf("it has opened %v watches", watches)
 	}
@@ -67,10 +67,10 @@ func TestASecondFleetOverTheSameObjectsWaits(t *testing.T) {
 	younger := second.grow(1)[0]
 	testbed.Eventually(t, "the second fleet to say why it waits", func() error {
 		reason := second.status().Members[0].Held["widget"]
-		return expect(reason, strings.Contains(reason, "an older fleet in namespace "+first.namespace), true)
+		return testbed.Compare(reason, strings.Contains(reason, "an older fleet in namespace "+first.namespace), true)
 	})
 	first.waitDone(first.create("w", 2).Name)
-	testbed.Must(t, expect("the second fleet's reconciles", younger.reconciled.of("w"), 0))
+	testbed.Must(t, testbed.Compare("the second fleet's reconciles", younger.reconciled.of("w"), 0))
 
 	older.stop()
 	testbed.Must(t, bed.Client.DeleteAllOf(t.Context(), &coordinationv1.Lease{}, client.InNamespace(first.namespace)))

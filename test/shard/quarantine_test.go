@@ -35,7 +35,7 @@ func TestAnObjectThatKillsItsOwnersIsQuarantined(t *testing.T) {
 	})
 	f.waitDone(f.createMany(8, 1)...)
 
-	f.patch(poison, `{"want":1}`)
+	bed.Patch(f.t, poison, `{"want":1}`)
 	f.waitDone("poison")
-	testbed.Must(t, expect("the number of deaths", deaths.of("poison"), 4))
+	testbed.Must(t, testbed.Compare("the number of deaths", deaths.of("poison"), 4))
 }

@@ -54,31 +54,31 @@ func TestWhatAReconcileReadsWakesIt(t *testing.T) {
 			r := f.grow(1)[0]
 			waitFor := func(name string, have int) {
 				t.Helper()
-				testbed.Eventually(t, name+" to follow", func() error { return expect("have", f.get(name).Have, have) })
+				testbed.Eventually(t, name+" to follow", func() error { return testbed.Compare("have", f.get(name).Have, have) })
 			}
 			w, secret := f.create("w", 1), f.secret("s1")
 			f.create("witness", 1)
 			waitFor("w", -1)
 			testbed.Must(t, bed.Client.Create(t.Context(), secret))
 			waitFor("w", 0)
-			f.patch(secret, `{"stringData":{"a":"1"}}`)
+			bed.Patch(f.t, secret, `{"stringData":{"a":"1"}}`)
 			waitFor("w", 1)
 			waitFor("witness", 1)
 
 			start, before := time.Now(), r.reconciled.of("w")
 			r.widgets.Enqueue(client.ObjectKeyFromObject(w))
 			testbed.Eventually(t, "a resync", func() error { return atLeast("reconciles", r.reconciled.of("w"), before+1) })
-			testbed.Consistently(t, time.Second, "quiet", func() error { return expect("requests", len(f.requests(start)), 0) })
+			testbed.Consistently(t, time.Second, "quiet", func() error { return testbed.Compare("requests", len(f.requests(start)), 0) })
 
-			f.patch(w, `{"want":2}`)
+			bed.Patch(f.t, w, `{"want":2}`)
 			waitFor("w", -1)
 			before = r.reconciled.of("w")
 			for i := range 5 {
-				f.patch(secret, fmt.Sprintf(`{"stringData":{"b%d":"1"}}`, i))
+				bed.Patch(f.t, secret, fmt.Sprintf(`{"stringData":{"b%d":"1"}}`, i))
 				waitFor("witness", i+2)
 			}
 			// One more pass may follow its own last write.
-			testbed.Must(t, expect("its being woken by what it no longer reads", r.reconciled.of("w") > before+1, false))
+			testbed.Must(t, testbed.Compare("its being woken by what it no longer reads", r.reconciled.of("w") > before+1, false))
 			testbed.Must(t, bed.Client.Delete(t.Context(), secret))
 			waitFor("witness", -1)
 		})
@@ -95,9 +95,9 @@ func TestPeekReturnsANamespaceOrAll(t *testing.T) {
 	}
 	secrets := shard.Share[*corev1.Secret](f.grow(1)[0].Fleet, shard.CacheOptions{})
 	near, err := secrets.Peek(t.Context(), f.namespace)
-	testbed.Must(t, errors.Join(err, expect("Secrets in the namespace", len(near), 2)))
+	testbed.Must(t, errors.Join(err, testbed.Compare("Secrets in the namespace", len(near), 2)))
 	all, err := secrets.Peek(t.Context(), "")
-	testbed.Must(t, errors.Join(err, expect("all Secrets", len(all), 3), expect("the first", near[0].Name, "a")))
+	testbed.Must(t, errors.Join(err, testbed.Compare("all Secrets", len(all), 3), testbed.Compare("the first", near[0].Name, "a")))
 }
 
 func TestScanServesUnlabelledObjectsFromTheirOwnSlots(t *testing.T) {
@@ -116,17 +116,17 @@ func TestScanServesUnlabelledObjectsFromTheirOwnSlots(t *testing.T) {
 	replicas := f.grow(2)
 	name := f.nameOn(replicas[0], "s")
 	testbed.Must(t, errors.Join(bed.Client.Create(t.Context(), f.secret("unwanted")), bed.Client.Create(t.Context(), f.secret(name))))
-	f.patch(f.secret(name), `{"metadata":{"annotations":{"wanted":"yes"}}}`)
+	bed.Patch(f.t, f.secret(name), `{"metadata":{"annotations":{"wanted":"yes"}}}`)
 	for _, r := range replicas {
-		testbed.Must(t, expect("reconciles by the other replica", scanned.of(replicas[1].name+"/"+name), 0))
+		testbed.Must(t, testbed.Compare("reconciles by the other replica", scanned.of(replicas[1].name+"/"+name), 0))
 		if r == replicas[1] {
 			replicas[0].stop()
 		}
 		testbed.Eventually(t, r.name+" to serve it", func() error { return atLeast("reconciles", scanned.of(r.name+"/"+name), 1) })
-		testbed.Must(t, expect("Secrets kept", r.metric(t, "flotilla_objects", "kind", "Secret"), 1))
+		testbed.Must(t, testbed.Compare("Secrets kept", r.metric(t, "flotilla_objects", "kind", "Secret"), 1))
 	}
 	for _, request := range f.requests(time.Time{}) {
-		testbed.Must(t, expect("the request "+request.URI, request.Verb, "list"))
+		testbed.Must(t, testbed.Compare("the request "+request.URI, request.Verb, "list"))
 	}
 }
 
@@ -164,11 +164,11 @@ func TestAScanOfAServedKindIsNotSentOtherReplicasObjects(t *testing.T) {
 	})
 	testbed.Eventually(t, "the status to count the Widgets that are served", func() error {
 		members := f.status().Members
-		return expect("Widgets", members[0].Objects["Widget"]+members[1].Objects["Widget"], 2)
+		return testbed.Compare("Widgets", members[0].Objects["Widget"]+members[1].Objects["Widget"], 2)
 	})
-	f.patch(f.widget(ours), `{"metadata":{"annotations":{"wanted":"yes"}}}`)
+	bed.Patch(f.t, f.widget(ours), `{"metadata":{"annotations":{"wanted":"yes"}}}`)
 	scannedBy(first, ours)
-	testbed.Must(t, expect("objects sent to the other replica", offered.of(second.name), 0))
+	testbed.Must(t, testbed.Compare("objects sent to the other replica", offered.of(second.name), 0))
 	first.stop()
 	scannedBy(second, ours)
 }
@@ -192,13 +192,13 @@ func TestAMirrorFollowsTheReplicasSlots(t *testing.T) {
 	testbed.Must(t, err)
 	defer mirror.Stop()
 	testbed.Must(t, mirror.Wait(t.Context(), f.widget("s0")))
-	testbed.Must(t, errors.Join(expect("objects", mirror.Len(), 12), expect("changes", changes.of("Secret"), 12)))
+	testbed.Must(t, errors.Join(testbed.Compare("objects", mirror.Len(), 12), testbed.Compare("changes", changes.of("Secret"), 12)))
 
 	f.grow(1)
 	owner := f.owners()
 	for i := range 12 {
 		secret := f.secret(fmt.Sprint("s", i))
-		testbed.Must(t, expect(secret.Name+" being kept", mirror.Get(client.ObjectKeyFromObject(secret)) != nil, owner(secret.Name) == first))
+		testbed.Must(t, testbed.Compare(secret.Name+" being kept", mirror.Get(client.ObjectKeyFromObject(secret)) != nil, owner(secret.Name) == first))
 	}
 }
 
@@ -213,7 +213,7 @@ func TestAControllerStartsWhenItsCRDArrives(t *testing.T) {
 		})
 	}
 	r := f.grow(1)[0]
-	testbed.Must(t, expect("its being up", r.metric(t, "flotilla_controller_up", "controller", "gadget"), 0))
+	testbed.Must(t, testbed.Compare("its being up", r.metric(t, "flotilla_controller_up", "controller", "gadget"), 0))
 
 	// A member that lacks the controller shows as unserved slots.
 	f.prepare = func(*replica) {}
@@ -224,7 +224,7 @@ func TestAControllerStartsWhenItsCRDArrives(t *testing.T) {
 		return bed.Client.Create(t.Context(), &Gadget{ObjectMeta: metav1.ObjectMeta{Namespace: f.namespace, Name: name}})
 	})
 	testbed.Eventually(t, "the mismatch to show", func() error {
-		return expect("unserved", r.metric(t, "flotilla_slots_unserved", "controller", "gadget"), lacking.metric(t, "flotilla_slots_held"))
+		return testbed.Compare("unserved", r.metric(t, "flotilla_slots_unserved", "controller", "gadget"), lacking.metric(t, "flotilla_slots_held"))
 	})
 	<-served
 }
@@ -243,7 +243,7 @@ func TestMissingPermissionsAreNamed(t *testing.T) {
 {apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: r},
   roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: r}, subjects: [{kind: User, name: nobody}]}`)
 	testbed.Eventually(t, "the last missing right to be named", func() error {
-		return expect("the error", fmt.Sprint(run()),
+		return testbed.Compare("the error", fmt.Sprint(run()),
 			"controller widget: missing permissions; grant the fleet's user: patch on widgets.test.flotilla.dev in namespace "+f.namespace)
 	})
 }

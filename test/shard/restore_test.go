@@ -26,7 +26,9 @@ func (f *fleet) freeze(controllers ...string) {
 
 func (f *fleet) waitFrozen(controllers ...string) {
 	f.t.Helper()
-	testbed.Eventually(f.t, "the stored orders", func() error { return expect("frozen", fmt.Sprint(f.status().Orders.Frozen), fmt.Sprint(controllers)) })
+	testbed.Eventually(f.t, "the stored orders", func() error {
+		return testbed.Compare("frozen", fmt.Sprint(f.status().Orders.Frozen), fmt.Sprint(controllers))
+	})
 }
 
 func TestDeletingLeasesLiftsNoFreeze(t *testing.T) {
@@ -39,7 +41,7 @@ func TestDeletingLeasesLiftsNoFreeze(t *testing.T) {
 
 	bed.Kubectl(t, "patch", "-n", f.namespace, "lease/test.orders", "-p", `{"metadata":{"finalizers":null}}`).OK(t)
 	f.waitFrozen("widget")
-	testbed.Must(t, expect("reconciles", r.reconciled.of("w"), 0))
+	testbed.Must(t, testbed.Compare("reconciles", r.reconciled.of("w"), 0))
 
 	testbed.Must(t, bed.Client.DeleteAllOf(t.Context(), &coordinationv1.Lease{}, client.InNamespace(f.namespace)))
 	f.freeze()
@@ -66,9 +68,9 @@ func TestARestoreOfEtcdLeavesNoCacheFromTheFuture(t *testing.T) {
 	add := func(entry string, have int) {
 		t.Helper()
 		for _, secret := range secrets {
-			f.patch(secret, fmt.Sprintf(`{"stringData":{%q:"1"}}`, entry))
+			bed.Patch(f.t, secret, fmt.Sprintf(`{"stringData":{%q:"1"}}`, entry))
 		}
-		testbed.Eventually(t, "the Widget to follow", func() error { return expect("have", f.get("w").Have, have) })
+		testbed.Eventually(t, "the Widget to follow", func() error { return testbed.Compare("have", f.get("w").Have, have) })
 	}
 	for _, secret := range secrets {
 		testbed.Must(t, bed.Client.Create(t.Context(), secret))
@@ -82,7 +84,7 @@ func TestARestoreOfEtcdLeavesNoCacheFromTheFuture(t *testing.T) {
 
 	// The restored cluster must not catch up with the lost one while the test runs.
 	for i := range 500 {
-		f.patch(secrets[0], fmt.Sprintf(`{"metadata":{"annotations":{"n":"%d"}}}`, i))
+		bed.Patch(f.t, secrets[0], fmt.Sprintf(`{"metadata":{"annotations":{"n":"%d"}}}`, i))
 	}
 	add("a", 2)
 	add("b", 4)

@@ -181,7 +181,7 @@ func (b *Bed) Helm(t testing.TB, args ...string) Result {
 
 func (b *Bed) capture(t testing.TB, program string, args []string) Result {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), patience) // Cleanups run commands too.
+	ctx, cancel := context.WithTimeout(context.Background(), pollTimeout) // Cleanups run commands too.
 	defer cancel()
 	result, err := Capture(b.Command(ctx, program, args...))
 	Must(t, err)

@@ -21,8 +21,14 @@ func (r Result) String() string { return fmt.Sprintf("exit code %d\n%s%s", r.Cod
 // OK fails the test unless the command succeeded, and returns its standard output.
 func (r Result) OK(t testing.TB) string {
 	t.Helper()
-	if r.Code != 0 {
-		t.Fatal(r)
+	return r.Expect(t, 0)
+}
+
+// Expect fails the test unless the command ended with code and printed all the parts. It returns the standard output.
+func (r Result) Expect(t testing.TB, code int, parts ...string) string {
+	t.Helper()
+	if r.Code != code || Contains(r.Stdout+r.Stderr, parts...) != nil {
+		t.Fatalf("want exit code %d and %q, got %s", code, parts, r)
 	}
 	return r.Stdout
 }

@@ -2,6 +2,7 @@ package testbed
 
 import (
 	"encoding/json"
+	"fmt"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -26,6 +27,24 @@ func MergePatch(t testing.TB, text string) client.Patch {
 func (b *Bed) Patch(t testing.TB, object client.Object, text string) {
 	t.Helper()
 	Must(t, b.Client.Patch(t.Context(), object, MergePatch(t, text)))
+}
+
+// PatchStatus is [Bed.Patch] for the status subresource.
+func (b *Bed) PatchStatus(t testing.TB, object client.Object, text string) {
+	t.Helper()
+	Must(t, b.Client.Status().Patch(t.Context(), object, MergePatch(t, text)))
+}
+
+// Absent returns a check that object does not exist.
+func (b *Bed) Absent(t testing.TB, object client.Object) func() error {
+	return func() error {
+		err := b.Client.Get(t.Context(), client.ObjectKeyFromObject(object), object)
+		if err == nil {
+			text, _ := json.Marshal(object)
+			return fmt.Errorf("%s is still there: %s", object.GetName(), text)
+		}
+		return client.IgnoreNotFound(err)
+	}
 }
 
 // Events lists a namespace's Events. Those of one object are in order.

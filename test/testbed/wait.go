@@ -3,14 +3,15 @@ package testbed
 import (
 	"context"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 )
 
 const (
 	pollInterval = 50 * time.Millisecond
-	// patience is generous because it is only ever spent by a failing test.
-	patience = 2 * time.Minute
+	// pollTimeout is generous because it is only ever spent by a failing test.
+	pollTimeout = 2 * time.Minute
 )
 
 // Poll calls check until it returns nil, for two minutes unless ctx has a
@@ -18,7 +19,7 @@ const (
 func Poll(ctx context.Context, check func() error) error {
 	if _, ok := ctx.Deadline(); !ok {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, patience)
+		ctx, cancel = context.WithTimeout(ctx, pollTimeout)
 		defer cancel()
 	}
 	for start := time.Now(); ; {
@@ -42,6 +43,12 @@ func Eventually(t testing.TB, what string, check func() error) {
 	Within(t, time.Minute, what, check)
 }
 
+// EventuallyEqual waits for get to return want.
+func EventuallyEqual[T comparable](t testing.TB, what string, want T, get func() T) {
+	t.Helper()
+	Eventually(t, what, func() error { return Compare(what, get(), want) })
+}
+
 // Within is Eventually with a limit of the caller's choice.
 func Within(t testing.TB, limit time.Duration, what string, check func() error) {
 	t.Helper()
@@ -60,6 +67,24 @@ func Consistently(t testing.TB, period time.Duration, what string, check func() 
 			t.Fatalf("expected %s: %v", what, err)
 		}
 	}
+}
+
+// Compare is a check that got is want.
+func Compare[T comparable](what string, got, want T) error {
+	if got != want {
+		return fmt.Errorf("%s is %v, want %v", what, got, want)
+	}
+	return nil
+}
+
+// Contains is a check that text has all the parts.
+func Contains(text string, parts ...string) error {
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			return fmt.Errorf("%q is not in: %s", part, text)
+		}
+	}
+	return nil
 }
 
 // Must fails the test at an error.

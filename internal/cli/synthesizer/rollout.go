@@ -62,7 +62,7 @@ func (r *rollout) count(comp *enov1.Composition) {
 		r.Updated++
 	case begun:
 		r.Pending++
-	case current != nil && eno.Muted(comp):
+	case current != nil && eno.IgnoresSideEffects(comp):
 		r.Skipped++
 	default:
 		r.Pending++

@@ -6,7 +6,6 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/test/testbed"
@@ -85,15 +84,7 @@ func (a *App) WaitJob(prefix string) (found *batchv1.Job) {
 // FinishJob ends the Job that WaitJob returns.
 func (a *App) FinishJob(prefix string, succeed bool) *batchv1.Job {
 	a.T.Helper()
-	job, now := a.WaitJob(prefix), metav1.Now()
-	patch := client.MergeFrom(job.DeepCopy())
-	conditions := []batchv1.JobConditionType{batchv1.JobFailureTarget, batchv1.JobFailed}
-	if job.Status.StartTime = &now; succeed {
-		conditions, job.Status.CompletionTime = []batchv1.JobConditionType{batchv1.JobSuccessCriteriaMet, batchv1.JobComplete}, &now
-	}
-	for _, kind := range conditions {
-		job.Status.Conditions = append(job.Status.Conditions, batchv1.JobCondition{Type: kind, Status: corev1.ConditionTrue, Message: "ended by the test"})
-	}
-	testbed.Must(a.T, a.Bed.Client.Status().Patch(a.T.Context(), job, patch))
+	job := a.WaitJob(prefix)
+	testbed.Must(a.T, a.Bed.FinishJob(a.T.Context(), job, succeed))
 	return job
 }

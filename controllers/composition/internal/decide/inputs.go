@@ -94,11 +94,11 @@ func (o Observed) inputsChangedSince(record *enov1.Synthesis) Cause {
 	cause := None
 	for _, ref := range o.Synthesizer.Spec.Refs {
 		was, is := revisionFor(record.InputRevisions, ref.Key), revisionFor(o.Inputs, ref.Key)
-		muted := eno.Muted(o.Composition)
+		ignored := eno.IgnoresSideEffects(o.Composition)
 		if is != nil {
-			muted = ptr.Deref(is.IgnoreSideEffects, muted)
+			ignored = ptr.Deref(is.IgnoreSideEffects, ignored)
 		}
-		if muted || !changed(was, is, ref.Optional) {
+		if ignored || !changed(was, is, ref.Optional) {
 			continue
 		}
 		// An edit of the Synthesizer can add a ref or point it elsewhere. That looks like a changed input to

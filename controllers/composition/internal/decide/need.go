@@ -102,7 +102,7 @@ func (o Observed) changedSince(record *enov1.Synthesis) Cause {
 	if cause := o.inputsChangedSince(record); cause != None {
 		return cause
 	}
-	if eno.Behind(record, o.Synthesizer) && !eno.Muted(comp) {
+	if eno.Behind(record, o.Synthesizer) && !eno.IgnoresSideEffects(comp) {
 		return SynthesizerChanged
 	}
 	return None
