@@ -39,6 +39,9 @@ func TestStatusAndOwner(t *testing.T) {
 	for _, replica := range s.Live() {
 		replica.Terminate()
 		testbed.Must(t, replica.Wait(t.Context()))
+		if log := replica.Log(); strings.Contains(log, "controller is not held") {
+			t.Errorf("the log tells of a hold that there never was:\n%s", log)
+		}
 	}
 	if got := bed.Flotilla(t, "owner", "ro/web0", "-n", namespace); got.Code != 1 || !strings.Contains(got.Stderr, "no replica holds") {
 		t.Errorf("with the fleet down: %+v", got)
@@ -60,6 +63,7 @@ func TestErrorsSayWhatToChange(t *testing.T) {
 		"run --listen 127.0.0.1:0 --kubeconfig " + nobody: "grant the fleet's user: get, list, watch, create, update, delete on leases",
 		"status --instance-id absent":                     `no Lease of a fleet "flotilla-absent"`,
 		"status --kubeconfig " + nobody:                   "--fleet-namespace",
+		"dc stauts web":                                   `unknown command "stauts"`,
 		"owner web":                                       "KIND/NAME",
 		"owner rolout/web":                                `no kind "rolout"`,
 		"owner rollout/absent":                            `"absent" not found`,

@@ -14,9 +14,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
 )
@@ -124,5 +126,36 @@ func TestFollow(t *testing.T) {
 	})
 	if !apierrors.IsNotFound(err) || kube.ExitCode(err) != kube.ExitFailure {
 		t.Errorf("a missing object: %v", err)
+	}
+}
+
+func TestFollowOutlastsAWatchAndNeverGoesBack(t *testing.T) {
+	at := func(version string) *corev1.ConfigMap {
+		m := newConfigMap()
+		m.ResourceVersion = version
+		return m
+	}
+	ended, failed, last := watch.NewFakeWithChanSize(1, false), watch.NewFakeWithChanSize(1, false), watch.NewFakeWithChanSize(3, false)
+	ended.Stop()
+	failed.Error(&metav1.Status{})
+	last.Add(at("9"))
+	last.Modify(at("10"))
+	last.Modify(at("11"))
+	watches := []watch.Interface{ended, nil, failed, last}
+	c := fake.NewClientBuilder().WithObjects(at("10")).WithInterceptorFuncs(interceptor.Funcs{
+		Watch: func(context.Context, client.WithWatch, client.ObjectList, ...client.ListOption) (w watch.Interface, err error) {
+			if w, watches = watches[0], watches[1:]; w == nil {
+				err = errors.New("connection refused")
+			}
+			return w, err
+		},
+	}).Build()
+	var shown string
+	err := kube.Follow(t.Context(), c, client.ObjectKeyFromObject(at("")), time.Minute, func(m *corev1.ConfigMap) (bool, error) {
+		shown += m.ResourceVersion + " "
+		return m.ResourceVersion == "11", nil
+	})
+	if err != nil || shown != "10 11 " {
+		t.Errorf("it showed %q, with the error %v", shown, err)
 	}
 }
