@@ -130,6 +130,7 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	fleet.Go(func(ctx context.Context) {
 		<-ctx.Done()
 		r.renderer.Close()
+		r.clusters.Close()
 		r.configs.rules.Close()
 	})
 	if opts.DefaultProject {

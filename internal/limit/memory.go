@@ -14,8 +14,8 @@ import (
 // recheck is how often waiting work looks at the heap, which shrinks without notice.
 const recheck = 250 * time.Millisecond
 
-// Work that lacks room lets other namespaces pass for passing, then none for draining, and so on in turn.
-const passing, draining = 15 * time.Second, 5 * time.Second
+// Other namespaces may overtake work that lacks room for overtakeFor, then none may for drainFor, and so on.
+const overtakeFor, drainFor = 15 * time.Second, 5 * time.Second
 
 // ErrMemory is wrapped by the error for work that the budget has no room for, however long it waits.
 var ErrMemory = errors.New("the replica's memory budget is too small")
@@ -176,7 +176,9 @@ func (m *Memory) next() *reservation {
 	return nil
 }
 
-func (r *reservation) letsPass() bool { return time.Since(r.since)%(passing+draining) < passing }
+func (r *reservation) letsPass() bool {
+	return time.Since(r.since)%(overtakeFor+drainFor) < overtakeFor
+}
 
 // withinShare keeps a quarter of the budget from any one namespace, unless one piece of work needs it.
 func (m *Memory) withinShare(r *reservation) bool {

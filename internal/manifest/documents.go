@@ -13,6 +13,7 @@ import (
 
 	yamlv2 "go.yaml.in/yaml/v2"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	"sigs.k8s.io/yaml"
 )
 
@@ -20,7 +21,6 @@ import (
 const maxAliasBytes = 8 << 20
 
 var (
-	byteOrderMark = []byte("\ufeff")
 	// quotedValue matches the parts of the parser's errors that repeat the input.
 	quotedValue = regexp.MustCompile("(?s)(anchor) '.*'|(map key): .*|, key: .*| `.*`")
 )
@@ -31,15 +31,15 @@ type Document struct {
 	JSON []byte
 }
 
-// Text returns data as UTF-8, without a byte order mark and with \n as its line ending.
+// Decode returns data in UTF-8 and without its byte order mark, if it has one. Any other data stays as it is.
+func Decode(data []byte) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // What is malformed is replaced, and is no error.
+	return text
+}
+
+// Text is Decode, with \n as the line ending.
 func Text(data []byte) []byte {
-	if bytes.HasPrefix(data, []byte{0xff, 0xfe}) || bytes.HasPrefix(data, []byte{0xfe, 0xff}) {
-		if text, err := unicode.UTF16(unicode.BigEndian, unicode.ExpectBOM).NewDecoder().Bytes(data); err == nil {
-			data = text
-		}
-	}
-	data = bytes.TrimPrefix(data, byteOrderMark)
-	if bytes.IndexByte(data, '\r') < 0 {
+	if data = Decode(data); bytes.IndexByte(data, '\r') < 0 {
 		return data
 	}
 	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
@@ -98,7 +98,7 @@ func split(text []byte) []chunk {
 	number, open := 0, false
 	for line := range bytes.Lines(text) {
 		number++
-		line = bytes.TrimPrefix(line, byteOrderMark) // left by joining files
+		line = bytes.TrimPrefix(line, []byte("\ufeff")) // left by joining files
 		if rest, ok := cutMarker(line); ok {
 			line, open = rest, false
 		}

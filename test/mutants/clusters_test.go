@@ -7,7 +7,7 @@ var clusterMutants = []mutant{
 	{"a mirror resumes on any cluster", "shard/follow.go", "ranOut && f.sameCluster(ctx, namespace)", "ranOut", "./shard", "TestAMirrorFindsARebuiltCluster"},
 	{"a silent watch is trusted", "shard/follow.go", "time.AfterFunc(maxSilence,", "time.AfterFunc(time.Hour,", "./shard", "TestAMirrorFindsARebuiltCluster"},
 	{"a failing watch goes untold", "shard/follow.go", "s.watchErr, again = err, true", "again = true", "./shard", "TestAMirrorSaysThatItCannotWatch"},
-	{"one destination takes every worker", live + "/lanes.go", "l.inside >= name.width()", "false", "./" + live, "TestAFullLane"},
+	{"one destination takes every worker", live + "/quotas.go", "q.used >= name.limit()", "false", "./" + live, "TestAFullQuota"},
 	{"live objects are cached without bound", live + "/pack.go", "s.used.Add(bytes) > s.limit", "s.used.Add(bytes) < 0", "./" + live, "TestTheCacheStaysWithinItsShare"},
 	{"a rule's CPU is not measured", "internal/argocd/confine/process.go", "cpu-began > maxCPU", "cpu-began > maxWait", "./internal/argocd/confine", "TestARuleIsStoppedAtItsLimit"},
 }

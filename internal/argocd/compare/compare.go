@@ -166,7 +166,7 @@ func (s *Subject) pairReadable(ctx context.Context, in Input) (*Comparison, erro
 		}
 	}
 	for key, obj := range found {
-		if !wanted[key] && s.Owns(obj) && s.reaches(key) {
+		if !wanted[key] && s.Owns(obj) && s.Reaches(key) {
 			c.Items = append(c.Items, Item{Ref: RefOf(obj), Live: obj, Hook: argocd.IsHook(obj)})
 		}
 	}
@@ -182,8 +182,8 @@ func (s *Subject) Owns(obj *unstructured.Unstructured) bool {
 	return s.Settings.Tracking.Owner(obj) == s.Instance
 }
 
-// reaches reports whether the Application may see an object at all.
-func (s *Subject) reaches(key apply.Key) bool {
+// Reaches reports whether the Application may see an object at all.
+func (s *Subject) Reaches(key apply.Key) bool {
 	return !s.Settings.Excluded(key.GroupKind(), s.Cluster.Server) && s.Cluster.Manages(key.Namespace) && s.Project.Permit(key, s.Cluster) == nil
 }
 
@@ -192,7 +192,7 @@ func (s *Subject) reaches(key apply.Key) bool {
 func (s *Subject) refs(items []Item) []Ref {
 	var refs []Ref
 	add := func(ref Ref, byName bool) {
-		if !s.reaches(ref.Key) {
+		if !s.Reaches(ref.Key) {
 			return
 		}
 		if !byName {
@@ -204,7 +204,7 @@ func (s *Subject) refs(items []Item) []Ref {
 		add(item.Ref, !item.Hook)
 	}
 	for _, r := range s.App.Status.Resources {
-		add(Ref{apply.Key{Group: r.Group, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name}, r.Version}, true)
+		add(Ref{KeyOf(r), r.Version}, true)
 	}
 	if state := s.App.Status.OperationState; state != nil && state.SyncResult != nil {
 		for _, r := range state.SyncResult.Resources {

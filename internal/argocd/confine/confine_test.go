@@ -68,7 +68,9 @@ func respect(pool *confine.Pool, expression string) string {
 	if err != nil {
 		return err.Error()
 	}
-	rules.Confine(pool)
+	if pool != nil {
+		rules.Confine(pool)
+	}
 	obj, err := rules.Respect(widget("w", int64(1), int64(2)), widget("w", int64(3), int64(4)), true)
 	if err != nil {
 		return err.Error()
@@ -78,7 +80,9 @@ func respect(pool *confine.Pool, expression string) string {
 
 func assess(pool *confine.Pool, script string) string {
 	rules := health.NewRules(map[string]string{"resource.customizations.health.example.com_Widget": script}, "")
-	rules.Confine(pool)
+	if pool != nil {
+		rules.Confine(pool)
+	}
 	result, _ := rules.Assess(widget("w", int64(7)))
 	return fmt.Sprint(result)
 }

@@ -28,8 +28,8 @@ const (
 // A Pool starts workers when they are needed. The program must have called ServeIfAsked.
 type Pool struct {
 	memory *limit.Memory
-	rules  *limit.Lanes
-	turns  chan struct{}
+	rules  *limit.Semaphores
+	busy   chan struct{}
 
 	mu     sync.Mutex
 	idle   []*worker
@@ -51,14 +51,14 @@ type ban struct {
 
 // NewPool returns a pool whose workers count against memory.
 func NewPool(memory *limit.Memory) *Pool {
-	return &Pool{memory: memory, rules: limit.NewLanes(1), turns: make(chan struct{}, workers), bans: map[banKey]*ban{}}
+	return &Pool{memory: memory, rules: limit.NewSemaphores(1), busy: make(chan struct{}, workers), bans: map[banKey]*ban{}}
 }
 
 // Run runs a rule on an object, and decodes its result into output.
 func (p *Pool) Run(language, source string, object map[string]any, output any) error {
 	meta, rule := unstructured.Unstructured{Object: object}, language+":"+source
-	leave, _ := p.rules.Enter(context.Background(), rule) // Only a context's end fails it.
-	defer leave()
+	release, _ := p.rules.Acquire(context.Background(), rule) // Only a context's end fails it.
+	defer release()
 	key, name := banKey{rule, meta.GetNamespace()}, meta.GetName()
 	if err := p.banned(key, name); err != nil {
 		return err
@@ -69,7 +69,7 @@ func (p *Pool) Run(language, source string, object map[string]any, output any) e
 	}
 	answer, err := p.send(request{Language: language, Source: source, Object: encoded})
 	switch {
-	case errors.As(err, &breach{}):
+	case errors.As(err, &limitError{}):
 		p.ban(key, name, err)
 		return err
 	case err != nil:
@@ -86,8 +86,8 @@ func (p *Pool) RunJQ(expression string, object map[string]any, output any) error
 }
 
 func (p *Pool) send(r request) (reply, error) {
-	p.turns <- struct{}{}
-	defer func() { <-p.turns }()
+	p.busy <- struct{}{}
+	defer func() { <-p.busy }()
 	w := p.takeIdle()
 	if w == nil {
 		started, err := start()

@@ -23,8 +23,8 @@ const (
 	measureEvery = 5 * time.Millisecond
 )
 
-// A breach is a limit that a rule has passed.
-type breach struct{ error }
+// A limitError is a limit that a rule has passed.
+type limitError struct{ error }
 
 // process is the replica's end of one worker.
 type process struct {
@@ -92,7 +92,7 @@ func (p *process) run(r request, reserve func() bool) (answer reply, err error) 
 		select {
 		case answer, alive := <-p.replies:
 			if !alive {
-				return answer, breach{errors.New("it has crashed or stalled its worker")}
+				return answer, limitError{errors.New("it has crashed or stalled its worker")}
 			}
 			return answer, nil
 		case <-tick.C:
@@ -102,14 +102,14 @@ func (p *process) run(r request, reserve func() bool) (answer reply, err error) 
 			began = cpu
 		}
 		if cpu-began > maxCPU {
-			return answer, breach{fmt.Errorf("it ran for more than %v", maxCPU)}
+			return answer, limitError{fmt.Errorf("it ran for more than %v", maxCPU)}
 		}
 		if memory > maxMemory {
-			return answer, breach{fmt.Errorf("it took more than %d MiB of memory", maxMemory>>20)}
+			return answer, limitError{fmt.Errorf("it took more than %d MiB of memory", maxMemory>>20)}
 		}
 		if memory > usualMemory && !reserved {
 			if reserved = reserve(); !reserved {
-				// This is no breach: the rule is within its limits, and there may be room in a moment.
+				// This is no limitError: the rule is within its limits, and there may be room in a moment.
 				return answer, fmt.Errorf("it took more than %d MiB of memory, and the replica's budget has no more", usualMemory>>20)
 			}
 		}

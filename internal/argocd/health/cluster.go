@@ -5,21 +5,21 @@ import (
 	"strings"
 )
 
-func service(o fields) Result {
+func service(o fields) verdict {
 	if o.text("spec.type") == "LoadBalancer" {
 		return loadBalancer(o)
 	}
 	return healthy
 }
 
-func loadBalancer(o fields) Result {
+func loadBalancer(o fields) verdict {
 	if len(o.list("status.loadBalancer.ingress")) == 0 {
 		return Progressing.because("Waiting for a load balancer address")
 	}
 	return healthy
 }
 
-func volumeClaim(o fields) Result {
+func volumeClaim(o fields) verdict {
 	switch o.text("status.phase") {
 	case "Bound":
 		return healthy
@@ -28,10 +28,10 @@ func volumeClaim(o fields) Result {
 	case "Lost":
 		return Degraded.because("The volume is lost")
 	}
-	return Result{Status: Unknown}
+	return verdict{Status: Unknown}
 }
 
-func autoscaler(o fields) Result {
+func autoscaler(o fields) verdict {
 	// autoscaling/v1 has no conditions, and keeps them in an annotation.
 	annotations, _ := o.get("metadata.annotations").(map[string]any)
 	if text, ok := annotations["autoscaling.alpha.kubernetes.io/conditions"].(string); ok {
@@ -54,7 +54,7 @@ func autoscaler(o fields) Result {
 }
 
 // disruptionBudget counts a budget that merely allows no disruption as working.
-func disruptionBudget(o fields) Result {
+func disruptionBudget(o fields) verdict {
 	switch allowed := o.condition("DisruptionAllowed"); {
 	case allowed == nil:
 		return unobserved
@@ -64,7 +64,7 @@ func disruptionBudget(o fields) Result {
 	return healthy
 }
 
-func apiService(o fields) Result {
+func apiService(o fields) verdict {
 	available := o.condition("Available")
 	if available.is("True") {
 		return healthy
@@ -72,7 +72,7 @@ func apiService(o fields) Result {
 	return available.as(Progressing)
 }
 
-func definition(o fields) Result {
+func definition(o fields) verdict {
 	names, schema, established := o.condition("NamesAccepted"), o.condition("NonStructuralSchema"), o.condition("Established")
 	switch {
 	case o.condition("Terminating").is("True"):

@@ -7,8 +7,8 @@ import "strings"
 type fields map[string]any
 
 var (
-	healthy    = Result{Status: Healthy}
-	unobserved = Result{Status: Progressing, Message: "Waiting for the controller to see the latest change"}
+	healthy    = verdict{Status: Healthy}
+	unobserved = verdict{Status: Progressing, Message: "Waiting for the controller to see the latest change"}
 )
 
 func (f fields) get(path string) any {
@@ -62,7 +62,7 @@ func (f fields) condition(conditionType string) fields {
 func (f fields) is(status string) bool { return f.text("status") == status }
 
 // as gives a status with a condition's message.
-func (f fields) as(status Status) Result { return Result{Status: status, Message: f.text("message")} }
+func (f fields) as(status Status) verdict { return verdict{Status: status, Message: f.text("message")} }
 
 func (f fields) observed() bool {
 	return f.number("status.observedGeneration") >= f.number("metadata.generation")

@@ -31,14 +31,14 @@ const hookFinalizer = "argocd.argoproj.io/hook-finalizer"
 
 var bestToWorst = []Status{Healthy, Suspended, Progressing, Missing, Degraded, Unknown}
 
-// Result is a status and its reason.
-type Result struct {
+// A verdict is a status and its reason.
+type verdict struct {
 	Status  Status
 	Message string
 }
 
-func (s Status) because(format string, args ...any) Result {
-	return Result{Status: s, Message: fmt.Sprintf(format, args...)}
+func (s Status) because(format string, args ...any) verdict {
+	return verdict{Status: s, Message: fmt.Sprintf(format, args...)}
 }
 
 // Rules judges objects. It is safe for concurrent use.
@@ -71,7 +71,7 @@ func (r *Rules) Has(kind schema.GroupKind) bool {
 	return builtIn[kind] != nil || r.scripts.find(kind) != nil
 }
 
-func (r *Rules) judge(obj *unstructured.Unstructured) Result {
+func (r *Rules) judge(obj *unstructured.Unstructured) verdict {
 	kind := obj.GroupVersionKind().GroupKind()
 	if script := r.scripts.find(kind); script != nil {
 		return script.run(obj.Object, r.pool)
@@ -82,10 +82,10 @@ func (r *Rules) judge(obj *unstructured.Unstructured) Result {
 	if strings.Contains(kind.Group, ".") {
 		return standardConditions(obj.Object)
 	}
-	return Result{}
+	return verdict{}
 }
 
-var builtIn = map[schema.GroupKind]func(fields) Result{
+var builtIn = map[schema.GroupKind]func(fields) verdict{
 	{Group: "apps", Kind: "Deployment"}:                               deployment,
 	{Group: "apps", Kind: "StatefulSet"}:                              statefulSet,
 	{Group: "apps", Kind: "DaemonSet"}:                                daemonSet,
@@ -110,7 +110,7 @@ var builtIn = map[schema.GroupKind]func(fields) Result{
 }
 
 // standardConditions reads Stalled, Reconciling and Ready. An object with none of them has no rule.
-func standardConditions(o fields) Result {
+func standardConditions(o fields) verdict {
 	stalled, reconciling, ready := o.condition("Stalled"), o.condition("Reconciling"), o.condition("Ready")
 	stale := func(part fields) bool {
 		return part.has("observedGeneration") && part.number("observedGeneration") < o.number("metadata.generation")
@@ -118,7 +118,7 @@ func standardConditions(o fields) Result {
 	status, _ := o["status"].(map[string]any)
 	switch {
 	case stalled == nil && reconciling == nil && ready == nil:
-		return Result{}
+		return verdict{}
 	case stale(status) || stale(ready):
 		return unobserved
 	case stalled.is("True"):

@@ -42,7 +42,7 @@ func compile(name string, text []byte) *script {
 	return &script{source: name + "\n" + string(text), code: code, err: err}
 }
 
-func (s *script) run(obj map[string]any, pool *confine.Pool) (result Result) {
+func (s *script) run(obj map[string]any, pool *confine.Pool) (result verdict) {
 	err := s.err
 	if err == nil && pool != nil {
 		err = pool.Run(Lua().Name, s.source, obj, &result)
@@ -56,7 +56,7 @@ func (s *script) run(obj map[string]any, pool *confine.Pool) (result Result) {
 }
 
 // call uses a new state each time: scripts set globals, and one object must not colour the next.
-func (s *script) call(obj map[string]any, limit time.Duration) (Result, error) {
+func (s *script) call(obj map[string]any, limit time.Duration) (verdict, error) {
 	state, closeState := newSandbox(limit)
 	defer closeState()
 	state.SetGlobal("obj", toLua(state, obj))
@@ -65,22 +65,22 @@ func (s *script) call(obj map[string]any, limit time.Duration) (Result, error) {
 		if failure, ok := errors.AsType[*lua.ApiError](err); ok {
 			failure.StackTrace = ""
 		}
-		return Result{}, err
+		return verdict{}, err
 	}
 	switch returned := state.Get(-1).(type) {
 	case *lua.LNilType:
-		return Result{}, nil
+		return verdict{}, nil
 	case *lua.LTable:
-		result := Result{
+		result := verdict{
 			Status:  Status(lua.LVAsString(returned.RawGetString("status"))),
 			Message: lua.LVAsString(returned.RawGetString("message")),
 		}
 		if key, _ := returned.Next(lua.LNil); key != lua.LNil && !slices.Contains(bestToWorst, result.Status) {
-			return Result{}, fmt.Errorf("%q is not a health status", result.Status)
+			return verdict{}, fmt.Errorf("%q is not a health status", result.Status)
 		}
 		return result, nil
 	default:
-		return Result{}, fmt.Errorf("it returned a %s instead of a table", returned.Type())
+		return verdict{}, fmt.Errorf("it returned a %s instead of a table", returned.Type())
 	}
 }
 

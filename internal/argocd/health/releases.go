@@ -5,7 +5,7 @@ import (
 	"strconv"
 )
 
-func rollout(o fields) Result {
+func rollout(o fields) verdict {
 	if !rolloutObserved(o) {
 		return unobserved
 	}
@@ -32,7 +32,7 @@ func rolloutObserved(o fields) bool {
 }
 
 // rolloutWithoutPhase judges a status written by a controller from before status.phase.
-func rolloutWithoutPhase(o fields) Result {
+func rolloutWithoutPhase(o fields) verdict {
 	progress, hash := o.condition("Progressing"), o.text("status.currentPodHash")
 	switch reason := progress.text("reason"); {
 	case o.condition("InvalidSpec") != nil:
@@ -60,7 +60,7 @@ func rolloutWithoutPhase(o fields) Result {
 }
 
 // analysis judges AnalysisRuns and Experiments, which share their phases.
-func analysis(o fields) Result {
+func analysis(o fields) verdict {
 	switch o.text("status.phase") {
 	case "Successful":
 		return withMessage(o, Healthy)
@@ -72,7 +72,7 @@ func analysis(o fields) Result {
 	return withMessage(o, Progressing)
 }
 
-func workflow(o fields) Result {
+func workflow(o fields) verdict {
 	switch o.text("status.phase") {
 	case "Succeeded":
 		return withMessage(o, Healthy)
@@ -84,7 +84,7 @@ func workflow(o fields) Result {
 	return withMessage(o, Unknown)
 }
 
-func deploymentConfig(o fields) Result {
+func deploymentConfig(o fields) verdict {
 	progress, available := o.condition("Progressing"), o.condition("Available")
 	finished := progress.is("True") && progress.text("reason") == "NewReplicationControllerAvailable"
 	switch {
@@ -105,7 +105,7 @@ func deploymentConfig(o fields) Result {
 	return progress.as(Progressing)
 }
 
-func composition(o fields) Result {
+func composition(o fields) verdict {
 	state, problem := o.text("status.simplified.status"), o.text("status.simplified.error")
 	current := o.number("status.currentSynthesis.observedCompositionGeneration") >= o.number("metadata.generation")
 	switch {
@@ -121,7 +121,7 @@ func composition(o fields) Result {
 	return Progressing.because("%s", state)
 }
 
-func symphony(o fields) Result {
+func symphony(o fields) verdict {
 	if !o.observed() || !o.has("status.ready") {
 		return Progressing.because("Waiting for its Compositions")
 	}

@@ -42,7 +42,7 @@ func checkCases(t *testing.T, folder string, rules *Rules) {
 		var cases struct {
 			Tests []struct {
 				InputPath    string
-				HealthStatus Result
+				HealthStatus verdict
 			}
 		}
 		readYAML(t, file, &cases)

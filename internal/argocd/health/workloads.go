@@ -2,7 +2,7 @@ package health
 
 import "strings"
 
-func deployment(o fields) Result {
+func deployment(o fields) verdict {
 	switch progress := o.condition("Progressing"); {
 	case o.flag("spec.paused"):
 		return Suspended.because("The Deployment is paused")
@@ -15,7 +15,7 @@ func deployment(o fields) Result {
 }
 
 // replacedPods is Healthy once the desired pods are all new and available, and the old ones are gone.
-func replacedPods(o fields) Result {
+func replacedPods(o fields) verdict {
 	updated := o.number("status.updatedReplicas")
 	if desired := o.desiredReplicas(); updated < desired {
 		return Progressing.because("%d of %d pods are updated", updated, desired)
@@ -29,7 +29,7 @@ func replacedPods(o fields) Result {
 	return healthy
 }
 
-func statefulSet(o fields) Result {
+func statefulSet(o fields) verdict {
 	desired, ready, updated := o.desiredReplicas(), o.number("status.readyReplicas"), o.number("status.updatedReplicas")
 	switch {
 	case !o.observed() || o.number("status.observedGeneration") == 0:
@@ -48,7 +48,7 @@ func statefulSet(o fields) Result {
 	return healthy
 }
 
-func daemonSet(o fields) Result {
+func daemonSet(o fields) verdict {
 	desired := o.number("status.desiredNumberScheduled")
 	switch updated, available := o.number("status.updatedNumberScheduled"), o.number("status.numberAvailable"); {
 	case !o.observed():
@@ -63,7 +63,7 @@ func daemonSet(o fields) Result {
 	return healthy
 }
 
-func replicaSet(o fields) Result {
+func replicaSet(o fields) verdict {
 	switch failure, available := o.condition("ReplicaFailure"), o.number("status.availableReplicas"); {
 	case !o.observed():
 		return unobserved
@@ -75,7 +75,7 @@ func replicaSet(o fields) Result {
 	return healthy
 }
 
-func job(o fields) Result {
+func job(o fields) verdict {
 	switch failed, complete, suspended := o.condition("Failed"), o.condition("Complete"), o.condition("Suspended"); {
 	case failed.is("True"):
 		return failed.as(Degraded)
@@ -88,7 +88,7 @@ func job(o fields) Result {
 }
 
 // cronJob is Degraded only when a schedule that used to work has failed its last run.
-func cronJob(o fields) Result {
+func cronJob(o fields) verdict {
 	succeeded := o.text("status.lastSuccessfulTime")
 	idle := !o.flag("spec.suspend") && len(o.list("status.active")) == 0
 	if idle && succeeded != "" && succeeded < o.text("status.lastScheduleTime") {
@@ -97,7 +97,7 @@ func cronJob(o fields) Result {
 	return healthy
 }
 
-func pod(o fields) Result {
+func pod(o fields) verdict {
 	// Other pods are run to completion, as hooks are: a failed pull may yet succeed, and being ready is not being done.
 	annotations, _ := o.get("metadata.annotations").(map[string]any)
 	hook := annotations["argocd.argoproj.io/hook"] != nil || annotations["helm.sh/hook"] != nil
@@ -123,7 +123,7 @@ func pod(o fields) Result {
 	return withMessage(o, Unknown)
 }
 
-func podFailure(o fields) Result {
+func podFailure(o fields) verdict {
 	if o.text("status.message") == "" {
 		for _, container := range append(o.list("status.initContainerStatuses"), o.list("status.containerStatuses")...) {
 			if code := container.number("state.terminated.exitCode"); code != 0 {
@@ -134,6 +134,6 @@ func podFailure(o fields) Result {
 	return withMessage(o, Degraded)
 }
 
-func withMessage(o fields, status Status) Result {
-	return Result{Status: status, Message: o.text("status.message")}
+func withMessage(o fields, status Status) verdict {
+	return verdict{Status: status, Message: o.text("status.message")}
 }

@@ -102,7 +102,7 @@ func ClusterPausedBy(dest v1alpha1.ApplicationDestination, secrets []*corev1.Sec
 		if secret.Labels[v1alpha1.LabelSecretType] != "cluster" || !argocd.Skipped(secret) {
 			continue
 		}
-		server := strings.TrimRight(strings.TrimSpace(string(secret.Data["server"])), "/")
+		_, server := identity(secret)
 		if cluster, err := ResolveCluster(dest, secrets, true); err == nil && cluster.Server == server {
 			return secret.Name
 		}

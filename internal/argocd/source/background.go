@@ -8,18 +8,20 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/argocd/source/repository"
+	"github.com/flotilla-dev/flotilla/internal/limit"
 )
 
 const (
-	patience = 50 * time.Millisecond
+	inlineWait = 50 * time.Millisecond
 	// keepUnclaimed outlasts the woken Application's wait in its queue.
 	keepUnclaimed = 5 * time.Minute
 )
 
-// background keeps a slow repository or template from holding one of the controller's workers.
+// background keeps a slow repository or template from holding one of the controller's workers. It is no
+// reconcile.Background, since two queues and the commands ask for the same render, and most get it within inlineWait.
 type background struct {
-	ctx   context.Context
-	stop  context.CancelFunc
+	running limit.Tasks
+
 	mu    sync.Mutex
 	tasks map[cacheKey]*task
 }
@@ -34,11 +36,6 @@ type task struct {
 	expiry *time.Timer
 }
 
-func newBackground() *background {
-	ctx, stop := context.WithCancel(context.Background())
-	return &background{ctx: ctx, stop: stop, tasks: map[cacheKey]*task{}}
-}
-
 // run takes the outcome of an earlier call only if it is still current.
 func (b *background) run(request Request, render func(context.Context, Request) outcome, current func(outcome) bool) outcome {
 	key := keyOf(request.App, request.Project, request.Namespace, request.Sources, request.Revisions)
@@ -47,7 +44,7 @@ func (b *background) run(request Request, render func(context.Context, Request) 
 		if own {
 			select {
 			case <-t.done:
-			case <-time.After(patience):
+			case <-time.After(inlineWait):
 			}
 		}
 		finished, pushed := b.claim(key, t, request.Wake)
@@ -81,12 +78,12 @@ func (b *background) find(key cacheKey, request Request, render func(context.Con
 	request.Synced = Target{copySources(request.Synced.Sources), slices.Clone(request.Synced.Revisions)}
 	t := &task{request: request, done: make(chan struct{})}
 	b.tasks[key] = t
-	go func() {
-		t.outcome = render(b.ctx, request)
+	b.running.Go(context.Background(), func(ctx context.Context) {
+		t.outcome = render(ctx, request)
 		for _, wake := range b.finish(key, t) {
 			wake()
 		}
-	}()
+	})
 	return t, true
 }
 

@@ -23,7 +23,7 @@ type Lookup struct {
 	live      compare.Live
 	namespace string
 	inStatus  []compare.Ref
-	// seen spares reading a whole kind again for each of its objects.
+	// seen saves reading a whole kind again for each of its objects.
 	seen map[schema.GroupVersionKind]compare.Objects
 }
 
@@ -32,7 +32,7 @@ func NewLookup(subject *compare.Subject, live compare.Live) *Lookup {
 	r := &Lookup{subject: *subject, live: live, namespace: subject.App.Spec.Destination.Namespace, seen: map[schema.GroupVersionKind]compare.Objects{}}
 	r.subject.App = nil
 	for _, o := range subject.App.Status.Resources {
-		r.inStatus = append(r.inStatus, compare.Ref{Key: apply.Key{Group: o.Group, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}})
+		r.inStatus = append(r.inStatus, compare.Ref{Key: compare.KeyOf(o)})
 	}
 	return r
 }
@@ -56,7 +56,7 @@ func (r *Lookup) Find(ctx context.Context, wanted render.Object) (objects []*uns
 	anyNamespace := wanted.Name == "" && wanted.Namespace == ""
 	fits := func(other apply.Key) bool {
 		return other.GroupKind() == key.GroupKind() && (key.Name == "" || other.Name == key.Name) &&
-			(anyNamespace || other.Namespace == key.Namespace) && r.permitted(other)
+			(anyNamespace || other.Namespace == key.Namespace) && r.subject.Reaches(other)
 	}
 	var refs []compare.Ref
 	if fits(key) && (wanted.Rendered || key.Name == "") {
@@ -90,11 +90,6 @@ func (r *Lookup) observe(ctx context.Context, refs []compare.Ref) (compare.Objec
 	found, err := r.live.Observe(ctx, refs)
 	r.seen[kind] = found
 	return found, err
-}
-
-func (r *Lookup) permitted(key apply.Key) bool {
-	s := &r.subject
-	return !s.Settings.Excluded(key.GroupKind(), s.Cluster.Server) && s.Cluster.Manages(key.Namespace) && s.Project.Permit(key, s.Cluster) == nil
 }
 
 // visible also admits an object that the next sync would take over, such as the Secret of a release that Helm itself

@@ -103,14 +103,15 @@ func New(options Options) *Renderer {
 		pool:       render.NewPool(render.Limits{Workers: options.Workers, Time: options.Timeout, MemoryBytes: options.MemoryMiB << 20, Budget: options.Budget}),
 		budget:     options.Budget,
 		outputs:    limit.NewCache[cacheKey, []*output](min(options.CacheMiB<<20, options.Budget.Size()/8)),
-		background: newBackground(),
+		background: &background{tasks: map[cacheKey]*task{}},
 		metrics:    newMetrics(options.Registerer),
 	}
 }
 
-// Close ends the background renders and the workers.
+// Close ends the fetches, the background renders and the workers.
 func (r *Renderer) Close() {
-	r.background.stop()
+	r.background.running.Stop()
+	r.store.Close()
 	r.pool.Close()
 }
 

@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/go-logr/zapr"
+	redislog "github.com/redis/go-redis/v9/logging"
 	"github.com/spf13/pflag"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
@@ -40,5 +41,6 @@ func (l logging) start(out io.Writer) (*zap.Logger, error) {
 	log := zap.New(zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(out)), level))
 	klog.SetLoggerWithOptions(zapr.NewLogger(log), klog.ContextualLogger(true))
 	runtimelog.SetLogger(zapr.NewLogger(log))
+	redislog.Disable() // It would print each failed connection, outside this log.
 	return log, nil
 }

@@ -14,14 +14,13 @@ const refused = "refused"
 // ErrOwnPort is the refusal of a replica's port, whose metrics name the objects of all namespaces.
 var ErrOwnPort = errors.New("the fleet's own port is refused")
 
-// Transport keeps requests from reading a server behind Guard.
-type Transport struct{ Next http.RoundTripper }
+// marking keeps requests from reading a server behind Guard.
+type marking struct{ next http.RoundTripper }
 
-// RoundTrip implements http.RoundTripper.
-func (t Transport) RoundTrip(request *http.Request) (*http.Response, error) {
+func (t marking) RoundTrip(request *http.Request) (*http.Response, error) {
 	request = request.Clone(request.Context())
 	request.Header.Set(Header, "true")
-	response, err := t.Next.RoundTrip(request)
+	response, err := t.next.RoundTrip(request)
 	if err == nil && response.Header.Get(Header) == refused {
 		_ = response.Body.Close()
 		return nil, ErrOwnPort
@@ -29,7 +28,7 @@ func (t Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, err
 }
 
-// Guard refuses what comes through a Transport. It marks every answer, as a proxy may have dropped the request's mark.
+// Guard refuses what comes through [NewTransport]. It marks every answer, as a proxy may have dropped the request's mark.
 func Guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		w.Header().Set(Header, refused)

@@ -19,7 +19,7 @@ func TestAGuardedServerCannotBeRead(t *testing.T) {
 		clear(r.Header)
 		Guard(empty).ServeHTTP(w, r)
 	}))
-	client := &http.Client{Transport: Transport{Next: &http.Transport{}}}
+	client := &http.Client{Transport: NewTransport(Options{})}
 	for url, want := range map[string]error{
 		replica: ErrOwnPort, behindProxy: ErrOwnPort, serve(http.RedirectHandler(replica, http.StatusFound)): ErrOwnPort, serve(empty): nil,
 	} {

@@ -33,9 +33,9 @@ var errTooLong = fmt.Errorf("the answer is longer than the limit of %d bytes", m
 // limits are what all the measurements of a replica share.
 type limits struct {
 	memory            *limit.Memory
-	hosts, namespaces *limit.Lanes
+	hosts, namespaces *limit.Semaphores
 
-	buffers, namespaceBuffers, hostBuffers *limit.Lanes
+	buffers, namespaceBuffers, hostBuffers *limit.Semaphores
 }
 
 func newLimits(memory *limit.Memory) *limits {
@@ -43,8 +43,8 @@ func newLimits(memory *limit.Memory) *limits {
 		memory = limit.NewMemory(defaultBudget)
 	}
 	return &limits{
-		memory: memory, hosts: limit.NewLanes(perHost), namespaces: limit.NewLanes(perNamespace),
-		buffers: limit.NewLanes(buffers), namespaceBuffers: limit.NewLanes(buffersPerNamespace), hostBuffers: limit.NewLanes(buffersPerHost),
+		memory: memory, hosts: limit.NewSemaphores(perHost), namespaces: limit.NewSemaphores(perNamespace),
+		buffers: limit.NewSemaphores(buffers), namespaceBuffers: limit.NewSemaphores(buffersPerNamespace), hostBuffers: limit.NewSemaphores(buffersPerHost),
 	}
 }
 
@@ -139,7 +139,7 @@ func (x *exchange) timedOut() bool { return x.spent >= x.timeout }
 
 // A turn is a place in one of the lanes.
 type turn struct {
-	lanes *limit.Lanes
+	lanes *limit.Semaphores
 	name  string
 }
 
@@ -152,7 +152,7 @@ func enter(ctx context.Context, turns ...turn) (leave func(), _ error) {
 		}
 	}
 	for _, t := range turns {
-		leaveOne, err := t.lanes.Enter(ctx, t.name)
+		leaveOne, err := t.lanes.Acquire(ctx, t.name)
 		if err != nil {
 			leave()
 			return nil, err

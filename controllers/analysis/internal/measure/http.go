@@ -12,7 +12,6 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"time"
 
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
@@ -22,10 +21,7 @@ import (
 )
 
 func newTransport(insecure bool) http.RoundTripper {
-	return egress.Transport{Next: &http.Transport{
-		Proxy: http.ProxyFromEnvironment, DialContext: egress.Dial, TLSClientConfig: &tls.Config{InsecureSkipVerify: insecure},
-		MaxIdleConns: 16 * perHost, MaxIdleConnsPerHost: perHost, IdleConnTimeout: 90 * time.Second, MaxResponseHeaderBytes: 64 << 10,
-	}}
+	return egress.NewTransport(egress.Options{TLS: &tls.Config{InsecureSkipVerify: insecure}, IdlePerHost: perHost})
 }
 
 // A site sends its headers to its own address alone, wherever a redirect leads.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -12,31 +11,27 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 
-	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
 	"github.com/flotilla-dev/flotilla/internal/argocd/source/render"
-	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 )
 
 // ErrDiscovery marks a failure to read what a cluster serves.
 var ErrDiscovery = errors.New("reading the APIs")
 
-// gapEcho is how long a render that began before a gap closed may take to be acted on.
-const gapEcho = time.Minute
+// undiscoveredGrace is how long a render that began before an API was discovered may take to be acted on.
+const undiscoveredGrace = time.Minute
 
-// A gap names the APIs whose kinds this replica has never been able to read.
-type gap struct {
-	apis   string
-	closed time.Time
+// undiscovered names the APIs whose kinds this replica has never been able to read.
+type undiscovered struct {
+	apis     string
+	resolved time.Time
 }
 
 // catalog is what a cluster serves. It is read when a render or a search for orphans first needs it.
 type catalog struct {
-	stale atomic.Bool
-	gap   atomic.Pointer[gap]
+	stale        atomic.Bool
+	undiscovered atomic.Pointer[undiscovered]
 
 	mu        sync.Mutex
 	readAt    time.Time
@@ -56,7 +51,7 @@ func (c *cluster) readCatalog(ctx context.Context, since time.Time, use func(*ca
 	if cat.stale.Swap(false) || cat.resources == nil || cat.readAt.Before(since) {
 		if err := c.discover(ctx, cat); err != nil {
 			cat.expire()
-			return fmt.Errorf("%w of cluster %s: %w", ErrDiscovery, c.Server, plain(err))
+			return fmt.Errorf("%w of cluster %s: %w", ErrDiscovery, c.Server, stableCause(err))
 		}
 	}
 	use(cat)
@@ -99,10 +94,10 @@ func (c *cluster) discover(ctx context.Context, cat *catalog) error {
 	}
 	slices.Sort(apis)
 	slices.Sort(unknown)
-	if old := cat.gap.Load(); len(unknown) > 0 {
-		cat.gap.Store(&gap{apis: strings.Join(unknown, ", ")})
-	} else if old != nil && old.closed.IsZero() {
-		cat.gap.Store(&gap{apis: old.apis, closed: time.Now()})
+	if old := cat.undiscovered.Load(); len(unknown) > 0 {
+		cat.undiscovered.Store(&undiscovered{apis: strings.Join(unknown, ", ")})
+	} else if old != nil && old.resolved.IsZero() {
+		cat.undiscovered.Store(&undiscovered{apis: old.apis, resolved: time.Now()})
 	}
 	cat.readAt, cat.version, cat.resources, cat.apis = began, plainVersion(info.GitVersion), resources, apis
 	return nil
@@ -119,67 +114,8 @@ func (s *Session) Capabilities(since time.Time) func(context.Context) (string, [
 
 // Undiscovered names the APIs whose kinds a recent render may have missed in Capabilities, or is "".
 func (s *Session) Undiscovered() string {
-	if g := s.cluster.catalog.gap.Load(); g != nil && (g.closed.IsZero() || time.Since(g.closed) < gapEcho) {
+	if g := s.cluster.catalog.undiscovered.Load(); g != nil && (g.resolved.IsZero() || time.Since(g.resolved) < undiscoveredGrace) {
 		return g.apis
 	}
 	return ""
-}
-
-// Orphans lists the objects of the destination namespace that nothing owns and no Application tracks. The
-// result is shared by the Applications of that namespace, and is no older than since.
-func (s *Session) Orphans(ctx context.Context, since time.Time) ([]apply.Key, error) {
-	namespace := s.subject.App.Spec.Destination.Namespace
-	known, _ := s.cluster.censuses.LoadOrStore(namespace, &census{})
-	c, _ := known.(*census)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.takenAt.IsZero() || c.takenAt.Before(since) {
-		c.takenAt = time.Now()
-		c.orphans, c.err = s.findOrphans(ctx, namespace, since)
-	}
-	return c.orphans, c.err
-}
-
-type census struct {
-	mu      sync.Mutex
-	takenAt time.Time
-	orphans []apply.Key
-	err     error
-}
-
-func (s *Session) findOrphans(ctx context.Context, namespace string, since time.Time) (orphans []apply.Key, err error) {
-	kinds := map[schema.GroupKind]string{}
-	err = s.cluster.readCatalog(ctx, since, func(cat *catalog) {
-		for _, name := range slices.Sorted(maps.Keys(cat.resources)) {
-			version, _ := schema.ParseGroupVersion(name)
-			for _, r := range cat.resources[name] {
-				if r.Namespaced && slices.Contains(r.Verbs, "list") {
-					kinds[schema.GroupKind{Group: version.Group, Kind: r.Kind}] = version.Version
-				}
-			}
-		}
-	})
-	// Endpoints belong to their Service without saying so.
-	delete(kinds, schema.GroupKind{Kind: "Endpoints"})
-	for kind, version := range kinds {
-		if s.subject.Settings.Excluded(kind, s.cluster.Server) {
-			continue
-		}
-		ref := compare.Ref{Key: apply.Key{Group: kind.Group, Kind: kind.Kind, Namespace: namespace}, Version: version}
-		err = errors.Join(err, s.cluster.list(ctx, ref, func(item *metav1.PartialObjectMetadata) {
-			named := ref
-			named.Name = item.Name
-			if len(item.OwnerReferences) == 0 && s.subject.Settings.Tracking.Owner(withMarks(named, item)) == "" {
-				orphans = append(orphans, named.Key)
-			}
-		}))
-	}
-	return orphans, err
-}
-
-func withMarks(ref compare.Ref, item *metav1.PartialObjectMetadata) *unstructured.Unstructured {
-	obj := ref.Stub()
-	obj.SetLabels(item.Labels)
-	obj.SetAnnotations(item.Annotations)
-	return obj
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/limit"
 )
 
-// maxSpare bounds what is reserved ahead, so that a claim seldom has to grow.
-const maxSpare = 32 << 20
+// maxAhead bounds what is reserved ahead, so that a claim seldom has to grow.
+const maxAhead = 32 << 20
 
 // ErrShort means that a reconcile must start over, and wait for all of its memory at once.
 var ErrShort = errors.New("waiting for memory")
@@ -47,7 +47,7 @@ func (c *Claim) Take(ctx context.Context, bytes int64) error {
 
 func (c *Claim) grow(ctx context.Context, lacking int64) error {
 	amount := max(lacking, c.first-c.held)
-	amount += min((c.held+amount)/2, maxSpare, c.memory.Size()/16)
+	amount += min((c.held+amount)/2, maxAhead, c.memory.Size()/16)
 	var release func()
 	var err error
 	if c.held == 0 {

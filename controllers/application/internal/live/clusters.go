@@ -7,9 +7,7 @@ package live
 import (
 	"context"
 	"errors"
-	"maps"
 	"net/http"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -22,6 +20,7 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/destination"
 	"github.com/flotilla-dev/flotilla/internal/argocd/settings"
+	"github.com/flotilla-dev/flotilla/internal/limit"
 	"github.com/flotilla-dev/flotilla/internal/reconcile/applier"
 	"github.com/flotilla-dev/flotilla/shard"
 )
@@ -37,22 +36,36 @@ var ErrPending = errors.New("waiting for the destination cluster")
 
 // Clusters holds one connection for each cluster that is in use.
 type Clusters struct {
-	fleet  *shard.Fleet
+	*shared
 	wakeIn func(Queue, client.ObjectKey)
-	lanes  lanes
-	packer *packer
+	quotas quotas
 
 	mu   sync.Mutex
 	open map[settings.Cluster]*cluster
 }
 
+// shared is what all clusters use.
+type shared struct {
+	fleet    *shard.Fleet
+	newCache func(shard.MirrorOptions) (objectCache, error)
+	packer   *packer
+	// tasks are probes, searches and waits for lists. They belong to a cluster, and so to no one Application.
+	tasks limit.Tasks
+}
+
 // New returns no connections. wake is told of each Application whose objects or cluster have changed.
 func New(fleet *shard.Fleet, wake func(Queue, client.ObjectKey)) *Clusters {
 	return &Clusters{
-		fleet: fleet, wakeIn: wake, lanes: lanes{wake: wake, byName: map[laneName]*lane{}},
-		packer: newPacker(fleet.Memory().Size()), open: map[settings.Cluster]*cluster{},
+		shared: &shared{
+			fleet: fleet, packer: newPacker(fleet.Memory().Size()),
+			newCache: func(opts shard.MirrorOptions) (objectCache, error) { return fleet.Mirror(opts) },
+		},
+		wakeIn: wake, quotas: quotas{wake: wake, byName: map[quotaName]*quota{}}, open: map[settings.Cluster]*cluster{},
 	}
 }
+
+// Close ends all work in the background.
+func (cs *Clusters) Close() { cs.tasks.Stop() }
 
 func (cs *Clusters) wake(key client.ObjectKey) {
 	cs.wakeIn(Refreshes, key)
@@ -61,8 +74,7 @@ func (cs *Clusters) wake(key client.ObjectKey) {
 
 type cluster struct {
 	settings.Cluster
-	fleet  *shard.Fleet
-	packer *packer
+	*shared
 	// users counts views, under the lock of Clusters.
 	users int
 
@@ -74,13 +86,13 @@ type cluster struct {
 	ctx   context.Context
 	close context.CancelFunc
 
-	pulse    pulse
-	audience audience
-	mirrors  mirrors
-	catalog  catalog
-	searches searches
-	// censuses holds a *census by namespace.
-	censuses sync.Map
+	connection  connection
+	subscribers subscribers
+	mirrors     mirrors
+	catalog     catalog
+	searches    searches
+	// orphans holds an *orphanList by namespace.
+	orphans sync.Map
 }
 
 // clients remember where each kind is served, so they are replaced when that changes.
@@ -105,7 +117,7 @@ func (cs *Clusters) acquire(spec settings.Cluster) (*cluster, error) {
 	defer cs.mu.Unlock()
 	c := cs.open[spec]
 	if c == nil {
-		c = &cluster{Cluster: spec, fleet: cs.fleet, packer: cs.packer, mirrors: mirrors{byKind: map[servedKind]*mirror{}}}
+		c = &cluster{Cluster: spec, shared: cs.shared, mirrors: mirrors{byKind: map[servedKind]*mirror{}}}
 		if err := c.connect(); err != nil {
 			return nil, err
 		}
@@ -133,7 +145,7 @@ func (c *cluster) connect() error {
 	if c.config, err = c.fleet.Gate(config); err != nil {
 		return err
 	}
-	c.config.Transport = watchdog{c.config.Transport, c}
+	c.config.Transport = probingTransport{c.config.Transport, c}
 	c.config.WarningHandlerWithContext = rest.NoWarnings{}
 	httpClient, err := boundedClient(c.config, discoveryTimeout)
 	if err != nil {
@@ -150,7 +162,7 @@ func (c *cluster) connect() error {
 		return err
 	}
 	c.ctx, c.close = context.WithCancel(context.Background())
-	c.pulse.err = ErrPending
+	c.connection.err = ErrPending
 	c.probe()
 	return nil
 }
@@ -177,8 +189,8 @@ func (c *cluster) applierFor(user string) (applier.Client, error) {
 	}
 	accounts := &c.clients.Load().accounts
 	known, _ := accounts.Load(user)
-	if applier, ok := known.(applier.Client); ok {
-		return applier, nil
+	if account, ok := known.(applier.Client); ok {
+		return account, nil
 	}
 	config := rest.CopyConfig(c.config)
 	config.Impersonate = rest.ImpersonationConfig{UserName: user}
@@ -186,36 +198,17 @@ func (c *cluster) applierFor(user string) (applier.Client, error) {
 	if err != nil {
 		return applier.Client{}, err
 	}
-	applier := applier.New(as, argocd.FieldManager)
-	accounts.Store(user, applier)
-	return applier, nil
+	account := applier.New(as, argocd.FieldManager)
+	accounts.Store(user, account)
+	return account, nil
 }
 
 func (c *cluster) home() bool { return c.Server == v1alpha1.InClusterServer }
 
-// Stats describes one connection, for metrics.
-type Stats struct {
-	Name, Server, Version string
-	Connected             bool
-	// Kinds and Objects are those that this replica caches.
-	Kinds, Objects int
-	// Age is that of the oldest cache.
-	Age time.Duration
-	// Events counts changes by group and kind.
-	Events map[[2]string]int64
-}
-
-// Stats describes the open connections, one for each server.
-func (cs *Clusters) Stats() []Stats {
-	cs.mu.Lock()
-	open := slices.Collect(maps.Values(cs.open))
-	cs.mu.Unlock()
-	byServer := map[string]Stats{}
-	for _, c := range open {
-		version, err := c.pulse.read()
-		stats := Stats{Name: c.Name, Server: c.Server, Version: version, Connected: err == nil}
-		c.mirrors.describe(&stats)
-		byServer[c.Server] = stats
+// watchedNamespaces is empty where the whole cluster may be watched.
+func (c *cluster) watchedNamespaces() []string {
+	if only := c.Namespaces(); len(only) > 0 || !c.home() {
+		return only
 	}
-	return slices.Collect(maps.Values(byServer))
+	return c.fleet.WatchNamespaces()
 }

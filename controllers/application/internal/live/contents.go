@@ -26,7 +26,7 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/reconcile"
 )
 
-// pageTimeout is the patience with one kind. One whose conversion fails never answers, and every cascade lists it.
+// pageTimeout is how long one kind may take to answer. One whose conversion fails never answers, and every cascade lists it.
 const pageTimeout = 20 * time.Second
 
 // A listable is a kind, in its most stable version.
@@ -60,12 +60,12 @@ func (c *cluster) listables(ctx context.Context, s *settings.Settings, since tim
 func (c *cluster) each(ctx context.Context, kind schema.GroupVersionKind, visit func(*unstructured.Unstructured), opts ...client.ListOption) error {
 	empty := &metav1.PartialObjectMetadataList{}
 	empty.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
-	ctx, giveUp := context.WithCancelCause(ctx)
-	defer giveUp(nil)
-	silence := time.AfterFunc(pageTimeout, func() { giveUp(fmt.Errorf("no answer in %s", pageTimeout)) })
-	defer silence.Stop()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	timeout := time.AfterFunc(pageTimeout, func() { cancel(fmt.Errorf("no answer in %s", pageTimeout)) })
+	defer timeout.Stop()
 	for page, err := range reconcile.Pages(ctx, c.client(), empty, append(slices.Clip(opts), client.Limit(500))...) {
-		if silence.Reset(pageTimeout); apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
+		if timeout.Reset(pageTimeout); apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
 			return nil
 		} else if err != nil {
 			return fmt.Errorf("listing %s: %w", kind.GroupKind(), cmp.Or(context.Cause(ctx), err))

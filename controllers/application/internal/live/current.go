@@ -30,7 +30,7 @@ func (s *Session) current(ctx context.Context, m *mirror, used map[string]bool) 
 	if len(m.namespaces) > 0 {
 		known, _ := m.Lookup(s.root, s.view.slot) // An error comes again below.
 		for _, obj := range known {
-			used[obj.GetNamespace()] = used[obj.GetNamespace()] || s.listener.concerns(obj)
+			used[obj.GetNamespace()] = used[obj.GetNamespace()] || s.owner.concerns(obj)
 		}
 		namespaces = slices.DeleteFunc(slices.Clone(m.namespaces), func(name string) bool { return !used[name] && !s.deleting })
 	}
@@ -49,7 +49,7 @@ func (s *Session) current(ctx context.Context, m *mirror, used map[string]bool) 
 	}
 	return slices.DeleteFunc(objects, func(obj *unstructured.Unstructured) bool {
 		_, crd := apply.Defines(obj) // It is never tracked, and is read by name where it is wanted.
-		return crd || !s.listener.concerns(obj)
+		return crd || !s.owner.concerns(obj)
 	}), err
 }
 
@@ -62,8 +62,8 @@ func (s *Session) following(m *mirror, namespace string) error {
 	case err == nil || shard.Interrupted(context.Background(), err):
 		return err
 	case errors.Is(err, context.Canceled):
-		s.view.wakeAfter(func() {
-			ctx, cancel := context.WithTimeout(s.cluster.ctx, time.Minute)
+		s.view.wakeAfter(s.cluster.ctx, func(ctx context.Context) {
+			ctx, cancel := context.WithTimeout(ctx, time.Minute)
 			defer cancel()
 			_ = m.WaitIn(ctx, namespace, s.root) // The reconcile that this wakes will meet the error itself.
 		})
@@ -73,7 +73,7 @@ func (s *Session) following(m *mirror, namespace string) error {
 	case s.cluster.restarting():
 		return ErrPending
 	}
-	if cause := plain(err); !errors.Is(cause, err) {
+	if cause := stableCause(err); !errors.Is(cause, err) {
 		return fmt.Errorf("listing live objects: %w", cause)
 	}
 	return err
@@ -97,7 +97,7 @@ func (s *Session) verify(ctx context.Context, m *mirror, namespaces []string, ca
 		if err := s.cluster.list(ctx, of, func(obj *metav1.PartialObjectMetadata) {
 			listed[client.ObjectKeyFromObject(obj)] = state{obj.UID, obj.ResourceVersion}
 		}, client.MatchingLabels{v1alpha1.LabelAppSlot: s.view.slot}); err != nil {
-			return fmt.Errorf("listing live objects: %w", plain(err))
+			return fmt.Errorf("listing live objects: %w", stableCause(err))
 		}
 	}
 	maps.DeleteFunc(have, func(key client.ObjectKey, _ state) bool {

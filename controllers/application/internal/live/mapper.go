@@ -80,7 +80,7 @@ func (m *mapper) read(version schema.GroupVersion, v *apiVersion) {
 	if apierrors.IsNotFound(err) {
 		list = &metav1.APIResourceList{}
 	} else if err != nil {
-		v.err = fmt.Errorf("%w: %s: %w", ErrDiscovery, version, plain(err))
+		v.err = fmt.Errorf("%w: %s: %w", ErrDiscovery, version, stableCause(err))
 		return
 	}
 	gone := func(was metav1.APIResource) bool {
@@ -125,7 +125,7 @@ func (m *mapper) versionsOf(name string) (versions []string, _ error) {
 	}
 	var group metav1.APIGroup
 	if err := m.discovery.RESTClient().Get().AbsPath("/apis", name).Do(context.Background()).Into(&group); err != nil && !apierrors.IsNotFound(err) {
-		return nil, fmt.Errorf("%w: %s: %w", ErrDiscovery, name, plain(err))
+		return nil, fmt.Errorf("%w: %s: %w", ErrDiscovery, name, stableCause(err))
 	}
 	for _, version := range group.Versions {
 		versions = append(versions, version.Version)

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"context"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/plan/apply"
@@ -31,8 +33,19 @@ type mirrors struct {
 	byKind map[servedKind]*mirror
 }
 
+// objectCache is a [shard.Mirror].
+type objectCache interface {
+	WaitIn(ctx context.Context, namespace string, root client.Object) error
+	Get(client.ObjectKey) *unstructured.Unstructured
+	Lookup(root client.Object, value string) ([]*unstructured.Unstructured, error)
+	Wrote(*unstructured.Unstructured)
+	Len() int
+	Relist()
+	Stop()
+}
+
 type mirror struct {
-	*shard.Mirror
+	objectCache
 	kind servedKind
 	// namespaces are watched one by one. Without any, the whole cluster is watched at once.
 	namespaces []string
@@ -61,19 +74,17 @@ func (c *cluster) subscribe(v *View, kind servedKind) (*mirror, error) {
 func (c *cluster) startMirror(kind servedKind) (m *mirror, err error) {
 	m = &mirror{kind: kind, views: map[*View]bool{}, started: time.Now()}
 	if kind.namespaced {
-		if m.namespaces = c.Namespaces(); len(m.namespaces) == 0 && c.home() {
-			m.namespaces = c.fleet.WatchNamespaces()
-		}
+		m.namespaces = c.watchedNamespaces()
 	}
 	// Deleting a CRD ends its watches. So a kind stays as it is for just as long as a mirror follows it.
 	remap := func() { c.mapper.expire(kind.GroupVersion()) }
 	remap()
-	m.Mirror, err = c.fleet.Mirror(shard.MirrorOptions{
+	m.objectCache, err = c.newCache(shard.MirrorOptions{
 		Config: c.config, Kind: kind.GroupVersionKind, Resource: kind.resource, Namespaces: m.namespaces,
 		Label: v1alpha1.LabelAppSlot, Index: slotOf, Trim: c.packer.pack,
 		OnChange: func(before, after *unstructured.Unstructured) {
 			m.events.Add(1)
-			c.audience.changed(before, after)
+			c.subscribers.changed(before, after)
 		},
 		OnBreak: remap,
 		OnTrouble: func() {

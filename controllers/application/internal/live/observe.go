@@ -187,9 +187,9 @@ func (s *Session) readLive(ctx context.Context, refs []compare.Ref, found compar
 			continue
 		}
 		if err := s.confirm(ctx, group, groups[group], found); err != nil && ofOneKind(ctx, err) {
-			failed.Add(group.GroupKind(), plain(err))
+			failed.Add(group.GroupKind(), stableCause(err))
 		} else if err != nil {
-			return fmt.Errorf("reading %s: %w", group.GroupKind(), plain(err))
+			return fmt.Errorf("reading %s: %w", group.GroupKind(), stableCause(err))
 		}
 	}
 	return nil

@@ -96,19 +96,20 @@ func (s *Session) Search(opts SearchOptions) *Search {
 
 // scheduleSearches is called under the lock of c.searches.
 func (c *cluster) scheduleSearches() {
+	run := func() { c.tasks.Go(c.ctx, c.runSearches) }
 	switch ss := &c.searches; {
 	case ss.running || len(ss.queue) == 0:
 	case slices.ContainsFunc(ss.queue, func(s *Search) bool { return s.Urgent }):
 		if ss.timer != nil {
 			ss.timer.Stop()
 		}
-		ss.timer = time.AfterFunc(0, c.runSearches)
+		ss.timer = time.AfterFunc(0, run)
 	case ss.timer == nil:
-		ss.timer = time.AfterFunc(searchDelay, c.runSearches)
+		ss.timer = time.AfterFunc(searchDelay, run)
 	}
 }
 
-func (c *cluster) runSearches() {
+func (c *cluster) runSearches(ctx context.Context) {
 	ss := &c.searches
 	ss.mu.Lock()
 	batch := ss.queue
@@ -119,7 +120,7 @@ func (c *cluster) runSearches() {
 	ss.queue, ss.timer, ss.running = nil, nil, true
 	ss.mu.Unlock()
 
-	c.findMarked(batch)
+	c.findMarked(ctx, batch)
 	for _, search := range batch {
 		close(search.done)
 		search.wake()
@@ -131,8 +132,8 @@ func (c *cluster) runSearches() {
 }
 
 // findMarked lists each kind once for the whole batch.
-func (c *cluster) findMarked(batch []*Search) {
-	kinds, err := c.listables(c.ctx, batch[len(batch)-1].settings, time.Now().Add(-time.Minute))
+func (c *cluster) findMarked(ctx context.Context, batch []*Search) {
+	kinds, err := c.listables(ctx, batch[len(batch)-1].settings, time.Now().Add(-time.Minute))
 	for _, search := range batch {
 		search.err = err
 	}
@@ -140,15 +141,15 @@ func (c *cluster) findMarked(batch []*Search) {
 	var group errgroup.Group
 	group.SetLimit(4)
 	for _, kind := range kinds {
-		seekers := slices.DeleteFunc(slices.Clone(batch), func(s *Search) bool { return s.only != nil && !slices.Contains(s.only, kind.GroupKind()) })
-		if len(seekers) == 0 {
+		searches := slices.DeleteFunc(slices.Clone(batch), func(s *Search) bool { return s.only != nil && !slices.Contains(s.only, kind.GroupKind()) })
+		if len(searches) == 0 {
 			continue
 		}
 		group.Go(func() error {
-			found, err := c.findInKind(kind, seekers)
+			found, err := c.findInKind(ctx, kind, searches)
 			mu.Lock()
 			defer mu.Unlock()
-			for _, search := range seekers {
+			for _, search := range searches {
 				if search.found = append(search.found, found[search.instance]...); err != nil {
 					search.err, search.failed = cmp.Or(search.err, err), append(search.failed, kind.GroupKind())
 				}
@@ -157,7 +158,7 @@ func (c *cluster) findMarked(batch []*Search) {
 		})
 	}
 	_ = group.Wait() // Its functions return no error.
-	if g := c.catalog.gap.Load(); g != nil && g.closed.IsZero() {
+	if g := c.catalog.undiscovered.Load(); g != nil && g.resolved.IsZero() {
 		for _, search := range batch {
 			// Its kinds cannot be named, so the next search is of all kinds.
 			search.err, search.failed = cmp.Or(search.err, fmt.Errorf("%w: %s cannot be read", ErrDiscovery, g.apis)), nil
@@ -165,12 +166,12 @@ func (c *cluster) findMarked(batch []*Search) {
 	}
 }
 
-// findInKind returns the seekers' objects by instance.
-func (c *cluster) findInKind(kind listable, seekers []*Search) (map[string][]compare.Ref, error) {
-	ctx, cancel := context.WithTimeout(c.ctx, kindTimeout)
+// findInKind returns the searches' objects by instance.
+func (c *cluster) findInKind(ctx context.Context, kind listable, searches []*Search) (map[string][]compare.Ref, error) {
+	ctx, cancel := context.WithTimeout(ctx, kindTimeout)
 	defer cancel()
-	found, marks := map[string][]compare.Ref{}, seekers[len(seekers)-1].settings.Tracking
-	for _, search := range seekers {
+	found, marks := map[string][]compare.Ref{}, searches[len(searches)-1].settings.Tracking
+	for _, search := range searches {
 		found[search.instance] = nil
 	}
 	note := func(obj *unstructured.Unstructured) {
@@ -179,7 +180,7 @@ func (c *cluster) findInKind(kind listable, seekers []*Search) (map[string][]com
 			found[marks.Owner(obj)] = append(refs, compare.RefOf(obj))
 		}
 	}
-	selector, err := selectorFor(seekers)
+	selector, err := selectorFor(searches)
 	if err != nil {
 		return nil, err
 	}
@@ -207,11 +208,7 @@ func selectorFor(batch []*Search) (labels.Selector, error) {
 
 // scopesOf returns the namespaces in which a kind may be listed; "" is the whole cluster.
 func (c *cluster) scopesOf(kind listable) []string {
-	only := c.Namespaces()
-	if len(only) == 0 && c.home() {
-		only = c.fleet.WatchNamespaces()
-	}
-	switch {
+	switch only := c.watchedNamespaces(); {
 	case kind.namespaced && len(only) > 0:
 		return only
 	case kind.namespaced || c.Manages(""):

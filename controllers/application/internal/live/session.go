@@ -22,34 +22,34 @@ type Session struct {
 	cluster *cluster
 	subject *compare.Subject
 	queue   Queue
-	leave   func()
+	release func()
 
 	// These are copies, since a render may still read after the reconcile has changed its Application.
 	root     *metav1.PartialObjectMetadata
 	deleting bool
-	listener listener
+	owner    owner
 }
 
 // Open begins one reconcile's work on the subject's cluster. The session must be closed.
 func (v *View) Open(subject *compare.Subject, queue Queue) (*Session, error) {
 	s := &Session{
-		view: v, subject: subject, queue: queue, listener: listener{subject.Instance, subject.Settings.Tracking},
+		view: v, subject: subject, queue: queue, owner: owner{subject.Instance, subject.Settings.Tracking},
 		root: v.root, deleting: subject.App.DeletionTimestamp != nil,
 	}
 	var err error
-	if s.cluster, err = v.attach(subject.Cluster, s.listener); err != nil {
+	if s.cluster, err = v.attach(subject.Cluster, s.owner); err != nil {
 		return nil, err
 	}
 	if err := s.cluster.reachable(); err != nil {
 		return nil, err
 	}
 	namespace := mainNamespace(subject.App)
-	names := []laneName{{queue, s.cluster.Server, true, namespace}}
+	names := []quotaName{{queue, s.cluster.Server, true, namespace}}
 	if !s.cluster.home() {
-		names = append(names, laneName{queue: queue, server: s.cluster.Server})
+		names = append(names, quotaName{queue: queue, server: s.cluster.Server})
 	}
-	var entered bool
-	if s.leave, entered = v.clusters.lanes.enter(v.key, names...); !entered {
+	var acquired bool
+	if s.release, acquired = v.clusters.quotas.acquire(v.key, names...); !acquired {
 		return nil, ErrBusy
 	}
 	s.Memory = NewClaim(v.clusters.fleet.Memory(), namespace, v.short[queue].Swap(0))
@@ -70,13 +70,13 @@ func mainNamespace(app *v1alpha1.Application) string {
 	return namespace
 }
 
-// Close gives the reconcile's memory back, and lets the next Application have its turn at the destination.
+// Close gives the reconcile's memory back, and lets the next Application work on the destination.
 func (s *Session) Close() {
 	if short := s.Memory.Release(); short > 0 {
 		s.view.short[s.queue].Store(short)
 		s.view.clusters.wakeIn(s.queue, s.view.key)
 	}
-	s.leave()
+	s.release()
 }
 
 // Applier acts with the cluster's own credentials.

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"context"
 	"sync"
 	"sync/atomic"
 
@@ -68,7 +69,7 @@ func (v *View) detach() {
 	for kind := range v.kinds {
 		v.cluster.mirrors.unsubscribe(v, kind)
 	}
-	v.cluster.audience.leave(v)
+	v.cluster.subscribers.leave(v)
 	v.clusters.release(v.cluster)
 	v.cluster, v.kinds, v.absent = nil, nil, nil
 	v.Invalidate()
@@ -127,7 +128,7 @@ func (v *View) verified(kind servedKind) {
 	v.checked[kind] = true
 }
 
-func (v *View) attach(to settings.Cluster, l listener) (*cluster, error) {
+func (v *View) attach(to settings.Cluster, l owner) (*cluster, error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.closed {
@@ -141,7 +142,7 @@ func (v *View) attach(to settings.Cluster, l listener) (*cluster, error) {
 		}
 		v.cluster, v.kinds = c, map[servedKind]bool{}
 	}
-	v.cluster.audience.join(v, l)
+	v.cluster.subscribers.join(v, l)
 	return v.cluster, nil
 }
 
@@ -160,20 +161,20 @@ func (v *View) use(c *cluster, kind servedKind) (*mirror, error) {
 }
 
 // wakeAfter wakes the Application when wait returns, unless an earlier wait is still to do so.
-func (v *View) wakeAfter(wait func()) {
+func (v *View) wakeAfter(ctx context.Context, wait func(context.Context)) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.waiting {
 		return
 	}
 	v.waiting = true
-	go func() {
-		wait()
+	v.clusters.tasks.Go(ctx, func(ctx context.Context) {
+		wait(ctx)
 		v.mu.Lock()
 		v.waiting = false
 		v.mu.Unlock()
 		v.wake()
-	}()
+	})
 }
 
 // knownAbsent says whether an object is known to be absent. cached is what the mirror shows, if anything.
@@ -227,12 +228,12 @@ func (v *View) deleted(key apply.Key, uid types.UID) {
 
 // mayRelabel gives up on an object from which something keeps removing the label. Polls still cover it.
 func (v *View) mayRelabel(key apply.Key) bool {
-	const patience = 3
+	const most = 3
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.relabelled == nil {
 		v.relabelled = map[apply.Key]int{}
 	}
 	v.relabelled[key]++
-	return v.relabelled[key] <= patience
+	return v.relabelled[key] <= most
 }

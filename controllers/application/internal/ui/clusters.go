@@ -7,6 +7,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
 )
@@ -41,7 +42,7 @@ type share struct {
 
 func (p *Publisher) reportClusters(ctx context.Context) {
 	replica := rand.Text()
-	every(ctx, clusterPeriod, func() {
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		if p.down.Load() {
 			return
 		}
@@ -51,11 +52,11 @@ func (p *Publisher) reportClusters(ctx context.Context) {
 				return
 			}
 		}
-	})
+	}, clusterPeriod)
 }
 
 func (p *Publisher) reportCluster(ctx context.Context, replica string, cluster live.Description) error {
-	total, err := p.store.pool(ctx, cluster.Server, replica, share{Applications: cluster.Applications, Objects: cluster.Objects, Kinds: cluster.Kinds})
+	total, err := p.store.sumShares(ctx, cluster.Server, replica, share{Applications: cluster.Applications, Objects: cluster.Objects, Kinds: cluster.Kinds})
 	if err != nil {
 		return err
 	}
@@ -72,8 +73,8 @@ func (p *Publisher) reportCluster(ctx context.Context, replica string, cluster l
 	return p.store.put(ctx, clusterPrefix+cluster.Server, encoded, clusterLife)
 }
 
-// pool stores a replica's share, and returns the sum of all that are recent.
-func (s *store) pool(ctx context.Context, server, replica string, own share) (total share, err error) {
+// sumShares stores a replica's share, and returns the sum of all that are recent.
+func (s *store) sumShares(ctx context.Context, server, replica string, own share) (total share, err error) {
 	key := s.prefix + "flotilla|cluster-shares|" + server
 	if own.At, err = s.Time(ctx).Result(); err != nil {
 		return total, err

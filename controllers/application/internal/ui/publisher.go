@@ -15,6 +15,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -22,6 +23,7 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
 	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
+	"github.com/flotilla-dev/flotilla/internal/limit"
 	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 	"github.com/flotilla-dev/flotilla/metrics"
 )
@@ -33,8 +35,8 @@ const (
 	// Each tick looks at Redis, has the open trees read again, and renews up to renewalsPerTick others.
 	tick            = 5 * time.Second
 	renewalsPerTick = 250
-	// patience is how long a requested refresh waits for its entries.
-	patience       = 2 * time.Second
+	// showNowWait is how long a requested refresh waits for its entries.
+	showNowWait    = 2 * time.Second
 	publishTimeout = 30 * time.Second
 )
 
@@ -71,6 +73,7 @@ type Publisher struct {
 	store *store
 	queue workqueue.TypedInterface[*entry]
 	down  atomic.Bool
+	tasks limit.Tasks
 
 	mu      sync.Mutex
 	entries map[client.ObjectKey]*entry
@@ -116,14 +119,14 @@ func (p *Publisher) ShowNow(ctx context.Context, key client.ObjectKey, s *Snapsh
 		return
 	}
 	done := make(chan struct{})
-	go func() {
+	p.tasks.Go(context.WithoutCancel(ctx), func(ctx context.Context) {
 		defer close(done)
-		p.flush(context.WithoutCancel(ctx), e)
-	}()
+		p.flush(ctx, e)
+	})
 	select {
 	case <-done:
 	case <-ctx.Done():
-	case <-time.After(patience):
+	case <-time.After(showNowWait):
 	}
 }
 
@@ -163,9 +166,8 @@ func (p *Publisher) Forget(key client.ObjectKey) {
 
 // Run publishes until ctx ends.
 func (p *Publisher) Run(ctx context.Context) {
-	var group sync.WaitGroup
 	for range workers {
-		group.Go(func() {
+		p.tasks.Go(ctx, func(ctx context.Context) {
 			for e, ended := p.queue.Get(); !ended; e, ended = p.queue.Get() {
 				p.flush(ctx, e)
 				p.queue.Done(e)
@@ -173,26 +175,16 @@ func (p *Publisher) Run(ctx context.Context) {
 		})
 	}
 	if p.host.Clusters != nil {
-		group.Go(func() { p.reportClusters(ctx) })
+		p.tasks.Go(ctx, p.reportClusters)
 	}
-	every(ctx, tick, func() { p.tend(ctx) })
+	wait.UntilWithContext(ctx, p.poll, tick)
 	p.queue.ShutDown()
 	_ = p.store.Close() // which also ends the requests under way
-	group.Wait()
+	p.tasks.Stop()
 }
 
-func every(ctx context.Context, period time.Duration, do func()) {
-	for ctx.Err() == nil {
-		do()
-		select {
-		case <-ctx.Done():
-		case <-time.After(period):
-		}
-	}
-}
-
-// tend stands in for watches on Pods and the like, which would cost more than all of the replica's other caches.
-func (p *Publisher) tend(ctx context.Context) {
+// poll stands in for watches on Pods and the like, which would cost more than all of the replica's other caches.
+func (p *Publisher) poll(ctx context.Context) {
 	viewed, err := p.store.viewed(ctx)
 	if err == nil && p.down.Load() {
 		// A Redis that is full or read-only answers all but writes.

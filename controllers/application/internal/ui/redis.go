@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
-	"github.com/redis/go-redis/v9/logging"
 	"github.com/spf13/pflag"
 )
 
@@ -66,7 +65,6 @@ func newStore(o Options, credentials Credentials) (*store, error) {
 	options.DialTimeout, options.ReadTimeout, options.WriteTimeout = redisTimeout, redisTimeout, redisTimeout
 	options.ContextTimeoutEnabled, options.MaxRetries, options.DialerRetries = true, 1, 1
 	options.Protocol, options.DisableIdentity = 2, true
-	logging.Disable() // It would print each failed connection, outside the replica's log.
 	return &store{Client: redis.NewClient(options), prefix: o.Prefix, gzip: o.Compression == "gzip"}, nil
 }
 

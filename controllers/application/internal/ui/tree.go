@@ -41,24 +41,24 @@ type node struct {
 	CreatedAt       metav1.Time            `json:"createdAt,omitzero"`
 }
 
-// grower builds one tree.
-type grower struct {
+// treeBuilder builds one tree.
+type treeBuilder struct {
 	*Snapshot
-	family family
-	nodes  []*node
-	byUID  map[types.UID]*node
+	dependents dependents
+	nodes      []*node
+	byUID      map[types.UID]*node
 }
 
 func (s *Snapshot) tree(ctx context.Context) tree {
-	g := &grower{Snapshot: s, family: newFamily(s.Cluster), byUID: map[types.UID]*node{}}
+	b := &treeBuilder{Snapshot: s, dependents: newDependents(s.Cluster), byUID: map[types.UID]*node{}}
 	for _, item := range s.Items {
 		if item.Live != nil {
-			g.add(ctx, item.Live, "")
+			b.add(ctx, item.Live, "")
 		} else if !item.Hook {
-			g.nodes = append(g.nodes, &node{ref: refOf(item.Ref, ""), Health: &v1alpha1.HealthStatus{Status: v1alpha1.HealthMissing}})
+			b.nodes = append(b.nodes, &node{ref: refOf(item.Ref, ""), Health: &v1alpha1.HealthStatus{Status: v1alpha1.HealthMissing}})
 		}
 	}
-	t := tree{Nodes: g.nodes}
+	t := tree{Nodes: b.nodes}
 	for _, key := range s.Orphans {
 		t.Orphaned = append(t.Orphaned, refOf(compare.Ref{Key: key}, ""))
 	}
@@ -66,28 +66,28 @@ func (s *Snapshot) tree(ctx context.Context) tree {
 }
 
 // add puts an object and its descendants into the tree. selector, if known, matches the labels of its Pods.
-func (g *grower) add(ctx context.Context, obj *unstructured.Unstructured, selector string) *node {
-	if known := g.byUID[obj.GetUID()]; known != nil {
+func (b *treeBuilder) add(ctx context.Context, obj *unstructured.Unstructured, selector string) *node {
+	if known := b.byUID[obj.GetUID()]; known != nil {
 		return known
 	}
 	n := &node{ref: refOf(compare.RefOf(obj), obj.GetUID()), ResourceVersion: obj.GetResourceVersion(), CreatedAt: obj.GetCreationTimestamp()}
-	if result, ok := g.Assess(obj); ok {
-		n.Health = &v1alpha1.HealthStatus{Status: v1alpha1.HealthStatusCode(result.Status), Message: result.Message}
+	if result, ok := b.Assess(obj); ok {
+		n.Health = &result
 	}
 	n.describe(obj)
-	g.nodes, g.byUID[n.UID] = append(g.nodes, n), n
+	b.nodes, b.byUID[n.UID] = append(b.nodes, n), n
 
 	for _, search := range searchesFor(obj, selector) {
-		if g.Subject.Settings.Excluded(search.kind.GroupKind(), g.Subject.Cluster.Server) {
+		if b.Subject.Settings.Excluded(search.kind.GroupKind(), b.Subject.Cluster.Server) {
 			continue
 		}
-		children, err := g.family.children(ctx, search, n.UID)
+		children, err := b.dependents.children(ctx, search, n.UID)
 		if err != nil {
 			n.Facts = append(n.Facts, fact{"Error", "its " + search.kind.Kind + "s cannot be read: " + err.Error()})
 		}
 		for _, child := range children {
-			if g.Subject.Project.Permit(compare.RefOf(child).Key, g.Subject.Cluster) == nil {
-				added := g.add(ctx, child, search.selector)
+			if b.Subject.Project.Permit(compare.RefOf(child).Key, b.Subject.Cluster) == nil {
+				added := b.add(ctx, child, search.selector)
 				added.Parents = append(added.Parents, n.ref)
 			}
 		}

@@ -13,13 +13,13 @@ const perRegistry = 4
 
 // Importer limits the requests to each registry, so that a slow one holds up no other.
 type Importer struct {
-	fetcher *fetcher
-	lanes   *limit.Lanes // by registry
+	fetcher    *fetcher
+	registries *limit.Semaphores
 }
 
 // NewImporter returns an importer whose replies count against the memory budget.
 func NewImporter(memory *limit.Memory) *Importer {
-	return &Importer{fetcher: newFetcher(memory), lanes: limit.NewLanes(perRegistry)}
+	return &Importer{fetcher: newFetcher(memory), registries: limit.NewSemaphores(perRegistry)}
 }
 
 // Import waits for its turn with the registry, and asks it.
@@ -29,7 +29,7 @@ func (i *Importer) Import(ctx context.Context, namespace string, want decide.Rem
 			result.Failure = &decide.Failure{Reason: "InternalError", Message: fmt.Sprint("panic: ", cause)}
 		}
 	}()
-	leave, err := i.lanes.Enter(ctx, hostOf(want))
+	leave, err := i.registries.Acquire(ctx, hostOf(want))
 	if err != nil {
 		return decide.Result{} // cancelled, so nobody reads it
 	}

@@ -40,11 +40,11 @@ type fetcher struct {
 
 // newFetcher returns a fetcher that trusts the system's certificate authorities.
 func newFetcher(memory *limit.Memory) *fetcher {
-	secure := http.DefaultTransport.(*http.Transport).Clone()
-	secure.DialContext, secure.MaxIdleConnsPerHost = egress.Dial, perRegistry
-	insecure := secure.Clone()
-	insecure.TLSClientConfig = &tls.Config{InsecureSkipVerify: true} //nolint:gosec // only for tags that ask for it
-	return &fetcher{secure: httpsOnly{egress.Transport{Next: secure}}, insecure: egress.Transport{Next: insecure}, memory: memory}
+	transport := func(insecure bool) http.RoundTripper {
+		config := &tls.Config{InsecureSkipVerify: insecure} //nolint:gosec // only for tags that ask for it
+		return egress.NewTransport(egress.Options{TLS: config, HTTP2: true, IdlePerHost: perRegistry})
+	}
+	return &fetcher{secure: httpsOnly{transport(false)}, insecure: transport(true), memory: memory}
 }
 
 // httpsOnly is needed because the library falls back to plain HTTP for private addresses, and would send logins over it.

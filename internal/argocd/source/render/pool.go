@@ -31,9 +31,9 @@ type Limits struct {
 // Pool runs jobs in worker processes, which it starts as they are needed.
 type Pool struct {
 	limits Limits
-	turns  chan struct{}
+	busy   chan struct{}
 	// repositories keeps each one's jobs to half of the workers, so that its endless templates hold up no other.
-	repositories *limit.Lanes
+	repositories *limit.Semaphores
 
 	mu     sync.Mutex
 	idle   []idleWorker
@@ -48,12 +48,12 @@ type idleWorker struct {
 
 // NewPool returns a Pool with no worker yet.
 func NewPool(limits Limits) *Pool {
-	return &Pool{limits: limits, turns: make(chan struct{}, limits.Workers), repositories: limit.NewLanes(max(1, limits.Workers/2))}
+	return &Pool{limits: limits, busy: make(chan struct{}, limits.Workers), repositories: limit.NewSemaphores(max(1, limits.Workers/2))}
 }
 
 // Run returns a job's objects as JSON. The job may be begun more than once, so ask must remember its slow answers.
 func (p *Pool) Run(ctx context.Context, job Job, ask Ask) ([][]byte, error) {
-	answers := &patientAsker{ask: ask, awaited: map[Question]bool{}}
+	answers := &answerer{ask: ask, awaited: map[Question]bool{}}
 	for allowance := p.smallest(); ; {
 		objects, err := p.attempt(ctx, job, answers, allowance)
 		answers.finish()
@@ -69,26 +69,26 @@ func (p *Pool) Run(ctx context.Context, job Job, ask Ask) ([][]byte, error) {
 	}
 }
 
-// smallest is more under a large budget, which spares large jobs their further starts.
+// smallest is more under a large budget, so that large jobs start over less often.
 func (p *Pool) smallest() int64 {
 	return min(max(firstAllowance, p.limits.Budget.Size()/16), p.limits.MemoryBytes, p.limits.Budget.Size()/3)
 }
 
-func (p *Pool) attempt(ctx context.Context, job Job, answers *patientAsker, allowance int64) ([][]byte, error) {
-	leave, err := p.repositories.Enter(ctx, job.Source.RepoURL)
+func (p *Pool) attempt(ctx context.Context, job Job, answers *answerer, allowance int64) ([][]byte, error) {
+	releaseRepository, err := p.repositories.Acquire(ctx, job.Source.RepoURL)
 	if err != nil {
 		return nil, err
 	}
-	defer leave()
-	// Memory comes before a turn, so that jobs which wait for much of it keep no small one from a worker.
+	defer releaseRepository()
+	// Memory comes before a worker, so that jobs which wait for much of it hold up no small one.
 	release, err := p.limits.Budget.ReserveOutside(ctx, job.Namespace, allowance+transferBytes(allowance))
 	if err != nil {
 		return nil, err
 	}
 	defer release()
 	select {
-	case p.turns <- struct{}{}:
-		defer func() { <-p.turns }()
+	case p.busy <- struct{}{}:
+		defer func() { <-p.busy }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}

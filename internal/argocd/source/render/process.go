@@ -64,7 +64,7 @@ func (p *process) start() error {
 	return p.command.Start()
 }
 
-func (p *process) run(ctx context.Context, job Job, answers *patientAsker, timeout time.Duration) ([][]byte, error) {
+func (p *process) run(ctx context.Context, job Job, answers *answerer, timeout time.Duration) ([][]byte, error) {
 	encoded, err := json.Marshal(job)
 	if err != nil {
 		return nil, err

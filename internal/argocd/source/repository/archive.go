@@ -51,8 +51,8 @@ func (s *Spool) unpackEntry(root *Node, name string, header *tar.Header, content
 		node.Type = fs.ModeSymlink
 		node.Content, err = s.Add([]byte(header.Linkname))
 	case tar.TypeReg:
-		if header.Size > MaxFileBytes {
-			return fmt.Errorf("it is larger than %d MiB", MaxFileBytes>>20)
+		if header.Size > maxBlobBytes {
+			return fmt.Errorf("it is larger than %d MiB", maxBlobBytes>>20)
 		}
 		node.Content, err = s.add(content, header.Size)
 	default:

@@ -55,7 +55,7 @@ func TestHostileArchivesAreRefusedWithinBounds(t *testing.T) {
 	}
 	_ = zipper.Close()
 	for want, data := range map[string][]byte{
-		"larger than 100 MiB":          archive(tar.Header{Name: "a", Size: MaxFileBytes + 1}),
+		"larger than 100 MiB":          archive(tar.Header{Name: "a", Size: maxBlobBytes + 1}),
 		"unpacks to more than 200 MiB": archive(tar.Header{Name: "a", Size: 1 << 60}),
 		"more than 200 MiB":            many.Bytes(),
 	} {

@@ -25,7 +25,7 @@ type chartBackend struct {
 }
 
 func (c chartBackend) resolve(ctx context.Context, at Location) (string, error) {
-	if IsExact(at.Revision) {
+	if isExact(at.Revision) {
 		return at.Revision, nil
 	}
 	found, err := c.find(ctx, c.session.lookup(c.remote), at)
@@ -62,7 +62,7 @@ func (c chartBackend) tree(ctx context.Context, at Location) (*Node, error) {
 }
 
 func (r *remote) fetchArchive(ctx context.Context, s *Session, address string, listed *repo.ChartVersion) (*Node, error) {
-	archive, err := r.save(ctx, address, MaxFileBytes, s.PassCredentials, nil)
+	archive, err := r.save(ctx, address, maxBlobBytes, s.PassCredentials, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +86,7 @@ func (r *remote) fetchFromRegistry(ctx context.Context, s *Session, address stri
 func (r *remote) unpack(ctx context.Context, archive io.Reader, size int64) (*Node, error) {
 	memory := r.reservation()
 	defer memory.release()
-	if err := memory.grow(ctx, min(50*size, MemoryOf(r.limit))); err != nil {
+	if err := memory.grow(ctx, min(50*size, memoryOf(r.limit))); err != nil {
 		return nil, err
 	}
 	return r.spool.Unpack(archive, r.limit)
@@ -115,7 +115,7 @@ func checkVersion(chartFile Blob, published string) error {
 	}
 	var metadata struct{ Version string }
 	_ = yaml.Unmarshal(manifest.Text(text), &metadata) // without a version, it is not the one
-	if _, ok := newest(published, []string{metadata.Version}, ""); !ok || IsExact(published) && !SameVersion(published, metadata.Version) {
+	if _, ok := newest(published, []string{metadata.Version}, ""); !ok || isExact(published) && !sameVersion(published, metadata.Version) {
 		return fmt.Errorf("the chart is published as version %s, and its Chart.yaml says %.100q", published, metadata.Version)
 	}
 	return nil

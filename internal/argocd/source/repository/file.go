@@ -7,9 +7,9 @@ import (
 	"os"
 )
 
-// Save stores a stream of unknown length in a file of its own, so that a download takes no memory however large or
+// saveBlob stores a stream of unknown length in a file of its own, so that a download takes no memory however large or
 // slow it is. Like a Spool's, the file has no name.
-func Save(content io.Reader, limit int64) (Blob, error) {
+func saveBlob(content io.Reader, limit int64) (Blob, error) {
 	file, err := temporaryFile()
 	if err != nil {
 		return Blob{}, err
@@ -25,7 +25,7 @@ func Save(content io.Reader, limit int64) (Blob, error) {
 	return blob, nil
 }
 
-// Discard frees the disk space of a Blob from Save, without waiting for the collector.
+// Discard frees the disk space of a Blob from saveBlob, without waiting for the collector.
 func (b Blob) Discard() { _ = b.file.Close() }
 
 func temporaryFile() (*os.File, error) {

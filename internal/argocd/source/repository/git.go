@@ -72,7 +72,7 @@ func (g gitBackend) tree(ctx context.Context, at Location) (*Node, error) {
 		err = g.fetchCommit(ctx, refs, commit)
 		if _, refused := errors.AsType[refusal](err); refused || err != nil && !refs.advertises(commit) {
 			// Not every server hands out a commit that no ref points at.
-			now := freshness{success: fresh.failure, failure: fresh.failure, timeout: fresh.timeout}
+			now := freshness{success: fresh.failure, failure: fresh.failure, timeout: fresh.timeout, tasks: fresh.tasks}
 			if refs, err = g.refs.get(ctx, now, g.listRefs); err == nil {
 				err = g.fetchHistory(ctx, refs)
 			}

@@ -41,7 +41,7 @@ func (r *remote) gitAuthorization(ctx context.Context) (string, error) {
 }
 
 func (r *remote) appToken(ctx context.Context) (string, error) {
-	fresh := freshness{success: time.Now().Add(-installationReuse), timeout: 30 * time.Second}
+	fresh := freshness{success: time.Now().Add(-installationReuse), timeout: 30 * time.Second, tasks: &r.store.attempts}
 	installation, err := r.installation.get(ctx, fresh, r.newInstallation)
 	if err != nil {
 		return "", err

@@ -148,7 +148,7 @@ func (r *remote) readRefs(ctx context.Context, answer io.Reader) (*advertisement
 
 // receivePack saves the pack before it unpacks it, so that a slow server holds no memory.
 func (r *remote) receivePack(ctx context.Context, answer io.Reader) error {
-	pack, err := Save(&packStream{lines: pktline.NewScanner(answer)}, r.limit)
+	pack, err := saveBlob(&packStream{lines: pktline.NewScanner(answer)}, r.limit)
 	if err == nil {
 		defer pack.Discard()
 		memory := r.reservation()

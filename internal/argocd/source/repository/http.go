@@ -43,16 +43,15 @@ func newHTTPClient(e endpoint, store *Store) (*http.Client, error) {
 		}
 		config.Certificates = []tls.Certificate{pair}
 	}
-	proxy := http.ProxyFromEnvironment
+	options := egress.Options{
+		TLS: config, HTTP2: true, MaxPerHost: connectionsPerRepository, IdlePerHost: connectionsPerRepository, IdleTimeout: 30 * time.Second,
+	}
 	if e.proxy != "" {
 		choose := (&httpproxy.Config{HTTPProxy: e.proxy, HTTPSProxy: e.proxy, NoProxy: e.noProxy}).ProxyFunc()
-		proxy = func(request *http.Request) (*url.URL, error) { return choose(request.URL) }
+		options.Proxy = func(request *http.Request) (*url.URL, error) { return choose(request.URL) }
 	}
 	return &http.Client{
-		Transport: pacedTransport{store, &http.Transport{
-			Proxy: proxy, DialContext: egress.Dial, TLSClientConfig: config, ForceAttemptHTTP2: true,
-			MaxConnsPerHost: connectionsPerRepository, MaxIdleConnsPerHost: connectionsPerRepository, IdleConnTimeout: 30 * time.Second,
-		}},
+		Transport: hostLimitedTransport{store, egress.NewTransport(options)},
 		CheckRedirect: func(request *http.Request, via []*http.Request) error {
 			if len(via) > maxRedirects {
 				return fmt.Errorf("more than %d redirects", maxRedirects)
@@ -133,7 +132,7 @@ func (r *remote) save(ctx context.Context, address string, limit int64, trusted 
 	}
 	defer response.Body.Close()
 	saved := &savedFile{etag: response.Header.Get("ETag")}
-	if saved.Blob, err = Save(response.Body, limit); err == nil && known != nil && known.Digest == saved.Digest {
+	if saved.Blob, err = saveBlob(response.Body, limit); err == nil && known != nil && known.Digest == saved.Digest {
 		saved.Discard()
 		saved.Blob = known.Blob
 	}

@@ -47,7 +47,7 @@ type indexEntries struct {
 func choose(releases []release, name, version string) (*repo.ChartVersion, error) {
 	file := repo.NewIndexFile()
 	for _, r := range releases {
-		if len(r.URLs) > 0 && (!IsExact(version) || SameVersion(version, r.Version)) {
+		if len(r.URLs) > 0 && (!isExact(version) || sameVersion(version, r.Version)) {
 			entry := &repo.ChartVersion{Metadata: &chart.Metadata{Name: name, Version: r.Version}, URLs: r.URLs, Digest: r.Digest}
 			file.Entries[name] = append(file.Entries[name], entry)
 		}
@@ -64,15 +64,15 @@ func choose(releases []release, name, version string) (*repo.ChartVersion, error
 	return found, nil
 }
 
-// IsExact reports whether a chart's version is written out in full. To Helm, 1.2 is any 1.2.x.
-func IsExact(version string) bool {
+// isExact reports whether a chart's version is written out in full. To Helm, 1.2 is any 1.2.x.
+func isExact(version string) bool {
 	core, _, _ := strings.Cut(strings.ReplaceAll(version, "+", "-"), "-")
 	_, err := semver.NewVersion(version)
 	return err == nil && strings.Count(core, ".") == 2
 }
 
-// SameVersion overlooks a leading v, but not the build after a plus sign, as a range would.
-func SameVersion(a, b string) bool {
+// sameVersion overlooks a leading v, but not the build after a plus sign, as a range would.
+func sameVersion(a, b string) bool {
 	first, firstErr := semver.NewVersion(a)
 	second, secondErr := semver.NewVersion(b)
 	return firstErr == nil && secondErr == nil && first.String() == second.String()

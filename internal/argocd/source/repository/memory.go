@@ -18,10 +18,10 @@ const unreservedBytes = 1 << 20
 
 // A reservation is the memory of one lookup or fetch, which learns what it needs as it reads.
 type reservation struct {
-	memory *limit.Memory
-	owner  string
-	bytes  int64
-	giveUp func()
+	memory   *limit.Memory
+	owner    string
+	bytes    int64
+	giveBack func()
 }
 
 func (r *remote) reservation() *reservation {
@@ -34,17 +34,17 @@ func (r *reservation) grow(ctx context.Context, bytes int64) (err error) {
 		return nil
 	}
 	r.release()
-	if r.giveUp, err = r.memory.Reserve(ctx, r.owner, bytes); err == nil {
+	if r.giveBack, err = r.memory.Reserve(ctx, r.owner, bytes); err == nil {
 		r.bytes = bytes
 	}
 	return err
 }
 
 func (r *reservation) release() {
-	if r.giveUp != nil {
-		r.giveUp()
+	if r.giveBack != nil {
+		r.giveBack()
 	}
-	r.giveUp, r.bytes = nil, 0
+	r.giveBack, r.bytes = nil, 0
 }
 
 // reservingReader keeps a reservation at a multiple of what has been read, for a parser that keeps it all.

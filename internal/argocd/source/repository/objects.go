@@ -108,7 +108,7 @@ func (o *objects) entry(entry object.TreeEntry, depth int) (*Node, error) {
 	case entry.Mode == filemode.Dir:
 		return o.folder(entry.Hash, depth+1)
 	case entry.Mode == filemode.Submodule:
-		return &Node{Type: Submodule}, nil
+		return &Node{Type: submodule}, nil
 	case !ok:
 		return nil, errIncomplete
 	case entry.Mode == filemode.Symlink:

@@ -85,8 +85,8 @@ func (u *unpacker) next(scanner *packfile.Scanner) error {
 }
 
 func (u *unpacker) spend(size uint64) error {
-	if size > MaxFileBytes {
-		return fmt.Errorf("the repository holds a file larger than %d MiB", MaxFileBytes>>20)
+	if size > maxBlobBytes {
+		return fmt.Errorf("the repository holds a file larger than %d MiB", maxBlobBytes>>20)
 	}
 	if u.left -= max(int64(size), 1024); u.left < 0 {
 		return fmt.Errorf("the repository unpacks to more than %d MiB", u.limit>>20)

@@ -66,7 +66,7 @@ func referenceOf(client *registry.Client, address, version string) (string, erro
 		return address, nil
 	case strings.HasPrefix(version, "sha256:"):
 		return address + "@" + version, nil
-	case !IsExact(version): // Helm would take the tag for a range, and choose anew
+	case !isExact(version): // Helm would take the tag for a range, and choose anew
 		return address + ":" + version, nil
 	}
 	_, resolved, err := (&downloader.ChartDownloader{RegistryClient: client}).ResolveChartVersion(address, version)
@@ -94,11 +94,11 @@ func (p *chartPull) admit(ctx context.Context, part ocispec.Descriptor, unpackLi
 		return nil
 	case p.layer.Digest != "":
 		return errors.New("the artifact holds more than one chart")
-	case part.Size > MaxFileBytes:
+	case part.Size > maxBlobBytes:
 		return errLargeArtifact
 	}
 	p.layer = part
-	return p.memory.grow(ctx, 2*part.Size+min(50*part.Size, MemoryOf(unpackLimit)))
+	return p.memory.grow(ctx, 2*part.Size+min(50*part.Size, memoryOf(unpackLimit)))
 }
 
 // boundTransport gives a deadline to Helm's requests, which have none.

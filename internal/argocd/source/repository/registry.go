@@ -22,7 +22,7 @@ import (
 
 const maxTags = 100_000
 
-var errLargeArtifact = fmt.Errorf("the artifact is larger than %d MiB", MaxFileBytes>>20)
+var errLargeArtifact = fmt.Errorf("the artifact is larger than %d MiB", maxBlobBytes>>20)
 
 // registryBackend reads charts, whose revision is their version, and other artifacts, whose revision is their digest.
 type registryBackend struct {
@@ -85,7 +85,7 @@ func (r *remote) fetchArtifact(ctx context.Context, repository *oci.Repository, 
 		return nil, err
 	}
 	defer stream.Close()
-	archive, err := Save(stream, MaxFileBytes)
+	archive, err := saveBlob(stream, maxBlobBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -146,7 +146,7 @@ func contentLayer(ctx context.Context, repository *oci.Repository, reference str
 	if len(layers) != 1 {
 		return none, fmt.Errorf("the artifact must have one tar layer, and has %d", len(layers))
 	}
-	if layers[0].Size > MaxFileBytes {
+	if layers[0].Size > maxBlobBytes {
 		return none, errLargeArtifact
 	}
 	return layers[0], nil

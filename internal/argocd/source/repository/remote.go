@@ -15,9 +15,8 @@ import (
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/errcode"
 
-	"github.com/flotilla-dev/flotilla/internal/limit/egress"
-
 	"github.com/flotilla-dev/flotilla/internal/argocd"
+	"github.com/flotilla-dev/flotilla/internal/limit/egress"
 )
 
 // Limits on what is read into memory from a server.
@@ -97,7 +96,9 @@ func mayPass(err error) bool {
 		code = response.StatusCode
 	}
 	_, network := errors.AsType[*net.OpError](err)
-	return network && !errors.Is(err, egress.ErrLinkLocal) || code >= 500 || code == http.StatusTooManyRequests ||
+	timeout, timed := errors.AsType[net.Error](err)
+	return network && !errors.Is(err, egress.ErrLinkLocal) || timed && timeout.Timeout() ||
+		code >= 500 || code == http.StatusTooManyRequests ||
 		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, context.DeadlineExceeded) ||
 		errors.Is(err, ErrStorage)
 }

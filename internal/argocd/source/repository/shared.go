@@ -5,15 +5,18 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/flotilla-dev/flotilla/internal/limit"
 )
 
-// failureMemory spares a failing server one request from each of its Applications.
-const failureMemory = 5 * time.Second
+// failureLife is how long a failure is reused, so that a failing server is not asked once for each of its Applications.
+const failureLife = 5 * time.Second
 
 // freshness says when an attempt must have begun for its outcome to be reused.
 type freshness struct {
 	success, failure time.Time
 	timeout          time.Duration
+	tasks            *limit.Tasks
 	asOf             *time.Time // if set, lowered to the beginning of the attempt that was used
 }
 
@@ -37,7 +40,7 @@ func (s *shared[T]) get(ctx context.Context, f freshness, do func(context.Contex
 		own := s.latest == spent
 		if own {
 			s.latest = &attempt[T]{begun: time.Now(), done: make(chan struct{})}
-			go s.latest.run(context.WithoutCancel(ctx), f.timeout, do) // others may outlast this caller
+			s.latest.start(context.WithoutCancel(ctx), f, do) // others may outlast this caller
 		}
 		a := s.latest
 		s.mu.Unlock()
@@ -58,9 +61,16 @@ func (s *shared[T]) get(ctx context.Context, f freshness, do func(context.Contex
 
 func (a *attempt[T]) serves(f freshness) bool {
 	if a.err != nil {
-		return !a.begun.Before(f.failure) && time.Since(a.ended) < failureMemory
+		return !a.begun.Before(f.failure) && time.Since(a.ended) < failureLife
 	}
 	return !a.begun.Before(f.success)
+}
+
+func (a *attempt[T]) start(ctx context.Context, f freshness, do func(context.Context) (T, error)) {
+	if !f.tasks.Go(ctx, func(ctx context.Context) { a.run(ctx, f.timeout, do) }) {
+		a.err = context.Canceled
+		close(a.done)
+	}
 }
 
 func (a *attempt[T]) run(ctx context.Context, timeout time.Duration, do func(context.Context) (T, error)) {

@@ -11,8 +11,8 @@ import (
 	"sync/atomic"
 )
 
-// MaxFileBytes is the size of the largest file.
-const MaxFileBytes = 100 << 20
+// maxBlobBytes is the size of the largest file.
+const maxBlobBytes = 100 << 20
 
 const (
 	// minCost is what an entry counts for, however small: each takes nodeBytes of memory.
@@ -20,8 +20,8 @@ const (
 	nodeBytes = 400
 )
 
-// MemoryOf returns the most memory that the tree of an archive takes, given the limit on its cost.
-func MemoryOf(cost int64) int64 { return cost / minCost * nodeBytes }
+// memoryOf returns the most memory that the tree of an archive takes, given the limit on its cost.
+func memoryOf(cost int64) int64 { return cost / minCost * nodeBytes }
 
 // ErrStorage marks a failure of the local disk.
 var ErrStorage = errors.New("the source cache failed")

@@ -67,7 +67,7 @@ func (r *remote) connectSSH(ctx context.Context) (*ssh.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	answered, err := r.store.enterHost(ctx, address)
+	answered, err := r.store.acquireHost(ctx, address)
 	if err != nil {
 		return nil, err
 	}

@@ -12,9 +12,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/flotilla-dev/flotilla/internal/limit"
-
 	"github.com/flotilla-dev/flotilla/internal/argocd"
+	"github.com/flotilla-dev/flotilla/internal/limit"
 )
 
 // remoteCost is charged for a repository's connections, refs and open file.
@@ -41,20 +40,24 @@ type Options struct {
 
 // Store caches what has been looked up and fetched.
 type Store struct {
-	options Options
-	metrics *collector
-	hosts   *limit.Lanes
-	mu      sync.Mutex // makes finding and adding a remote one step
-	remotes *limit.Cache[endpoint, *remote]
+	options  Options
+	metrics  *collector
+	hosts    *limit.Semaphores
+	attempts limit.Tasks
+	mu       sync.Mutex // makes finding and adding a remote one step
+	remotes  *limit.Cache[endpoint, *remote]
 }
 
 // NewStore returns an empty Store.
 func NewStore(options Options) *Store {
 	return &Store{
-		options: options, metrics: newMetrics(options.Registerer), hosts: limit.NewLanes(requestsPerHost),
+		options: options, metrics: newMetrics(options.Registerer), hosts: limit.NewSemaphores(requestsPerHost),
 		remotes: limit.NewCache[endpoint, *remote](options.CacheBytes),
 	}
 }
+
+// Close ends the lookups and fetches that are under way.
+func (s *Store) Close() { s.attempts.Stop() }
 
 // cacheMemory is the share of the memory budget that indexes what is on disk.
 func (s *Store) cacheMemory() int64 { return s.options.Memory.Size() / 4 }
@@ -139,7 +142,7 @@ func (s *Session) lookup(r *remote) freshness {
 	if pushed := r.pushed.Load(); pushed != nil && pushed.After(since) {
 		since = *pushed
 	}
-	return freshness{success: since, failure: since, timeout: s.Store.options.Timeout, asOf: &s.AsOf}
+	return freshness{success: since, failure: since, timeout: s.Store.options.Timeout, tasks: &s.Store.attempts, asOf: &s.AsOf}
 }
 
 // fetch is how fresh the files of a resolved revision have to be.

@@ -18,12 +18,12 @@ var (
 	errSubmodule = errors.New("it is a Git submodule, and submodules are not supported")
 )
 
-// Submodule is the Type of a Git submodule. Entering one is an error, since it must not pass for an empty folder.
-const Submodule = fs.ModeIrregular
+// submodule is the Type of a Git submodule. Entering one is an error, since it must not pass for an empty folder.
+const submodule = fs.ModeIrregular
 
 // Node is a file, link, submodule or folder. Trees share nodes, so none is changed once it is in one.
 type Node struct {
-	Type     fs.FileMode // 0, fs.ModeSymlink, Submodule or fs.ModeDir
+	Type     fs.FileMode // 0, fs.ModeSymlink, submodule or fs.ModeDir
 	Content  Blob        // a file's data or a link's target
 	Children map[string]*Node
 }
@@ -47,7 +47,7 @@ func (n *Node) Find(name string) (*Node, string, error) {
 			nodes, names = nodes[:len(nodes)-1], names[:len(names)-1]
 		case child == nil:
 			return nil, "", fs.ErrNotExist
-		case child.Type == Submodule:
+		case child.Type == submodule:
 			return nil, "", errSubmodule
 		case child.Type == fs.ModeSymlink:
 			if links++; links > maxLinks {

@@ -74,9 +74,10 @@ func (r *chartReader) visit(name string, entry fs.DirEntry) error {
 		return r.walk(name)
 	}
 	data, err := r.files.ReadFile(path.Join(r.root, name))
-	if path.Ext(name) == ".yaml" && !bytes.HasPrefix(data, []byte("\ufeff")) && (!strings.Contains(name, "/") || strings.HasPrefix(name, "templates/")) {
-		data = withoutByteOrderMark(data) // UTF-16
+	if path.Ext(name) == ".yaml" && (!strings.Contains(name, "/") || strings.HasPrefix(name, "templates/")) {
+		data = manifest.Decode(data)
 	}
+	// As in Helm, any other file loses only a UTF-8 mark: it may be binary.
 	r.read = append(r.read, &archive.BufferedFile{Name: name, Data: bytes.TrimPrefix(data, []byte("\ufeff"))})
 	return err
 }

@@ -83,10 +83,8 @@ func (i *importer) Import(from, name string) (jsonnet.Contents, string, error) {
 // withoutByteOrderMark makes readable a file that the tools would refuse. Any other is left exactly as it is, since
 // its bytes may end up in an object or a checksum.
 func withoutByteOrderMark(data []byte) []byte {
-	for _, mark := range []string{"\ufeff", "\xff\xfe", "\xfe\xff"} {
-		if bytes.HasPrefix(data, []byte(mark)) {
-			return manifest.Text(data)
-		}
+	if bytes.Equal(manifest.Decode(data), data) {
+		return data
 	}
-	return data
+	return manifest.Text(data)
 }

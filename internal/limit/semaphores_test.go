@@ -8,14 +8,14 @@ import (
 	"time"
 )
 
-func TestAFullLaneHoldsUpOnlyItsOwn(t *testing.T) {
+func TestAFullSemaphoreHoldsUpOnlyItsOwn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		ls := NewLanes(2)
+		ls := NewSemaphores(2)
 		enter := func(name string, want error) (leave func()) {
 			t.Helper()
 			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 			defer cancel()
-			leave, err := ls.Enter(ctx, name)
+			leave, err := ls.Acquire(ctx, name)
 			if !errors.Is(err, want) {
 				t.Fatalf("entering %s: got %v, want %v", name, err, want)
 			}
@@ -27,8 +27,8 @@ func TestAFullLaneHoldsUpOnlyItsOwn(t *testing.T) {
 		time.AfterFunc(time.Second, first)
 		enter("slow", nil)()
 		second()
-		if len(ls.lanes) > 0 {
-			t.Errorf("%d lanes outlast their users", len(ls.lanes))
+		if len(ls.byName) > 0 {
+			t.Errorf("%d semaphores outlast their users", len(ls.byName))
 		}
 	})
 }

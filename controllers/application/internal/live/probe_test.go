@@ -16,7 +16,7 @@ func TestTheCauseIsThePresentOneAndChangesSeldom(t *testing.T) {
 		return &url.Error{Op: "Get", URL: fmt.Sprint("https://east?", port), Err: &net.OpError{Op: "read", Source: &net.TCPAddr{Port: port}, Err: syscall.ECONNRESET}}
 	}
 	refused := apierrors.NewUnauthorized("wrong token")
-	p := &pulse{err: ErrPending}
+	p := &connection{err: ErrPending}
 	for i, step := range []struct {
 		cause   error
 		changed bool

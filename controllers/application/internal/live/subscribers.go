@@ -9,36 +9,37 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/argocd"
 )
 
-// audience finds the Applications that a change concerns. It is called under a mirror's lock, so no
+// subscribers finds the Applications that a change concerns. It is called under a mirror's lock, so no
 // view or mirror is locked while its own lock is held.
-type audience struct {
+type subscribers struct {
 	mu     sync.Mutex
-	bySlot map[string]map[*View]listener
+	bySlot map[string]map[*View]owner
 }
 
-type listener struct {
+// An owner is an Application as its tracking marks name it.
+type owner struct {
 	instance string
 	tracking argocd.Tracking
 }
 
 // concerns is true of an object with no mark, such as a CRD, for all the Applications of its slot.
-func (l listener) concerns(obj *unstructured.Unstructured) bool {
+func (l owner) concerns(obj *unstructured.Unstructured) bool {
 	return cmp.Or(l.tracking.Owner(obj), l.instance) == l.instance
 }
 
-func (a *audience) join(v *View, l listener) {
+func (a *subscribers) join(v *View, l owner) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.bySlot == nil {
-		a.bySlot = map[string]map[*View]listener{}
+		a.bySlot = map[string]map[*View]owner{}
 	}
 	if a.bySlot[v.slot] == nil {
-		a.bySlot[v.slot] = map[*View]listener{}
+		a.bySlot[v.slot] = map[*View]owner{}
 	}
 	a.bySlot[v.slot][v] = l
 }
 
-func (a *audience) leave(v *View) {
+func (a *subscribers) leave(v *View) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if delete(a.bySlot[v.slot], v); len(a.bySlot[v.slot]) == 0 {
@@ -46,7 +47,7 @@ func (a *audience) leave(v *View) {
 	}
 }
 
-func (a *audience) changed(before, after *unstructured.Unstructured) {
+func (a *subscribers) changed(before, after *unstructured.Unstructured) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, obj := range []*unstructured.Unstructured{before, after} {
@@ -62,7 +63,7 @@ func (a *audience) changed(before, after *unstructured.Unstructured) {
 	}
 }
 
-func (a *audience) wakeAll() {
+func (a *subscribers) wakeAll() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, views := range a.bySlot {

@@ -28,36 +28,36 @@ var (
 	applications = analyses.GroupVersion().WithKind("Application")
 )
 
-// offspring lists the kinds that a kind owns. Those that are selected carry the labels of its spec.selector.
-type offspring struct{ selected, others []schema.GroupVersionKind }
+// dependentKinds lists the kinds that a kind owns. Those that are selected carry the labels of its spec.selector.
+type dependentKinds struct{ selected, others []schema.GroupVersionKind }
 
-func offspringOf(obj *unstructured.Unstructured) offspring {
+func dependentKindsOf(obj *unstructured.Unstructured) dependentKinds {
 	type kinds = []schema.GroupVersionKind
 	switch kind := obj.GroupVersionKind().GroupKind(); kind.String() {
 	case "Deployment.apps":
-		return offspring{selected: kinds{replicaSets}}
+		return dependentKinds{selected: kinds{replicaSets}}
 	case "ReplicaSet.apps", "Job.batch", "ReplicationController":
-		return offspring{selected: kinds{pods}}
+		return dependentKinds{selected: kinds{pods}}
 	case "StatefulSet.apps", "DaemonSet.apps":
-		return offspring{selected: kinds{pods, revisions}}
+		return dependentKinds{selected: kinds{pods, revisions}}
 	case "CronJob.batch", "AnalysisRun.argoproj.io":
-		return offspring{others: kinds{jobs}}
+		return dependentKinds{others: kinds{jobs}}
 	case "Rollout.argoproj.io":
-		return offspring{selected: kinds{replicaSets}, others: kinds{analyses, experiments}}
+		return dependentKinds{selected: kinds{replicaSets}, others: kinds{analyses, experiments}}
 	case "Experiment.argoproj.io":
-		return offspring{others: kinds{replicaSets, analyses, services}}
+		return dependentKinds{others: kinds{replicaSets, analyses, services}}
 	case "DeploymentConfig.apps.openshift.io":
-		return offspring{others: kinds{controllers}}
+		return dependentKinds{others: kinds{controllers}}
 	case "ApplicationSet.argoproj.io":
-		return offspring{others: kinds{applications}}
+		return dependentKinds{others: kinds{applications}}
 	case "Application.argoproj.io":
 	default:
 		// A custom resource with a status has an operator, which may run workloads for it.
 		if strings.Contains(kind.Group, ".") && !strings.HasSuffix(kind.Group, ".k8s.io") && obj.Object["status"] != nil {
-			return offspring{others: kinds{deployments, statefulSets, daemonSets, jobs, pods, services}}
+			return dependentKinds{others: kinds{deployments, statefulSets, daemonSets, jobs, pods, services}}
 		}
 	}
-	return offspring{}
+	return dependentKinds{}
 }
 
 // A search is one list. A Deployment's ReplicaSets use its selector, so that one list finds the Pods of all.
@@ -70,7 +70,7 @@ func searchesFor(obj *unstructured.Unstructured, selector string) (all []search)
 	if obj.GetNamespace() == "" {
 		return nil
 	}
-	owned := offspringOf(obj)
+	owned := dependentKindsOf(obj)
 	for _, kind := range owned.selected {
 		if selector == "" {
 			selector = selectorOf(obj)
@@ -98,8 +98,8 @@ func selectorOf(obj *unstructured.Unstructured) string {
 	return parsed.String()
 }
 
-// family finds objects by their owner, and makes each search once.
-type family struct {
+// dependents finds objects by their owner, and makes each search once.
+type dependents struct {
 	cluster client.Reader
 	found   map[search]findings
 }
@@ -109,9 +109,11 @@ type findings struct {
 	err     error
 }
 
-func newFamily(cluster client.Reader) family { return family{cluster, map[search]findings{}} }
+func newDependents(cluster client.Reader) dependents {
+	return dependents{cluster, map[search]findings{}}
+}
 
-func (f family) children(ctx context.Context, s search, owner types.UID) (children []*unstructured.Unstructured, _ error) {
+func (f dependents) children(ctx context.Context, s search, owner types.UID) (children []*unstructured.Unstructured, _ error) {
 	found, done := f.found[s]
 	if !done {
 		found = f.list(ctx, s)
@@ -134,7 +136,7 @@ func (f family) children(ctx context.Context, s search, owner types.UID) (childr
 }
 
 // list reads only metadata where it must go through a whole namespace.
-func (f family) list(ctx context.Context, s search) findings {
+func (f dependents) list(ctx context.Context, s search) findings {
 	var list client.ObjectList = &unstructured.UnstructuredList{}
 	if s.selector == "" {
 		list = &metav1.PartialObjectMetadataList{}

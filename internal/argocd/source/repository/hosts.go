@@ -16,27 +16,27 @@ const (
 	connectionsPerRepository = 4
 )
 
-// enterHost waits for a turn to send a request to a host. Calling answered ends the turn.
-func (s *Store) enterHost(ctx context.Context, host string) (answered func(), _ error) {
-	leave, err := s.hosts.Enter(ctx, host)
+// acquireHost waits until a request may be sent to a host. It counts until answered is called.
+func (s *Store) acquireHost(ctx context.Context, host string) (answered func(), _ error) {
+	release, err := s.hosts.Acquire(ctx, host)
 	if err != nil {
 		return nil, err
 	}
-	leave = sync.OnceFunc(leave)
-	timer := time.AfterFunc(slowRequest, leave)
+	release = sync.OnceFunc(release)
+	timer := time.AfterFunc(slowRequest, release)
 	return func() {
 		timer.Stop()
-		leave()
+		release()
 	}, nil
 }
 
-type pacedTransport struct {
+type hostLimitedTransport struct {
 	store *Store
 	next  http.RoundTripper
 }
 
-func (p pacedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
-	answered, err := p.store.enterHost(request.Context(), request.URL.Host)
+func (p hostLimitedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	answered, err := p.store.acquireHost(request.Context(), request.URL.Host)
 	if err != nil {
 		return nil, err
 	}

@@ -18,17 +18,17 @@ import (
 
 const (
 	probeTimeout = 5 * time.Second
-	// suspectAfter is how long a request may go unanswered before the cluster is probed.
-	suspectAfter = 5 * time.Second
-	// catchUp covers the pause after the last probe that failed, and the lists that follow the first that does not.
-	catchUp = 30 * time.Second
+	// probeAfter is how long a request may go unanswered before the cluster is probed.
+	probeAfter = 5 * time.Second
+	// restartGrace covers the pause after the last probe that failed, and the lists that follow the first that does not.
+	restartGrace = 30 * time.Second
 )
 
 // ErrUnreachable means that a cluster does not answer. The Application is woken when it does again.
 var ErrUnreachable = errors.New("the destination cluster cannot be reached")
 
-// pulse knows whether a cluster answers, so that no worker waits on one that does not.
-type pulse struct {
+// connection knows whether a cluster answers, so that no worker waits on one that does not.
+type connection struct {
 	mu      sync.Mutex
 	version string
 	err     error
@@ -38,14 +38,14 @@ type pulse struct {
 	silentAt  time.Time
 }
 
-func (p *pulse) read() (version string, err error) {
+func (p *connection) read() (version string, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.version, p.err
 }
 
 // note takes a probe's outcome. A new cause must be met twice in a row, since each is a write to every Application.
-func (p *pulse) note(server, version string, cause error) (changed bool) {
+func (p *connection) note(server, version string, cause error) (changed bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	wasDown := errors.Is(p.err, ErrUnreachable)
@@ -57,7 +57,7 @@ func (p *pulse) note(server, version string, cause error) (changed bool) {
 	if status := apierrors.APIStatus(nil); !errors.As(cause, &status) {
 		p.silentAt = time.Now()
 	}
-	text := plain(cause).Error()
+	text := stableCause(cause).Error()
 	err := fmt.Errorf("%w: %s: %s", ErrUnreachable, server, text)
 	if changed = !wasDown || (text == p.lastCause && err.Error() != p.err.Error()); changed {
 		p.err = err
@@ -66,8 +66,8 @@ func (p *pulse) note(server, version string, cause error) (changed bool) {
 	return changed
 }
 
-// plain drops what differs between two tries that fail for one reason: the URL's query, and the local port.
-func plain(err error) error {
+// stableCause drops what differs between two tries that fail for one reason: the URL's query, and the local port.
+func stableCause(err error) error {
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		err = failed.Err
 	}
@@ -83,14 +83,14 @@ func plain(err error) error {
 	return err
 }
 
-// watchdog starts a probe when a request gets no answer, or none for a while. That alone does not condemn a cluster.
-type watchdog struct {
+// probingTransport starts a probe when a request gets no answer, or none for a while. Only the probe marks a cluster as down.
+type probingTransport struct {
 	next    http.RoundTripper
 	cluster *cluster
 }
 
-func (w watchdog) RoundTrip(request *http.Request) (*http.Response, error) {
-	defer time.AfterFunc(suspectAfter, w.cluster.probe).Stop()
+func (w probingTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	defer time.AfterFunc(probeAfter, w.cluster.probe).Stop()
 	response, err := w.next.RoundTrip(request)
 	if err != nil && !shard.Interrupted(request.Context(), err) {
 		w.cluster.probe()
@@ -101,25 +101,25 @@ func (w watchdog) RoundTrip(request *http.Request) (*http.Response, error) {
 
 // probe asks for the cluster's version in the background, until it answers.
 func (c *cluster) probe() {
-	c.pulse.mu.Lock()
-	defer c.pulse.mu.Unlock()
-	if c.pulse.probing {
+	c.connection.mu.Lock()
+	defer c.connection.mu.Unlock()
+	if c.connection.probing {
 		return
 	}
-	c.pulse.probing = true
-	go func() {
-		for pause := 250 * time.Millisecond; !c.ask(); pause = min(2*pause, 10*time.Second) {
+	c.connection.probing = true
+	c.tasks.Go(c.ctx, func(ctx context.Context) {
+		for pause := 250 * time.Millisecond; !c.askVersion(ctx); pause = min(2*pause, 10*time.Second) {
 			select {
-			case <-c.ctx.Done():
+			case <-ctx.Done():
 				return
 			case <-time.After(pause):
 			}
 		}
-	}()
+	})
 }
 
-func (c *cluster) ask() (answered bool) {
-	ctx, cancel := context.WithTimeout(c.ctx, probeTimeout)
+func (c *cluster) askVersion(ctx context.Context) (answered bool) {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	var running string
 	info, err := c.discovery.ServerVersionWithContext(ctx)
@@ -131,14 +131,14 @@ func (c *cluster) ask() (answered bool) {
 		c.catalog.expire()
 		c.mirrors.relist()
 	}
-	if c.pulse.note(c.Server, running, err) {
-		c.audience.wakeAll()
+	if c.connection.note(c.Server, running, err) {
+		c.subscribers.wakeAll()
 	}
 	return err == nil
 }
 
 func (c *cluster) lastProbe() error {
-	_, err := c.pulse.read()
+	_, err := c.connection.read()
 	return err
 }
 
@@ -161,7 +161,7 @@ func (c *cluster) reachable() error {
 // restarting reports that the fleet's own cluster is down or has just come back. What its mirrors
 // say then is about to be out of date, and is not worth two writes to every Application.
 func (c *cluster) restarting() bool {
-	c.pulse.mu.Lock()
-	defer c.pulse.mu.Unlock()
-	return c.home() && time.Since(c.pulse.silentAt) < catchUp
+	c.connection.mu.Lock()
+	defer c.connection.mu.Unlock()
+	return c.home() && time.Since(c.connection.silentAt) < restartGrace
 }

@@ -8,29 +8,29 @@ import (
 // How long a worker waits for an answer that takes a request. Waiting for the destination costs less than starting
 // again, since those questions come late in a render.
 const (
-	repositoryPatience  = 50 * time.Millisecond
-	destinationPatience = 500 * time.Millisecond
+	repositoryWait  = 50 * time.Millisecond
+	destinationWait = 500 * time.Millisecond
 )
 
 var errSlowAnswer = errors.New("the answer is still on its way")
 
-// patientAsker keeps a slow server from holding a worker. When an answer is late, the job gives its worker up, waits
+// answerer keeps a slow server from holding a worker. When an answer is late, the job gives its worker up, waits
 // for the answer, and starts again.
-type patientAsker struct {
+type answerer struct {
 	ask Ask
 	// awaited holds what has been fetched, and is now answered without a request.
 	awaited map[Question]bool
 	late    chan Answer
 }
 
-func (p *patientAsker) answer(question Question) (Answer, error) {
-	fetch, patience := question, destinationPatience
+func (p *answerer) answer(question Question) (Answer, error) {
+	fetch, wait := question, destinationWait
 	fetch.MaxBytes = 0
 	switch question.Op {
 	case Stat, Read:
-		fetch, patience = Question{Origin: question.Origin}, repositoryPatience
+		fetch, wait = Question{Origin: question.Origin}, repositoryWait
 	case Download, SyncedRelease:
-		patience = repositoryPatience
+		wait = repositoryWait
 	}
 	if fetch == (Question{}) || question.Op == Variable || p.awaited[fetch] {
 		return p.ask(question), nil
@@ -45,14 +45,14 @@ func (p *patientAsker) answer(question Question) (Answer, error) {
 	select {
 	case <-fetched:
 		return p.ask(question), nil
-	case <-time.After(patience):
+	case <-time.After(wait):
 		p.late = fetched
 		return Answer{}, errSlowAnswer
 	}
 }
 
 // finish waits for a late answer.
-func (p *patientAsker) finish() {
+func (p *answerer) finish() {
 	if p.late != nil {
 		<-p.late
 		p.late = nil
