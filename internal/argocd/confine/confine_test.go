@@ -123,7 +123,9 @@ func TestARuleIsStoppedAtItsLimit(t *testing.T) {
 }
 
 func TestALargeRuleNeedsRoomInTheBudget(t *testing.T) {
-	if got := respect(newPool(t, 1<<20), `.spec | select([range(1000000000) | tostring] | length > 0)`); !strings.Contains(got, "budget") {
+	// It takes its memory at once and then holds it: one that grew slowly could run out of time first.
+	const rule = `("x" * 70000000) as $large | .spec | select(last(range(1000000000)) > ($large | length))`
+	if got := respect(newPool(t, 1<<20), rule); !strings.Contains(got, "budget") {
 		t.Error(got)
 	}
 }
