@@ -2,25 +2,20 @@
 package registry
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"net/url"
-	"runtime"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/google/go-containerregistry/pkg/name"
-	registryv1 "github.com/google/go-containerregistry/pkg/v1"
-	"github.com/google/go-containerregistry/pkg/v1/remote"
-	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 	openshift "github.com/openshift/api/image/v1"
+	"oras.land/oras-go/v2/registry/remote/auth"
+	"oras.land/oras-go/v2/registry/remote/errcode"
 
 	"github.com/flotilla-dev/flotilla/controllers/imagestream/internal/decide"
 	"github.com/flotilla-dev/flotilla/internal/limit"
@@ -47,7 +42,7 @@ func newFetcher(memory *limit.Memory) *fetcher {
 	return &fetcher{secure: httpsOnly{transport(false)}, insecure: transport(true), memory: memory}
 }
 
-// httpsOnly is needed because the library falls back to plain HTTP for private addresses, and would send logins over it.
+// httpsOnly keeps a redirect or a link from leading to plain HTTP.
 type httpsOnly struct{ next http.RoundTripper }
 
 func (t httpsOnly) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -67,14 +62,10 @@ func hostOf(want decide.Remote) string {
 }
 
 func parse(want decide.Remote) (name.Reference, error) {
-	var options []name.Option
-	if want.Insecure {
-		options = append(options, name.Insecure)
-	}
 	if !want.List {
-		return name.ParseReference(want.Name, options...)
+		return name.ParseReference(want.Name)
 	}
-	repository, err := name.NewRepository(want.Name, options...)
+	repository, err := name.NewRepository(want.Name)
 	return repository.Tag(openshift.DefaultImageTag), err
 }
 
@@ -92,9 +83,10 @@ func (f *fetcher) fetch(ctx context.Context, namespace string, want decide.Remot
 		roundTripper.next = f.insecure
 	}
 	var failure *decide.Failure
-	for _, auth := range keys.candidates(ref.Context()) {
-		// The stream's own back-off does the retrying.
-		result, err := ask(ref, want, remote.WithContext(ctx), remote.WithTransport(roundTripper), remote.WithAuth(auth), remote.WithRetryStatusCodes())
+	repository := newRepository(ctx, ref, want.Insecure, roundTripper)
+	for _, login := range keys.candidates(ref.Context()) {
+		repository.Client = signIn(repository.Reference.Registry, login, roundTripper)
+		result, err := ask(ctx, repository, want)
 		if err == nil {
 			return result
 		}
@@ -109,48 +101,6 @@ func (f *fetcher) fetch(ctx context.Context, namespace string, want decide.Remot
 	return decide.Result{Failure: failure}
 }
 
-func ask(ref name.Reference, want decide.Remote, options ...remote.Option) (decide.Result, error) {
-	if want.List {
-		tags, err := remote.List(ref.Context(), options...)
-		return decide.Result{Tags: choose(tags)}, err
-	}
-	digest, err := pin(ref, want, options)
-	repository := ref.Context().Name()
-	if rest, ok := strings.CutPrefix(repository, name.DefaultRegistry+"/"); ok {
-		repository = "docker.io/" + rest
-	}
-	return decide.Result{PullSpec: repository + "@" + digest.String(), Digest: digest.String()}, err
-}
-
-func pin(ref name.Reference, want decide.Remote, options []remote.Option) (registryv1.Hash, error) {
-	// HEAD is enough for most images, and does not count against Docker Hub's limit. Its errors say too little.
-	head, err := remote.Head(ref, options...)
-	if err == nil && (want.KeepIndex || head.MediaType.IsImage()) {
-		return head.Digest, nil
-	}
-	manifest, err := remote.Get(ref, options...)
-	if err != nil {
-		return registryv1.Hash{}, err
-	}
-	if want.KeepIndex || !manifest.MediaType.IsIndex() {
-		return manifest.Digest, nil
-	}
-	// Only what is needed: the library's type takes 50 times the text of an empty entry.
-	type entry struct {
-		Digest   registryv1.Hash
-		Platform *struct{ OS, Architecture string }
-	}
-	var index struct{ Manifests []*entry }
-	if json.Unmarshal(manifest.Manifest, &index) != nil || len(index.Manifests) == 0 || slices.Contains(index.Manifests, nil) {
-		return registryv1.Hash{}, errors.New("the index lists no image")
-	}
-	os, arch := cmp.Or(want.OS, "linux"), cmp.Or(want.Arch, runtime.GOARCH)
-	i := slices.IndexFunc(index.Manifests, func(e *entry) bool {
-		return e.Platform != nil && e.Platform.OS == os && e.Platform.Architecture == arch
-	})
-	return index.Manifests[max(i, 0)].Digest, nil
-}
-
 const (
 	reasonUnauthorized = "Unauthorized"
 	reasonNotFound     = "NotFound"
@@ -160,12 +110,12 @@ const (
 // that is no registry, something that the stream's readers may not see.
 func explain(source string, err error, keys Keyring) *decide.Failure {
 	reason, message := "InternalError", "the server did not answer as a registry does"
-	reply, replied := errors.AsType[*transport.Error](err)
+	reply, replied := errors.AsType[*errcode.ErrorResponse](err)
 	certificate, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	network, unreachable := errors.AsType[*net.OpError](err)
 	request, failed := errors.AsType[*url.Error](err)
 	switch {
-	case replied && (reply.StatusCode == http.StatusUnauthorized || reply.StatusCode == http.StatusForbidden):
+	case replied && (reply.StatusCode == http.StatusUnauthorized || reply.StatusCode == http.StatusForbidden), errors.Is(err, auth.ErrBasicCredentialNotFound):
 		reason, message = reasonUnauthorized, "the registry accepts no pull secret of this namespace"
 		if len(keys.unreadable) > 0 {
 			message += "; these are malformed: " + strings.Join(keys.unreadable, ", ")

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"encoding/base64"
 	"fmt"
 	"io"
 	"log"
@@ -185,5 +186,56 @@ func TestEndlessRepliesAreRefusedWithinBounds(t *testing.T) {
 				t.Errorf("%s: got %+v", want.Name, got.Failure)
 			}
 		})
+	}
+}
+
+func TestALoginIsExchangedForAToken(t *testing.T) {
+	store := registry.New(registry.Logger(log.New(io.Discard, "", 0)))
+	image := must(random.Image(8, 1))
+	must(0, remote.Write(must(name.NewTag(serve(t, httptest.NewServer(store))+"/team/app:1")), image))
+	host := serve(t, httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch _, password, _ := r.BasicAuth(); {
+		case r.URL.Path == "/token" && r.FormValue("scope") == "repository:team/app:pull" && (password == "ri:ght" || r.FormValue("refresh_token") == "id"):
+			fmt.Fprint(w, `{"access_token": "granted"}`)
+		case r.Header.Get("Authorization") == "Bearer granted":
+			store.ServeHTTP(w, r)
+		default:
+			w.Header().Set("WWW-Authenticate", `Bearer realm="https://`+r.Host+`/token",service="test"`)
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+	})))
+	pair, pinned := base64.StdEncoding.EncodeToString([]byte("me2:ri:ght")), must(image.Digest()).String()
+	for entry, want := range map[string]string{
+		`"username": "ci", "password": "ri:ght"`:         pinned,
+		`"auth": "` + pair + `"`:                         pinned,
+		`"auth": "` + strings.TrimRight(pair, "=") + `"`: pinned,
+		`"identitytoken": "id"`:                          pinned,
+		`"registrytoken": "granted"`:                     pinned,
+		`"username": "ci", "password": "wrong"`:          "Unauthorized",
+		`"auth": "?"`:                                    "malformed: pull",
+	} {
+		secret := corev1.Secret{Data: map[string][]byte{corev1.DockerConfigJsonKey: []byte(`{"auths": {"` + host + `": {` + entry + `}}}`)}}
+		secret.Name = "pull"
+		result := newFetcher(limit.NewMemory(1<<30)).fetch(t.Context(), "team", decide.Remote{Name: host + "/team/app:1", Insecure: true}, NewKeyring([]corev1.Secret{secret}))
+		if got := fmt.Sprint(result.Digest, result.Failure); !strings.Contains(got, want) {
+			t.Errorf("%s: got %s, want %s", entry, got, want)
+		}
+	}
+}
+
+func TestARegistryThatMisleadsPinsNothing(t *testing.T) {
+	elsewhere := serve(t, httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a redirect to a private address was followed") })))
+	host := serve(t, httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(r.URL.Path, "/moved/") {
+			http.Redirect(w, r, "http://"+elsewhere, http.StatusFound)
+		} else if r.Method == http.MethodGet {
+			fmt.Fprint(w, "{}")
+		}
+	})))
+	host = strings.Replace(host, "127.0.0.1", "localhost", 1)
+	for _, image := range []string{"/moved:1", "/app@sha256:" + strings.Repeat("0", 64)} {
+		if got := newFetcher(limit.NewMemory(1<<30)).fetch(t.Context(), "team", decide.Remote{Name: host + image, Insecure: true}, Keyring{}); got.Failure == nil {
+			t.Errorf("%s: got %+v", image, got)
+		}
 	}
 }
