@@ -11,12 +11,7 @@ import (
 type canary struct {
 	*release
 	managed
-	weights weights
 	routing routing
-}
-
-func newCanary(r *release, m managed) canary {
-	return canary{r, m, weights{r}, routing{r, m, weights{r}}}
 }
 
 // advance takes as many steps as there is nothing to wait for, and then sizes the ReplicaSets for the step reached.
@@ -34,9 +29,9 @@ func (c canary) advance() {
 		moved = !c.status.Abort && c.takeStep(watched)
 	}
 	if c.weights.router() == nil {
-		basicScaler{c.release, c.weights}.scale()
+		basicScaler{c.release}.scale()
 	} else {
-		routedScaler{c.release, c.weights}.scale()
+		routedScaler{c.release}.scale()
 	}
 	if !c.promoted() && !c.status.Abort && !c.held() && watched && c.steps.current() == nil && c.complete() && !c.analyses.unproven() {
 		c.promote(fmt.Sprintf("Completed all %d canary steps", len(c.steps.all)))
@@ -97,7 +92,7 @@ func (c canary) stepDone(step *v1alpha1.CanaryStep) bool {
 	case step.SetWeight == nil && step.SetCanaryScale == nil:
 		return c.weights.accepted()
 	case c.weights.router() == nil:
-		return basicScaler{c.release, c.weights}.atStep()
+		return basicScaler{c.release}.atStep()
 	}
 	return c.routing.atStep()
 }

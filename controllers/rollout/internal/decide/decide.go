@@ -18,7 +18,7 @@ func decideWithRoutes(o Observed, editor routeEditor, now time.Time) Plan {
 	r := newRelease(o, now)
 	m := newManaged(r, o, editor)
 	progress := &progress{release: r, analyses: m.analyses}
-	report := report{release: r, managed: m, weights: weights{r}, progress: progress}
+	report := report{release: r, managed: m, progress: progress}
 
 	if found := (start{release: r, hashes: o.Hashes}).findRevisions(); !found {
 		if !r.frozen() {
@@ -43,7 +43,7 @@ func decideWithRoutes(o Observed, editor routeEditor, now time.Time) Plan {
 	case r.stable == nil:
 		serveWithoutStable(r, m)
 	case r.spec.Strategy.Canary != nil:
-		newCanary(r, m).advance()
+		canary{r, m, routing{r, m}}.advance()
 	default:
 		blueGreen{r, m}.advance()
 	}

@@ -3,6 +3,7 @@ package decide
 // A background analysis vouches only for the time in which it has measured.
 
 import (
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -33,16 +34,9 @@ func (a *analyses) discountUnmeasured() {
 	if run == nil && record.Status == v1alpha1.AnalysisPhaseSuccessful {
 		return
 	}
-	gaps := analysisrun.GapsSince(later(pause.StartTime.Time, condition.LastUpdateTime.Time), run)
+	gaps := analysisrun.GapsSince(slices.MaxFunc([]time.Time{pause.StartTime.Time, condition.LastUpdateTime.Time}, time.Time.Compare), run)
 	if a.pauses.measuredUntil = gaps.Open; gaps.Lost > 0 {
 		pause.StartTime = metav1.NewTime(pause.StartTime.Add(gaps.Lost).Truncate(time.Second))
 		condition.LastUpdateTime = metav1.NewTime(gaps.Counted)
 	}
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
 }

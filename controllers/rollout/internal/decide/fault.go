@@ -104,7 +104,7 @@ func serveWithoutStable(r *release, m managed) {
 	r.current.keep(r.replicas)
 	r.stable = r.current
 	if strategy := r.spec.Strategy; strategy.Canary != nil {
-		routing{r, m, weights{r}}.sync()
+		routing{r, m}.sync()
 	} else {
 		m.services.pointIfServing(strategy.BlueGreen.ActiveService, r.current)
 	}

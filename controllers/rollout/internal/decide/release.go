@@ -29,6 +29,7 @@ type release struct {
 	steps    steps
 	pauses   pauses
 	duration duration
+	weights  weights
 
 	// started says that the release begins with this decision.
 	started bool
@@ -49,6 +50,7 @@ func newRelease(o Observed, now time.Time) *release {
 	r.plan.Status = &Status{RolloutStatus: *r.stored.DeepCopy()}
 	r.status = &r.plan.Status.RolloutStatus
 	r.steps, r.pauses, r.duration = steps{status: r.status}, pauses{status: r.status, plan: r.plan}, duration{r.status, r.plan}
+	r.weights = weights{r}
 	if canary := r.spec.Strategy.Canary; canary != nil {
 		r.steps.all = canary.Steps
 	}

@@ -112,10 +112,3 @@ func (r *routes) verified(weights *v1alpha1.TrafficWeights) *bool {
 	written := equality.Semantic.DeepEqual(stored, weights) && !newRule && (!r.edited || r.status.Abort)
 	return new(written && r.observed.Unaccepted == "")
 }
-
-func (r *routes) awaitedRouter() string {
-	if r.observed.Unaccepted == "" {
-		return "waiting for the routers to accept the weights"
-	}
-	return "waiting for the weights to be accepted: " + r.observed.Unaccepted
-}

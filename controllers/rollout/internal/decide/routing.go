@@ -11,7 +11,6 @@ import (
 type routing struct {
 	*release
 	managed
-	weights weights
 }
 
 // sync points the Services and sets the weights, in an order that never sends traffic where there are no pods.

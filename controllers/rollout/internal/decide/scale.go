@@ -101,7 +101,7 @@ func whyUpdated(r *release, s *replicaSet) string {
 	case r.spec.Strategy.Canary == nil:
 		return "the new revision needs its pods before the active Service is switched"
 	}
-	return fmt.Sprintf("the canary is to have weight %d", weights{r}.ofStep())
+	return fmt.Sprintf("the canary is to have weight %d", r.weights.ofStep())
 }
 
 func seconds(n *int32, fallback int32) time.Duration {

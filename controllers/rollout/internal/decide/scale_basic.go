@@ -3,10 +3,7 @@ package decide
 import "slices"
 
 // basicScaler sizes the ReplicaSets of a canary without a traffic router, whose weight is its share of the pods.
-type basicScaler struct {
-	*release
-	weights weights
-}
+type basicScaler struct{ *release }
 
 type goal struct {
 	*replicaSet

@@ -3,10 +3,7 @@ package decide
 const reasonSurgeExceeded = "MaxSurgeExceeded"
 
 // routedScaler sizes the ReplicaSets of a canary with a traffic router. Pods go only after their weight has.
-type routedScaler struct {
-	*release
-	weights weights
-}
+type routedScaler struct{ *release }
 
 func (c routedScaler) scale() {
 	canary := c.spec.Strategy.Canary

@@ -16,7 +16,6 @@ import (
 type report struct {
 	*release
 	managed
-	weights  weights
 	progress *progress
 }
 
