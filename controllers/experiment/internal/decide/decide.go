@@ -80,10 +80,6 @@ type decision struct {
 // Decide changes nothing that it is given.
 func Decide(o Observed, now time.Time) plan.Plan[Status] {
 	d := &decision{Observed: o, spec: &o.Experiment.Spec, now: now}
-	if d.Err = o.Failure; d.Err != nil {
-		d.WaitFor("CreationFailed", "the API server to create a child")
-		return d.Plan
-	}
 	d.Status = o.Experiment.Status.DeepCopy()
 	invalid := analysisrun.ValidateExperiment(o.Experiment)
 	pods, runs, overall := templates{claimReplicaSets(d, invalid == nil)}, analyses{d}, &progress{decision: d}
@@ -107,6 +103,9 @@ func Decide(o Observed, now time.Time) plan.Plan[Status] {
 	if invalid == nil || d.Status.Phase.Completed() {
 		pods.retire()
 		runs.terminate()
+	}
+	if o.Failure != nil { // the back-off must not outlast a deadline
+		return plan.Plan[Status]{Err: o.Failure, Again: d.Again, Waiting: plan.Wait{Reason: "CreationFailed", Message: "the API server to create a child"}}
 	}
 	for _, event := range d.events {
 		d.Record(event)

@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"errors"
 	"reflect"
 	"slices"
 	"strings"
@@ -198,5 +199,16 @@ func TestForeignObjectsAreLeftAlone(t *testing.T) {
 	w.Services = []*corev1.Service{{ObjectMeta: metav1.ObjectMeta{Name: "test-a"}}}
 	if w.settle(); w.Experiment.Status.Phase != v1alpha1.AnalysisPhaseError || len(w.Services) != 1 || w.Experiment.Status.TemplateStatuses[0].ServiceName != "" {
 		t.Errorf("%d Services, and %+v", len(w.Services), w.Experiment.Status)
+	}
+}
+
+func TestACreationThatKeepsFailingDelaysNoDeadline(t *testing.T) {
+	w := newWorld(t, "templates: [A], analyses: [CHECK], duration: 1m", false)
+	w.settle()
+	w.happen("up")
+	w.reconcile(100)
+	w.AddOutcomes(plan.Outcomes{{Change: plan.Create{Object: &v1alpha1.AnalysisRun{}}, Err: errors.New("the webhook is down")}})
+	if p := Decide(w.Observed, w.now); p.Err == nil || p.Again != time.Minute || len(p.Actions) > 0 || p.Status != nil {
+		t.Errorf("%+v", p)
 	}
 }
