@@ -184,6 +184,8 @@ func TestWeb(t *testing.T) {
 				w.Header().Set("Content-Type", "application/json")
 				fmt.Fprint(w, `{"access_token": "granted", "token_type": "bearer"}`)
 			}
+		case "/marked":
+			fmt.Fprint(w, "\ufeff"+r.URL.RawQuery)
 		case "/who":
 			fmt.Fprint(w, r.Header.Get("Authorization"))
 		case "/away":
@@ -197,6 +199,8 @@ func TestWeb(t *testing.T) {
 	})
 	for _, c := range [][3]string{
 		{`result.data.ok`, `/json"`, `Successful {"data":`},
+		{`result == 1`, `/marked?1"`, "Successful 1"},
+		{`result != "bad"`, `/marked?bad"`, "Failed bad"},
 		{`result == 0.5`, `/json", jsonPath: "{$.data.rates[*]}"`, "Failed [0.5,1]"},
 		{`result >= 0.5`, `/json", jsonPath: "{$.data.rates[*]}"`, "Successful [0.5,1]"},
 		{`result != "bad"`, `/json", jsonPath: "$.data.ok"`, "Error  jsonPath: it needs a path in braces"},

@@ -1,12 +1,13 @@
 package measure
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 )
@@ -40,12 +41,16 @@ func (m *Measurer) web(ctx context.Context, req *Request) (reading, error) {
 		return reading{}, err
 	}
 
+	if answer, err = unicode.UTF8BOM.NewDecoder().Bytes(answer); err != nil {
+		return reading{}, err
+	}
 	var document any
-	if err := json.Unmarshal(bytes.TrimPrefix(answer, []byte("\ufeff")), &document); err != nil {
+	if err := json.Unmarshal(answer, &document); err != nil {
 		if web.JSONPath != "" && web.JSONPath != "{$}" {
 			return reading{}, fmt.Errorf("jsonPath needs an answer in JSON: %w", err)
 		}
-		return reading{results: []any{string(answer)}, value: string(answer)}, nil
+		text := string(answer)
+		return reading{results: []any{text}, value: text}, nil
 	}
 	matches, err := findAll(ctx, paths, document)
 	if err != nil {
