@@ -68,7 +68,7 @@ func Register(fleet *shard.Fleet, opts Options) error {
 		}),
 	}
 	r.runner.InlineStatus = true
-	reconciles := newReconciles(opts.ObjectMetrics)
+	reconciles := metrics.NewReconciles(metrics.RunReconcile, metrics.RunReconcileErrors, opts.ObjectMetrics)
 	templates := newTemplateMetrics(fleet)
 	controller := shard.NewController(fleet, shard.ControllerOptions[*v1alpha1.AnalysisRun]{
 		Name: "analysis", Selector: instance.Selector(v1alpha1.LabelInstanceID, opts.InstanceID),

@@ -48,7 +48,7 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	}
 	selector := instance.Selector(v1alpha1.LabelInstanceID, opts.InstanceID)
 	r.runner.InlineStatus = true
-	reconciles := newReconciles(opts.ObjectMetrics)
+	reconciles := metrics.NewReconciles(metrics.ExperimentReconcile, metrics.ExperimentReconcileErrors, opts.ObjectMetrics)
 	controller := shard.NewController(fleet, shard.ControllerOptions[*v1alpha1.Experiment]{
 		Name: "experiment", Selector: selector, Reconcile: metrics.Timed(reconciles, r.reconcile),
 		Invalid: analysisclient.RefuseUndecodable(r.client, r.runner, "Experiment"),

@@ -9,10 +9,6 @@ import (
 	"github.com/flotilla-dev/flotilla/metrics"
 )
 
-func newReconciles(enabled bool) *metrics.Reconciles {
-	return metrics.NewReconciles(metrics.ExperimentReconcile, metrics.ExperimentReconcileErrors, enabled)
-}
-
 // newCollector exports the Experiments that this replica holds.
 func newCollector(each func(func(*v1alpha1.Experiment)), reconciles *metrics.Reconciles) prometheus.Collector {
 	return metrics.NewCollector(func(out metrics.Samples) {

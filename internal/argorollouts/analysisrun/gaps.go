@@ -66,10 +66,7 @@ func gapsOf(run *v1alpha1.AnalysisRun) (gaps []gap) {
 }
 
 func metricGaps(run *v1alpha1.AnalysisRun, m Metric) (gaps []gap) {
-	var result v1alpha1.MetricResult
-	if i := slices.IndexFunc(run.Status.MetricResults, func(r v1alpha1.MetricResult) bool { return r.Name == m.Name }); i >= 0 {
-		result = run.Status.MetricResults[i]
-	}
+	result := cmp.Or(Result(&run.Status, m.Name), &v1alpha1.MetricResult{})
 	due := run.Status.StartedAt.Add(m.InitialDelay + lateness)
 	finished := slices.DeleteFunc(slices.Clone(result.Measurements), func(m v1alpha1.Measurement) bool { return m.FinishedAt == nil })
 	trimmed := int(result.Count+result.Error) > len(finished)

@@ -154,17 +154,21 @@ func (m Metric) Passed(r *v1alpha1.MetricResult) bool {
 	return r != nil && r.Successful > 0 && r.ConsecutiveSuccess >= m.ConsecutiveSuccessLimit
 }
 
+// Result returns the result of the metric of that name, or nil.
+func Result(status *v1alpha1.AnalysisRunStatus, metric string) *v1alpha1.MetricResult {
+	if i := slices.IndexFunc(status.MetricResults, func(r v1alpha1.MetricResult) bool { return r.Name == metric }); i >= 0 {
+		return &status.MetricResults[i]
+	}
+	return nil
+}
+
 // Unproven reports a run with a metric that has yet to pass.
 func Unproven(run *v1alpha1.AnalysisRun) bool {
 	if run.Status.Phase == v1alpha1.AnalysisPhaseSuccessful {
 		return false
 	}
 	metrics, err := Metrics(&run.Spec)
-	return err != nil || slices.ContainsFunc(metrics, func(m Metric) bool {
-		return !m.DryRun && !slices.ContainsFunc(run.Status.MetricResults, func(r v1alpha1.MetricResult) bool {
-			return r.Name == m.Name && m.Passed(&r)
-		})
-	})
+	return err != nil || slices.ContainsFunc(metrics, func(m Metric) bool { return !m.DryRun && !m.Passed(Result(&run.Status, m.Name)) })
 }
 
 // parser remembers a failure, so that a row of fields reads as a table.

@@ -7,17 +7,13 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/plan"
 )
 
-// phases go from best to worst.
-func phases() []v1alpha1.AnalysisPhase {
-	return []v1alpha1.AnalysisPhase{
+// Worse reports whether a is worse than b.
+func Worse(a, b v1alpha1.AnalysisPhase) bool {
+	bestFirst := []v1alpha1.AnalysisPhase{
 		v1alpha1.AnalysisPhaseSuccessful, v1alpha1.AnalysisPhaseRunning, v1alpha1.AnalysisPhasePending,
 		v1alpha1.AnalysisPhaseInconclusive, v1alpha1.AnalysisPhaseError, v1alpha1.AnalysisPhaseFailed,
 	}
-}
-
-// Worse reports whether a is worse than b.
-func Worse(a, b v1alpha1.AnalysisPhase) bool {
-	return slices.Index(phases(), a) > slices.Index(phases(), b)
+	return slices.Index(bestFirst, a) > slices.Index(bestFirst, b)
 }
 
 // Bad reports a verdict other than success.

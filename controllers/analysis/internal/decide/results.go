@@ -22,14 +22,7 @@ type metric struct {
 	status *Status
 }
 
-func (m metric) result() *v1alpha1.MetricResult {
-	for i := range m.status.MetricResults {
-		if result := &m.status.MetricResults[i]; result.Name == m.Name {
-			return result
-		}
-	}
-	return nil
-}
+func (m metric) result() *v1alpha1.MetricResult { return analysisrun.Result(m.status, m.Name) }
 
 func (m metric) ensureResult() *v1alpha1.MetricResult {
 	if m.result() == nil {
