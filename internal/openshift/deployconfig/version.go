@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
+	"github.com/flotilla-dev/flotilla/internal/openshift/imagetag"
 )
 
 // Labels that OpenShift's API module does not name.
@@ -78,4 +79,28 @@ func Outdated(id string, oldest int64) bool {
 	_, suffix, _ := strings.Cut(id, "@")
 	latest, err := strconv.ParseInt(suffix, 10, 64)
 	return err == nil && latest < oldest-1
+}
+
+const (
+	// AnnotationHooksRan holds the ImageIDs for which a moved config's hooks ran in the cluster that it came from.
+	// A version that has it runs none.
+	AnnotationHooksRan = "flotilla.dev/hooks-ran"
+	// MovedRequest starts the first version of a moved config that no trigger would start.
+	MovedRequest = dcv1.UndoPrefix + "moved@0"
+)
+
+// ImageIDs names a config's images, by their digests where they have any, as those outlast a copy to another registry.
+func ImageIDs(dc *dcv1.DeploymentConfig) string {
+	var ids []string
+	for _, container := range slices.Concat(dc.Spec.Template.Spec.InitContainers, dc.Spec.Template.Spec.Containers) {
+		ids = append(ids, cmp.Or(imagetag.Digest(container.Image), container.Image))
+	}
+	return strings.Join(ids, ",")
+}
+
+// HooksRan reports whether the version that dc's status names only carries on what ran before a move.
+func HooksRan(dc *dcv1.DeploymentConfig) bool {
+	request := dc.Status.Request
+	asked := request != nil && request.Version > 0 && request.ID != MovedRequest
+	return dc.Status.LatestVersion == 1 && !asked && dc.Annotations[AnnotationHooksRan] == ImageIDs(dc)
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -36,4 +38,28 @@ func Edit(ctx context.Context, c client.Client, key types.NamespacedName, change
 		return c.Patch(ctx, stream, reconcile.MergeFrom(before))
 	})
 	return stream, err
+}
+
+// Access is something that a service account would do to a stream.
+type Access struct {
+	Namespace, ServiceAccount string
+	Verb, Subresource         string
+	Stream                    types.NamespacedName
+}
+
+// User is the account's name in RBAC.
+func (a Access) User() string { return "system:serviceaccount:" + a.Namespace + ":" + a.ServiceAccount }
+
+// Allowed asks the API server, by a local review: a fleet that is confined to namespaces may ask for no other.
+func (a Access) Allowed(ctx context.Context, c client.Writer) (bool, error) {
+	review := &authorizationv1.LocalSubjectAccessReview{ObjectMeta: metav1.ObjectMeta{Namespace: a.Stream.Namespace}}
+	review.Spec = authorizationv1.SubjectAccessReviewSpec{
+		User:   a.User(),
+		Groups: []string{"system:serviceaccounts", "system:serviceaccounts:" + a.Namespace, "system:authenticated"},
+		ResourceAttributes: &authorizationv1.ResourceAttributes{
+			Verb: a.Verb, Group: isv1.GroupVersion.Group, Resource: "imagestreams", Subresource: a.Subresource, Namespace: a.Stream.Namespace, Name: a.Stream.Name,
+		},
+	}
+	err := c.Create(ctx, review)
+	return review.Status.Allowed, err
 }
