@@ -7,7 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
 	isv1 "github.com/flotilla-dev/flotilla/api/imagestreams/v1"
 	"github.com/flotilla-dev/flotilla/api/instance"
 	"github.com/flotilla-dev/flotilla/controllers/deploymentconfig/internal/decide"
@@ -23,7 +22,7 @@ func (c *reconciliation) perform(ctx context.Context, change plan.Change) error 
 	case decide.SetImages:
 		return c.client.Patch(ctx, c.dc, plan.Fields(change))
 	case decide.Retag:
-		return c.retag(ctx, c.dc, change)
+		return c.retag(ctx, change)
 	}
 	return fmt.Errorf("no way to %s", change)
 }
@@ -35,13 +34,13 @@ func (c *reconciliation) store(ctx context.Context, status *decide.Status) error
 	return c.runner.PatchStatus(ctx, c.dc, c.dc.Status, status)
 }
 
-func (r *reconciler) retag(ctx context.Context, dc *dcv1.DeploymentConfig, moves decide.Retag) error {
+func (c *reconciliation) retag(ctx context.Context, moves decide.Retag) error {
 	for _, move := range moves {
-		if err := r.mayWrite(ctx, dc, move.To); err != nil {
+		if err := c.mayWrite(ctx, move.To); err != nil {
 			return err
 		}
-		_, err := imageclient.Edit(ctx, r.client, move.To.Stream, func(stream *isv1.ImageStream) error {
-			if id, ok := dc.Labels[instance.Label]; ok && stream.ResourceVersion == "" {
+		_, err := imageclient.Edit(ctx, c.client, move.To.Stream, func(stream *isv1.ImageStream) error {
+			if id, ok := c.dc.Labels[instance.Label]; ok && stream.ResourceVersion == "" {
 				stream.Labels = map[string]string{instance.Label: id}
 			}
 			tag := imagetag.SpecTag(stream, move.To.Tag)
@@ -56,12 +55,12 @@ func (r *reconciler) retag(ctx context.Context, dc *dcv1.DeploymentConfig, moves
 }
 
 // mayWrite keeps a config from borrowing the fleet's rights to move the tags of another namespace.
-func (r *reconciler) mayWrite(ctx context.Context, dc *dcv1.DeploymentConfig, to imagetag.Ref) error {
-	if to.Stream.Namespace == dc.Namespace {
+func (c *reconciliation) mayWrite(ctx context.Context, to imagetag.Ref) error {
+	if to.Stream.Namespace == c.dc.Namespace {
 		return nil
 	}
-	access := imageclient.Access{Namespace: dc.Namespace, ServiceAccount: decide.DeployerAccount, Verb: "update", Stream: to.Stream}
-	if allowed, err := access.Allowed(ctx, r.client); allowed || err != nil {
+	access := imageclient.Access{Namespace: c.dc.Namespace, ServiceAccount: decide.DeployerAccount, Verb: "update", Stream: to.Stream}
+	if allowed, err := access.Allowed(ctx, c.client); allowed || err != nil {
 		return err
 	}
 	streams := isv1.GroupVersion.WithResource("imagestreams").GroupResource()

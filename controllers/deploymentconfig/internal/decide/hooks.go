@@ -17,23 +17,26 @@ import (
 // retagDelay spaces the tries of a tagImages hook under the Retry policy.
 const retagDelay = 5 * time.Second
 
-// hook returns the step of the named hook, if the config has one and it did not run before a move.
-func (r *rollout) hook(name string) []step {
-	hook := deployconfig.Hooks(r.config.Spec.Strategy)[name]
-	if hook == nil || r.rc.Annotations[deployconfig.AnnotationHooksRan] != "" {
+// hooks holds the steps of a rollout that run a pod or move tags.
+type hooks struct{ *rollout }
+
+// step returns the step of the named hook, if the config has one and it did not run before a move.
+func (h hooks) step(name string) []step {
+	hook := deployconfig.Hooks(h.config.Spec.Strategy)[name]
+	if hook == nil || h.rc.Annotations[deployconfig.AnnotationHooksRan] != "" {
 		return nil
 	}
 	return []step{{name, func() (done bool, err error) {
 		if hook.ExecNewPod != nil {
-			done, err = r.runPod(r.hookPod(name, hook))
+			done, err = h.runPod(h.hookPod(name, hook))
 		} else {
-			done, err = r.retag(hook)
+			done, err = h.retag(hook)
 		}
 		switch {
 		case err == nil:
 			return done, nil
 		case hook.FailurePolicy == openshift.LifecycleHookFailurePolicyIgnore:
-			r.warn("HookIgnored", "The %s hook of %q failed, and is ignored: %v", name, r.rc.Name, err)
+			h.warn("HookIgnored", "The %s hook of %q failed, and is ignored: %v", name, h.rc.Name, err)
 			return true, nil
 		}
 		return false, fmt.Errorf("the %s hook failed: %w", name, err)
@@ -41,27 +44,27 @@ func (r *rollout) hook(name string) []step {
 }
 
 // deploy leaves the whole rollout to the user's own pod.
-func (r *rollout) deploy() (bool, error) {
-	pod := r.deployerPod()
-	r.rc.Annotations[openshift.DeploymentPodAnnotation] = pod.Name
-	return r.runPod(pod)
+func (h hooks) deploy() (bool, error) {
+	pod := h.deployerPod()
+	h.rc.Annotations[openshift.DeploymentPodAnnotation] = pod.Name
+	return h.runPod(pod)
 }
 
 // runPod sees to it that this attempt runs the pod once.
-func (r *rollout) runPod(want *corev1.Pod) (bool, error) {
-	i := slices.IndexFunc(r.Pods, func(pod *corev1.Pod) bool { return pod.Name == want.Name })
+func (h hooks) runPod(want *corev1.Pod) (bool, error) {
+	i := slices.IndexFunc(h.Pods, func(pod *corev1.Pod) bool { return pod.Name == want.Name })
 	switch {
-	case i >= 0 && r.Pods[i].Annotations[plan.AttemptAnnotation] == want.Annotations[plan.AttemptAnnotation]:
-		r.Acted = true
-		return outcome(r.Pods[i])
-	case r.Acted:
+	case i >= 0 && h.Pods[i].Annotations[plan.AttemptAnnotation] == want.Annotations[plan.AttemptAnnotation]:
+		h.Acted = true
+		return outcome(h.Pods[i])
+	case h.Acted:
 		return false, fmt.Errorf("pod %q was deleted before it ended", want.Name) // it may have done its work, so it is not run again
-	case apierrors.IsInvalid(r.LaunchError):
-		return false, r.LaunchError
-	case r.LaunchError != nil:
-		r.blocked = r.LaunchError.Error()
-	case i < 0 && r.recorded && r.now.Before(r.deadline()): // one of another attempt is on its way out
-		r.doFirst(plan.Action{Change: plan.Create{Object: want, MustBeNew: true}, Reason: fmt.Sprintf("the rollout of %s has reached step %q", r.rc.Name, r.Step)})
+	case apierrors.IsInvalid(h.LaunchError):
+		return false, h.LaunchError
+	case h.LaunchError != nil:
+		h.blocked = h.LaunchError.Error()
+	case i < 0 && h.recorded && h.now.Before(h.deadline()): // one of another attempt is on its way out
+		h.doFirst(plan.Action{Change: plan.Create{Object: want, MustBeNew: true}, Reason: fmt.Sprintf("the rollout of %s has reached step %q", h.rc.Name, h.Step)})
 	}
 	return false, nil
 }
@@ -78,24 +81,24 @@ func outcome(pod *corev1.Pod) (done bool, err error) {
 	return false, fmt.Errorf("pod %q ended as %s", pod.Name, cmp.Or(pod.Status.Reason, "Failed"))
 }
 
-func (r *rollout) retag(hook *openshift.LifecycleHook) (bool, error) {
+func (h hooks) retag(hook *openshift.LifecycleHook) (bool, error) {
 	switch {
-	case !r.recorded:
+	case !h.recorded:
 		return false, nil
-	case !r.Retagged:
+	case !h.Retagged:
 		var moves Retag
 		for _, tag := range hook.TagImages {
-			to, _ := deployconfig.Destination(tag, r.config.Namespace) // the config is valid
-			moves = append(moves, Tagging{To: to, Image: deployconfig.Container(r.config.Spec.Template, tag.ContainerName).Image})
+			to, _ := deployconfig.Destination(tag, h.config.Namespace) // the config is valid
+			moves = append(moves, Tagging{To: to, Image: deployconfig.Container(h.config.Spec.Template, tag.ContainerName).Image})
 		}
-		r.doFirst(plan.Action{Change: moves, Reason: fmt.Sprintf("the rollout of %s has reached its %s hook", r.rc.Name, r.Step)})
+		h.doFirst(plan.Action{Change: moves, Reason: fmt.Sprintf("the rollout of %s has reached its %s hook", h.rc.Name, h.Step)})
 		return false, nil
-	case r.RetagError != nil && hook.FailurePolicy == openshift.LifecycleHookFailurePolicyRetry:
-		r.blocked = r.RetagError.Error()
-		r.Within(retagDelay)
+	case h.RetagError != nil && hook.FailurePolicy == openshift.LifecycleHookFailurePolicyRetry:
+		h.blocked = h.RetagError.Error()
+		h.Within(retagDelay)
 		return false, nil
 	}
-	return true, r.RetagError
+	return true, h.RetagError
 }
 
 // deletePods deletes the pods that must not run on. Those that ended by themselves stay, for their logs, as long as their version.

@@ -26,11 +26,11 @@ func attemptID(rc *corev1.ReplicationController, attempt int) string {
 }
 
 // hookPod runs a command in the surroundings of one container of the new version.
-func (r *rollout) hookPod(name string, hook *openshift.LifecycleHook) *corev1.Pod {
-	exec, template := hook.ExecNewPod, r.config.Spec.Template
+func (h hooks) hookPod(name string, hook *openshift.LifecycleHook) *corev1.Pod {
+	exec, template := hook.ExecNewPod, h.config.Spec.Template
 	base := deployconfig.Container(template, exec.ContainerName)
 	volumes := slices.DeleteFunc(slices.Clone(template.Spec.Volumes), func(v corev1.Volume) bool { return !slices.Contains(exec.Volumes, v.Name) })
-	pod := r.newPod("hook-"+name, corev1.Container{
+	pod := h.newPod("hook-"+name, corev1.Container{
 		Name:            "lifecycle",
 		Image:           base.Image,
 		ImagePullPolicy: base.ImagePullPolicy,
@@ -50,9 +50,9 @@ func (r *rollout) hookPod(name string, hook *openshift.LifecycleHook) *corev1.Po
 	return pod
 }
 
-func (r *rollout) deployerPod() *corev1.Pod {
-	strategy := r.config.Spec.Strategy
-	pod := r.newPod("deploy", corev1.Container{
+func (h hooks) deployerPod() *corev1.Pod {
+	strategy := h.config.Spec.Strategy
+	pod := h.newPod("deploy", corev1.Container{
 		Name:      "deployment",
 		Image:     strategy.CustomParams.Image,
 		Command:   strategy.CustomParams.Command,
@@ -63,28 +63,28 @@ func (r *rollout) deployerPod() *corev1.Pod {
 	return pod
 }
 
-func (r *rollout) newPod(suffix string, container corev1.Container) *corev1.Pod {
-	strategy, template := r.config.Spec.Strategy, r.config.Spec.Template
+func (h hooks) newPod(suffix string, container corev1.Container) *corev1.Pod {
+	strategy, template := h.config.Spec.Strategy, h.config.Spec.Template
 	container.Env = override(container.Env, []corev1.EnvVar{
-		{Name: "OPENSHIFT_DEPLOYMENT_NAME", Value: r.rc.Name},
-		{Name: "OPENSHIFT_DEPLOYMENT_NAMESPACE", Value: r.rc.Namespace},
+		{Name: "OPENSHIFT_DEPLOYMENT_NAME", Value: h.rc.Name},
+		{Name: "OPENSHIFT_DEPLOYMENT_NAMESPACE", Value: h.rc.Namespace},
 	})
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: r.rc.Namespace,
-			Name:      r.rc.Name + "-" + suffix,
-			Labels:    labels.Merge(strategy.Labels, labels.Set{openshift.DeployerPodForDeploymentLabel: r.rc.Name}),
+			Namespace: h.rc.Namespace,
+			Name:      h.rc.Name + "-" + suffix,
+			Labels:    labels.Merge(strategy.Labels, labels.Set{openshift.DeployerPodForDeploymentLabel: h.rc.Name}),
 			Annotations: labels.Merge(strategy.Annotations, labels.Set{
-				openshift.DeploymentAnnotation:       r.rc.Name,
-				openshift.DeploymentConfigAnnotation: r.dc.Name,
-				plan.AttemptAnnotation:               attemptID(r.rc, r.Attempt),
+				openshift.DeploymentAnnotation:       h.rc.Name,
+				openshift.DeploymentConfigAnnotation: h.dc.Name,
+				plan.AttemptAnnotation:               attemptID(h.rc, h.Attempt),
 			}),
-			OwnerReferences: []metav1.OwnerReference{owner(r.dc)},
+			OwnerReferences: []metav1.OwnerReference{owner(h.dc)},
 		},
 		Spec: corev1.PodSpec{
 			Containers:                    []corev1.Container{container},
 			RestartPolicy:                 corev1.RestartPolicyNever,
-			ActiveDeadlineSeconds:         new(max(1, int64(r.deadline().Sub(r.now)/time.Second))),
+			ActiveDeadlineSeconds:         new(max(1, int64(h.deadline().Sub(h.now)/time.Second))),
 			TerminationGracePeriodSeconds: new(int64(10)),
 			NodeSelector:                  template.Spec.NodeSelector,
 			ImagePullSecrets:              template.Spec.ImagePullSecrets,

@@ -97,8 +97,8 @@ func (d *decision) rollOut() {
 		return
 	}
 	if (deployconfig.Phase(rc) != openshift.DeploymentStatusRunning || r.Attempt == 0) && !r.start() {
-		r.keepServing()
-		r.retireOthers()
+		scaler{r}.keepServing()
+		scaler{r}.retireOthers()
 		return
 	}
 	done, err := r.advance()
@@ -151,25 +151,25 @@ func (r *rollout) enter(s step) {
 }
 
 func (r *rollout) steps() []step {
-	strategy := r.config.Spec.Strategy
-	switch {
+	s, h := scaler{r}, hooks{r}
+	switch strategy := r.config.Spec.Strategy; {
 	case strategy.CustomParams != nil:
-		return []step{{"deploy", r.deploy}}
+		return []step{{"deploy", h.deploy}}
 	case strategy.RollingParams != nil:
-		return slices.Concat(r.hook("pre"), []step{{"roll", r.roll}}, r.hook("post"))
+		return slices.Concat(h.step("pre"), []step{{"roll", s.roll}}, h.step("post"))
 	default:
-		return slices.Concat(r.hook("pre"), []step{{"stop", r.stop}}, r.hook("mid"), []step{{"first", r.tryOne}, {"fill", r.fill}}, r.hook("post"))
+		return slices.Concat(h.step("pre"), []step{{"stop", s.stop}}, h.step("mid"), []step{{"first", s.tryOne}, {"fill", s.fill}}, h.step("post"))
 	}
 }
 
 func (r *rollout) advance() (done bool, err error) {
 	if r.Step != "deploy" || !r.Acted { // from then on, a custom deployer does all the scaling
 		r.rc.Annotations[openshift.DesiredReplicasAnnotation] = strconv.Itoa(int(r.desired))
-		defer r.retireOthers()
+		defer scaler{r}.retireOthers()
 	}
 	switch r.Step { // a hook may take hours
 	case "pre":
-		r.keepServing()
+		scaler{r}.keepServing()
 	case "post":
 		resize(r.rc, r.desired)
 	}
@@ -182,10 +182,12 @@ func (r *rollout) advance() (done bool, err error) {
 		if i > 0 {
 			r.enter(s)
 		}
-		if done, err := s.run(); err != nil {
+		done, err := s.run()
+		if err == nil && !done && r.Reached(r.deadline(), r.now) {
+			err = fmt.Errorf("activeDeadlineSeconds ran out in step %q", r.Step)
+		}
+		if err != nil || !done {
 			return false, err
-		} else if !done {
-			return false, r.overdue()
 		}
 	}
 	return true, nil
@@ -193,11 +195,4 @@ func (r *rollout) advance() (done bool, err error) {
 
 func (r *rollout) deadline() time.Time {
 	return r.Started.Add(seconds(r.config.Spec.Strategy.ActiveDeadlineSeconds))
-}
-
-func (r *rollout) overdue() error {
-	if r.Reached(r.deadline(), r.now) {
-		return fmt.Errorf("activeDeadlineSeconds ran out in step %q", r.Step)
-	}
-	return nil
 }

@@ -14,98 +14,101 @@ import (
 // podPoll is how often Recreate looks for old pods. Their version's status stops counting them as soon as they terminate.
 const podPoll = 500 * time.Millisecond
 
+// scaler holds the steps of a rollout that resize versions.
+type scaler struct{ *rollout }
+
 // roll trades old pods for new ones within the bounds.
-func (r *rollout) roll() (bool, error) {
-	if r.old == nil {
-		return r.fill()
+func (s scaler) roll() (bool, error) {
+	if s.old == nil {
+		return s.fill()
 	}
-	params := r.config.Spec.Strategy.RollingParams
-	surge, unavailable := deployconfig.Bounds(params, r.desired)
-	needed := r.desired - unavailable
-	shrunk := min(size(r.old), max(0, needed-available(r.rc)))
-	if r.oldServes() { // it grows with the config, and takes over from a version that was overtaken
-		proven := min(size(r.rc), max(r.Available, r.rc.Status.AvailableReplicas))
-		shrunk = max(shrunk, min(needed-proven, r.desired+surge-size(r.rc)))
+	params := s.config.Spec.Strategy.RollingParams
+	surge, unavailable := deployconfig.Bounds(params, s.desired)
+	needed := s.desired - unavailable
+	shrunk := min(size(s.old), max(0, needed-available(s.rc)))
+	if s.oldServes() { // it grows with the config, and takes over from a version that was overtaken
+		proven := min(size(s.rc), max(s.Available, s.rc.Status.AvailableReplicas))
+		shrunk = max(shrunk, min(needed-proven, s.desired+surge-size(s.rc)))
 	}
-	stored := size(r.Versions[slices.Index(r.versions, r.old)]) // a shrink in this plan may never be written
-	room := r.desired + surge - max(stored, size(r.old), shrunk, r.old.Status.Replicas)
-	grown := min(r.desired, max(size(r.rc), room))
-	if grown != size(r.rc) || shrunk != size(r.old) {
-		if r.Acted && !r.Reached(r.Since.Add(seconds(params.UpdatePeriodSeconds)), r.now) {
+	stored := size(s.Versions[slices.Index(s.versions, s.old)]) // a shrink in this plan may never be written
+	room := s.desired + surge - max(stored, size(s.old), shrunk, s.old.Status.Replicas)
+	grown := min(s.desired, max(size(s.rc), room))
+	if grown != size(s.rc) || shrunk != size(s.old) {
+		if s.Acted && !s.Reached(s.Since.Add(seconds(params.UpdatePeriodSeconds)), s.now) {
 			return false, nil
 		}
-		r.scale(grown)
-		resize(r.old, shrunk)
-		return false, r.timedOut() // the old version is written last, and may not be
+		s.scale(grown)
+		resize(s.old, shrunk)
+		return false, s.timedOut() // the old version is written last, and may not be
 	}
 	// Whatever the bounds allow, a version without one working pod must not become the last good one.
-	if size(r.old) == 0 && size(r.rc) == r.desired && available(r.rc) >= min(r.desired, max(needed, 1)) {
+	if size(s.old) == 0 && size(s.rc) == s.desired && available(s.rc) >= min(s.desired, max(needed, 1)) {
 		return true, nil
 	}
-	return false, r.timedOut()
+	return false, s.timedOut()
 }
 
 // scale resizes the new version. The timeout starts afresh only on progress, which neither an autoscaler nor pods that
 // come and go can feign for ever.
-func (r *rollout) scale(replicas int32) {
-	ready := available(r.rc)
-	if !r.Acted || ready > r.Available || ready >= size(r.rc) {
-		r.Since = r.now.UTC()
+func (s scaler) scale(replicas int32) {
+	ready := available(s.rc)
+	if !s.Acted || ready > s.Available || ready >= size(s.rc) {
+		s.Since = s.now.UTC()
 	}
-	r.Acted, r.Available = true, min(replicas, max(r.Available, ready))
-	resize(r.rc, replicas)
+	s.Acted, s.Available = true, min(replicas, max(s.Available, ready))
+	resize(s.rc, replicas)
 }
 
 // oldServes reports whether the last good version may be given pods. It may not if the user had stopped the service:
 // old code must not start beside a migration.
-func (r *rollout) oldServes() bool {
-	if r.old == nil || r.config.Spec.Test {
+func (s scaler) oldServes() bool {
+	if s.old == nil || s.config.Spec.Test {
 		return false
 	}
-	return size(r.old) > 0 || rolls(r.config.Spec.Strategy) && slices.ContainsFunc(r.versions, func(rc *corev1.ReplicationController) bool {
-		return rc != r.rc && size(rc) > 0
+	return size(s.old) > 0 || rolls(s.config.Spec.Strategy) && slices.ContainsFunc(s.versions, func(rc *corev1.ReplicationController) bool {
+		return rc != s.rc && size(rc) > 0
 	})
 }
 
 // keepServing has the last good version follow the config's size until the new one gets pods.
-func (r *rollout) keepServing() {
-	if r.oldServes() && r.desired > 0 {
-		resize(r.old, r.desired)
+func (s scaler) keepServing() {
+	if s.oldServes() && s.desired > 0 {
+		resize(s.old, s.desired)
 	}
 }
 
-func (r *rollout) retireOthers() {
-	wanted, needed := []*corev1.ReplicationController{r.rc}, int32(0)
-	if r.old != nil {
-		wanted = append(wanted, r.old)
+func (s scaler) retireOthers() {
+	wanted, needed := []*corev1.ReplicationController{s.rc}, int32(0)
+	if s.old != nil {
+		wanted = append(wanted, s.old)
 	}
-	if strategy := r.config.Spec.Strategy; rolls(strategy) {
-		_, unavailable := deployconfig.Bounds(strategy.RollingParams, r.desired)
-		needed = r.desired - unavailable
+	if strategy := s.config.Spec.Strategy; rolls(strategy) {
+		_, unavailable := deployconfig.Bounds(strategy.RollingParams, s.desired)
+		needed = s.desired - unavailable
 	}
-	r.scaleDownOthers(r.desired, needed, wanted...)
+	s.scaleDownOthers(s.desired, needed, wanted...)
 }
 
 // stop ends the old pods. If they outlast the timeout it fails, as two versions must never run together.
-func (r *rollout) stop() (bool, error) {
-	if len(r.versions) == 1 {
+func (s scaler) stop() (bool, error) {
+	if len(s.versions) == 1 {
 		return true, nil
 	}
-	if r.old != nil && size(r.old) > 0 {
-		resize(r.old, 0)
-		r.recorded = false
+	if s.old != nil && size(s.old) > 0 {
+		resize(s.old, 0)
+		s.recorded = false
 	}
 	switch {
-	case !r.recorded:
+	case !s.recorded:
 		return false, nil
-	case r.old != nil && r.old.Status.ObservedGeneration < r.old.Generation: // it may yet create a pod
-	case !r.OldPodsGone:
-		r.Within(podPoll)
+	case s.old != nil && s.old.Status.ObservedGeneration < s.old.Generation: // it may yet create a pod
+	case !s.OldPodsGone:
+		s.Within(podPoll)
 	default:
 		return true, nil
 	}
-	if r.Reached(r.Since.Add(r.timeout()), r.now) {
-		return false, fmt.Errorf("timed out after %s, as pods of earlier versions have not ended", r.timeout())
+	if s.Reached(s.Since.Add(s.timeout()), s.now) {
+		return false, fmt.Errorf("timed out after %s, as pods of earlier versions have not ended", s.timeout())
 	}
 	return false, nil
 }
@@ -127,30 +130,30 @@ func AwaitsOldPods(versions []*corev1.ReplicationController) string {
 }
 
 // tryOne tries the new version with one pod.
-func (r *rollout) tryOne() (bool, error) { return r.growTo(min(1, r.desired)) }
+func (s scaler) tryOne() (bool, error) { return s.growTo(min(1, s.desired)) }
 
-func (r *rollout) fill() (bool, error) { return r.growTo(r.desired) }
+func (s scaler) fill() (bool, error) { return s.growTo(s.desired) }
 
-func (r *rollout) growTo(replicas int32) (bool, error) {
-	if size(r.rc) != replicas {
-		r.scale(replicas)
+func (s scaler) growTo(replicas int32) (bool, error) {
+	if size(s.rc) != replicas {
+		s.scale(replicas)
 	}
-	if available(r.rc) >= replicas {
+	if available(s.rc) >= replicas {
 		return true, nil
 	}
-	return false, r.timedOut()
+	return false, s.timedOut()
 }
 
-func (r *rollout) timeout() time.Duration {
-	if params := r.config.Spec.Strategy.RollingParams; params != nil {
+func (s scaler) timeout() time.Duration {
+	if params := s.config.Spec.Strategy.RollingParams; params != nil {
 		return seconds(params.TimeoutSeconds)
 	}
-	return seconds(r.config.Spec.Strategy.RecreateParams.TimeoutSeconds)
+	return seconds(s.config.Spec.Strategy.RecreateParams.TimeoutSeconds)
 }
 
-func (r *rollout) timedOut() error {
-	if r.Reached(r.Since.Add(r.timeout()), r.now) {
-		return fmt.Errorf("timed out after %s with %d of %d pods available", r.timeout(), available(r.rc), size(r.rc))
+func (s scaler) timedOut() error {
+	if s.Reached(s.Since.Add(s.timeout()), s.now) {
+		return fmt.Errorf("timed out after %s with %d of %d pods available", s.timeout(), available(s.rc), size(s.rc))
 	}
 	return nil
 }
