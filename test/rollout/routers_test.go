@@ -2,13 +2,18 @@ package rollout
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/itchyny/gojq"
+	networkingv1 "k8s.io/api/networking/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/test/testbed"
@@ -255,4 +260,40 @@ func TestARouteThatWasChangedIsRepaired(t *testing.T) {
 	a.await("Paused")
 	bed.Kubectl(t, "annotate", "ingress", "route", "-n", a.ns, "alb.ingress.kubernetes.io/actions.web-stable-").OK(t)
 	a.expectShares(r, "stable=80,canary=20")
+}
+
+func TestAnAbortGoesOnPastARouteThatRefusesIt(t *testing.T) {
+	r, a := routers()["ALB"], newApp(t)
+	object := strings.Replace(r.object, "PARTS", a.fill(r.part), 1)
+	bed.Apply(t, a.ns, object)
+	bed.Apply(t, a.ns, strings.Replace(object, "name: route", "name: locked", 1))
+	a.deploy(a.fill(`replicas: 2, strategy: {canary: {stableService: APP-stable, canaryService: APP-canary,
+		trafficRouting: {alb: {ingresses: [locked, route], servicePort: 80}}, steps: [{setWeight: 20}, {pause: {}}]}}`), a.name+"-stable", a.name+"-canary")
+	a.setImage("2")
+	a.await("Paused")
+	bed.Apply(t, a.ns, `
+{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: `+a.ns+`}, spec: {
+  matchConstraints: {resourceRules: [{apiGroups: [networking.k8s.io], apiVersions: [v1], operations: [UPDATE], resources: [ingresses]}]},
+  validations: [{expression: "object.metadata.name != 'locked' || object.metadata.namespace != '`+a.ns+`'"}]}}
+---
+{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: `+a.ns+`},
+  spec: {policyName: `+a.ns+`, validationActions: [Deny]}}`)
+	label := client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"labels": {"a": "b"}}}`))
+	testbed.Eventually(t, "the policy to take effect", func() error {
+		err := bed.Client.Patch(t.Context(), &networkingv1.Ingress{ObjectMeta: a.meta("locked")}, label, client.DryRunAll)
+		if !apierrors.IsInvalid(err) {
+			return errors.Join(errors.New("the policy does not refuse a change yet"), err)
+		}
+		return nil
+	})
+
+	a.command("abort: true")
+	a.await("Degraded")
+	a.expectShares(r, "stable=100,canary=0")
+	a.expectSelects(a.name+"-canary", "1")
+	a.expect("a warning", "true", func() string { return fmt.Sprint(strings.Contains(a.reasons(), v1alpha1.ReasonTrafficRoutingError)) })
+
+	bed.Kubectl(t, "delete", "validatingadmissionpolicybinding", a.ns).OK(t)
+	r.ref = strings.Replace(r.ref, "route", "locked", 1)
+	a.expectShares(r, "stable=100,canary=0")
 }
