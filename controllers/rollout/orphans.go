@@ -74,9 +74,7 @@ func (o orphans) rolloutsServed(context.Context) error {
 
 func (o orphans) reconcile(ctx context.Context, object *metav1.PartialObjectMetadata) (time.Duration, error) {
 	ref := traffic.Ref{Kind: object.Kind, Key: client.ObjectKeyFromObject(object)}
-	// Without a UID, the runner does not try to copy a patched Service into the metadata.
-	root := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: object.Namespace, Name: object.Name}}
-	return reconcile.Run(ctx, o.runner, root, reconcile.Steps[[]decide.Mark, struct{}]{
+	return reconcile.Run(ctx, o.runner, object, reconcile.Steps[[]decide.Mark, struct{}]{
 		Observe: func(ctx context.Context, _ time.Time, tried plan.Outcomes) (marks []decide.Mark, _ error) {
 			for _, holder := range traffic.Holders(object) {
 				mark := decide.Mark{Object: ref}

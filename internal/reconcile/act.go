@@ -53,7 +53,7 @@ func (a *actor) act(ctx context.Context, actions plan.Actions, store func() erro
 			a.performAll(ctx, attempts, func(t *attempt) bool { return !t.BeforeStatus })
 		}
 	case blocker.OnFailure == plan.Stop && !overtaken(ctx, blocker.err):
-		a.performAll(ctx, attempts, func(t *attempt) bool { return t.Always })
+		a.performAll(ctx, attempts, func(t *attempt) bool { return t.Always && !t.performed })
 	}
 	a.recordEvents(ctx, attempts)
 	for _, t := range attempts {
@@ -96,18 +96,20 @@ func (a *actor) performTogether(ctx context.Context, attempts []*attempt) {
 	var group errgroup.Group
 	group.SetLimit(maxConcurrent)
 	for _, t := range attempts {
-		group.Go(func() error {
-			// The fleet recovers only the reconcile's own goroutine.
+		group.Go(func() (panicked error) {
 			defer func() {
 				if cause := recover(); cause != nil {
-					t.err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+					panicked = fmt.Errorf("%v\n%s", cause, debug.Stack())
 				}
 			}()
 			a.performOne(ctx, t)
 			return nil
 		})
 	}
-	_ = group.Wait() // each error is in its attempt
+	// The fleet recovers only the reconcile's own goroutine. A panic is no outcome for a decision to judge.
+	if panicked := group.Wait(); panicked != nil {
+		panic(panicked)
+	}
 }
 
 func (a *actor) performOne(ctx context.Context, t *attempt) {

@@ -50,10 +50,12 @@ func (a *actor) create(ctx context.Context, create plan.Create) error {
 		return refusal
 	}
 	existing, _ := child.DeepCopyObject().(client.Object)
-	if err := a.runner.client.Get(ctx, client.ObjectKeyFromObject(child), existing); err != nil {
+	switch err := a.runner.client.Get(ctx, client.ObjectKeyFromObject(child), existing); {
+	case apierrors.IsNotFound(err):
+		return apierrors.NewConflict(schema.GroupResource{Resource: "child"}, child.GetName(), errors.New("another of its name has only just gone"))
+	case err != nil:
 		return err
-	}
-	if create.MustBeNew || !metav1.IsControlledBy(existing, a.root) {
+	case create.MustBeNew || !metav1.IsControlledBy(existing, a.root):
 		return plan.NameTaken{Existing: existing, Cause: refusal}
 	}
 	overwrite(child, existing)
@@ -78,7 +80,7 @@ func (a *actor) adopt(ctx context.Context, object client.Object) error {
 
 func (a *actor) patch(ctx context.Context, patch plan.Patch) error {
 	err := a.runner.client.Patch(ctx, patch.To, MergeFrom(patch.From))
-	if err == nil && patch.To.GetUID() == a.root.GetUID() {
+	if err == nil && patch.To.GetUID() == a.root.GetUID() && reflect.TypeOf(patch.To) == reflect.TypeOf(a.root) {
 		overwrite(a.root, patch.To)
 	}
 	return err

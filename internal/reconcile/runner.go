@@ -93,7 +93,8 @@ func Run[O, S any](ctx context.Context, r *Runner, root client.Object, steps Ste
 					return err
 				}
 			}
-			if !p.Repeat {
+			// A decision that has failed cannot tell that a wait is over.
+			if !p.Repeat && (p.Err == nil || p.Waiting != plan.Wait{}) {
 				r.logWait(root, p.Waiting)
 			}
 			return nil
@@ -108,7 +109,12 @@ func Run[O, S any](ctx context.Context, r *Runner, root client.Object, steps Ste
 			return p.Again, errors.Join(p.Err, cmp.Or(err, failure))
 		}
 	}
-	return 0, fmt.Errorf("%d plans in a row have each asked for another", maxPlans)
+	endless := fmt.Sprintf("%d plans in a row have each asked for another", maxPlans)
+	if n := len(a.tried); n > 0 && a.tried[n-1].Err != nil {
+		// Only as text, so that no caller takes the endless plans for a NotFound or a conflict.
+		endless += ": " + a.tried[n-1].Err.Error()
+	}
+	return 0, errors.New(endless)
 }
 
 // Forget drops what is remembered of a root.

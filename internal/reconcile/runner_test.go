@@ -95,6 +95,7 @@ func TestStages(t *testing.T) {
 		"later actions hold up nothing":       {plan.Actions{after("fail"), after("a")}, "status", "status fail a event:a", true},
 		"some follow even a failure":          {plan.Actions{before("fail", plan.Stop), after("a"), always}, "status", "fail always", true},
 		"but not a conflict":                  {plan.Actions{before("conflict", plan.Stop), always}, "status", "conflict", true},
+		"none is performed twice":             {plan.Actions{{Change: change("a"), BeforeStatus: true, Always: true}, before("fail", plan.Stop)}, "status", "a fail", true},
 		"a conflict is not decided on":        {plan.Actions{before("conflict", plan.Redecide)}, "status", "conflict", true},
 		"a failure is warned of, no conflict": {plan.Actions{warned("fail"), warned("conflict")}, "status", "status fail conflict event:warning", true},
 	} {
@@ -129,14 +130,21 @@ func TestTheNextDecisionSeesTheOutcomes(t *testing.T) {
 	}
 }
 
-func TestAPanicAmongConcurrentActionsIsAFailure(t *testing.T) {
+// The fleet recovers the reconcile's own goroutine. A decision would take the panic for an answer of the cluster.
+func TestAPanicAmongConcurrentActionsIsTheReconciles(t *testing.T) {
 	r := newRecording()
-	_, err := r.run(t.Context(), func(plan.Outcomes) plan.Plan[string] {
-		return plan.Plan[string]{Actions: plan.Actions{{Change: change("panic"), Concurrent: true}, {Change: change("a"), Concurrent: true}}}
+	defer func() {
+		if cause := recover(); cause == nil || len(r.done) != 2 {
+			t.Errorf("it did %q, with the panic %v", r.done, cause)
+		}
+	}()
+	_, _ = r.run(t.Context(), func(tried plan.Outcomes) (p plan.Plan[string]) {
+		if len(tried) == 0 {
+			p.Add(plan.Action{Change: change("panic"), Concurrent: true, OnFailure: plan.Redecide})
+			p.Add(plan.Action{Change: change("a"), Concurrent: true, OnFailure: plan.Redecide})
+		}
+		return p
 	})
-	if len(r.done) != 2 || err == nil {
-		t.Errorf("it did %q, with the error %v", r.done, err)
-	}
 }
 
 func TestAnotherFailureNeitherStopsANewDecisionNorIsLost(t *testing.T) {
@@ -155,6 +163,26 @@ func TestAnotherFailureNeitherStopsANewDecisionNorIsLost(t *testing.T) {
 func TestAPlanThatAlwaysRepeatsEnds(t *testing.T) {
 	if _, err := newRecording().run(t.Context(), func(plan.Outcomes) plan.Plan[string] { return plan.Plan[string]{Repeat: true} }); err == nil {
 		t.Error("it ended without an error")
+	}
+}
+
+func TestPlansThatKeepFailingEndWithTheCause(t *testing.T) {
+	_, err := newRecording().run(t.Context(), func(plan.Outcomes) plan.Plan[string] {
+		return plan.Plan[string]{Actions: plan.Actions{{Change: change("fail for ever"), OnFailure: plan.Redecide}}}
+	})
+	if !strings.Contains(fmt.Sprint(err), "fail for ever") {
+		t.Errorf("the error is %v", err)
+	}
+}
+
+func TestAFailedDecisionEndsNoWait(t *testing.T) {
+	r := newRecording()
+	pods := plan.Plan[string]{Waiting: plan.Wait{Reason: "Pods"}}
+	for _, p := range []plan.Plan[string]{pods, {Err: errors.New("unreadable")}, pods} {
+		_, _ = r.run(t.Context(), func(plan.Outcomes) plan.Plan[string] { return p })
+	}
+	if len(r.log) != 1 {
+		t.Errorf("the log is\n%s", strings.Join(r.log, "\n"))
 	}
 }
 

@@ -45,6 +45,7 @@ func (r *Runner) writeStatus(ctx context.Context, object client.Object, patch cl
 	if r.InlineStatus {
 		return ifGone(r.client.Patch(ctx, object, patch))
 	}
+	// NotFound may also mean a CRD that lacks the subresource, which must not pass in silence.
 	return r.client.Status().Patch(ctx, object, patch)
 }
 
