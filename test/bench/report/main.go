@@ -1,5 +1,6 @@
 // Command report turns the figures that the benchmarks have kept in a folder into tables in its performance.md,
 // and into plots. It rewrites only what stands between a load's two marks, and appends the loads that have none.
+// A table that is there already keeps its choice of rows, and its plot or lack of one, if the page has the line in keepRows.
 package main
 
 import (
@@ -15,6 +16,8 @@ import (
 
 	"github.com/flotilla-dev/flotilla/test/bench/internal/results"
 )
+
+const keepRows = "<!-- `make bench` updates the rows that these tables have, and adds none. -->\n"
 
 func main() {
 	if len(os.Args) != 2 {
@@ -37,15 +40,23 @@ func write(dir string) error {
 	}
 	page := string(old)
 	for _, l := range byLoad(runs) {
-		image := "performance/" + l.name + ".svg"
-		svg, err := l.plot()
-		if err != nil {
-			return err
+		before, section, after := cut(page, l.name)
+		image, table := "performance/"+l.name+".svg", l.table()
+		chosen := section != "" && strings.Contains(page, keepRows)
+		if chosen {
+			table = l.rows(slices.DeleteFunc(l.names(), func(name string) bool { return !strings.Contains(section, "\n| "+name+" |") }), "")
 		}
-		if err := os.WriteFile(filepath.Join(dir, image), svg, 0o644); err != nil {
-			return err
+		if !chosen || strings.Contains(section, image) {
+			svg, err := l.plot()
+			if err != nil {
+				return err
+			}
+			if err := os.WriteFile(filepath.Join(dir, image), svg, 0o644); err != nil {
+				return err
+			}
+			table = fmt.Sprintf("![Bars of the figures below](%s)\n\n%s", image, table)
 		}
-		page = place(page, l.name, fmt.Sprintf("![Bars of the figures below](%s)\n\n%s", image, l.table()))
+		page = before + table + after
 	}
 	fmt.Println("Wrote", path)
 	return os.WriteFile(path, []byte(page), 0o644)
@@ -73,12 +84,13 @@ func byLoad(runs []results.Run) (loads []load) {
 	return loads
 }
 
-func place(page, name, section string) string {
+// cut splits a page inside the marks of a load, which it adds if they are missing.
+func cut(page, name string) (before, section, after string) {
 	begin, end := "<!-- "+name+" -->\n", "<!-- /"+name+" -->\n"
 	before, rest, found := strings.Cut(page, begin)
 	if !found {
 		before += "\n## " + name + "\n\n"
 	}
-	_, after, _ := strings.Cut(rest, end)
-	return before + begin + section + end + after
+	section, after, _ = strings.Cut(rest, end)
+	return before + begin, section, end + after
 }

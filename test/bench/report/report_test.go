@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/xml"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -38,5 +39,20 @@ func TestALaterRunReplacesItsFiguresAndKeepsTheProse(t *testing.T) {
 	must(xml.Unmarshal(svg, &drawn))
 	if got := strings.Join(drawn.Texts, "; "); got != "A & B (5); 1,234" {
 		t.Errorf("the plot says %q", got)
+	}
+}
+
+func TestAPageCanChooseItsRows(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, "performance.md")
+	page := func(seconds string) string {
+		return keepRows + "<!-- sync -->\n| | A (5) |\n|---|--:|\n| CPU, s | " + seconds + " |\n<!-- /sync -->\n"
+	}
+	run := results.Run{Load: "sync", Subject: "A", Size: 5, Figures: []results.Figure{{Name: "Time, s", Value: 9}, {Name: "CPU, s", Value: 2}}}
+	if err := errors.Join(os.WriteFile(path, []byte(page("1")), 0o600), results.Add(dir, run), write(dir)); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := os.ReadFile(path); err != nil || string(got) != page("2") {
+		t.Errorf("the page is\n%s\nand the error %v", got, err)
 	}
 }
