@@ -84,12 +84,8 @@ func (s Samples) AddPhase(series Series, current string, values ...string) {
 	}
 }
 
-// Include adds all that some collectors hold.
-func (s Samples) Include(collectors ...prometheus.Collector) {
-	for _, c := range collectors {
-		c.Collect(s.out)
-	}
-}
+// Include adds all that a collector holds.
+func (s Samples) Include(c prometheus.Collector) { c.Collect(s.out) }
 
 func (s Samples) sample(series Series, value float64, values []string) *sample {
 	d := s.series[series]

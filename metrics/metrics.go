@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 )
 
 // A Series is the name of a series that has a [Definition].
@@ -61,22 +60,46 @@ func All() map[Series]Definition {
 	return all
 }
 
-// Counter returns the collector of a counter, and registers it unless r is nil.
-func (s Series) Counter(r prometheus.Registerer) *prometheus.CounterVec {
+// A Set is a collector made of others. Registering it returns an error if any of their series is taken.
+type Set struct{ members []prometheus.Collector }
+
+// Counter returns the collector of a counter, and adds it to set unless that is nil.
+func (s Series) Counter(set *Set) *prometheus.CounterVec {
 	d := All()[s]
-	return promauto.With(r).NewCounterVec(prometheus.CounterOpts{Name: string(s), Help: d.Help}, d.Labels)
+	return add(set, prometheus.NewCounterVec(prometheus.CounterOpts{Name: string(s), Help: d.Help}, d.Labels))
 }
 
-// Gauge returns the collector of a gauge, and registers it unless r is nil.
-func (s Series) Gauge(r prometheus.Registerer) *prometheus.GaugeVec {
+// Gauge is [Series.Counter] for a gauge.
+func (s Series) Gauge(set *Set) *prometheus.GaugeVec {
 	d := All()[s]
-	return promauto.With(r).NewGaugeVec(prometheus.GaugeOpts{Name: string(s), Help: d.Help}, d.Labels)
+	return add(set, prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: string(s), Help: d.Help}, d.Labels))
 }
 
-// Histogram returns the collector of a histogram, and registers it unless r is nil.
-func (s Series) Histogram(r prometheus.Registerer) *prometheus.HistogramVec {
+// Histogram is [Series.Counter] for a histogram.
+func (s Series) Histogram(set *Set) *prometheus.HistogramVec {
 	d := All()[s]
-	return promauto.With(r).NewHistogramVec(prometheus.HistogramOpts{Name: string(s), Help: d.Help, Buckets: d.Buckets}, d.Labels)
+	return add(set, prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: string(s), Help: d.Help, Buckets: d.Buckets}, d.Labels))
+}
+
+func add[C prometheus.Collector](set *Set, c C) C {
+	if set != nil {
+		set.members = append(set.members, c)
+	}
+	return c
+}
+
+// Describe implements prometheus.Collector.
+func (s *Set) Describe(out chan<- *prometheus.Desc) {
+	for _, c := range s.members {
+		c.Describe(out)
+	}
+}
+
+// Collect implements prometheus.Collector.
+func (s *Set) Collect(out chan<- prometheus.Metric) {
+	for _, c := range s.members {
+		c.Collect(out)
+	}
 }
 
 func gauge(name Series, help string, labels ...string) Definition {

@@ -108,8 +108,9 @@ func New(config *rest.Config, opts Options) (*Fleet, error) {
 	case slices.Contains(opts.WatchNamespaces, ""):
 		return nil, errors.New("WatchNamespaces has an empty name; leave it empty to watch all")
 	}
+	counts := &metrics.Set{}
 	f := &Fleet{
-		opts: opts, config: rest.CopyConfig(config), scheme: runtime.NewScheme(), metrics: newMetrics(opts.Registerer),
+		opts: opts, config: rest.CopyConfig(config), scheme: runtime.NewScheme(), metrics: newMetrics(counts),
 		log:     logr.New(&zapSink{cmp.Or(opts.Logger, zap.NewNop()).Sugar()}),
 		memory:  limit.ProcessMemory(),
 		parents: map[schema.GroupKind][]schema.GroupKind{},
@@ -120,6 +121,9 @@ func New(config *rest.Config, opts Options) (*Fleet, error) {
 	f.config.QPS = cmp.Or(f.config.QPS, -1)
 	if err := errors.Join(clientgoscheme.AddToScheme(f.scheme), f.connect(), f.join()); err != nil {
 		return nil, err
+	}
+	if err := opts.Registerer.Register(counts); err != nil {
+		return nil, fmt.Errorf("a Registerer can serve only one fleet: %w", err)
 	}
 	return f, opts.Registerer.Register(metrics.NewCollector(f.collect))
 }

@@ -23,17 +23,17 @@ type collector struct {
 	queues                                        *queue.Metrics
 }
 
-func newMetrics(r prometheus.Registerer) *collector {
+func newMetrics(set *metrics.Set) *collector {
 	m := &collector{
-		reconciles:    metrics.ReconcilesTotal.Counter(r),
-		reconcileTime: metrics.ReconcileDuration.Histogram(r),
-		requests:      metrics.APIRequests.Counter(r),
-		received:      metrics.APIReceived.Counter(r),
-		events:        metrics.WatchEvents.Counter(r),
-		moved:         metrics.SlotsMoved.Counter(r),
-		handover:      metrics.HandoverDuration.Histogram(r),
-		refusals:      metrics.GateRefusals.Counter(r).WithLabelValues(),
-		queues:        queue.NewMetrics(r),
+		reconciles:    metrics.ReconcilesTotal.Counter(set),
+		reconcileTime: metrics.ReconcileDuration.Histogram(set),
+		requests:      metrics.APIRequests.Counter(set),
+		received:      metrics.APIReceived.Counter(set),
+		events:        metrics.WatchEvents.Counter(set),
+		moved:         metrics.SlotsMoved.Counter(set),
+		handover:      metrics.HandoverDuration.Histogram(set),
+		refusals:      metrics.GateRefusals.Counter(set).WithLabelValues(),
+		queues:        queue.NewMetrics(set),
 	}
 	// A series that first appears at 1 shows no increase.
 	m.moved.WithLabelValues("in")

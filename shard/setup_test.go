@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 
@@ -57,6 +58,15 @@ func TestBadOptionsAreNamed(t *testing.T) {
 	wantError(t, err, "configuration")
 	_, err = newFleet(t).Mirror(shard.MirrorOptions{})
 	wantError(t, err, "Config")
+}
+
+func TestASecondFleetOnOneRegistererIsAnError(t *testing.T) {
+	opts := shard.Options{Namespace: "n", Fleet: "f", Name: "a", Registerer: prometheus.NewRegistry()}
+	if _, err := shard.New(unconnected(), opts); err != nil {
+		t.Fatal(err)
+	}
+	_, err := shard.New(unconnected(), opts)
+	wantError(t, err, "Registerer")
 }
 
 func TestRunNamesMistakesInTheSetUp(t *testing.T) {

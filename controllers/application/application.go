@@ -6,6 +6,7 @@ package application
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"slices"
 	"time"
@@ -23,6 +24,7 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/argocd/source"
 	"github.com/flotilla-dev/flotilla/internal/argocd/source/worker"
 	"github.com/flotilla-dev/flotilla/internal/reconcile"
+	"github.com/flotilla-dev/flotilla/metrics"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -99,7 +101,7 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	if opts.ControlNamespace == "" {
 		opts.ControlNamespace = "argocd"
 	}
-	opts.source.Registerer, opts.source.Budget = fleet.Registerer(), fleet.Memory()
+	opts.source.Metrics, opts.source.Budget = &metrics.Set{}, fleet.Memory()
 	r := &reconciler{
 		opts: opts, client: fleet.Client(), configs: newConfigReader(fleet, opts), renderer: source.New(opts.source),
 		refreshRunner: reconcile.NewRunner(fleet, "application"), operationRunner: reconcile.NewRunner(fleet, "application-operation"),
@@ -146,7 +148,7 @@ func Register(fleet *shard.Fleet, opts Options) error {
 	if err := r.serveUI(fleet); err != nil {
 		return err
 	}
-	return fleet.Registerer().Register(r.metrics)
+	return errors.Join(fleet.Registerer().Register(opts.source.Metrics), fleet.Registerer().Register(r.metrics))
 }
 
 func (r *reconciler) forget(key client.ObjectKey) {

@@ -13,10 +13,11 @@ import (
 type collector struct{ started, ended, halts *prometheus.CounterVec }
 
 func newMetrics(registry prometheus.Registerer, each func(func(*enov1.Composition)), waiting func() int) (*collector, error) {
+	counters := &metrics.Set{}
 	m := &collector{
-		started: metrics.SynthesesStarted.Counter(registry),
-		ended:   metrics.SynthesesEnded.Counter(registry),
-		halts:   metrics.SynthesizerHalts.Counter(registry),
+		started: metrics.SynthesesStarted.Counter(counters),
+		ended:   metrics.SynthesesEnded.Counter(counters),
+		halts:   metrics.SynthesizerHalts.Counter(counters),
 	}
 	// A counter that first shows as 1 has no increase.
 	for cause := decide.First; cause <= decide.SynthesizerChanged; cause++ {
@@ -33,5 +34,5 @@ func newMetrics(registry prometheus.Registerer, each func(func(*enov1.Compositio
 			}
 		})
 	})
-	return m, errors.Join(registry.Register(queued), registry.Register(byStatus))
+	return m, errors.Join(registry.Register(counters), registry.Register(queued), registry.Register(byStatus))
 }

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
@@ -21,6 +20,7 @@ import (
 type collector struct {
 	prometheus.Collector
 	each                       func(func(*v1alpha1.Rollout))
+	releases                   metrics.Set
 	total, progressing, paused *prometheus.HistogramVec
 	// reconciles is nil if the series of single Rollouts are turned off.
 	reconciles *metrics.Reconciles
@@ -36,12 +36,12 @@ type eventKind struct {
 
 func newMetrics(perObject bool) *collector {
 	m := &collector{
-		total:       metrics.RolloutDuration.Histogram(nil),
-		progressing: metrics.RolloutProgression.Histogram(nil),
-		paused:      metrics.RolloutManualPause.Histogram(nil),
-		reconciles:  metrics.NewReconciles(metrics.RolloutReconcile, metrics.RolloutReconcileErrors, perObject),
-		events:      map[client.ObjectKey]map[eventKind]uint64{},
+		reconciles: metrics.NewReconciles(metrics.RolloutReconcile, metrics.RolloutReconcileErrors, perObject),
+		events:     map[client.ObjectKey]map[eventKind]uint64{},
 	}
+	m.total = metrics.RolloutDuration.Histogram(&m.releases)
+	m.progressing = metrics.RolloutProgression.Histogram(&m.releases)
+	m.paused = metrics.RolloutManualPause.Histogram(&m.releases)
 	m.Collector = metrics.NewCollector(m.collect)
 	return m
 }
@@ -54,10 +54,6 @@ func (m *collector) finished(releases []v1alpha1.RolloutDurationStatus) {
 		m.progressing.WithLabelValues(how).Observe(total - paused)
 		m.paused.WithLabelValues(how).Observe(paused)
 	}
-}
-
-func (m *collector) reconciled(key client.ObjectKey, took time.Duration, failed bool) {
-	m.reconciles.Observe(key, took, failed)
 }
 
 func (m *collector) told(key client.ObjectKey, told []plan.Event) {
@@ -82,7 +78,7 @@ func (m *collector) forget(key client.ObjectKey) {
 }
 
 func (m *collector) collect(out metrics.Samples) {
-	out.Include(m.total, m.progressing, m.paused)
+	out.Include(&m.releases)
 	if m.reconciles == nil {
 		return
 	}

@@ -120,7 +120,7 @@ func (r *reconciler) reconcile(ctx context.Context, ro *v1alpha1.Rollout) (time.
 	}
 	start := time.Now()
 	again, err := r.run(ctx, ro, fault)
-	r.metrics.reconciled(client.ObjectKeyFromObject(ro), time.Since(start), err != nil && !apierrors.IsConflict(err))
+	r.metrics.reconciles.Observe(client.ObjectKeyFromObject(ro), time.Since(start), err != nil && !apierrors.IsConflict(err))
 	return again, err
 }
 

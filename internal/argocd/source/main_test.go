@@ -18,6 +18,7 @@ import (
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/argocd/source"
 	"github.com/flotilla-dev/flotilla/internal/argocd/source/worker"
+	"github.com/flotilla-dev/flotilla/metrics"
 	"github.com/flotilla-dev/flotilla/test/testbed/gittest"
 )
 
@@ -48,8 +49,9 @@ func setUp(t *testing.T, content files) *fixture { return setUpWith(t, source.Op
 func setUpWith(t *testing.T, options source.Options, content files) *fixture {
 	t.Parallel()
 	f := &fixture{Repo: gittest.New(t), t: t, registry: prometheus.NewRegistry()}
-	options.Registerer = f.registry
+	options.Metrics = &metrics.Set{}
 	f.renderer = source.New(options)
+	f.registry.MustRegister(options.Metrics)
 	t.Cleanup(f.renderer.Close)
 	if content != nil {
 		f.Commit(content)

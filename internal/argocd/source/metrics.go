@@ -13,8 +13,8 @@ type collector struct {
 	duration *prometheus.HistogramVec
 }
 
-func newMetrics(r prometheus.Registerer) collector {
-	return collector{renders: metrics.Renders.Counter(r), duration: metrics.RenderDuration.Histogram(r)}
+func newMetrics(set *metrics.Set) collector {
+	return collector{renders: metrics.Renders.Counter(set), duration: metrics.RenderDuration.Histogram(set)}
 }
 
 func (m collector) record(o *output) {

@@ -4,10 +4,10 @@ import (
 	"math"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
 	"github.com/spf13/pflag"
 
 	"github.com/flotilla-dev/flotilla/internal/limit"
+	"github.com/flotilla-dev/flotilla/metrics"
 )
 
 // Options bound a Renderer. A field that is not positive takes its default.
@@ -18,7 +18,7 @@ type Options struct {
 	CacheMiB       int64
 	SourceTimeout  time.Duration
 	SourceCacheMiB int64
-	Registerer     prometheus.Registerer
+	Metrics        *metrics.Set
 	// Budget is what workers, fetches and caches take their memory from. Nil sets no limit.
 	Budget *limit.Memory
 }

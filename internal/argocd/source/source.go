@@ -98,13 +98,13 @@ func New(options Options) *Renderer {
 	options = options.withDefaults()
 	return &Renderer{
 		store: repository.NewStore(repository.Options{
-			CacheBytes: options.SourceCacheMiB << 20, Memory: options.Budget, Timeout: options.SourceTimeout, Registerer: options.Registerer,
+			CacheBytes: options.SourceCacheMiB << 20, Memory: options.Budget, Timeout: options.SourceTimeout, Metrics: options.Metrics,
 		}),
 		pool:       render.NewPool(render.Limits{Workers: options.Workers, Time: options.Timeout, MemoryBytes: options.MemoryMiB << 20, Budget: options.Budget}),
 		budget:     options.Budget,
 		outputs:    limit.NewCache[cacheKey, []*output](min(options.CacheMiB<<20, options.Budget.Size()/8)),
 		background: &background{tasks: map[cacheKey]*task{}},
-		metrics:    newMetrics(options.Registerer),
+		metrics:    newMetrics(options.Metrics),
 	}
 }
 

@@ -14,16 +14,16 @@ type Metrics struct {
 	wait, work                 *prometheus.HistogramVec
 }
 
-// NewMetrics registers the series.
-func NewMetrics(r prometheus.Registerer) *Metrics {
+// NewMetrics adds the series to set.
+func NewMetrics(set *metrics.Set) *Metrics {
 	return &Metrics{
-		depth:      metrics.QueueDepth.Gauge(r),
-		unfinished: metrics.QueueUnfinished.Gauge(r),
-		longest:    metrics.QueueLongest.Gauge(r),
-		adds:       metrics.QueueAdds.Counter(r),
-		retries:    metrics.QueueRetries.Counter(r),
-		wait:       metrics.QueueWait.Histogram(r),
-		work:       metrics.QueueWork.Histogram(r),
+		depth:      metrics.QueueDepth.Gauge(set),
+		unfinished: metrics.QueueUnfinished.Gauge(set),
+		longest:    metrics.QueueLongest.Gauge(set),
+		adds:       metrics.QueueAdds.Counter(set),
+		retries:    metrics.QueueRetries.Counter(set),
+		wait:       metrics.QueueWait.Histogram(set),
+		work:       metrics.QueueWork.Histogram(set),
 	}
 }
 

@@ -6,11 +6,9 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
-
-	"github.com/prometheus/client_golang/prometheus"
 )
 
-func newQueue() *Queue { return New("test", 8, NewMetrics(prometheus.NewRegistry())) }
+func newQueue() *Queue { return New("test", 8, NewMetrics(nil)) }
 
 func TestOrder(t *testing.T) {
 	// A key is a namespace's letter and a name. A star adds it in bulk.

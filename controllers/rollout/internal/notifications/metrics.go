@@ -1,8 +1,6 @@
 package notifications
 
 import (
-	"errors"
-
 	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -13,20 +11,16 @@ import (
 
 // collector counts each Rollout's notifications. A nil one counts nothing.
 type collector struct {
+	metrics.Set
 	seconds      *prometheus.HistogramVec
 	sent, failed *prometheus.CounterVec
 }
 
 func newMetrics() *collector {
-	return &collector{
-		seconds: metrics.NotificationSend.Histogram(nil),
-		sent:    metrics.NotificationSuccesses.Counter(nil),
-		failed:  metrics.NotificationErrors.Counter(nil),
-	}
-}
-
-func (m *collector) register(r prometheus.Registerer) error {
-	return errors.Join(r.Register(m.seconds), r.Register(m.sent), r.Register(m.failed))
+	m := &collector{}
+	m.seconds = metrics.NotificationSend.Histogram(&m.Set)
+	m.sent, m.failed = metrics.NotificationSuccesses.Counter(&m.Set), metrics.NotificationErrors.Counter(&m.Set)
+	return m
 }
 
 func (m *collector) count(key client.ObjectKey, ended notify.Outcome) {

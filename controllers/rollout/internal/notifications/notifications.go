@@ -68,7 +68,7 @@ func New(fleet *shard.Fleet, opts Options) (*Notifier, error) {
 		return n, nil
 	}
 	n.metrics = newMetrics()
-	return n, n.metrics.register(fleet.Registerer())
+	return n, fleet.Registerer().Register(n.metrics)
 }
 
 // Forget drops what is kept for a Rollout.

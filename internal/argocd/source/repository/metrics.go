@@ -19,16 +19,16 @@ type requests struct {
 	failures map[string]*prometheus.CounterVec // by request type
 }
 
-func newMetrics(r prometheus.Registerer) *collector {
+func newMetrics(set *metrics.Set) *collector {
 	return &collector{
-		gitRequests: requests{metrics.GitRequests.Counter(r), metrics.GitRequestDuration.Histogram(r), map[string]*prometheus.CounterVec{
-			"ls-remote": metrics.GitLsRemoteFailures.Counter(r),
-			"fetch":     metrics.GitFetchFailures.Counter(r),
+		gitRequests: requests{metrics.GitRequests.Counter(set), metrics.GitRequestDuration.Histogram(set), map[string]*prometheus.CounterVec{
+			"ls-remote": metrics.GitLsRemoteFailures.Counter(set),
+			"fetch":     metrics.GitFetchFailures.Counter(set),
 		}},
-		ociRequests: requests{metrics.OCIRequests.Counter(r), metrics.OCIRequestDuration.Histogram(r), map[string]*prometheus.CounterVec{
-			"get-tags":         metrics.OCITagsFailures.Counter(r),
-			"resolve-revision": metrics.OCIResolveFailures.Counter(r),
-			"extract":          metrics.OCIExtractFailures.Counter(r),
+		ociRequests: requests{metrics.OCIRequests.Counter(set), metrics.OCIRequestDuration.Histogram(set), map[string]*prometheus.CounterVec{
+			"get-tags":         metrics.OCITagsFailures.Counter(set),
+			"resolve-revision": metrics.OCIResolveFailures.Counter(set),
+			"extract":          metrics.OCIExtractFailures.Counter(set),
 		}},
 	}
 }

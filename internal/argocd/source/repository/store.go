@@ -10,10 +10,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-
 	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/limit"
+	"github.com/flotilla-dev/flotilla/metrics"
 )
 
 // remoteCost is charged for a repository's connections, refs and open file.
@@ -35,7 +34,7 @@ type Options struct {
 	CacheBytes int64 // on disk
 	Memory     *limit.Memory
 	Timeout    time.Duration // of one lookup or fetch
-	Registerer prometheus.Registerer
+	Metrics    *metrics.Set
 }
 
 // Store caches what has been looked up and fetched.
@@ -51,7 +50,7 @@ type Store struct {
 // NewStore returns an empty Store.
 func NewStore(options Options) *Store {
 	return &Store{
-		options: options, metrics: newMetrics(options.Registerer), hosts: limit.NewSemaphores(requestsPerHost),
+		options: options, metrics: newMetrics(options.Metrics), hosts: limit.NewSemaphores(requestsPerHost),
 		remotes: limit.NewCache[endpoint, *remote](options.CacheBytes),
 	}
 }
