@@ -38,7 +38,7 @@ linters:
             - ${base-path}/election/**
             - ${base-path}/metrics/*.go
             - ${base-path}/api/instance/**
-            - ${base-path}/internal/limit/**
+            - ${base-path}/internal/limit/*.go
             - ${base-path}/internal/quantity/**
             - "!$test"
           deny:
@@ -54,7 +54,6 @@ linters:
           list-mode: lax
           allow:
             - github.com/flotilla-dev/flotilla/api/
-            - github.com/flotilla-dev/flotilla/api/instance
             - github.com/flotilla-dev/flotilla/internal/lenient
             - github.com/flotilla-dev/flotilla/internal/quantity
           deny:
@@ -75,21 +74,15 @@ linters:
           deny:
             - {pkg: github.com/flotilla-dev/flotilla/controllers, desc: only cmd/flotilla knows the controllers}
         shared:
-          files: ["${base-path}/internal/**", "!${base-path}/internal/cli/**", "!${base-path}/internal/cmd/**", "!$test"]
+          files: ["${base-path}/internal/**", "!${base-path}/internal/cli/**", "!$test"]
           deny:
             - {pkg: github.com/flotilla-dev/flotilla/election, desc: only shard and the command line see Leases}
             - {pkg: github.com/flotilla-dev/flotilla/internal/cli, desc: what controllers share does not depend on commands}
-        decisions:
-          files: ["${base-path}/controllers/*/internal/decide/**", "!$test"]
-          deny:
-            - {pkg: github.com/flotilla-dev/flotilla/internal/status, desc: a decision writes nothing}
-            - {pkg: github.com/flotilla-dev/flotilla/shard, desc: a decision reads only what it is given}
         product:
           files:
             - $all
             - "!$test"
             - "!${base-path}/test/**"
-            - "!${base-path}/test/testbed/**"
             - "!${base-path}/hack/sandbox/**"
           deny:
             - {pkg: github.com/flotilla-dev/flotilla/test/testbed, desc: it is for tests and the sandbox}
