@@ -41,6 +41,7 @@ func (m *Measurer) web(ctx context.Context, req *Request) (reading, error) {
 		return reading{}, err
 	}
 
+	// Not manifest.Decode: the memory that decodedSize has reserved holds only for UTF-8.
 	if answer, err = unicode.UTF8BOM.NewDecoder().Bytes(answer); err != nil {
 		return reading{}, err
 	}
