@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -14,9 +15,13 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/composition/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/composition/internal/resource"
 	"github.com/flotilla-dev/flotilla/internal/eno"
+	"github.com/flotilla-dev/flotilla/internal/eno/ledger"
 	"github.com/flotilla-dev/flotilla/internal/plan"
 	"github.com/flotilla-dev/flotilla/internal/reconcile"
 )
+
+// errNoTicket ends a plan that rested on a cache that was behind.
+var errNoTicket = apierrors.NewConflict(corev1.Resource("configmaps"), ledger.Name, errors.New("the ledger or the Synthesizer has changed meanwhile"))
 
 // perform makes the changes of the synthesis queue, and of the two that clean up.
 func (r *reconciler) perform(ctx context.Context, change plan.Change) error {
@@ -39,7 +44,7 @@ func (r *reconciler) perform(ctx context.Context, change plan.Change) error {
 	case decide.RemoveFinalizer:
 		released, _ := change.Object.DeepCopyObject().(client.Object)
 		controllerutil.RemoveFinalizer(released, enov1.FinalizerCleanup)
-		return r.ignoreGone(ctx, change.Object, r.client.Patch(ctx, released, reconcile.MergeFrom(change.Object)))
+		return ignoreGone(change.Object, r.client.Patch(ctx, released, reconcile.MergeFrom(change.Object)))
 	case decide.LabelSymphonyDeleting:
 		before := &enov1.Composition{ObjectMeta: change.Composition}
 		labelled := before.DeepCopy()
@@ -58,22 +63,21 @@ func (r *reconciler) takeTicket(ctx context.Context, take decide.TakeTicket) err
 		return err
 	}
 	if eno.Revision(&live) != take.Ticket.Revision {
-		return decide.ErrNoTicket
+		return errNoTicket
 	}
 	taken, err := r.ledger.update(ctx, take.Edit)
 	if err == nil && !taken {
-		return decide.ErrNoTicket
+		return errNoTicket
 	}
 	return err
 }
 
-// ignoreGone takes the outcome of a write to obj, and drops the error if obj has gone. If it is its namespace that has,
-// the write is to be tried again.
-func (r *reconciler) ignoreGone(ctx context.Context, obj client.Object, err error) error {
-	if obj.GetDeletionTimestamp() == nil || !decide.NamespaceMissing(err) {
-		return client.IgnoreNotFound(err)
+// ignoreGone drops the error of a write to an object that has gone, but not to one whose namespace has.
+func ignoreGone(object client.Object, err error) error {
+	if decide.NamespaceMissing(object, err) {
+		return err
 	}
-	return errors.Join(err, r.recreateNamespace(ctx, obj.GetNamespace()))
+	return client.IgnoreNotFound(err)
 }
 
 // recreateNamespace is for older API servers, which update nothing in a namespace that was removed by force. As under

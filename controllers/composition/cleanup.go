@@ -2,6 +2,7 @@ package composition
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -17,6 +18,19 @@ import (
 
 const symphonyKind = "Symphony"
 
+// run is [reconcile.Run], followed by a second plan if a deletion is stuck in a namespace that was removed by force.
+func run[O, S any](ctx context.Context, runner *reconcile.Runner, root client.Object, steps reconcile.Steps[O, S]) (time.Duration, error) {
+	again, err := reconcile.Run(ctx, runner, root, steps)
+	if !decide.NamespaceMissing(root, err) {
+		return again, err
+	}
+	_, failure := reconcile.Run(ctx, runner, root, reconcile.Steps[string, struct{}]{
+		Observe: func(context.Context, time.Time, plan.Outcomes) (string, error) { return root.GetNamespace(), nil },
+		Decide:  decide.DecideNamespace, Perform: steps.Perform,
+	})
+	return again, errors.Join(err, failure)
+}
+
 // A cleanup is a queue for the deleted objects of one kind that Eno's finalizer still holds.
 type cleanup[O any] struct {
 	name, kind, selector string
@@ -29,7 +43,7 @@ func (c cleanup[O]) register(fleet *shard.Fleet, r *reconciler) {
 	shard.Scan(fleet, enov1.GroupVersion.WithKind(c.kind), decide.AwaitsCleanup, shard.ControllerOptions[*metav1.PartialObjectMetadata]{
 		Name: c.name, Selector: c.selector, Workers: 1, Forget: runner.Forget,
 		Reconcile: func(ctx context.Context, object *metav1.PartialObjectMetadata) (time.Duration, error) {
-			return reconcile.Run(ctx, runner, object, reconcile.Steps[O, struct{}]{
+			return run(ctx, runner, object, reconcile.Steps[O, struct{}]{
 				Observe: func(ctx context.Context, _ time.Time, _ plan.Outcomes) (O, error) { return c.observe(ctx, object) },
 				Decide:  c.decide, Perform: r.perform,
 			})
@@ -64,7 +78,7 @@ func (r *reconciler) observeSlice(ctx context.Context, slice *metav1.PartialObje
 		o.Err = client.IgnoreNotFound(r.client.Get(ctx, client.ObjectKey{Namespace: slice.Namespace, Name: owner.Name}, comp))
 		if o.OwnerExists = comp.UID == owner.UID; o.OwnerExists {
 			// In a missing namespace, the Composition may not even get the label by which it is served.
-			o.Err = r.client.Patch(ctx, slice, client.MergeFrom(slice), client.DryRunAll)
+			o.Err = ignoreGone(slice, r.client.Patch(ctx, slice, client.MergeFrom(slice), client.DryRunAll))
 		}
 	}
 	return o, nil

@@ -15,6 +15,7 @@ import (
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
 	"github.com/flotilla-dev/flotilla/controllers/composition/internal/decide"
+	"github.com/flotilla-dev/flotilla/internal/plan"
 )
 
 // lacking is a cluster that answers every patch by naming a resource that it has not found.
@@ -53,6 +54,7 @@ func TestAMissingNamespaceIsDeletedAgainForWhatItStillHolds(t *testing.T) {
 		{missing: "namespaces", owner: "gone", deleted: true, want: true},
 		{missing: "namespaces", owner: "gone"},
 		{missing: "resourceslices", owner: "gone", deleted: true},
+		{missing: "resourceslices", owner: "owner", deleted: true},
 	} {
 		slice, owner := metadataOf("ResourceSlice"), metadataOf("Composition")
 		owner.UID = types.UID(tc.owner)
@@ -64,11 +66,19 @@ func TestAMissingNamespaceIsDeletedAgainForWhatItStillHolds(t *testing.T) {
 		cluster := &lacking{resource: tc.missing}
 		r := &reconciler{client: cluster}
 		observed, err := r.observeSlice(t.Context(), slice)
-		p := decide.DecideSlice(observed, time.Now())
-		for _, action := range p.Actions {
-			err = errors.Join(err, r.perform(t.Context(), action.Change))
+		carryOut := func(p plan.Plan[struct{}]) {
+			for _, action := range p.Actions {
+				err = errors.Join(err, r.perform(t.Context(), action.Change))
+			}
+			err = errors.Join(err, p.Err)
 		}
-		err = errors.Join(err, p.Err)
+		carryOut(decide.DecideSlice(observed, time.Now()))
+		if len(cluster.writes) > 0 {
+			t.Errorf("%+v: no action stands for %q, so the log would lack them", tc, cluster.writes)
+		}
+		if decide.NamespaceMissing(slice, err) {
+			carryOut(decide.DecideNamespace(slice.Namespace, time.Now()))
+		}
 		if slices.Equal(cluster.writes, []string{"create shop", "delete shop"}) != tc.want || (err != nil) != tc.want {
 			t.Errorf("%+v: wrote %q, with the error %v", tc, cluster.writes, err)
 		}

@@ -8,9 +8,11 @@ package composition
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
@@ -104,17 +106,20 @@ func (r *reconciler) reconcile(ctx context.Context, comp *enov1.Composition) (ag
 	c := &reconciliation{reconciler: r, observed: decide.Observed{Config: r.config, Composition: comp}}
 	waits := false
 	defer func() {
-		// Also after an error, or one Composition in back-off would stall all behind it.
+		// Also after a failure, or one Composition in back-off would stall all behind it. A conflict is soon over.
 		if !waits {
 			r.queues.leave(client.ObjectKeyFromObject(comp))
 		}
 	}()
-	again, err = reconcile.Run(ctx, r.runner, comp, reconcile.Steps[decide.Observed, enov1.CompositionStatus]{
+	again, err = run(ctx, r.runner, comp, reconcile.Steps[decide.Observed, enov1.CompositionStatus]{
 		Observe: c.observe, Decide: decide.Decide, Perform: r.perform,
 		Store: func(ctx context.Context, status *enov1.CompositionStatus) error {
-			return r.ignoreGone(ctx, comp, r.runner.PatchStatus(ctx, comp, comp.Status, status))
+			return ignoreGone(comp, r.runner.PatchStatus(ctx, comp, comp.Status, status))
 		},
 	})
-	waits = c.queued && err == nil && !eno.Running(comp.Status.InFlightSynthesis)
+	if errors.Is(err, errNoTicket) {
+		again, err = time.Second, nil // as a rule the cache wakes it sooner, by catching up
+	}
+	waits = c.queued && (err == nil || apierrors.IsConflict(err)) && !eno.Running(comp.Status.InFlightSynthesis)
 	return again, err
 }

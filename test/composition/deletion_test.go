@@ -61,6 +61,21 @@ func TestADeletionWaitsForJustTheDependentsThatEnoWaitsFor(t *testing.T) {
 	s.patch(dependent, `{"metadata":{"finalizers":null}}`)
 }
 
+func TestWhatADeletionLeavesBehindIsNamedInAnEvent(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, echoItems)
+	// The API server lets nobody delete this namespace.
+	comp := s.composition("app", `{"apiVersion":"v1","kind":"Namespace",
+		"metadata":{"name":"kube-public","labels":{"app":"test"},"annotations":{"eno.azure.io/fail-open":"true"}}}`)
+	s.create(comp)
+	s.await("app", enov1.StatusReady)
+	s.delete(comp)
+	s.soon(bed.Absent(s, comp))
+	testbed.EventuallyEqual(t, "the number of Events", 1, func() int {
+		return len(bed.Events(t, s.ns, client.MatchingFields{"reason": "ResourceNotDeleted"}))
+	})
+}
+
 func TestASliceDoesNotOutliveItsComposition(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, echoItems)

@@ -1,7 +1,6 @@
 package decide
 
 import (
-	"errors"
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,9 +14,6 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 )
 
-// ErrNoTicket is the failure of a [TakeTicket] that rested on a cache that was behind. The cache wakes the Composition when it catches up.
-var ErrNoTicket = errors.New("the ledger or the Synthesizer has changed meanwhile")
-
 // The changes of the synthesis queue. An Edit is run on the live ledger, as often as the compare-and-swap takes.
 type (
 	// UpdateLedger records IfHalted about the Synthesizer, if it is this edit that halts its rollout.
@@ -26,7 +22,7 @@ type (
 		Synthesizer *enov1.Synthesizer
 		IfHalted    plan.Event
 	}
-	// TakeTicket fails with [ErrNoTicket] unless the live Synthesizer has the ticket's revision, and Edit takes it.
+	// TakeTicket is a conflict unless the live Synthesizer has the ticket's revision, and Edit takes it.
 	TakeTicket struct {
 		Ticket ledger.Ticket
 		Edit   func(*ledger.Ledger) (taken bool)

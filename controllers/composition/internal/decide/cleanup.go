@@ -24,10 +24,21 @@ func AwaitsCleanup(object metav1.Object) bool {
 	return object.GetDeletionTimestamp() != nil && slices.Contains(object.GetFinalizers(), enov1.FinalizerCleanup)
 }
 
-// NamespaceMissing reports the refusal of a write to an object whose namespace was removed by force.
-func NamespaceMissing(err error) bool {
+// NamespaceMissing reports the refusal of a write to a deleted object, whose namespace was removed by force.
+func NamespaceMissing(object metav1.Object, err error) bool {
 	refusal, ok := errors.AsType[*apierrors.StatusError](err)
-	return ok && apierrors.IsNotFound(err) && refusal.ErrStatus.Details != nil && refusal.ErrStatus.Details.Kind == "namespaces"
+	if !ok || !apierrors.IsNotFound(err) || object.GetDeletionTimestamp() == nil {
+		return false
+	}
+	missing := refusal.ErrStatus.Details
+	return missing != nil && missing.Kind == "namespaces" && missing.Name == object.GetNamespace()
+}
+
+// DecideNamespace brings a missing namespace back, for as long as the deletions in it take.
+func DecideNamespace(name string, _ time.Time) (p plan.Plan[struct{}]) {
+	p.Before(RecreateNamespace(name), "no deletion can end in a namespace that was removed by force")
+	p.WaitFor("NamespaceMissing", "a retry of the write that was refused")
+	return p
 }
 
 // DeletedSymphony is a Symphony that awaits clean-up.
@@ -63,13 +74,7 @@ func DecideSlice(o DeletedSlice, _ time.Time) (p plan.Plan[struct{}]) {
 		p.Before(RemoveFinalizer{o.Slice}, "its Composition has gone")
 		return p
 	}
-	if NamespaceMissing(o.Err) {
-		p.Before(RecreateNamespace(o.Slice.Namespace), "no deletion can end in a namespace that was removed by force")
-	}
-	if NamespaceMissing(o.Err) || !apierrors.IsNotFound(o.Err) {
-		p.Err = o.Err
-	}
-	p.Again = ownerRecheck
+	p.Again, p.Err = ownerRecheck, o.Err
 	p.WaitFor("OwnerExists", "its Composition to let it go")
 	return p
 }

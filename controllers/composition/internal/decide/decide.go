@@ -88,15 +88,12 @@ func (d *decision) patchMetadata() {
 	d.Before(plan.Patch{From: comp, To: patched}, reason)
 }
 
-// cleanUp removes what the stored status no longer needs. A ticket is returned only after its pod is deleted.
+// cleanUp removes what the stored status no longer needs, as far as the reads got. A ticket is returned only after its pod is deleted.
 func (d *decision) cleanUp() error {
-	if d.ReadErr != nil {
-		return d.ReadErr
+	if err := d.deleteOldAttempts(); err != nil || d.Ledger == nil {
+		return cmp.Or(err, d.ReadErr)
 	}
-	if err := d.deleteOldAttempts(); err != nil {
-		return err
-	}
-	if err := d.updateLedger(); err != nil {
+	if err := cmp.Or(d.updateLedger(), d.ReadErr); err != nil {
 		return err
 	}
 	return d.deleteOldSlices()

@@ -110,6 +110,8 @@ func TestDecide(t *testing.T) {
 		"settled":                     {},
 		"no finalizer":                {[]edit{func(o *Observed) { o.Composition.Finalizers = nil }}, "patch Composition app", "", "", 0},
 		"a failed read changes least": {[]edit{editSpec, unused, func(o *Observed) { o.ReadErr = denied }}, "", "Ready: denied", "Error", 0},
+		"the ledger cannot be read":   {[]edit{forced, launched, fail, func(o *Observed) { o.Ledger, o.ReadErr = nil, denied }}, "delete Secret synthesis-in-flight", "Ready: denied", "Error", 0},
+		"a slice cannot be read":      {[]edit{forced, launched, fail, func(o *Observed) { o.ReadErr = denied }}, "delete Secret synthesis-in-flight; update the ledger", "Ready: denied", "Error", 0},
 		"an input cannot be read":     {[]edit{editSpec, func(o *Observed) { o.InputsErr = denied }}, "", "Ready: denied", "Error", 0},
 		"an unused slice":             {[]edit{unused}, dropSlice, "", "", 0},
 		"whose finalizer stays":       {[]edit{editSpec, unused, refused("remove the finalizer of ResourceSlice s", denied)}, "", "Ready: denied", "Error", 0},
@@ -121,7 +123,6 @@ func TestDecide(t *testing.T) {
 		"a circular dependency":  {[]edit{fresh, dependsOn, cycle}, "", "WaitingOnDependencies: Circular", "WaitingOnDependencies", 0},
 		"others are ahead":       {[]edit{editSpec, func(o *Observed) { o.Queue.Head = false }}, "", "", "Queued", 0},
 		"no ticket is free":      {[]edit{editSpec, full}, "", "", "ConcurrencyLimit", 90 * time.Second},
-		"the ticket was taken":   {[]edit{editSpec, refused(ticket, ErrNoTicket)}, "", "", "ConcurrencyLimit", 0},
 		"the ledger is refused":  {[]edit{editSpec, refused(ticket, denied)}, "", "Ready: denied", "Error", 0},
 		"a rollout cools down":   {[]edit{editSynth, cooling}, "", "", "RolloutPaced", cooldown - time.Second},
 		"a rollout has jitter":   {[]edit{editSynth, func(o *Observed) { o.Queue.Jitter = time.Second }}, "", "", "RolloutPaced", time.Second},
@@ -149,7 +150,7 @@ func TestDecide(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			o := settled(tc.edits...)
-			comp, l := o.Composition.DeepCopy(), o.Ledger.Clone()
+			before := settled(tc.edits...)
 			p := Decide(o, noon)
 			var status string
 			if p.Status != nil {
@@ -159,7 +160,7 @@ func TestDecide(t *testing.T) {
 				p.Waiting.Reason != tc.waits || p.Again != tc.again || (p.Err != nil) != (tc.waits == "Error") {
 				t.Errorf("got %q, the status %q, %+v, again in %s, and the error %v", got, status, p.Waiting, p.Again, p.Err)
 			}
-			if !equality.Semantic.DeepEqual(comp, o.Composition) || !reflect.DeepEqual(l, o.Ledger) {
+			if !equality.Semantic.DeepEqual(before.Composition, o.Composition) || !reflect.DeepEqual(before.Ledger, o.Ledger) {
 				t.Error("what was observed has been changed")
 			}
 		})
@@ -195,8 +196,17 @@ func TestDecideSymphony(t *testing.T) {
 	}
 }
 
+// To recreate a namespace is to delete all that is left in it.
+func TestOnlyItsOwnNamespaceIsMissedByADeletion(t *testing.T) {
+	comp := settled(remove).Composition
+	for name, want := range map[string]bool{"ns": true, "synthesis": false} {
+		if NamespaceMissing(comp, apierrors.NewNotFound(corev1.Resource("namespaces"), name)) != want {
+			t.Errorf("%s: want %t", name, want)
+		}
+	}
+}
+
 func TestDecideSlice(t *testing.T) {
-	missing := func(name string) error { return apierrors.NewNotFound(corev1.Resource(name), "ns") }
 	for name, tc := range map[string]struct {
 		o       DeletedSlice
 		actions string
@@ -205,8 +215,7 @@ func TestDecideSlice(t *testing.T) {
 		"its owner has gone":       {actions: "remove the finalizer of ResourceSlice s"},
 		"its owner exists":         {o: DeletedSlice{OwnerExists: true}},
 		"its owner cannot be read": {o: DeletedSlice{Err: errors.New("denied")}, fails: true},
-		"it has gone":              {o: DeletedSlice{OwnerExists: true, Err: missing("resourceslices")}},
-		"its namespace has gone":   {DeletedSlice{OwnerExists: true, Err: missing("namespaces")}, "create and delete Namespace ns", true},
+		"a write would be refused": {o: DeletedSlice{OwnerExists: true, Err: errors.New("denied")}, fails: true},
 	} {
 		tc.o.Slice = &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{Kind: "ResourceSlice"}, ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "s"}}
 		if p := DecideSlice(tc.o, noon); changes(t, p) != tc.actions || (p.Err != nil) != tc.fails {

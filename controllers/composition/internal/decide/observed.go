@@ -19,14 +19,14 @@ type Observed struct {
 	SymphonyDeleted bool
 	// Synthesizer is nil if there is none.
 	Synthesizer *enov1.Synthesizer
-	Ledger      *ledger.Ledger
 	Pods        []*corev1.Pod
 	Secrets     []*corev1.Secret
+	Ledger      *ledger.Ledger
 	// Slices are all of the Composition's, and InForce those of its current synthesis.
 	Slices, InForce []*enov1.ResourceSlice
 	// SliceMissing says that the current synthesis refers to a slice that does not exist.
 	SliceMissing bool
-	// ReadErr is a failure to read any of the above.
+	// ReadErr is a failure to read one of the above. Those that follow it are then missing too.
 	ReadErr error
 
 	// Inputs are the revisions of the inputs that exist, in the order of their refs.

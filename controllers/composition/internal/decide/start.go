@@ -81,10 +81,7 @@ func (d *decision) start(cause Cause) error {
 		}
 		return free
 	}
-	if err := d.require(TakeTicket{ticket, take}, cause.reason()); errors.Is(err, ErrNoTicket) {
-		d.waitForTicket(ticket)
-		return nil
-	} else if err != nil {
+	if err := d.require(TakeTicket{ticket, take}, cause.reason()); err != nil {
 		return err
 	}
 	d.Status.InFlightSynthesis = record
