@@ -27,10 +27,11 @@ var errNoTicket = apierrors.NewConflict(corev1.Resource("configmaps"), ledger.Na
 func (r *reconciler) perform(ctx context.Context, change plan.Change) error {
 	switch change := change.(type) {
 	case decide.UpdateLedger:
-		halted, err := r.ledger.update(ctx, change.Edit)
-		if err == nil && halted {
+		var halt plan.Event
+		err := r.ledger.update(ctx, func(l *ledger.Ledger) { halt = change.Edit(l) })
+		if err == nil && halt.Reason != "" {
 			r.metrics.halts.WithLabelValues(change.Synthesizer.Name).Inc()
-			r.runner.Record(ctx, change.Synthesizer, change.IfHalted)
+			r.runner.Record(ctx, change.Synthesizer, halt)
 		}
 		return err
 	case decide.TakeTicket:
@@ -65,11 +66,11 @@ func (r *reconciler) takeTicket(ctx context.Context, take decide.TakeTicket) err
 	if eno.Revision(&live) != take.Ticket.Revision {
 		return errNoTicket
 	}
-	taken, err := r.ledger.update(ctx, take.Edit)
-	if err == nil && !taken {
-		return errNoTicket
+	var taken bool
+	if err := r.ledger.update(ctx, func(l *ledger.Ledger) { taken = take.Edit(l) }); err != nil || taken {
+		return err
 	}
-	return err
+	return errNoTicket
 }
 
 // ignoreGone drops the error of a write to an object that has gone, but not to one whose namespace has.

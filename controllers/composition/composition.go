@@ -67,10 +67,7 @@ func Register(fleet *shard.Fleet, opts Options) error {
 		return err
 	}
 	registerResources(fleet, opts, checker)
-	return registerReconciler(fleet, opts, checker)
-}
 
-func registerReconciler(fleet *shard.Fleet, opts Options, checker *resource.Checker) (err error) {
 	r := &reconciler{
 		client: fleet.Client(), track: fleet.Track, runner: reconcile.NewRunner(fleet, "composition"), checker: checker,
 		config:       decide.Config{Namespace: opts.SynthesisNamespace, ServiceAccount: opts.ServiceAccount, ExecutorImage: opts.ExecutorImage, PodTimeout: opts.PodTimeout},

@@ -63,14 +63,14 @@ func (c *ledgerClient) decode(cm *corev1.ConfigMap, now time.Time) (*ledger.Ledg
 	return l, err
 }
 
-// update edits the live ledger by compare-and-swap, and returns the result of the run of edit that counted.
-func (c *ledgerClient) update(ctx context.Context, edit func(*ledger.Ledger) bool) (result bool, _ error) {
+// update edits the live ledger by compare-and-swap. The last run of edit is the one that counts.
+func (c *ledgerClient) update(ctx context.Context, edit func(*ledger.Ledger)) error {
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	if err := reconcile.RetryOnConflict(func() error { return c.swap(ctx, func(l *ledger.Ledger) { result = edit(l) }) }); err != nil {
-		return false, fmt.Errorf("writing the ledger, ConfigMap %s: %w", c.key, err)
+	if err := reconcile.RetryOnConflict(func() error { return c.swap(ctx, edit) }); err != nil {
+		return fmt.Errorf("writing the ledger, ConfigMap %s: %w", c.key, err)
 	}
-	return result, nil
+	return nil
 }
 
 // swap writes nothing for what has merely expired.

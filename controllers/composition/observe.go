@@ -1,6 +1,7 @@
 package composition
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -100,40 +101,36 @@ func (r *reconciler) observeCaches(ctx context.Context, o *decide.Observed, now 
 // slicesOf includes the slices whose owner reference `kubectl delete --cascade=orphan` has removed.
 func slicesOf(children *shard.Children[*enov1.ResourceSlice], comp *enov1.Composition) ([]*enov1.ResourceSlice, error) {
 	owned, err := children.Of(comp)
-	if err != nil {
-		return nil, err
-	}
-	orphaned, err := children.Unowned(comp)
-	return append(owned, orphaned...), err
+	orphaned, orphansErr := children.Unowned(comp)
+	return append(owned, orphaned...), cmp.Or(err, orphansErr)
 }
 
 // observeAttempt reads the input of a running synthesis that has no pod yet, or what its pod has delivered.
 func (r *reconciler) observeAttempt(ctx context.Context, o *decide.Observed) (err error) {
-	if pod, secret := o.Attempt(); secret != nil {
-		o.Outcome = r.outcomeIn(secret.Data)
-	} else if pod == nil {
-		o.Stdin, err = r.readInputs(ctx, o)
+	switch pod, secret := o.Attempt(); {
+	case secret != nil:
+		if o.Output, err = r.outputIn(secret.Data); err != nil {
+			o.Output = resource.Failed(err.Error())
+		}
+	case pod == nil:
+		return r.readStdin(ctx, o)
 	}
-	return err
+	return nil
 }
 
-func (r *reconciler) outcomeIn(data map[string][]byte) *decide.Outcome {
+func (r *reconciler) outputIn(data map[string][]byte) (*resource.Output, error) {
 	if failure, failed := data[executor.FailureKey]; failed {
-		return &decide.Outcome{Failure: string(failure)}
+		return resource.Failed(string(failure)), nil
 	}
 	packed, delivered := data[executor.OutputKey]
 	if !delivered {
-		return nil
+		return nil, nil
 	}
 	stdout, err := executor.Unpack(packed)
 	if err != nil {
-		return &decide.Outcome{Failure: "unpacking the output: " + err.Error()}
+		return nil, fmt.Errorf("unpacking the output: %w", err)
 	}
-	output, err := resource.ReadOutput(stdout, r.checker)
-	if err != nil {
-		return &decide.Outcome{Failure: err.Error()}
-	}
-	return &decide.Outcome{Output: output}
+	return resource.ReadOutput(stdout, r.checker)
 }
 
 // observeQueue reads what a synthesis that is due has to wait for. Like a read of a cache, a look at the queue signs the
@@ -154,9 +151,9 @@ func (r *reconciler) observeQueue(ctx context.Context, o *decide.Observed, now t
 	if err != nil {
 		return false, err
 	}
-	o.Ledger, o.Queue = watched, decide.Queue{Head: true, UUID: string(uuid.NewUUID())}
+	o.Ledger, o.Head, o.UUID = watched, true, string(uuid.NewUUID())
 	free, _ := o.Admitted(cause, now)
 	failedBefore := o.Composition.Status.InFlightSynthesis != nil
-	o.Queue.Jitter = r.queues.jitter(key, free && !failedBefore, now)
+	o.Jitter = r.queues.jitter(key, free && !failedBefore, now)
 	return true, nil
 }

@@ -53,7 +53,7 @@ func (r *reconciler) observeDependents(ctx context.Context, o *decide.Observed) 
 	}
 	// All have to go, so it is enough to be woken by one. If that one has just gone, nothing would.
 	first, err := r.trackComposition(ctx, blockers[0].Namespace, blockers[0].Name)
-	o.Dependents = decide.Dependents{Blockers: blockers, Watched: first != nil && o.Awaits(first)}
+	o.Dependents, o.DependentWatched = blockers, first != nil && o.Awaits(first)
 	return err
 }
 

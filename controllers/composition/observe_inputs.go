@@ -16,6 +16,7 @@ import (
 	enov1 "github.com/flotilla-dev/flotilla/api/compositions/v1"
 	"github.com/flotilla-dev/flotilla/controllers/composition/internal/decide"
 	"github.com/flotilla-dev/flotilla/internal/eno/executor"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 )
 
 // trackInputs follows the inputs' metadata, so their contents are never cached. If one cannot be read,
@@ -44,8 +45,8 @@ type functionConfig struct {
 	OptionalRefs    []string `json:"optionalRefs,omitempty"`
 }
 
-// readInputs reads the live inputs into one line of compact JSON, which some synthesizers search with sed.
-func (r *reconciler) readInputs(ctx context.Context, o *decide.Observed) (stdin decide.Stdin, _ error) {
+// readStdin reads the live inputs into one line of compact JSON, which some synthesizers search with sed.
+func (r *reconciler) readStdin(ctx context.Context, o *decide.Observed) error {
 	list := resourceList{
 		TypeMeta:       metav1.TypeMeta{APIVersion: "config.kubernetes.io/v1", Kind: "ResourceList"},
 		Items:          []*unstructured.Unstructured{},
@@ -60,20 +61,18 @@ func (r *reconciler) readInputs(ctx context.Context, o *decide.Observed) (stdin 
 		}
 		input := &unstructured.Unstructured{}
 		if found, err := r.readInput(ctx, o.Composition, ref, input, live); err != nil {
-			return stdin, err
+			return err
 		} else if !found {
 			continue
 		}
-		stdin.Revisions = append(stdin.Revisions, decide.RevisionOf(ref.Key, input))
-		if err := unstructured.SetNestedField(input.Object, ref.Key, "metadata", "annotations", enov1.Prefix+"input-key"); err != nil {
-			return stdin, err
-		}
+		o.StdinRevisions = append(o.StdinRevisions, decide.RevisionOf(ref.Key, input))
+		apply.Annotate(input, enov1.Prefix+"input-key", ref.Key)
 		list.Items = append(list.Items, input)
 	}
 	line, err := json.Marshal(list)
 	packed, tooLarge := executor.Pack(append(line, '\n'))
-	stdin.Data, stdin.TooLarge = map[string][]byte{executor.InputKey: packed}, tooLarge
-	return stdin, err
+	o.Stdin, o.StdinTooLarge = map[string][]byte{executor.InputKey: packed}, tooLarge
+	return err
 }
 
 type getter func(context.Context, client.ObjectKey, client.Object) error

@@ -1,9 +1,9 @@
 package composition
 
 import (
-	"cmp"
 	"math/rand/v2"
 	"slices"
+	"sort"
 	"sync"
 	"time"
 
@@ -27,13 +27,11 @@ type queues struct {
 	mu      sync.Mutex
 	waiting map[string][]*waiter
 	byKey   map[types.NamespacedName]*waiter
-	joined  uint64
 }
 
 type waiter struct {
 	decide.Position
 	key     types.NamespacedName
-	arrival uint64
 	claimAt time.Time
 }
 
@@ -41,16 +39,15 @@ func newQueues(wake func(types.NamespacedName)) *queues {
 	return &queues{wake: wake, waiting: map[string][]*waiter{}, byKey: map[types.NamespacedName]*waiter{}}
 }
 
-// join puts a Composition in its place, if it is not there yet, and reports whether that is the head.
+// join puts a Composition behind those of its rank, if it is not there yet, and reports whether that is the head.
 func (q *queues) join(key types.NamespacedName, at decide.Position) (head bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if w := q.byKey[key]; w == nil || w.Position != at {
 		q.remove(key)
-		q.joined++
-		w = &waiter{Position: at, key: key, arrival: q.joined}
-		i, _ := slices.BinarySearchFunc(q.waiting[at.Rollout], w, compareWaiters)
-		q.waiting[at.Rollout], q.byKey[key] = slices.Insert(q.waiting[at.Rollout], i, w), w
+		w, queue := &waiter{Position: at, key: key}, q.waiting[at.Rollout]
+		i := sort.Search(len(queue), func(i int) bool { return queue[i].Rank > at.Rank })
+		q.waiting[at.Rollout], q.byKey[key] = slices.Insert(queue, i, w), w
 	}
 	return q.waiting[at.Rollout][0].key == key
 }
@@ -86,7 +83,7 @@ func (q *queues) remove(key types.NamespacedName) {
 		return
 	}
 	delete(q.byKey, key)
-	i, _ := slices.BinarySearchFunc(q.waiting[w.Rollout], w, compareWaiters)
+	i := slices.Index(q.waiting[w.Rollout], w)
 	rest := slices.Delete(q.waiting[w.Rollout], i, i+1)
 	if q.waiting[w.Rollout] = rest; len(rest) == 0 {
 		delete(q.waiting, w.Rollout)
@@ -99,8 +96,4 @@ func (q *queues) len() int {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	return len(q.byKey)
-}
-
-func compareWaiters(a, b *waiter) int {
-	return cmp.Or(cmp.Compare(a.Rank, b.Rank), cmp.Compare(a.arrival, b.arrival))
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -15,6 +16,7 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/composition/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/composition/internal/resource"
 	"github.com/flotilla-dev/flotilla/internal/plan"
+	"github.com/flotilla-dev/flotilla/internal/plan/apply"
 	"github.com/flotilla-dev/flotilla/internal/reconcile"
 	"github.com/flotilla-dev/flotilla/internal/reconcile/applier"
 	"github.com/flotilla-dev/flotilla/shard"
@@ -22,12 +24,13 @@ import (
 
 // The resourcesReconciler applies, prunes and deletes the resources of the synthesis in force, and writes slices' statuses.
 type resourcesReconciler struct {
-	client    client.Client
-	runner    *reconcile.Runner
-	applier   applier.Client
-	checker   *resource.Checker
-	slices    *shard.Children[*enov1.ResourceSlice]
-	schedules schedules
+	client  client.Client
+	runner  *reconcile.Runner
+	applier applier.Client
+	checker *resource.Checker
+	slices  *shard.Children[*enov1.ResourceSlice]
+	// schedules holds the *schedule of each Composition, by its key.
+	schedules sync.Map
 }
 
 type resourcesReconciliation struct {
@@ -47,7 +50,7 @@ func registerResources(fleet *shard.Fleet, opts Options, checker *resource.Check
 	}
 	controller := shard.NewController(fleet, shard.ControllerOptions[*enov1.Composition]{
 		Name: name, Selector: opts.selector(), Reconcile: r.reconcile,
-		Forget: func(key client.ObjectKey) { r.schedules.forget(key); r.runner.Forget(key) },
+		Forget: func(key client.ObjectKey) { r.schedules.Delete(key); r.runner.Forget(key) },
 	})
 	r.slices = shard.Owns[*enov1.ResourceSlice](controller, shard.CacheOptions{})
 }
@@ -60,16 +63,19 @@ func (r *resourcesReconciler) reconcile(ctx context.Context, comp *enov1.Composi
 	key, o := client.ObjectKeyFromObject(comp), decide.ResourcesOf(comp, all)
 	next, stop := iter.Pull(o.InOrder())
 	defer stop()
-	c := &resourcesReconciliation{
-		resourcesReconciler: r, observed: o, next: next, began: time.Now(),
-		schedule: r.schedules.of(key, fmt.Sprint(comp.Status.CurrentSynthesis.UUID, o.Teardown, o.Annotations)),
+	c := &resourcesReconciliation{resourcesReconciler: r, observed: o, next: next, began: time.Now()}
+	epoch := fmt.Sprint(comp.Status.CurrentSynthesis.UUID, o.Teardown, o.Annotations)
+	last, _ := r.schedules.Load(key)
+	if c.schedule, _ = last.(*schedule); c.schedule == nil || c.schedule.epoch != epoch {
+		c.schedule = &schedule{epoch: epoch, checks: map[apply.Key]check{}}
+		r.schedules.Store(key, c.schedule)
 	}
 	again, err := reconcile.Run(ctx, r.runner, comp, reconcile.Steps[decide.Resources, enov1.ResourceState]{
 		Observe: c.observe, Decide: decide.DecideResources, Perform: c.perform, Store: c.store,
 		MaxPlans: 2*len(o.Entries) + 1, // one for each write, one for each state, and one for the slices
 	})
 	if err != nil {
-		r.schedules.forget(key) // its times rest on states that are now lost
+		r.schedules.Delete(key) // its times rest on states that are now lost
 		return 0, err
 	}
 	return again, nil

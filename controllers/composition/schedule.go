@@ -2,10 +2,7 @@ package composition
 
 import (
 	"math/rand/v2"
-	"sync"
 	"time"
-
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/controllers/composition/internal/resource"
 	"github.com/flotilla-dev/flotilla/internal/plan/apply"
@@ -19,13 +16,7 @@ const (
 	maxErrorDelay = 2 * time.Minute
 )
 
-// schedules hold when each resource is next looked at. Losing one only moves those times.
-type schedules struct {
-	mu  sync.Mutex
-	all map[client.ObjectKey]*schedule
-}
-
-// A schedule is used by one reconcile at a time.
+// A schedule holds when each resource of one Composition is next looked at. Losing it only moves those times.
 type schedule struct {
 	// epoch stands for everything whose change makes the times obsolete.
 	epoch  string
@@ -37,24 +28,6 @@ type check struct {
 	interval time.Duration
 	// misses counts the steps in a row that left work to do.
 	misses int
-}
-
-func (s *schedules) of(key client.ObjectKey, epoch string) *schedule {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.all == nil {
-		s.all = map[client.ObjectKey]*schedule{}
-	}
-	if s.all[key] == nil || s.all[key].epoch != epoch {
-		s.all[key] = &schedule{epoch: epoch, checks: map[apply.Key]check{}}
-	}
-	return s.all[key]
-}
-
-func (s *schedules) forget(key client.ObjectKey) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.all, key)
 }
 
 // due returns when a step is to be taken. Rechecks that come with a newly gained slot are spread over their interval.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 const (
@@ -44,10 +45,7 @@ func (l *Ledger) Write(cm *corev1.ConfigMap) error {
 	if err != nil {
 		return err
 	}
-	if cm.Labels == nil {
-		cm.Labels = map[string]string{}
-	}
-	cm.Labels[Label] = "true"
+	metav1.SetMetaDataLabel(&cm.ObjectMeta, Label, "true")
 	cm.Data = map[string]string{dataKey: string(text)}
 	return nil
 }

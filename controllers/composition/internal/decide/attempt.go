@@ -41,10 +41,7 @@ func named[T client.Object](objects []T, name string) (found T) {
 
 func (d *decision) deleteOldAttempts() error {
 	pod, secret := d.Attempt()
-	if err := deleteAllBut(d, d.Pods, pod); err != nil {
-		return err
-	}
-	return deleteAllBut(d, d.Secrets, secret)
+	return cmp.Or(deleteAllBut(d, d.Pods, pod), deleteAllBut(d, d.Secrets, secret))
 }
 
 func deleteAllBut[T client.Object](d *decision, objects []T, kept client.Object) error {
@@ -67,10 +64,8 @@ func (d *decision) run() error {
 	case pod != nil && imageOf(pod) != d.Synthesizer.Spec.Image:
 		d.supersede("the Synthesizer's image has changed")
 	// An outcome counts even after the deadline: it may only have waited for this slot's next owner.
-	case d.Outcome != nil && d.Outcome.Output == nil:
-		d.fail("its pod has delivered no valid output", d.Outcome.Failure)
-	case d.Outcome != nil:
-		return d.collect(d.Outcome.Output)
+	case d.Output != nil:
+		return d.collect()
 	case late:
 		cause := problemOf(pod)
 		if last := d.Status.Simplified; pod == nil && last != nil {
@@ -97,16 +92,16 @@ func (d *decision) createSecretAndPod() error {
 		return d.StepErr
 	}
 	// If a crash keeps the record from catching up with this read, that costs one more synthesis at most.
-	d.Inputs, d.Status.InFlightSynthesis.InputRevisions = d.Stdin.Revisions, d.Stdin.Revisions
+	d.Inputs, d.Status.InFlightSynthesis.InputRevisions = d.StdinRevisions, d.StdinRevisions
 	switch {
 	case d.inputsUnfit() != nil:
 		d.supersede("its inputs are now missing or mismatched")
 		return nil
-	case d.Stdin.TooLarge != nil:
-		d.fail("its inputs are too large", "the inputs are "+d.Stdin.TooLarge.Error())
+	case d.StdinTooLarge != nil:
+		d.fail("its inputs are too large", "the inputs are "+d.StdinTooLarge.Error())
 		return nil
 	}
-	secret := &corev1.Secret{ObjectMeta: d.attemptMeta(), Data: d.Stdin.Data}
+	secret := &corev1.Secret{ObjectMeta: d.attemptMeta(), Data: d.Stdin}
 	if err := d.require(plan.Create{Object: secret}, "the synthesis' pod reads its inputs from it"); client.IgnoreAlreadyExists(err) != nil {
 		return err
 	}
@@ -123,15 +118,15 @@ func (d *decision) createPod() error {
 }
 
 // collect stores a good output in slices and puts it in force.
-func (d *decision) collect(output *resource.Output) (err error) {
+func (d *decision) collect() (err error) {
 	status := d.Status
 	record := *status.InFlightSynthesis
-	record.Results = output.Results
+	record.Results = d.Output.Results
 	if _, failed := eno.Failure(&record); failed {
-		d.failWith("the synthesizer has reported an error", output.Results)
+		d.failWith("its pod has delivered an error in place of an output", record.Results)
 		return nil
 	}
-	if record.ResourceSlices, err = d.createSlices(output.Slices(d.Composition.Name, record.UUID, d.InForce)); err != nil {
+	if record.ResourceSlices, err = d.createSlices(d.Output.Slices(d.Composition.Name, record.UUID, d.InForce)); err != nil {
 		return err
 	}
 	record.Synthesized = &metav1.Time{Time: d.now}
@@ -150,7 +145,7 @@ func (d *decision) supersede(reason string) {
 
 // fail takes a reason for the log apart from the message, which may be in a synthesizer's own words.
 func (d *decision) fail(reason, message string) {
-	d.failWith(reason, []enov1.Result{{Severity: enov1.SeverityError, Message: resource.Clip(message)}})
+	d.failWith(reason, resource.Failed(message).Results)
 }
 
 func (d *decision) failWith(reason string, results []enov1.Result) {

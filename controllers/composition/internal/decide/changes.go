@@ -16,11 +16,10 @@ import (
 
 // The changes of the synthesis queue. An Edit is run on the live ledger, as often as the compare-and-swap takes.
 type (
-	// UpdateLedger records IfHalted about the Synthesizer, if it is this edit that halts its rollout.
+	// UpdateLedger has an Event for the Synthesizer if it is this edit that halts its rollout.
 	UpdateLedger struct {
-		Edit        func(*ledger.Ledger) (halted bool)
 		Synthesizer *enov1.Synthesizer
-		IfHalted    plan.Event
+		Edit        func(*ledger.Ledger) (halt plan.Event)
 	}
 	// TakeTicket is a conflict unless the live Synthesizer has the ticket's revision, and Edit takes it.
 	TakeTicket struct {

@@ -49,7 +49,7 @@ func running(cause Cause) edit {
 	return func(o *Observed) {
 		start(cause)(o)
 		o.Ledger.Take(o.ticket(o.Composition.Status.InFlightSynthesis))
-		o.Stdin = Stdin{Revisions: o.Inputs, Data: map[string][]byte{"input": []byte("hunter2")}}
+		o.StdinRevisions, o.Stdin = o.Inputs, map[string][]byte{"input": []byte("hunter2")}
 	}
 }
 
@@ -81,7 +81,7 @@ func TestDecide(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		return func(o *Observed) { o.Outcome = &Outcome{Output: output} }
+		return func(o *Observed) { o.Output = output }
 	}
 	empty, denied, forced := delivered(`{"items":[]}`), errors.New("denied"), running(Forced)
 	late := func(o *Observed) { o.Composition.Status.InFlightSynthesis.Initialized.Time = noon.Add(-time.Hour) }
@@ -97,7 +97,7 @@ func TestDecide(t *testing.T) {
 	cooling := func(o *Observed) { o.Ledger.Started = map[string]time.Time{"web": noon.Add(-time.Second)} }
 	halted := func(o *Observed) { o.Ledger.Fail(ledger.Failure{Holder: "other", Revision: "/2"}) }
 	dependent := func(o *Observed) {
-		o.Dependents.Blockers = []enov1.Blocker{{Namespace: "ns", Name: "web", Reason: "Why"}}
+		o.Dependents = []enov1.Blocker{{Namespace: "ns", Name: "web", Reason: "Why"}}
 	}
 	live, deadline := withSlice(enov1.ResourceState{Reconciled: true}), timeout+time.Second
 
@@ -121,11 +121,11 @@ func TestDecide(t *testing.T) {
 		"a missing input":        {[]edit{fresh, dropInput}, "", "MissingInputs", "MissingInputs", 0},
 		"a missing dependency":   {[]edit{fresh, dependsOn}, "", "WaitingOnDependencies: DependencyNotFound", "WaitingOnDependencies", 0},
 		"a circular dependency":  {[]edit{fresh, dependsOn, cycle}, "", "WaitingOnDependencies: Circular", "WaitingOnDependencies", 0},
-		"others are ahead":       {[]edit{editSpec, func(o *Observed) { o.Queue.Head = false }}, "", "", "Queued", 0},
+		"others are ahead":       {[]edit{editSpec, func(o *Observed) { o.Head = false }}, "", "", "Queued", 0},
 		"no ticket is free":      {[]edit{editSpec, full}, "", "", "ConcurrencyLimit", 90 * time.Second},
 		"the ledger is refused":  {[]edit{editSpec, refused(ticket, denied)}, "", "Ready: denied", "Error", 0},
 		"a rollout cools down":   {[]edit{editSynth, cooling}, "", "", "RolloutPaced", cooldown - time.Second},
-		"a rollout has jitter":   {[]edit{editSynth, func(o *Observed) { o.Queue.Jitter = time.Second }}, "", "", "RolloutPaced", time.Second},
+		"a rollout has jitter":   {[]edit{editSynth, func(o *Observed) { o.Jitter = time.Second }}, "", "", "RolloutPaced", time.Second},
 		"a rollout is halted":    {[]edit{editSynth, halted}, "", "", "RolloutHalted", 0},
 		"a spec edit goes past":  {[]edit{editSynth, halted, cooling, editSpec}, starts, "Synthesizing", "Synthesizing", 0},
 		"a lost ticket is taken": {[]edit{start(Forced), launched}, "update the ledger", "Synthesizing", "Synthesizing", deadline},
@@ -133,7 +133,7 @@ func TestDecide(t *testing.T) {
 		"the pod is created":       {[]edit{forced}, secret + "; " + pod, "Synthesizing", "Synthesizing", deadline},
 		"the pod is refused":       {[]edit{forced, refused(secret, nil), refused(pod, denied)}, "", "Synthesizing: denied", "Error", deadline},
 		"the pod is invalid":       {[]edit{forced, refused(secret, nil), refused(pod, apierrors.NewInvalid(schema.GroupKind{}, "", nil))}, fails, "SynthesisBackoff", "SynthesisBackoff", deadline},
-		"an input has just gone":   {[]edit{forced, func(o *Observed) { o.Stdin.Revisions = nil }}, displaced, "MissingInputs", "MissingInputs", deadline},
+		"an input has just gone":   {[]edit{forced, func(o *Observed) { o.StdinRevisions = nil }}, displaced, "MissingInputs", "MissingInputs", deadline},
 		"the spec is edited":       {[]edit{forced, launched, editSpec}, displaced, "Ready", "", 0},
 		"the image is edited":      {[]edit{forced, launched, func(o *Observed) { o.Synthesizer.Spec.Image = "new" }}, displaced, "Ready", "", deadline},
 		"a timeout":                {[]edit{forced, launched, late}, fails, "SynthesisBackoff: Timeout", "SynthesisBackoff", 0},
@@ -178,7 +178,7 @@ func TestTheLiveLedgerHasTheLastWord(t *testing.T) {
 
 	o = settled(editSynth, running(SynthesizerChanged), fail)
 	update, _ := Decide(o, noon).Actions[0].Change.(UpdateLedger)
-	if !update.Edit(o.Ledger) || update.Edit(o.Ledger) {
+	if update.Edit(o.Ledger).Reason != "RolloutHalted" || update.Edit(o.Ledger) != (plan.Event{}) {
 		t.Error("a halt must be reported by the one edit that causes it")
 	}
 }

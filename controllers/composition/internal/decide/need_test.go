@@ -25,12 +25,12 @@ func settled(edits ...edit) Observed {
 		Inputs:      []enov1.InputRevision{{Key: "in", ResourceVersion: "10"}},
 		Config:      Config{Namespace: "synthesis", ExecutorImage: "flotilla:1", PodTimeout: timeout},
 		Ledger:      &ledger.Ledger{Policy: ledger.Policy{Concurrency: 1, Cooldown: cooldown, FailureLimit: 1}},
-		Queue:       Queue{Head: true, UUID: "current"},
+		Head:        true, UUID: "current",
 	}
 	o.Synthesizer.Spec.Refs = []enov1.Ref{{Key: "in", Resource: enov1.ResourceRef{Kind: "ConfigMap"}}}
 	o.Composition.Spec.Bindings = []enov1.Binding{{Key: "in", Resource: enov1.ResourceBinding{Namespace: "ns", Name: "cm"}}}
 	current := o.record(First, noon)
-	o.Queue.UUID = "in-flight"
+	o.UUID = "in-flight"
 	current.Reconciled, current.Ready = current.Initialized, current.Initialized
 	o.Composition.Status = enov1.CompositionStatus{CurrentSynthesis: current, InputRevisions: o.Inputs, Simplified: &enov1.SimplifiedStatus{Status: enov1.StatusReady}}
 	for _, edit := range edits {

@@ -33,13 +33,28 @@ type Observed struct {
 	Inputs    []enov1.InputRevision
 	InputsErr error
 
-	// Each of the rest is read only for the step that needs it. StepErr is a failure to do so.
+	// Each of the groups below is read only for the step that needs it. StepErr is a failure to do so.
+	StepErr error
+
 	Dependencies map[enov1.Dependency]*enov1.Composition
-	Queue        Queue
-	Stdin        Stdin
-	Outcome      *Outcome
-	Dependents   Dependents
-	StepErr      error
+	// Head says that no other Composition of this replica waits ahead of it for a ticket.
+	Head bool
+	// Jitter is how much longer the head leaves a free ticket to other replicas.
+	Jitter time.Duration
+	// UUID is for the synthesis that the head starts.
+	UUID string
+
+	// Stdin is the Secret's data with a synthesizer's input, read live, and StdinRevisions are those of the objects in it.
+	Stdin          map[string][]byte
+	StdinRevisions []enov1.InputRevision
+	StdinTooLarge  error
+
+	// Output is nil until the in-flight synthesis' pod has delivered. If the pod has no valid one, its results say why.
+	Output *resource.Output
+
+	// Dependents are the Compositions that a deletion waits for. DependentWatched says that the first will wake it by going.
+	Dependents       []enov1.Blocker
+	DependentWatched bool
 
 	Tried plan.Outcomes
 }
@@ -48,34 +63,4 @@ type Observed struct {
 type Config struct {
 	Namespace, ServiceAccount, ExecutorImage string
 	PodTimeout                               time.Duration
-}
-
-// Queue is how a Composition stands among those of its replica that wait for a ticket.
-type Queue struct {
-	Head bool
-	// Jitter is how much longer the head leaves a free ticket to other replicas.
-	Jitter time.Duration
-	// UUID is for the synthesis that the head starts.
-	UUID string
-}
-
-// Stdin is a synthesizer's input, read live.
-type Stdin struct {
-	Revisions []enov1.InputRevision
-	// Data is for the Secret, unless it is TooLarge.
-	Data     map[string][]byte
-	TooLarge error
-}
-
-// Outcome is what the in-flight synthesis' pod has delivered: an output, or else why there is none.
-type Outcome struct {
-	Output  *resource.Output
-	Failure string
-}
-
-// Dependents are the Compositions that a deletion waits for.
-type Dependents struct {
-	Blockers []enov1.Blocker
-	// Watched says that the first of them will wake the Composition when it goes.
-	Watched bool
 }

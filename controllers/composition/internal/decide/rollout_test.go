@@ -65,7 +65,7 @@ func (w *world) step(m *member) {
 	m.Pods = nil
 	if cause, wait := m.need(w.now); cause != None && wait == 0 {
 		w.runs++
-		m.Queue.UUID = fmt.Sprint(w.runs)
+		m.UUID = fmt.Sprint(w.runs)
 		record := m.record(cause, w.now)
 		if ok, _ := w.ledger.Admits(m.ticket(record)); ok {
 			w.ledger.Take(m.ticket(record))

@@ -3,6 +3,7 @@ package decide
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -62,15 +63,15 @@ func (d *decision) start(cause Cause) error {
 		d.WaitFor(enov1.StatusWaitingOnDependencies, blockage(d.Status.DependencyStatus))
 		return nil
 	}
-	if !d.Queue.Head {
+	if !d.Head {
 		d.WaitFor("Queued", "the Compositions ahead of it to start their syntheses")
 		return nil
 	}
 	record := d.record(cause, d.now)
 	ticket := d.ticket(record)
-	if free, until := d.Admitted(cause, d.now); !free || d.Queue.Jitter > 0 {
+	if free, until := d.Admitted(cause, d.now); !free || d.Jitter > 0 {
 		d.Within(until.Sub(d.now))
-		d.Within(d.Queue.Jitter)
+		d.Within(d.Jitter)
 		d.waitForTicket(ticket)
 		return nil
 	}
@@ -100,10 +101,48 @@ func (d *decision) waitForTicket(ticket ledger.Ticket) {
 	}
 }
 
+// AwaitedDependencies returns nil if a synthesis may start.
+func (o Observed) AwaitedDependencies() *enov1.DependencyStatus {
+	status := &enov1.DependencyStatus{Blocked: true, Reason: enov1.StatusWaitingOnDependencies}
+	searched := map[enov1.Dependency]bool{}
+	for _, dep := range o.Composition.Spec.DependsOn {
+		blocker := enov1.Blocker{Namespace: dep.Namespace, Name: dep.Name}
+		switch other := o.Dependencies[dep]; {
+		case o.leadsBack(dep, searched):
+			blocker.Reason, status.Reason = "CircularDependency", "CircularDependency"
+		case other == nil:
+			blocker.Reason = "DependencyNotFound"
+		case other.Status.CurrentSynthesis == nil || other.Status.CurrentSynthesis.Ready == nil || tearingDown(other):
+			blocker.Reason = "DependencyNotReady"
+		default:
+			continue
+		}
+		status.BlockedBy = append(status.BlockedBy, blocker)
+	}
+	if len(status.BlockedBy) == 0 {
+		return nil
+	}
+	return status
+}
+
+// leadsBack reports whether dep is this Composition, or depends on it by any path not searched before.
+func (o Observed) leadsBack(dep enov1.Dependency, searched map[enov1.Dependency]bool) bool {
+	if dep == o.asDependency() || searched[dep] {
+		return !searched[dep]
+	}
+	searched[dep] = true
+	other := o.Dependencies[dep]
+	return other != nil && slices.ContainsFunc(other.Spec.DependsOn, func(next enov1.Dependency) bool { return o.leadsBack(next, searched) })
+}
+
+func (o Observed) asDependency() enov1.Dependency {
+	return enov1.Dependency{Namespace: o.Composition.Namespace, Name: o.Composition.Name}
+}
+
 // record returns the record with which a synthesis starts.
 func (o Observed) record(cause Cause, now time.Time) *enov1.Synthesis {
 	record := &enov1.Synthesis{
-		UUID:                          o.Queue.UUID,
+		UUID:                          o.UUID,
 		ObservedCompositionGeneration: o.Composition.Generation,
 		ObservedSynthesizerGeneration: o.Synthesizer.Generation,
 		Initialized:                   &metav1.Time{Time: now},

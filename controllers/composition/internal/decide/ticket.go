@@ -39,17 +39,14 @@ func (d *decision) updateLedger() error {
 		return nil
 	}
 	synth := d.Synthesizer
-	halted := func(l *ledger.Ledger) bool { return synth != nil && l.Halted(eno.Revision(synth)) }
-	update := UpdateLedger{Synthesizer: synth, Edit: func(l *ledger.Ledger) bool {
-		before := halted(l)
-		d.settle(l, d.now)
-		return !before && halted(l)
-	}}
-	if synth != nil {
-		update.IfHalted = plan.Event{Warning: true, Reason: "RolloutHalted", Message: fmt.Sprintf(
-			"Generation %d failed for %d Compositions, the last being %s", synth.Generation, d.Ledger.Policy.FailureLimit, d.name())}
-	}
-	return d.require(update, reason)
+	return d.require(UpdateLedger{synth, func(l *ledger.Ledger) (halt plan.Event) {
+		going := synth != nil && !l.Halted(eno.Revision(synth))
+		if d.settle(l, d.now); going && l.Halted(eno.Revision(synth)) {
+			halt = plan.Event{Warning: true, Reason: "RolloutHalted", Message: fmt.Sprintf(
+				"Generation %d failed for %d Compositions, the last being %s", synth.Generation, l.Policy.FailureLimit, d.name())}
+		}
+		return halt
+	}}, reason)
 }
 
 // settle brings the ledger in line with the Composition's stored status, whatever was interrupted before. It returns

@@ -2,7 +2,6 @@ package resource
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -27,6 +26,11 @@ type Output struct {
 	Results   []enov1.Result
 	manifests []string
 	index     map[apply.Key]int
+}
+
+// Failed returns the output that stands for a synthesis without one.
+func Failed(message string) *Output {
+	return &Output{Results: []enov1.Result{{Severity: enov1.SeverityError, Message: Clip(message)}}}
 }
 
 // ReadOutput reads a synthesizer's standard output. One that reports an error has only its results.
@@ -107,10 +111,6 @@ func (o *Output) add(item json.RawMessage, checker *Checker) (apply.Key, error) 
 		return r.Key, errDuplicate
 	}
 	return r.Key, nil
-}
-
-func hash(text string) string {
-	return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))
 }
 
 func isError(r enov1.Result) bool {

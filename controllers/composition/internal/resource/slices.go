@@ -1,8 +1,10 @@
 package resource
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -89,5 +91,6 @@ func sliceName(composition string, spec enov1.ResourceSliceSpec) string {
 		parts = append(parts, strconv.FormatBool(m.Deleted), m.Manifest)
 	}
 	stem := strings.TrimRight(composition[:min(len(composition), 240)], ".-")
-	return stem + "-" + hash(strings.Join(parts, "\n"))[:12]
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\n")))
+	return fmt.Sprintf("%s-%x", stem, sum[:6])
 }
