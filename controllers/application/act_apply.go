@@ -74,7 +74,7 @@ func (w *writer) checkScope(task *decide.Task) error {
 		return err
 	}
 	if placed.GetNamespace() != task.Namespace {
-		return fmt.Errorf("%m for a fresh look at its kind", errLater)
+		return fmt.Errorf("%w for a fresh look at its kind", errLater)
 	}
 	return nil
 }
@@ -101,7 +101,7 @@ func (w *writer) writeFresh(ctx context.Context, task *decide.Task) (verb string
 		}
 		if task.Hook != "" && !w.DryRun && serverError(err) && (reread(ctx, w.session, task) != nil || task.Made()) {
 			// The hook may be running in spite of the answer.
-			return "", fmt.Errorf("%m for a fresh look at it", errLater)
+			return "", fmt.Errorf("%w for a fresh look at it", errLater)
 		}
 		changed := stale(err) || (apierrors.IsNotFound(err) && task.Live != nil)
 		if !changed || try == conflictTries {
@@ -115,7 +115,7 @@ func (w *writer) writeFresh(ctx context.Context, task *decide.Task) (verb string
 			if w.DryRun {
 				return "", err
 			}
-			return "", fmt.Errorf("%m for a fresh look at it", errLater)
+			return "", fmt.Errorf("%w for a fresh look at it", errLater)
 		}
 	}
 }
@@ -226,7 +226,7 @@ func (m manifestWrite) recreate(ctx context.Context) (*unstructured.Unstructured
 		return nil, "", err
 	}
 	if m.task.Live != nil {
-		return nil, "", fmt.Errorf("%m for its deletion", errLater)
+		return nil, "", fmt.Errorf("%w for its deletion", errLater)
 	}
 	written, _, err := m.inPlace(ctx)
 	return written, "replaced", err

@@ -20,7 +20,7 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/manifest"
 )
 
-// render returns the manifests of target. Inline manifests stand in for them until the next decide.
+// render returns the manifests of target. Inline manifests stand in for them until the next operation.
 func (c *reconciliation) render(ctx context.Context, target decide.Target, d decide.Demand) (source.Result, error) {
 	r, app := c.reconciler, c.subject.App
 	if state := app.Status.OperationState; state != nil && state.Operation.Sync != nil && len(state.Operation.Sync.Manifests) > 0 {
@@ -64,7 +64,7 @@ func inline(manifests []string, sources int) (source.Result, error) {
 	for i, text := range manifests {
 		objects, err := manifest.Parse([]byte(text))
 		if err != nil {
-			return result, renderError{fmt.Errorf("decide.sync.manifests[%d]: %w", i, err)}
+			return result, renderError{fmt.Errorf("operation.sync.manifests[%d]: %w", i, err)}
 		}
 		result.Objects = append(result.Objects, objects...)
 	}

@@ -109,6 +109,19 @@ func TestForceDeletesNothingThatAQuotaWouldKeepFromComingBack(t *testing.T) {
 	a.equal("deleted", a.did("delete"), "[]")
 }
 
+func TestForceWaitsForTheOldObjectToGo(t *testing.T) {
+	a := newApp(t)
+	immutable := func(value string) string {
+		return manifest(configMaps, "a", "immutable: true\ndata: {v: "+value+"}", "sync-options: Force=true")
+	}
+	a.WaitSynced(a.start(immutable("one"), automated, noRetry))
+	a.edit(configMaps, "a", `{"metadata": {"finalizers": ["example.com/hold"]}}`)
+	revision := a.push(immutable("two"))
+	a.WaitOperation(v1alpha1.OperationRunning, "/a: waiting for its deletion")
+	a.edit(configMaps, "a", `{"metadata": {"finalizers": null}}`)
+	a.WaitSynced(revision)
+}
+
 func (a app) parse(text string) *unstructured.Unstructured {
 	a.Helper()
 	obj := &unstructured.Unstructured{}
