@@ -53,6 +53,9 @@ func (l *lastRules) save(ctx context.Context, cm, saved *corev1.ConfigMap) {
 	default:
 		err = l.client.Update(ctx, next)
 	}
+	if err == nil && next.ResourceVersion != saved.ResourceVersion {
+		l.log.Info("copied the rules of argocd-cm, so that they outlast it", "object", client.ObjectKeyFromObject(next).String())
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	switch {

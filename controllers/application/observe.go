@@ -141,7 +141,6 @@ func (f *refresh) noteFault(err error) {
 // observeBeside reads what a decision needs beside the comparison.
 func (f *refresh) observeBeside(ctx context.Context, c *decide.Comparison) error {
 	o := f.observed
-	o.Metadata.Unlabelled, o.Metadata.Unconfirmed = f.session.Unlabelled(c.Items, func() bool { return f.stillServed(ctx) })
 	o.Warnings = decide.Warnings{SettingsGone: f.vanished, Search: f.state.search.incomplete()}
 	if f.subject.Project.Orphans() != nil && f.app.Spec.Destination.Namespace != "" {
 		keys, err := f.session.Orphans(ctx, o.Demand.Since)
@@ -167,6 +166,8 @@ func (f *refresh) observeBeside(ctx context.Context, c *decide.Comparison) error
 			o.Revisions.Alike = alike
 		}
 	}
+	// Last, so that no slow read comes between the confirmation and the labels.
+	o.Metadata.Unlabelled, o.Metadata.Unconfirmed = f.session.Unlabelled(c.Items, func() bool { return f.stillServed(ctx) })
 	return nil
 }
 

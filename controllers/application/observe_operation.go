@@ -62,8 +62,10 @@ func (p *operation) observe(ctx context.Context, now time.Time, tried plan.Outco
 		p.observeSuperseded(ctx)
 	case decide.Syncing:
 		timers.See(p.app, now)
-		err = p.observeSync(ctx)
-		p.observeSuperseded(ctx)
+		// It may fetch, so only for a sync that the project has admitted.
+		if err = p.observeSync(ctx); o.Sync != nil {
+			p.observeSuperseded(ctx)
+		}
 	case decide.Deleting:
 		err = p.observeDeletion(ctx)
 	}
