@@ -44,7 +44,9 @@ func (f *refresh) tell(ctx context.Context, events []plan.Event) {
 
 func (p *operation) perform(ctx context.Context, change plan.Change) error {
 	switch change := change.(type) {
-	case decide.Stored, decide.CompareAfter: // The next observe makes that comparison.
+	case decide.Stored:
+	case decide.CompareAfter:
+		p.observed.ComparedAfter, p.observed.Comparison = true, p.compareAfter(ctx, change.App)
 	case decide.Write:
 		return asFault(p.writer.write(ctx, change))
 	case decide.Inspect:

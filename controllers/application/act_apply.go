@@ -18,7 +18,6 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/argocd/diff"
 	"github.com/flotilla-dev/flotilla/internal/plan"
 	"github.com/flotilla-dev/flotilla/internal/plan/apply"
-	"github.com/flotilla-dev/flotilla/internal/reconcile/applier"
 )
 
 func (w *writer) apply(ctx context.Context, task *decide.Task) error {
@@ -129,21 +128,17 @@ func (w *writer) applyOnce(ctx context.Context, task *decide.Task) (*unstructure
 			return nil, "", refusal{err}
 		}
 	}
-	m := manifestWrite{writer: w, task: task, desired: desired, applier: w.client}
-	if w.DryRun {
-		m.applier = m.applier.DryRun()
-	}
 	recreation := task.Recreation()
 	force := recreation.Allowed()
 	if force && task.Options.On("Replace") {
 		if task.Made() && !task.Modified {
 			return task.Live, "replaced", nil
 		}
-		return m.recreate(ctx)
+		return w.recreate(ctx, task, desired)
 	}
-	written, verb, err := m.inPlace(ctx)
+	written, verb, err := w.inPlace(ctx, task, desired)
 	if force && apierrors.IsInvalid(err) {
-		return m.recreate(ctx)
+		return w.recreate(ctx, task, desired)
 	}
 	if recreation.Outcome == deletion.Keep && apierrors.IsInvalid(err) {
 		err = fmt.Errorf("%w; it is kept: %s", err, recreation.Reason)
@@ -151,31 +146,22 @@ func (w *writer) applyOnce(ctx context.Context, task *decide.Task) (*unstructure
 	return written, verb, err
 }
 
-// A manifestWrite is one attempt to write a manifest.
-type manifestWrite struct {
-	*writer
-	task    *decide.Task
-	desired *unstructured.Unstructured
-	applier applier.Client
-}
-
-func (m manifestWrite) inPlace(ctx context.Context) (written *unstructured.Unstructured, verb string, err error) {
-	task := m.task
-	change := m.subject.Change(m.desired, task.Live, task.Options)
+func (w *writer) inPlace(ctx context.Context, task *decide.Task, desired *unstructured.Unstructured) (written *unstructured.Unstructured, verb string, err error) {
+	change := w.subject.Change(desired, task.Live, task.Options)
 	// These two copy their template's labels only if they are created with none.
-	inherits := (task.Kind == "Job" || task.Kind == "ReplicationController") && len(m.desired.GetLabels()) == 0
+	inherits := (task.Kind == "Job" || task.Kind == "ReplicationController") && len(desired.GetLabels()) == 0
 	if task.Live != nil || !inherits {
-		change.Labels = map[string]string{v1alpha1.LabelAppSlot: m.session.Slot(task.Live)}
+		change.Labels = map[string]string{v1alpha1.LabelAppSlot: w.session.Slot(task.Live)}
 	}
 	switch {
 	case task.Untracked && !change.ServerSide && task.Live != nil:
 		written = task.Live
 	case task.Untracked && !change.ServerSide:
-		written, err = m.applier.Create(ctx, m.desired)
+		written, err = w.client.Create(ctx, desired)
 	case task.Options.On("Replace"):
-		written, err = m.replace(ctx, change)
+		written, err = w.replace(ctx, task, change)
 	default:
-		written, err = m.applier.Write(ctx, change)
+		written, err = w.client.Write(ctx, change)
 	}
 	switch {
 	case err != nil:
@@ -191,43 +177,43 @@ func (m manifestWrite) inPlace(ctx context.Context) (written *unstructured.Unstr
 	default:
 		verb = "configured"
 	}
-	if fields := diff.Unstored(m.desired, written); fields != "" && !task.Options.Off("Validate") {
+	if fields := diff.Unstored(desired, written); fields != "" && !task.Options.Off("Validate") {
 		verb += ". Warning: the server did not store " + fields
 	}
 	return written, verb, nil
 }
 
 // replace sends the manifest with its last-applied record, and with our own marks, which stay out of that record.
-func (m manifestWrite) replace(ctx context.Context, change apply.Change) (*unstructured.Unstructured, error) {
+func (w *writer) replace(ctx context.Context, task *decide.Task, change apply.Change) (*unstructured.Unstructured, error) {
 	body, err := apply.Recorded(change.Desired)
 	if err != nil {
 		return nil, refusal{err}
 	}
-	if m.task.Order.Force || argocd.Options(nil).For(m.task.Desired).On("Force") {
+	if task.Order.Force || argocd.Options(nil).For(task.Desired).On("Force") {
 		// So that a new owner does not delete and create it a second time.
-		apply.Annotate(body, plan.AttemptAnnotation, m.task.Attempt)
+		apply.Annotate(body, plan.AttemptAnnotation, task.Attempt)
 	}
 	for key, value := range change.Labels {
 		apply.SetLabel(body, key, value)
 	}
-	return m.applier.Replace(ctx, body, change.Live)
+	return w.client.Replace(ctx, body, change.Live)
 }
 
 // recreate deletes the object and creates it anew, but only once the server has found the new one valid.
 // A full quota is no excuse: what the old object frees may be too little, and is freed only some time after it has gone.
-func (m manifestWrite) recreate(ctx context.Context) (*unstructured.Unstructured, string, error) {
-	if _, err := m.applier.DryRun().Create(ctx, withoutOwnAddresses(m.desired, m.task.Live)); err != nil && !apierrors.IsAlreadyExists(err) {
+func (w *writer) recreate(ctx context.Context, task *decide.Task, desired *unstructured.Unstructured) (*unstructured.Unstructured, string, error) {
+	if _, err := w.client.DryRun().Create(ctx, withoutOwnAddresses(desired, task.Live)); err != nil && !apierrors.IsAlreadyExists(err) {
 		return nil, "", err
 	}
-	if m.DryRun {
-		return m.task.Live, "replaced", nil
+	if w.DryRun {
+		return task.Live, "replaced", nil
 	}
-	if err := m.delete(ctx, m.task, metav1.DeletePropagationBackground); err != nil {
+	if err := w.delete(ctx, task, metav1.DeletePropagationBackground); err != nil {
 		return nil, "", err
 	}
-	if m.task.Live != nil {
+	if task.Live != nil {
 		return nil, "", fmt.Errorf("%w for its deletion", errLater)
 	}
-	written, _, err := m.inPlace(ctx)
+	written, _, err := w.inPlace(ctx, task, desired)
 	return written, "replaced", err
 }

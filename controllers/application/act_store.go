@@ -1,7 +1,6 @@
 package application
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,7 +14,6 @@ import (
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/decide"
-	"github.com/flotilla-dev/flotilla/controllers/application/internal/ui"
 	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/reconcile"
 	"github.com/flotilla-dev/flotilla/shard"
@@ -31,23 +29,6 @@ func (f *refresh) store(ctx context.Context, update *decide.Update) error {
 	err := f.save(ctx, update.App)
 	f.stored = err == nil
 	return err
-}
-
-func (f *refresh) show(ctx context.Context, update *decide.Update) {
-	o := f.observed
-	shown := cmp.Or(o.Comparison, o.Owned)
-	if shown == nil {
-		return
-	}
-	key, snapshot := client.ObjectKeyFromObject(f.app), &ui.Snapshot{
-		Subject: f.subject, Items: shown.Items, Unrendered: o.Comparison == nil, Orphans: o.Warnings.Orphans,
-		Cluster: f.session.Reader(), Assess: f.health.Assess, Mask: argocd.NewSecretMask(f.sources.Config), Size: f.session.Memory.Used(),
-	}
-	if o.Demand.Requested && !update.Starts(f.app) {
-		f.ui.ShowNow(ctx, key, snapshot)
-	} else {
-		f.ui.Show(key, snapshot)
-	}
 }
 
 // store has a running attempt decided anew if it fails. The refresh queue and users write the Application too, and

@@ -33,7 +33,8 @@ type writer struct {
 	decide.WriteOptions
 	subject *compare.Subject
 	session *live.Session
-	client  applier.Client
+	// client stores nothing if DryRun is set.
+	client applier.Client
 }
 
 // newWriter returns a writer that impersonates the project's service account, if the settings ask for that.
@@ -47,9 +48,14 @@ func (c *reconciliation) newWriter(opts decide.WriteOptions) (*writer, error) {
 		}
 	}
 	opts.Propagation = cmp.Or(opts.Propagation, metav1.DeletePropagationForeground)
-	w := &writer{WriteOptions: opts, subject: c.subject, session: c.session}
-	w.client, err = c.session.As(user)
-	return w, err
+	client, err := c.session.As(user)
+	if err != nil {
+		return nil, err
+	}
+	if opts.DryRun {
+		client = client.DryRun()
+	}
+	return &writer{WriteOptions: opts, subject: c.subject, session: c.session, client: client}, nil
 }
 
 // write brings the task's Live up to date, and records the result of an Apply or a Prune that succeeds.
@@ -76,7 +82,7 @@ func (w *writer) note(message string) string {
 
 func (w *writer) delete(ctx context.Context, task *decide.Task, policy metav1.DeletionPropagation) error {
 	if w.DryRun {
-		return w.client.DryRun().Delete(ctx, task.Live, policy)
+		return w.client.Delete(ctx, task.Live, policy)
 	}
 	if task.Live == nil {
 		return nil

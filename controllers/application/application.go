@@ -2,6 +2,9 @@
 //
 // Two queues share each Application. The refresh queue compares it with its sources, writes its status and
 // starts automated syncs. The operation queue carries out syncs and deletions, a step at a time. Both begin in reconcile.go.
+//
+// A refresh runs observe.go, decide.Decide and act.go. An operation runs observe_operation.go, decide.Operation and act.go,
+// once for each batch of writes, which act_write.go makes. act_store.go writes the Application itself.
 package application
 
 import (

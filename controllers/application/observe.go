@@ -55,7 +55,7 @@ func (f *refresh) observe(ctx context.Context, now time.Time, tried plan.Outcome
 	case o.Comparison != nil:
 		return o, f.observeBeside(ctx, o.Comparison)
 	case o.Fault.OfSources():
-		o.Owned, _, _ = f.pair(ctx, source.Result{}) // Without them, health is Unknown too.
+		o.Owned, _ = f.pair(ctx, source.Result{}) // Without them, health is Unknown too.
 	}
 	return o, nil
 }

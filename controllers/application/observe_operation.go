@@ -14,7 +14,6 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
 	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
-	"github.com/flotilla-dev/flotilla/internal/argocd/settings"
 	"github.com/flotilla-dev/flotilla/internal/argocd/source"
 	"github.com/flotilla-dev/flotilla/internal/plan"
 	"github.com/flotilla-dev/flotilla/shard"
@@ -38,13 +37,6 @@ type operation struct {
 	conflicts int
 	// supersededAt is the version of the Application that observed.Superseded is about.
 	supersededAt string
-}
-
-func newOperation(c *reconciliation) *operation {
-	return &operation{reconciliation: c, observed: decide.ObservedOperation{
-		App: c.app, Secrets: c.Secrets, Assess: c.health.Assess, Timeout: c.opts.SyncTimeout,
-		PausedBy: settings.ClusterPausedBy(c.app.Spec.Destination, c.Secrets),
-	}}
 }
 
 // observe takes in how the last plan has gone, and reads what the next one lacks.
@@ -91,17 +83,15 @@ func (p *operation) takeIn(ctx context.Context, outcomes plan.Outcomes) (end err
 		if fault != nil && (shard.Interrupted(ctx, fault.Err) || p.activity == decide.Abandoning && apierrors.IsConflict(fault.Err)) {
 			end = fault.Err
 		}
-		switch change := outcome.Change.(type) {
-		case decide.Write:
-			if p.activity == decide.Syncing {
-				p.state.operation.timers.Wrote(change, fault, p.now)
-			}
-			o.Wrote(change, fault)
-		case decide.CompareAfter:
-			o.ComparedAfter, o.Comparison = true, p.compareAfter(ctx, change.App)
-		default:
+		write, isWrite := outcome.Change.(decide.Write)
+		if !isWrite {
 			o.Fault = cmp.Or(o.Fault, fault)
+			continue
 		}
+		if p.activity == decide.Syncing {
+			p.state.operation.timers.Wrote(write, fault, p.now)
+		}
+		o.Wrote(write, fault)
 	}
 	return end
 }
@@ -164,10 +154,54 @@ func (p *operation) observeHooks(ctx context.Context) ([]compare.Item, error) {
 			return nil, err
 		}
 	}
-	owned, _, err := p.pair(ctx, source.Result{})
+	owned, err := p.pair(ctx, source.Result{})
 	if err != nil {
 		return nil, err
 	}
 	p.writer, err = p.newWriter(decide.WriteOptions{})
 	return owned.Items, err
+}
+
+func (p *operation) observeDeletion(ctx context.Context) error {
+	o := &p.observed
+	if o.Removal != nil || p.invalid != nil {
+		return p.invalid
+	}
+	subject, err := p.Locate(p.app)
+	if errors.Is(err, compare.ErrNoDestination) {
+		o.NoDestination = err
+		return nil
+	}
+	if err == nil {
+		err = p.open(subject, live.Operations)
+	}
+	// Only delete hooks are rendered for, so that a cascade needs no repository.
+	if err == nil && decide.HasDeleteHooks(p.app) {
+		p.rendered, err = p.renderDeleteHooks(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	c, err := p.pair(ctx, p.rendered)
+	if err != nil {
+		return err
+	}
+	o.Removal = decide.NewRemoval(subject, c.Items)
+	o.Removal.Unsearched, o.Removal.SearchErr = p.unsearched, p.state.search.incomplete()
+	if err := p.readHooks(ctx, o.Removal.Hooks); err != nil {
+		return err
+	}
+	p.writer, err = p.newWriter(o.Removal.WriteOptions())
+	return err
+}
+
+func (p *operation) renderDeleteHooks(ctx context.Context) (source.Result, error) {
+	target := decide.Latest(p.app)
+	if decide.Current(p.app) {
+		target = decide.LastCompared(p.app)
+	}
+	if err := errors.Join(p.subject.Project.AdmitSources(target.Sources), argocd.CheckPlugin(p.app)); err != nil {
+		return source.Result{}, err
+	}
+	return p.render(ctx, target, decide.Demand{Since: p.now.Add(-decide.RetryPause)})
 }

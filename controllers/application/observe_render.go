@@ -108,7 +108,7 @@ func (c *reconciliation) input(ctx context.Context, rendered source.Result) (com
 		}
 		rendered.Objects = append(rendered.Objects, obj)
 	}
-	return compare.Input{Manifests: rendered.Objects, Live: c.searcher(), ServerSide: c.opts.ServerSideDiff, Memo: &c.state.memo}, nil
+	return compare.Input{Manifests: rendered.Objects, Live: searcher{c.session, c}, ServerSide: c.opts.ServerSideDiff, Memo: &c.state.memo}, nil
 }
 
 func (c *reconciliation) compare(ctx context.Context, target decide.Target, rendered source.Result) (*decide.Comparison, error) {
@@ -127,19 +127,16 @@ func (c *reconciliation) compare(ctx context.Context, target decide.Target, rend
 }
 
 // pair sets manifests beside live objects, without diffs. With none it lists what the Application has.
-// unsearched says why that may lack some objects that the status has lost.
-func (c *reconciliation) pair(ctx context.Context, rendered source.Result) (_ *decide.Comparison, unsearched, err error) {
+func (c *reconciliation) pair(ctx context.Context, rendered source.Result) (*decide.Comparison, error) {
 	in, err := c.input(ctx, rendered)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	searcher := c.searcher()
-	in.Live = searcher
 	paired, err := c.subject.Pair(ctx, in)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	return &decide.Comparison{Comparison: paired, Subject: c.subject, Assess: c.health.Assess}, searcher.unsearched, nil
+	return &decide.Comparison{Comparison: paired, Subject: c.subject, Assess: c.health.Assess}, nil
 }
 
 // changedPaths reports whether a file under the Application's manifest-generate-paths differs between two targets' revisions.

@@ -32,19 +32,12 @@ const (
 type searcher struct {
 	*live.Session
 	reconciliation *reconciliation
-	// unsearched says why what it has returned may lack some objects that the status has lost.
-	unsearched error
-}
-
-func (c *reconciliation) searcher() *searcher {
-	return &searcher{Session: c.session, reconciliation: c}
 }
 
 // Observe implements compare.Live.
-func (s *searcher) Observe(ctx context.Context, refs []compare.Ref) (compare.Objects, error) {
+func (s searcher) Observe(ctx context.Context, refs []compare.Ref) (compare.Objects, error) {
 	c, search := s.reconciliation, &s.reconciliation.state.search
-	more, heeded, unsearched := search.unlisted(c)
-	s.unsearched = unsearched
+	more, heeded := search.unlisted(c)
 	found, err := s.Session.Observe(ctx, slices.Concat(refs, more))
 	if partly, ok := errors.AsType[*compare.Unreadable](err); ok {
 		// The comparison will fill the status, so the search must begin now.
@@ -76,12 +69,12 @@ type objectSearch struct {
 }
 
 // unlisted takes in the result of a search that has ended, and returns what the status does not list.
-func (search *objectSearch) unlisted(c *reconciliation) (_ []compare.Ref, heeded *live.Search, unsearched error) {
+func (search *objectSearch) unlisted(c *reconciliation) (_ []compare.Ref, heeded *live.Search) {
 	search.mu.Lock()
 	defer search.mu.Unlock()
 	if !c.session.Began(search.latest) {
 		search.cause, search.latest, search.urgent, search.found, search.err = noSearch, nil, nil, nil, nil
-		return nil, nil, nil
+		return nil, nil
 	}
 	if found, err := search.latest.Result(); !search.settled && !errors.Is(err, live.ErrPending) {
 		search.found, search.settled = append(search.found, found...), true
@@ -96,10 +89,10 @@ func (search *objectSearch) unlisted(c *reconciliation) (_ []compare.Ref, heeded
 		}
 	}
 	if search.needed {
-		unsearched = search.err
+		c.unsearched = search.err
 	}
 	if len(search.found) == 0 {
-		return nil, search.heeded, unsearched
+		return nil, search.heeded
 	}
 	listed := map[apply.Key]bool{}
 	for _, r := range c.app.Status.Resources {
@@ -108,7 +101,7 @@ func (search *objectSearch) unlisted(c *reconciliation) (_ []compare.Ref, heeded
 	search.found = slices.DeleteFunc(search.found, func(ref compare.Ref) bool {
 		return listed[ref.Key] || c.subject.Project.Permit(ref.Key, c.subject.Cluster) != nil
 	})
-	return slices.Clone(search.found), search.heeded, unsearched
+	return slices.Clone(search.found), search.heeded
 }
 
 func (search *objectSearch) forgetAbsent(asked []compare.Ref, found compare.Objects) {

@@ -10,7 +10,6 @@ import (
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
-	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
 )
 
 // observeSync renders what the attempt syncs and, once that is pinned, lays the tasks out.
@@ -29,9 +28,13 @@ func (p *operation) observeSync(ctx context.Context) error {
 		return err
 	}
 	p.noteDiscovery(c)
-	extra, err := p.namespaceTask(ctx, c.Items)
-	if err != nil {
-		return err
+	var extra []*decide.Task
+	if ref, wanted := decide.NamespaceRef(p.app, c.Items); wanted {
+		namespace, err := p.session.Applier().Get(ctx, ref.Stub())
+		if err != nil {
+			return err
+		}
+		extra = decide.NamespaceTasks(p.subject, ref, namespace)
 	}
 	unreadable := map[schema.GroupKind]*decide.Fault{}
 	for kind, err := range c.Unreadable.Kinds {
@@ -75,18 +78,6 @@ func (p *operation) renderTarget(ctx context.Context) error {
 		target.Revisions, p.observed.Target = p.rendered.Revisions, &target
 	}
 	return err
-}
-
-func (p *operation) namespaceTask(ctx context.Context, items []compare.Item) ([]*decide.Task, error) {
-	ref, wanted := decide.NamespaceRef(p.app, items)
-	if !wanted {
-		return nil, nil
-	}
-	namespace, err := p.session.Applier().Get(ctx, ref.Stub())
-	if err != nil {
-		return nil, err
-	}
-	return decide.NamespaceTasks(p.subject, ref, namespace), nil
 }
 
 func (p *operation) observeSuperseded(ctx context.Context) {

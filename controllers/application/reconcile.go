@@ -11,6 +11,7 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/live"
 	"github.com/flotilla-dev/flotilla/internal/argocd/compare"
+	"github.com/flotilla-dev/flotilla/internal/argocd/settings"
 	"github.com/flotilla-dev/flotilla/internal/reconcile"
 )
 
@@ -30,6 +31,8 @@ type reconciliation struct {
 	// These are set by open.
 	subject *compare.Subject
 	session *live.Session
+	// unsearched says why the objects that were read may lack some that the status has lost.
+	unsearched error
 }
 
 // refresh compares an Application with its sources.
@@ -105,7 +108,10 @@ func (r *reconciler) operate(ctx context.Context, app *v1alpha1.Application) (ag
 		return 0, err
 	}
 	defer c.close()
-	p := newOperation(c)
+	p := &operation{reconciliation: c, observed: decide.ObservedOperation{
+		App: app, Secrets: c.Secrets, Assess: c.health.Assess, Timeout: r.opts.SyncTimeout,
+		PausedBy: settings.ClusterPausedBy(app.Spec.Destination, c.Secrets),
+	}}
 	again, err = reconcile.Run(state.counts.requests.Count(ctx), r.operationRunner, app, reconcile.Steps[*decide.ObservedOperation, decide.Update]{
 		Observe: p.observe, Decide: decide.Operation, Perform: p.perform, Store: p.store, MaxPlans: maxPlans,
 	})

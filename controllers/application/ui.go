@@ -1,13 +1,16 @@
 package application
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/flotilla-dev/flotilla/controllers/application/internal/decide"
 	"github.com/flotilla-dev/flotilla/controllers/application/internal/ui"
+	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
@@ -42,4 +45,21 @@ func (r *reconciler) redisCredentials(ctx context.Context) (user, password strin
 		err = client.IgnoreNotFound(r.client.Get(ctx, client.ObjectKey{Namespace: r.opts.ControlNamespace, Name: name}, &secret))
 	}
 	return strings.TrimSpace(string(secret.Data["auth_username"])), strings.TrimSpace(string(secret.Data["auth"])), err
+}
+
+func (f *refresh) show(ctx context.Context, update *decide.Update) {
+	o := f.observed
+	shown := cmp.Or(o.Comparison, o.Owned)
+	if shown == nil {
+		return
+	}
+	key, snapshot := client.ObjectKeyFromObject(f.app), &ui.Snapshot{
+		Subject: f.subject, Items: shown.Items, Unrendered: o.Comparison == nil, Orphans: o.Warnings.Orphans,
+		Cluster: f.session.Reader(), Assess: f.health.Assess, Mask: argocd.NewSecretMask(f.sources.Config), Size: f.session.Memory.Used(),
+	}
+	if o.Demand.Requested && !update.Starts(f.app) {
+		f.ui.ShowNow(ctx, key, snapshot)
+	} else {
+		f.ui.Show(key, snapshot)
+	}
 }

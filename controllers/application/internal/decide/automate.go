@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
@@ -104,33 +106,27 @@ func cameTooEarly(last *v1alpha1.OperationState) bool {
 // postponed returns the prunes that the last sync put off, once some of them are among the drift that can be fixed.
 // The others are asked for too, so that the new results go on listing them.
 func postponed(last *v1alpha1.OperationState, drifted []v1alpha1.SyncOperationResource) (kept []v1alpha1.SyncOperationResource) {
-	due := map[v1alpha1.SyncOperationResource]bool{}
-	for _, resource := range drifted {
-		due[resource] = true
-	}
 	for _, r := range ptr.Deref(last.SyncResult, v1alpha1.SyncOperationResult{}).Resources {
 		if wasKept(r) {
 			kept = append(kept, v1alpha1.SyncOperationResource{Group: r.Group, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name})
 		}
 	}
-	if !slices.ContainsFunc(kept, func(resource v1alpha1.SyncOperationResource) bool { return due[resource] }) {
+	if !sets.New(drifted...).HasAny(kept...) {
 		return nil
 	}
 	return kept
 }
 
-// withdrawn reports whether an automated sync waits for a retry, and its policy has been turned off since.
-// An ApplicationSet's syncs are automated too, but name their user, and need no policy.
-func withdrawn(app *v1alpha1.Application) bool {
-	state := app.Status.OperationState
-	return state.FinishedAt != nil && state.Operation.InitiatedBy == v1alpha1.OperationInitiator{Automated: true} && app.Spec.AutoSync() == nil
+// byPolicy reports whether the automated policy has started an operation. An ApplicationSet's syncs are automated too,
+// but name their user, and need no policy.
+func byPolicy(state *v1alpha1.OperationState) bool {
+	return state.Operation.InitiatedBy == v1alpha1.OperationInitiator{Automated: true}
 }
 
-// prunesUnasked reports whether op is automated, and would prune one of items.
-func prunesUnasked(op *v1alpha1.Operation, items []compare.Item) bool {
-	return op.InitiatedBy.Automated && op.Sync.Prune && slices.ContainsFunc(items, func(item compare.Item) bool {
-		return item.Surplus() && !item.Prune(op.Sync.SyncOptions).Spared() && item.Live.GetDeletionTimestamp() == nil
-	})
+// withdrawn reports whether an automated sync waits for a retry, and its policy has been turned off since.
+func withdrawn(app *v1alpha1.Application) bool {
+	state := app.Status.OperationState
+	return state.FinishedAt != nil && byPolicy(state) && app.Spec.AutoSync() == nil
 }
 
 // checkEmpty refuses an automated op that would prune everything, unless app allows that.
@@ -138,7 +134,10 @@ func checkEmpty(app *v1alpha1.Application, op *v1alpha1.Operation, items []compa
 	policy := app.Spec.SyncPolicy
 	allowed := policy != nil && policy.Automated != nil && policy.Automated.AllowEmpty
 	wanted := slices.ContainsFunc(items, func(item compare.Item) bool { return !item.Hook && !item.Surplus() })
-	if allowed || wanted || !prunesUnasked(op, items) {
+	pruned := func(item compare.Item) bool {
+		return item.Surplus() && !item.Prune(op.Sync.SyncOptions).Spared() && item.Live.GetDeletionTimestamp() == nil
+	}
+	if allowed || wanted || !op.InitiatedBy.Automated || !op.Sync.Prune || !slices.ContainsFunc(items, pruned) {
 		return nil
 	}
 	return errors.New("auto-sync will wipe out all resources")
@@ -189,4 +188,48 @@ func healBackoff(last *v1alpha1.OperationState, now time.Time) (count int64, wai
 		return 0, 0
 	}
 	return count, last.FinishedAt.Add(grow(healFirst, healFactor, count-1, healLongest)).Sub(now)
+}
+
+// AnnotationPaths names the files that an Application is made from. A commit that changes none of them counts as the
+// revision that was last synced: it runs no hooks, and overwrites no drift unless self-heal is on.
+const AnnotationPaths = "argocd.argoproj.io/manifest-generate-paths"
+
+// A RevisionCheck says whether the revisions that were last synced are, under [AnnotationPaths], like the compared ones.
+type RevisionCheck struct {
+	Alike bool
+	// Pending says that the answer is on its way, and Err why it cannot be had for now.
+	Pending bool
+	Err     error
+}
+
+// NeedsRevisionCheck reports whether the policy may start a sync for a commit that lies outside [AnnotationPaths].
+func NeedsRevisionCheck(app *v1alpha1.Application, c *Comparison) bool {
+	if app.Annotations[AnnotationPaths] == "" || app.Status.OperationState == nil {
+		return false
+	}
+	last := TargetOf(app)
+	if len(last.Revisions) == 0 || slices.Contains(last.Revisions, "") || slices.Equal(last.Revisions, c.Target.Revisions) ||
+		!equality.Semantic.DeepEqual(last.Sources, c.Target.Sources) {
+		return false
+	}
+	_, due := outOfSync(app, c.Items)
+	return due
+}
+
+// askPolicy returns the automated policy's verdict on the items that it may act on.
+func (d *refresh) askPolicy(items []compare.Item) policyVerdict {
+	app, target := d.edit(), d.Comparison.Target
+	verdict := automate(app, target, items, d.now)
+	switch check := d.Revisions; {
+	case verdict.Start == nil:
+	case check.Pending:
+		d.WaitFor("Rendering", "the last synced revision to be rendered, for "+AnnotationPaths)
+		return policyVerdict{Wait: RetryPause}
+	case check.Err != nil:
+		return policyVerdict{Wait: RetryPause, Refusal: fmt.Sprintf("Skipping sync attempt: the last synced revision cannot be compared for %s: %v", AnnotationPaths, check.Err)}
+	case check.Alike:
+		target.Like = TargetOf(app).Revisions
+		return automate(app, target, items, d.now)
+	}
+	return verdict
 }

@@ -29,11 +29,6 @@ type Update struct {
 	Throttle bool
 }
 
-// Stored is a change that is part of the Update, and so has nothing left to perform. It is an action for the sake of the log.
-type Stored string
-
-func (c Stored) String() string { return string(c) }
-
 // A decision is a plan in the making.
 type decision struct {
 	Plan

@@ -72,8 +72,7 @@ func repeatAfterMove(app *v1alpha1.Application) {
 	state, compared := app.Status.OperationState, app.Status.Sync.ComparedTo
 	sameSources := equality.Semantic.DeepEqual(app.Spec.Sources, compared.Sources) &&
 		(app.Spec.MultiSource() || equality.Semantic.DeepEqual(app.Spec.Source, &compared.Source))
-	byPolicy := state.Operation.InitiatedBy == v1alpha1.OperationInitiator{Automated: true}
-	if endedByMove(state) && app.Operation == nil && app.DeletionTimestamp == nil && !byPolicy && sameSources {
+	if endedByMove(state) && app.Operation == nil && app.DeletionTimestamp == nil && !byPolicy(state) && sameSources {
 		app.Operation = state.Operation.DeepCopy()
 	}
 }

@@ -2,7 +2,15 @@ package decide
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
@@ -99,4 +107,116 @@ func syncedByHand(app *v1alpha1.Application, since time.Time) bool {
 		return false
 	}
 	return !last.Operation.Sync.DryRun && len(last.Operation.Sync.Resources) == 0 && last.StartedAt.After(since)
+}
+
+// conditionInherited names the drift that an upgrade or a takeover has revealed. It is also the record of that
+// drift, since Argo CD's schema has no field for one, and so it must outlast a comparison that fails.
+const conditionInherited v1alpha1.ConditionType = "InheritedDriftWarning"
+
+const (
+	// digestsFollow comes before a message's entries. The first is the takeover, and each other is the digest of an
+	// object, a colon, and that of its drift.
+	digestsFollow = " Digests: "
+	// entriesPerMessage keeps a message from being cut short.
+	entriesPerMessage = 200
+)
+
+// A takeover is the first comparison after an earlier release's.
+type takeover struct {
+	since time.Time
+	// settled is the digest of the target, unless that was still to be synced.
+	settled string
+}
+
+type inheritedDrift struct {
+	key   apply.Key
+	entry string
+}
+
+// encodeTakeover writes the record into conditions.
+func encodeTakeover(inherited []inheritedDrift, at takeover) (conditions []v1alpha1.ApplicationCondition) {
+	for part := range slices.Chunk(inherited, entriesPerMessage) {
+		what := part[0].key.String()
+		if len(part) > 1 {
+			what += fmt.Sprintf(" and %d more", len(part)-1)
+		}
+		entries := []string{fmt.Sprintf("%d:%s", at.since.Unix(), at.settled)}
+		for _, drift := range part {
+			entries = append(entries, drift.entry)
+		}
+		conditions = append(conditions, v1alpha1.ApplicationCondition{
+			Type: conditionInherited,
+			Message: what + ": drift that the upgrade has revealed starts no automated sync before the next commit. Review the diff, and sync." +
+				digestsFollow + strings.Join(entries, " "),
+		})
+	}
+	return conditions
+}
+
+// decodeTakeover reads the record back. recorded holds the digest of each drift by that of its object.
+func decodeTakeover(app *v1alpha1.Application) (recorded map[string]string, at takeover) {
+	recorded = map[string]string{}
+	for _, c := range app.Status.Conditions {
+		if c.Type != conditionInherited {
+			continue
+		}
+		_, entries, _ := strings.Cut(c.Message, digestsFollow)
+		first, entries, _ := strings.Cut(entries, " ")
+		since, settled, _ := strings.Cut(first, ":")
+		seconds, _ := strconv.ParseInt(since, 10, 64)
+		at = takeover{time.Unix(seconds, 0), settled}
+		for entry := range strings.FieldsSeq(entries) {
+			id, drift, _ := strings.Cut(entry, ":")
+			recorded[id] = drift
+		}
+	}
+	return recorded, at
+}
+
+// driftOf is a digest of how an object differs, or "" if that is in doubt. Edits of other fields leave it as it is.
+func driftOf(item compare.Item, since time.Time) string {
+	switch {
+	case item.Doubt != nil || item.Rejection != nil:
+		return ""
+	case item.Diff.Live == nil || item.Diff.Predicted == nil:
+		return digest(item.Live == nil, item.Surplus())
+	}
+	fields := map[string]any{}
+	differing(fields, "", item.Diff.Live.Object, item.Diff.Predicted.Object)
+	if item.GroupKind().String() == "Secret" {
+		// A digest of its values would let them be guessed.
+		return digest(slices.Sorted(maps.Keys(fields)), apply.WrittenAfter(item.Live, since))
+	}
+	return digest(fields)
+}
+
+// differing notes, by their paths, the live values that a sync would change.
+func differing(found map[string]any, path string, live, predicted any) {
+	switch live := live.(type) {
+	case map[string]any:
+		if fields, ok := predicted.(map[string]any); ok {
+			names := maps.Clone(live)
+			maps.Copy(names, fields)
+			for name := range names {
+				differing(found, path+"/"+name, live[name], fields[name])
+			}
+			return
+		}
+	case []any:
+		if items, ok := predicted.([]any); ok && len(items) == len(live) {
+			for i := range live {
+				differing(found, fmt.Sprint(path, "/", i), live[i], items[i])
+			}
+			return
+		}
+	}
+	if !reflect.DeepEqual(live, predicted) {
+		found[path] = live
+	}
+}
+
+func digest(values ...any) string {
+	text, _ := json.Marshal(values) // They have all come from JSON.
+	sum := sha256.Sum256(text)
+	return base64.RawURLEncoding.EncodeToString(sum[:5])
 }

@@ -22,30 +22,6 @@ type Metadata struct {
 	Tried plan.Outcomes
 }
 
-type (
-	// Label puts the app-slot label on a live object.
-	Label struct{ compare.Item }
-	// Declare notes on a live object that the Application has it in its sources.
-	Declare struct{ compare.Item }
-	// DismissHook releases a hook, and with Stop deletes it first. It does neither if the Application has changed: an
-	// operation may have begun, and the hook be its own.
-	DismissHook struct {
-		Task *Task
-		Stop bool
-	}
-)
-
-func (c Label) String() string { return "label " + c.Key.String() }
-func (c Declare) String() string {
-	return "annotate " + c.Key.String() + " with " + v1alpha1.AnnotationWantedBy
-}
-func (c DismissHook) String() string {
-	if c.Stop {
-		return "delete and release hook " + c.Task.Key.String()
-	}
-	return "release hook " + c.Task.Key.String()
-}
-
 // updateMetadata plans a refresh's writes to the destination, and reports whether there are any. Once they have been
 // tried, it only says when to try again. None of them holds up the status.
 func (d *refresh) updateMetadata() bool {

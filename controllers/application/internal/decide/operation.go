@@ -151,24 +151,6 @@ func (o *ObservedOperation) reasonToStop(now time.Time) string {
 	return ""
 }
 
-type (
-	// StartAttempt has the replica drop what it knows of the attempt before. The Update has begun the new one.
-	StartAttempt struct{ Retry int64 }
-	// EndOperation counts an operation that the Update has ended.
-	EndOperation struct{ Phase v1alpha1.OperationPhase }
-	// Inspect gives the guards fresh evidence on an object that is about to be deleted.
-	Inspect struct{ Task *Task }
-)
-
-func (c StartAttempt) String() string {
-	if c.Retry > 0 {
-		return fmt.Sprintf("start retry %d of the operation", c.Retry)
-	}
-	return "start the operation"
-}
-func (c EndOperation) String() string { return "end the operation as " + string(c.Phase) }
-func (c Inspect) String() string      { return "look for what needs " + c.Task.Key.String() }
-
 type operation struct {
 	decision
 	*ObservedOperation

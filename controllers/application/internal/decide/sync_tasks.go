@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/argocd"
@@ -41,7 +42,15 @@ func NewSync(app *v1alpha1.Application, items []compare.Item, unreadable map[sch
 	for _, result := range state.SyncResult.Resources {
 		recorded[keyOfResult(result)] = &result
 	}
-	b := builder{app: app, request: s.request, attempt: Attempt(app), defined: definedKinds(items), selected: selection(s.request), names: hookNames{}}
+	b := builder{app: app, request: s.request, attempt: Attempt(app), defined: sets.Set[schema.GroupKind]{}, selected: sets.Set[apply.Key]{}, names: hookNames{}}
+	for _, r := range s.request.Resources {
+		b.selected.Insert(apply.Key{Group: r.Group, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name})
+	}
+	for _, item := range items {
+		if kind, ok := apply.Defines(item.Object()); ok {
+			b.defined.Insert(kind)
+		}
+	}
 	for _, item := range items {
 		s.Tasks = append(s.Tasks, b.tasks(item)...)
 	}
@@ -108,28 +117,11 @@ type builder struct {
 	app     *v1alpha1.Application
 	request *v1alpha1.SyncOperation
 	attempt string
-	defined map[schema.GroupKind]bool
+	// defined holds the kinds whose CRDs are among the items.
+	defined sets.Set[schema.GroupKind]
 	// selected is empty for a full sync.
-	selected map[apply.Key]bool
+	selected sets.Set[apply.Key]
 	names    hookNames
-}
-
-func definedKinds(items []compare.Item) map[schema.GroupKind]bool {
-	defined := map[schema.GroupKind]bool{}
-	for _, item := range items {
-		if kind, ok := apply.Defines(item.Object()); ok {
-			defined[kind] = true
-		}
-	}
-	return defined
-}
-
-func selection(request *v1alpha1.SyncOperation) map[apply.Key]bool {
-	selected := map[apply.Key]bool{}
-	for _, r := range request.Resources {
-		selected[apply.Key{Group: r.Group, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name}] = true
-	}
-	return selected
 }
 
 func (b builder) tasks(item compare.Item) []*Task {
@@ -138,7 +130,7 @@ func (b builder) tasks(item compare.Item) []*Task {
 	}
 	anywhere := item.Key
 	anywhere.Namespace = ""
-	if (len(b.selected) > 0 && !b.selected[item.Key] && !b.selected[anywhere]) || b.managesNamespace(item) {
+	if (len(b.selected) > 0 && !b.selected.HasAny(item.Key, anywhere)) || b.managesNamespace(item) {
 		return nil
 	}
 	task := b.task(item, v1alpha1.SyncPhaseSync)
@@ -157,7 +149,7 @@ func (b builder) task(item compare.Item, phase v1alpha1.SyncPhase) *Task {
 	}
 	switch {
 	case task.Refusal != nil:
-	case item.Unserved && !b.defined[item.GroupKind()] && !task.Options.On("SkipDryRunOnMissingResource"):
+	case item.Unserved && !b.defined.Has(item.GroupKind()) && !task.Options.On("SkipDryRunOnMissingResource"):
 		task.Refusal = fmt.Errorf("the destination cluster does not serve %s: install its CRD, or set SkipDryRunOnMissingResource=true", item.GVK())
 	case item.Hook:
 		task.Refusal = diff.Check(item.Desired)

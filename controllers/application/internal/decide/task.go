@@ -53,31 +53,6 @@ func (s Stage) compare(other Stage) int {
 	return cmp.Or(cmp.Compare(slices.Index(phases, s.Phase), slices.Index(phases, other.Phase)), cmp.Compare(s.Wave, other.Wave))
 }
 
-// Verb is what an Write does.
-type Verb int
-
-// The verbs.
-const (
-	// Apply writes Desired, and Prune deletes a surplus object. Their outcome is the task's result.
-	Apply Verb = iota
-	Prune
-	// Delete removes Live, and Release takes the hook finalizer off it. They leave the result alone.
-	Delete
-	Release
-)
-
-// A Write is a change to one object of the destination.
-type Write struct {
-	Verb Verb
-	Task *Task
-
-	reason string
-}
-
-func (w Write) String() string {
-	return [...]string{"apply ", "prune ", "delete ", "release hook "}[w.Verb] + w.Task.Key.String()
-}
-
 // applyReason says why a task's manifest is written.
 func (t *Task) applyReason() string {
 	switch {
@@ -95,18 +70,16 @@ func (t *Task) applyReason() string {
 	return "the sync includes it, although it does not differ"
 }
 
-func applies(tasks []*Task) []Write {
-	all := writes(Apply, tasks, "")
-	for i, task := range tasks {
-		all[i].reason = task.applyReason()
+func applies(tasks []*Task) (all []Write) {
+	for _, task := range tasks {
+		all = append(all, Write{Apply, task, task.applyReason()})
 	}
 	return all
 }
 
-func writes(verb Verb, tasks []*Task, reason string) []Write {
-	all := make([]Write, len(tasks))
-	for i, task := range tasks {
-		all[i] = Write{verb, task, reason}
+func writes(verb Verb, tasks []*Task, reason string) (all []Write) {
+	for _, task := range tasks {
+		all = append(all, Write{verb, task, reason})
 	}
 	return all
 }
