@@ -4,7 +4,6 @@ package app
 import (
 	"context"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -37,8 +36,8 @@ They are looked for in the control namespace, unless --namespace, the context or
 	} {
 		sub := build(flags)
 		sub.ValidArgsFunction = func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
-			if namespace, err := namespaceOf(cmd, flags); err == nil {
-				_ = cmd.Flags().Set("namespace", namespace) // any text will do for this flag
+			if namespace, err := flags.Namespace(); err == nil {
+				_ = cmd.Flags().Set("namespace", orControl(cmd, namespace)) // any text will do for this flag
 			}
 			return complete(cmd, args, prefix)
 		}
@@ -47,41 +46,36 @@ They are looked for in the control namespace, unless --namespace, the context or
 	return cmd
 }
 
-// target is the Application that a command was asked about. Its name is empty when the command lists.
 type target struct {
-	flags   *kube.Flags
-	client  client.WithWatch
-	key     client.ObjectKey
+	kube.Target[*v1alpha1.Application]
+	flags *kube.Flags
+	// control is the control namespace.
 	control string
-	out     io.Writer
 }
 
 // connect makes a RunE that hands run the Application named by the first argument, and the other arguments.
 func connect(flags *kube.Flags, run func(ctx context.Context, t target, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) (err error) {
-		t := target{flags: flags, out: cmd.OutOrStdout(), control: cmd.Flag(controlFlag).Value.String()}
-		if t.key.Namespace, err = namespaceOf(cmd, flags); err != nil {
+		t := target{flags: flags, control: cmd.Flag(controlFlag).Value.String()}
+		if t.Target, err = kube.Connect[*v1alpha1.Application](cmd, flags, v1alpha1.AddToScheme, corev1.AddToScheme, authenticationv1.AddToScheme); err != nil {
 			return err
 		}
-		if len(args) > 0 {
-			if t.key, err = parseName(args[0], t.key.Namespace); err != nil {
+		if t.Key.Namespace = orControl(cmd, t.Key.Namespace); len(args) > 0 {
+			if t.Key, err = parseName(args[0], t.Key.Namespace); err != nil {
 				return err
 			}
 			args = args[1:]
-		}
-		if t.client, err = flags.Client(v1alpha1.AddToScheme, corev1.AddToScheme, authenticationv1.AddToScheme); err != nil {
-			return err
 		}
 		return kube.WithRemedy(run(cmd.Context(), t, args))
 	}
 }
 
-func namespaceOf(cmd *cobra.Command, flags *kube.Flags) (string, error) {
-	namespace, err := flags.Namespace()
+// orControl returns the control namespace unless the user has chosen another.
+func orControl(cmd *cobra.Command, namespace string) string {
 	if namespace == corev1.NamespaceDefault && !cmd.Flags().Changed("namespace") {
-		namespace = cmd.Flag(controlFlag).Value.String()
+		return cmd.Flag(controlFlag).Value.String()
 	}
-	return namespace, err
+	return namespace
 }
 
 // parseName takes NAME, NAMESPACE/NAME, or what `-o name` prints.
@@ -94,9 +88,4 @@ func parseName(arg, namespace string) (client.ObjectKey, error) {
 		namespace = parts[0]
 	}
 	return client.ObjectKey{Namespace: namespace, Name: parts[len(parts)-1]}, nil
-}
-
-func (t target) get(ctx context.Context) (*v1alpha1.Application, error) {
-	app := &v1alpha1.Application{}
-	return app, t.client.Get(ctx, t.key, app)
 }

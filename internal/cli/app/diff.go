@@ -57,14 +57,14 @@ Exit codes: 0 no difference, 1 differences, 2 error.`,
 }
 
 func (o *diffOptions) run(ctx context.Context, t target, _ []string) error {
-	app, err := t.get(ctx)
+	app, err := t.Get(ctx)
 	if err != nil {
 		return err
 	}
 	if err := checkRevisions(app, o.revisions); err != nil {
 		return err
 	}
-	control, err := preview.ReadControl(ctx, t.client, t.control)
+	control, err := preview.ReadControl(ctx, t.Client, t.control)
 	if err = errors.Join(err, control.NoSecrets); err != nil {
 		return err
 	}
@@ -78,7 +78,7 @@ func (o *diffOptions) run(ctx context.Context, t target, _ []string) error {
 	if err != nil {
 		return err
 	}
-	return printDiffs(t.out, comparison.Items, argocd.NewSecretMask(control.Sources.Config))
+	return printDiffs(t.Out, comparison.Items, argocd.NewSecretMask(control.Sources.Config))
 }
 
 func printDiffs(out io.Writer, items []compare.Item, secrets argocd.SecretMask) error {

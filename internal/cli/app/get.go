@@ -32,7 +32,7 @@ func getCommand(flags *kube.Flags) *cobra.Command {
 }
 
 func (o *getOptions) run(ctx context.Context, t target, _ []string) error {
-	app, err := t.get(ctx)
+	app, err := t.Get(ctx)
 	if err == nil && (o.refresh || o.hard) {
 		app, err = o.refreshed(ctx, t, app)
 	}
@@ -40,9 +40,9 @@ func (o *getOptions) run(ctx context.Context, t target, _ []string) error {
 		return err
 	}
 	if o.output != "" {
-		return o.output.Print(t.out, t.client.Scheme(), app)
+		return t.Print(o.output, app)
 	}
-	return describe(t.out, app)
+	return describe(t.Out, app)
 }
 
 func (o *getOptions) refreshed(ctx context.Context, t target, app *v1alpha1.Application) (*v1alpha1.Application, error) {
@@ -53,10 +53,10 @@ func (o *getOptions) refreshed(ctx context.Context, t target, app *v1alpha1.Appl
 	// The timestamp keeps a refresh that is already under way from counting as this one.
 	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q,%q:%q}}}`,
 		v1alpha1.AnnotationRefresh, mode, v1alpha1.AnnotationRefreshTimestamp, time.Now().UTC().Format(time.RFC3339Nano))
-	if err := t.client.Patch(ctx, app, client.RawPatch(types.MergePatchType, patch)); err != nil {
+	if err := t.Client.Patch(ctx, app, client.RawPatch(types.MergePatchType, patch)); err != nil {
 		return nil, err
 	}
-	err := kube.Follow(ctx, t.client, t.key, o.timeout, func(now *v1alpha1.Application) (bool, error) {
+	err := t.Follow(ctx, o.timeout, func(now *v1alpha1.Application) (bool, error) {
 		app = now
 		return now.Annotations[v1alpha1.AnnotationRefresh] == "", nil
 	})

@@ -20,12 +20,12 @@ func historyCommand(flags *kube.Flags) *cobra.Command {
 	cmd := &cobra.Command{Use: "history NAME", Short: "List an Application's past syncs", Args: kube.OneName("Application")}
 	output.AddFlag(cmd)
 	cmd.RunE = connect(flags, func(ctx context.Context, t target, _ []string) error {
-		app, err := t.get(ctx)
+		app, err := t.Get(ctx)
 		if err != nil {
 			return err
 		}
 		if output != "" {
-			return output.Encode(t.out, append([]v1alpha1.RevisionHistory{}, app.Status.History...))
+			return output.Encode(t.Out, append([]v1alpha1.RevisionHistory{}, app.Status.History...))
 		}
 		rows := kube.Table{{"ID", "DEPLOYED", "REVISION", "BY", "SOURCE"}}
 		for _, entry := range app.Status.History {
@@ -36,7 +36,7 @@ func historyCommand(flags *kube.Flags) *cobra.Command {
 			rows.Add(strconv.FormatInt(entry.ID, 10), entry.DeployedAt.UTC().Format(time.RFC3339),
 				revisions(entry.Revision, entry.Revisions), describeInitiator(entry.InitiatedBy), strings.Join(sources, "; "))
 		}
-		return rows.Print(t.out)
+		return rows.Print(t.Out)
 	})
 	return cmd
 }

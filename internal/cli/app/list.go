@@ -36,28 +36,28 @@ func (o *listOptions) run(ctx context.Context, t target, _ []string) error {
 	if err != nil {
 		return fmt.Errorf("--selector: %w", err)
 	}
-	options, where := &client.ListOptions{Namespace: t.key.Namespace, LabelSelector: selector}, "namespace "+t.key.Namespace
+	options, where := &client.ListOptions{Namespace: t.Key.Namespace, LabelSelector: selector}, "namespace "+t.Key.Namespace
 	if o.all {
 		options.Namespace, where = "", "any namespace"
 	}
 	var list v1alpha1.ApplicationList
-	if err := t.client.List(ctx, &list, options); err != nil {
+	if err := t.Client.List(ctx, &list, options); err != nil {
 		return err
 	}
-	var found []client.Object
-	rows := kube.Table{{"NAME", "PROJECT", "DESTINATION", "SYNC", "HEALTH", "REVISION", "POLICY", "CONDITIONS"}}
-	for i := range list.Items {
-		if app := &list.Items[i]; len(o.projects) == 0 || slices.Contains(o.projects, app.Spec.ProjectName()) {
-			found, rows = append(found, app), append(rows, o.row(app))
-		}
-	}
+	list.Items = slices.DeleteFunc(list.Items, func(app v1alpha1.Application) bool {
+		return len(o.projects) > 0 && !slices.Contains(o.projects, app.Spec.ProjectName())
+	})
 	if o.output != "" {
-		return o.output.PrintList(t.out, t.client.Scheme(), found)
+		return t.Print(o.output, &list)
 	}
-	if len(found) == 0 {
+	rows := kube.Table{{"NAME", "PROJECT", "DESTINATION", "SYNC", "HEALTH", "REVISION", "POLICY", "CONDITIONS"}}
+	for _, app := range list.Items {
+		rows.Add(o.row(&app)...)
+	}
+	if len(list.Items) == 0 {
 		rows = kube.Table{{"No Applications found in " + where + "."}}
 	}
-	return rows.Print(t.out)
+	return rows.Print(t.Out)
 }
 
 func (o *listOptions) row(app *v1alpha1.Application) []string {

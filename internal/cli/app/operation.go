@@ -13,7 +13,6 @@ import (
 	"github.com/flotilla-dev/flotilla/api/applications/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/argocd"
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
-	"github.com/flotilla-dev/flotilla/internal/reconcile"
 )
 
 const operationExits = "Exit codes: 0 succeeded, 1 error, 2 the operation failed, 3 it is still under way. Ctrl-C does not stop it; `flotilla app terminate` does."
@@ -35,7 +34,7 @@ func (o *operationOptions) run(ctx context.Context, t target, build func(*v1alph
 	by := v1alpha1.OperationInitiator{Username: t.username(ctx)}
 	var previous *v1alpha1.OperationState
 	requested := time.Now().Truncate(time.Second)
-	err := t.change(ctx, func(app *v1alpha1.Application) error {
+	err := t.Edit(ctx, func(app *v1alpha1.Application) error {
 		if previous = app.Status.OperationState; argocd.Operating(app) {
 			return fmt.Errorf("%[1]s has an operation under way: see `flotilla app wait %[1]s` or `flotilla app terminate %[1]s`", app.Name)
 		}
@@ -58,7 +57,7 @@ func (o *operationOptions) run(ctx context.Context, t target, build func(*v1alph
 	if err != nil {
 		return err
 	}
-	if _, err := fmt.Fprintf(t.out, "%s: operation requested\n", t.key.Name); err != nil || o.async {
+	if _, err := fmt.Fprintf(t.Out, "%s: operation requested\n", t.Key.Name); err != nil || o.async {
 		return err
 	}
 	return t.awaitOutcome(ctx, o.timeout, func(state *v1alpha1.OperationState) error {
@@ -82,7 +81,7 @@ func terminateCommand(flags *kube.Flags) *cobra.Command {
 	timeout := cmd.Flags().DurationP("timeout", "t", 2*time.Minute, "how long to wait for it to end; 0 is forever")
 	cmd.RunE = connect(flags, func(ctx context.Context, t target, _ []string) error {
 		withdrawn := false
-		err := t.change(ctx, func(app *v1alpha1.Application) error {
+		err := t.Edit(ctx, func(app *v1alpha1.Application) error {
 			switch withdrawn = !argocd.Running(app); {
 			case !argocd.Operating(app):
 				return fmt.Errorf("%s has no operation under way", app.Name)
@@ -97,7 +96,7 @@ func terminateCommand(flags *kube.Flags) *cobra.Command {
 			return err
 		}
 		if withdrawn {
-			_, err := fmt.Fprintf(t.out, "%s: the operation had not begun, and is withdrawn\n", t.key.Name)
+			_, err := fmt.Fprintf(t.Out, "%s: the operation had not begun, and is withdrawn\n", t.Key.Name)
 			return err
 		}
 		return t.awaitOutcome(ctx, *timeout, func(*v1alpha1.OperationState) error { return nil })
@@ -105,31 +104,16 @@ func terminateCommand(flags *kube.Flags) *cobra.Command {
 	return cmd
 }
 
-// change edits the Application by compare-and-swap, so that a command never lands on a state that it has not seen.
-func (t target) change(ctx context.Context, edit func(*v1alpha1.Application) error) error {
-	return reconcile.RetryOnConflict(func() error {
-		app, err := t.get(ctx)
-		if err != nil {
-			return err
-		}
-		patch := reconcile.MergeFrom(app.DeepCopy())
-		if err := edit(app); err != nil {
-			return err
-		}
-		return t.client.Patch(ctx, app, patch)
-	})
-}
-
 // username is only for the history, so a server that does not tell it stops nothing.
 func (t target) username(ctx context.Context) string {
 	review := &authenticationv1.SelfSubjectReview{}
-	_ = t.client.Create(ctx, review)
+	_ = t.Client.Create(ctx, review)
 	return review.Status.UserInfo.Username
 }
 
 func (t target) awaitOutcome(ctx context.Context, timeout time.Duration, check func(*v1alpha1.OperationState) error) error {
-	shown := newProgress(t.out)
-	return kube.Follow(ctx, t.client, t.key, timeout, func(app *v1alpha1.Application) (bool, error) {
+	shown := newProgress(t.Out)
+	return t.Follow(ctx, timeout, func(app *v1alpha1.Application) (bool, error) {
 		if argocd.Operating(app) {
 			if !argocd.Running(app) { // the state is still the last operation's
 				return false, nil

@@ -43,8 +43,8 @@ func (g goal) await(ctx context.Context, t target, timeout time.Duration) error 
 	if g == (goal{}) {
 		g = goal{sync: true, health: true, operation: true}
 	}
-	shown, sawOperation := newProgress(t.out), false
-	return kube.Follow(ctx, t.client, t.key, timeout, func(app *v1alpha1.Application) (bool, error) {
+	shown, sawOperation := newProgress(t.Out), false
+	return t.Follow(ctx, timeout, func(app *v1alpha1.Application) (bool, error) {
 		if sawOperation = sawOperation || argocd.Running(app); sawOperation {
 			_ = shown.operation(app.Status.OperationState) // status reports the error
 		}

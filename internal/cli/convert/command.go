@@ -86,14 +86,10 @@ func (o *options) run(cmd *cobra.Command) error {
 }
 
 func (o *options) print(out io.Writer, objects []*unstructured.Unstructured) error {
-	if o.output == kube.JSON {
-		return o.output.Encode(out, map[string]any{"apiVersion": "v1", "kind": "List", "items": append([]*unstructured.Unstructured{}, objects...)})
+	if o.output == kube.JSON || o.output == kube.Name {
+		return o.output.PrintList(out, objects)
 	}
 	for _, obj := range objects {
-		if o.output == kube.Name {
-			fmt.Fprintf(out, "%s/%s\n", strings.ToLower(obj.GroupVersionKind().GroupKind().String()), obj.GetName())
-			continue
-		}
 		fmt.Fprintln(out, "---")
 		if err := new(kube.YAML).Encode(out, obj); err != nil {
 			return err

@@ -4,7 +4,6 @@ package dc
 import (
 	"context"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -16,7 +15,6 @@ import (
 	dcv1 "github.com/flotilla-dev/flotilla/api/deploymentconfigs/v1"
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
 	"github.com/flotilla-dev/flotilla/internal/openshift/deployconfig"
-	"github.com/flotilla-dev/flotilla/internal/reconcile"
 )
 
 // Command returns `flotilla dc` and its verbs.
@@ -35,11 +33,8 @@ func Command(flags *kube.Flags) *cobra.Command {
 	return cmd
 }
 
-// target is the config that a command is about.
 type target struct {
-	client client.WithWatch
-	key    client.ObjectKey
-	out    io.Writer
+	kube.Target[*dcv1.DeploymentConfig]
 }
 
 func subcommand(flags *kube.Flags, name, short string, run func(context.Context, target) error) *cobra.Command {
@@ -49,15 +44,12 @@ func subcommand(flags *kube.Flags, name, short string, run func(context.Context,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: flags.CompleteNames(dcv1.GroupVersion.WithResource("deploymentconfigs")),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			namespace, err := flags.Namespace()
+			t, err := kube.Connect[*dcv1.DeploymentConfig](cmd, flags, dcv1.AddToScheme, corev1.AddToScheme)
 			if err != nil {
 				return err
 			}
-			c, err := flags.Client(dcv1.AddToScheme, corev1.AddToScheme)
-			if err != nil {
-				return err
-			}
-			return run(cmd.Context(), target{client: c, key: client.ObjectKey{Namespace: namespace, Name: bareName(args[0])}, out: cmd.OutOrStdout()})
+			t.Key.Name = bareName(args[0])
+			return kube.WithRemedy(run(cmd.Context(), target{t}))
 		},
 	}
 }
@@ -72,36 +64,13 @@ func bareName(arg string) string {
 }
 
 func (t target) printf(format string, args ...any) {
-	fmt.Fprintf(t.out, "deploymentconfig %s: %s\n", t.key.Name, fmt.Sprintf(format, args...))
-}
-
-func (t target) get(ctx context.Context) (*dcv1.DeploymentConfig, error) {
-	dc := &dcv1.DeploymentConfig{}
-	return dc, t.client.Get(ctx, t.key, dc)
-}
-
-// retryOnConflict runs change on the config as it is now, and again if a write of it loses to another.
-func (t target) retryOnConflict(ctx context.Context, change func(*dcv1.DeploymentConfig) error) error {
-	return reconcile.RetryOnConflict(func() error {
-		dc, err := t.get(ctx)
-		if err != nil {
-			return err
-		}
-		return change(dc)
-	})
-}
-
-// patch writes what edit changes, unless the object has changed since it was read.
-func (t target) patch(ctx context.Context, obj client.Object, edit func()) error {
-	before := obj.DeepCopyObject().(client.Object)
-	edit()
-	return t.client.Patch(ctx, obj, reconcile.MergeFrom(before))
+	fmt.Fprintf(t.Out, "deploymentconfig %s: %s\n", t.Key.Name, fmt.Sprintf(format, args...))
 }
 
 // versions returns the config's ReplicationControllers, oldest first.
 func (t target) versions(ctx context.Context, dc *dcv1.DeploymentConfig) ([]*corev1.ReplicationController, error) {
 	var list corev1.ReplicationControllerList
-	if err := t.client.List(ctx, &list, client.InNamespace(dc.Namespace), client.MatchingLabels{deployconfig.LabelConfig: dc.Name}); err != nil {
+	if err := t.Client.List(ctx, &list, client.InNamespace(dc.Namespace), client.MatchingLabels{deployconfig.LabelConfig: dc.Name}); err != nil {
 		return nil, err
 	}
 	var versions []*corev1.ReplicationController

@@ -27,7 +27,7 @@ func historyCommand(flags *kube.Flags) *cobra.Command {
 	var revision int64
 	var output kube.Output
 	cmd := subcommand(flags, "history", "List the versions, with their outcomes, causes and images", func(ctx context.Context, t target) error {
-		dc, err := t.get(ctx)
+		dc, err := t.Get(ctx)
 		if err != nil {
 			return err
 		}
@@ -36,7 +36,7 @@ func historyCommand(flags *kube.Flags) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return new(cmp.Or(output, kube.YAML)).Encode(t.out, snapshot.Spec.Template)
+			return new(cmp.Or(output, kube.YAML)).Encode(t.Out, snapshot.Spec.Template)
 		}
 		versions, err := t.versions(ctx, dc)
 		if err != nil {
@@ -47,13 +47,13 @@ func historyCommand(flags *kube.Flags) *cobra.Command {
 			entries[i] = entryOf(rc)
 		}
 		if output != "" {
-			return output.Encode(t.out, entries)
+			return output.Encode(t.Out, entries)
 		}
 		table := kube.Table{{"REVISION", "STATUS", "CAUSE", "IMAGES", "REASON"}}
 		for _, e := range entries {
 			table.Add(fmt.Sprint(e.Revision), e.Status, e.Cause, strings.Join(e.Images, ","), e.Reason)
 		}
-		return table.Print(t.out)
+		return table.Print(t.Out)
 	})
 	cmd.Flags().Int64Var(&revision, "revision", 0, "print the pod template of this version")
 	output.AddFlag(cmd)

@@ -35,7 +35,7 @@ func (r *request) addFlags(cmd *cobra.Command) *cobra.Command {
 // send returns the version that the controller started.
 func (r *request) send(ctx context.Context, t target) (version int64, err error) {
 	var id string
-	err = t.retryOnConflict(ctx, func(dc *dcv1.DeploymentConfig) error {
+	err = t.Edit(ctx, func(dc *dcv1.DeploymentConfig) error {
 		switch {
 		case dc.Spec.Paused:
 			return errPaused
@@ -44,20 +44,19 @@ func (r *request) send(ctx context.Context, t target) (version int64, err error)
 		case dc.OpenRequest() != "":
 			return fmt.Errorf("an earlier request has no answer yet: wait, or remove the annotation %s", dcv1.AnnotationDeploy)
 		}
-		edited := dc.DeepCopy()
 		if r.edit != nil {
-			if err := r.edit(edited); err != nil {
+			if err := r.edit(dc); err != nil {
 				return err
 			}
 		}
 		id = deployconfig.RequestID(r.prefix+strings.ToLower(rand.Text()[:10]), dc.Status.LatestVersion)
-		metav1.SetMetaDataAnnotation(&edited.ObjectMeta, dcv1.AnnotationDeploy, id)
-		return t.patch(ctx, dc, func() { *dc = *edited })
+		metav1.SetMetaDataAnnotation(&dc.ObjectMeta, dcv1.AnnotationDeploy, id)
+		return nil
 	})
 	if err != nil {
 		return 0, err
 	}
-	err = kube.Follow(ctx, t.client, t.key, r.timeout, func(dc *dcv1.DeploymentConfig) (bool, error) {
+	err = t.Follow(ctx, r.timeout, func(dc *dcv1.DeploymentConfig) (bool, error) {
 		switch answer := dc.Status.Request; {
 		case answer == nil || answer.ID != id:
 			return false, nil

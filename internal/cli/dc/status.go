@@ -21,7 +21,7 @@ func statusCommand(flags *kube.Flags) *cobra.Command {
 	var watch bool
 	cmd := subcommand(flags, "status", "Follow the latest rollout: exit with 0 when it is complete, 2 if it fails, 3 at the time-out", func(ctx context.Context, t target) error {
 		var shown string
-		return kube.Follow(ctx, t.client, t.key, timeout, func(dc *dcv1.DeploymentConfig) (bool, error) {
+		return t.Follow(ctx, timeout, func(dc *dcv1.DeploymentConfig) (bool, error) {
 			text, done, err := progressOf(dc)
 			if (done || err != nil) && t.behind(ctx, dc) {
 				text, done, err = notSeen, false, nil
@@ -73,6 +73,6 @@ func (t target) behind(ctx context.Context, dc *dcv1.DeploymentConfig) bool {
 		return false
 	}
 	var rc corev1.ReplicationController
-	err := t.client.Get(ctx, client.ObjectKey{Namespace: dc.Namespace, Name: deployconfig.VersionName(dc.Name, dc.Status.LatestVersion)}, &rc)
+	err := t.Client.Get(ctx, client.ObjectKey{Namespace: dc.Namespace, Name: deployconfig.VersionName(dc.Name, dc.Status.LatestVersion)}, &rc)
 	return err == nil && deployconfig.Phase(&rc) != openshift.DeploymentStatusFailed
 }

@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -13,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/discovery/cached/memory"
-	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/restmapper"
 
 	"github.com/flotilla-dev/flotilla/api/instance"
@@ -41,7 +39,7 @@ func OwnerCommand(cluster *kube.Flags) *cobra.Command {
 		Args:    cobra.RangeArgs(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			subject := strings.Join(args, "/")
-			object, err := find(cmd.Context(), cluster, subject)
+			object, err := find(cmd, cluster, subject)
 			if err != nil {
 				return err
 			}
@@ -90,7 +88,7 @@ func (o ownership) print(cmd *cobra.Command, output kube.Output, subject string)
 }
 
 // find reads the metadata of an object that is named as kubectl would take it.
-func find(ctx context.Context, cluster *kube.Flags, subject string) (metav1.Object, error) {
+func find(cmd *cobra.Command, cluster *kube.Flags, subject string) (metav1.Object, error) {
 	kind, name, _ := strings.Cut(subject, "/")
 	if kind == "" || name == "" {
 		return nil, errors.New("name the object as KIND/NAME, such as rollout/web")
@@ -103,30 +101,20 @@ func find(ctx context.Context, cluster *kube.Flags, subject string) (metav1.Obje
 	if err != nil {
 		return nil, err
 	}
-	mapping, err := resolve(memory.NewMemCacheClient(served), kind)
-	if err != nil {
-		return nil, err
-	}
-	namespace := metav1.NamespaceNone
-	if mapping.Scope.Name() == meta.RESTScopeNameNamespace {
-		if namespace, err = cluster.Namespace(); err != nil {
-			return nil, err
-		}
-	}
-	api, err := metadata.NewForConfig(config)
-	if err != nil {
-		return nil, err
-	}
-	return api.Resource(mapping.Resource).Namespace(namespace).Get(ctx, name, metav1.GetOptions{})
-}
-
-func resolve(served discovery.CachedDiscoveryInterface, kind string) (*meta.RESTMapping, error) {
-	mapper := restmapper.NewShortcutExpander(restmapper.NewDeferredDiscoveryRESTMapper(served), served, nil)
+	cached := memory.NewMemCacheClient(served)
+	mapper := restmapper.NewShortcutExpander(restmapper.NewDeferredDiscoveryRESTMapper(cached), cached, nil)
 	gvk, err := mapper.KindFor(schema.ParseGroupResource(strings.ToLower(kind)).WithVersion(""))
 	if meta.IsNoMatchError(err) {
 		return nil, fmt.Errorf("the server has no kind %q", kind)
 	} else if err != nil {
 		return nil, err
 	}
-	return mapper.RESTMapping(gvk.GroupKind(), gvk.Version)
+	t, err := kube.Connect[*metav1.PartialObjectMetadata](cmd, cluster)
+	if err != nil {
+		return nil, err
+	}
+	object := &metav1.PartialObjectMetadata{}
+	object.SetGroupVersionKind(gvk)
+	t.Key.Name = name
+	return object, t.Client.Get(cmd.Context(), t.Key, object)
 }

@@ -3,8 +3,6 @@ package fleet
 import (
 	"bytes"
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -13,7 +11,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/cli-runtime/pkg/printers"
 
 	"github.com/flotilla-dev/flotilla/internal/cli/kube"
 	"github.com/flotilla-dev/flotilla/shard"
@@ -34,22 +31,18 @@ func StatusCommand(cluster *kube.Flags) *cobra.Command {
 		Short: "Show the fleet's leader, its members' slots and objects, and moves under way",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if output == kube.Name {
-				return errors.New("-o name is for objects; choose json or yaml")
-			}
 			fleet, err := where.locateFor(cmd)
 			if err != nil {
 				return err
 			}
-			view := statusView{fleet: fleet, output: output, out: cmd.OutOrStdout()}
 			status, err := fleet.status(cmd.Context())
 			if err != nil {
 				return err
 			}
 			if watch {
-				return view.watch(cmd.Context(), status, cmd.ErrOrStderr())
+				return fleet.watch(cmd, output, status)
 			}
-			return view.print(status)
+			return fleet.print(cmd.OutOrStdout(), output, status)
 		},
 	}
 	where.addFlags(cmd.Flags())
@@ -58,53 +51,39 @@ func StatusCommand(cluster *kube.Flags) *cobra.Command {
 	return cmd
 }
 
-type statusView struct {
-	fleet  located
-	output kube.Output
-	out    io.Writer
-}
-
-func (v statusView) print(status shard.Status) error {
-	if v.output != "" {
-		return v.output.Encode(v.out, status)
+func (f located) print(out io.Writer, output kube.Output, status shard.Status) error {
+	if output != "" {
+		return output.Encode(out, status)
 	}
-	_, err := io.WriteString(v.out, v.text(status))
+	_, err := io.WriteString(out, f.text(status))
 	return err
 }
 
 // watch polls, since a member's silence is a change that no event reports.
-func (v statusView) watch(ctx context.Context, status shard.Status, errOut io.Writer) error {
-	separator := map[kube.Output]string{"": "\n", kube.YAML: "---\n"}[v.output]
-	if v.output == "" && printers.IsTerminal(v.out) {
-		separator = kube.ClearScreen
-	}
-	var shown string
+func (f located) watch(cmd *cobra.Command, output kube.Output, status shard.Status) error {
 	var failure error
-	for {
-		if text := fmt.Sprint(v.text(status), failure); text != shown {
-			if shown != "" || separator == kube.ClearScreen {
-				fmt.Fprint(v.out, separator)
-			}
-			if shown = text; failure != nil {
-				fmt.Fprintln(errOut, "cannot read the fleet's status; trying again:", failure)
-			} else if err := v.print(status); err != nil {
+	ctx, screen := cmd.Context(), kube.Screen{Out: cmd.OutOrStdout(), Format: output}
+	for ; ctx.Err() == nil; status, failure = f.status(ctx) {
+		switch {
+		case !screen.Next(fmt.Sprint(f.text(status), failure)):
+		case failure != nil:
+			cmd.PrintErrln("cannot read the fleet's status; trying again:", failure)
+		default:
+			if err := f.print(screen.Out, output, status); err != nil {
 				return err
 			}
 		}
 		select {
 		case <-time.After(watchPeriod):
-			status, failure = v.fleet.status(ctx)
 		case <-ctx.Done():
 		}
-		if ctx.Err() != nil {
-			return nil //nolint:nilerr // Ctrl-C is how a watch ends.
-		}
 	}
+	return nil // Ctrl-C is how a watch ends.
 }
 
-func (v statusView) text(status shard.Status) string {
+func (f located) text(status shard.Status) string {
 	var text bytes.Buffer
-	fmt.Fprintf(&text, "Fleet:   %s/%s (epoch %d)\n", v.fleet.namespace, v.fleet.name, status.Epoch)
+	fmt.Fprintf(&text, "Fleet:   %s/%s (epoch %d)\n", f.namespace, f.name, status.Epoch)
 	fmt.Fprintf(&text, "Leader:  %s\n", cmp.Or(status.Leader, "none"))
 	fmt.Fprintf(&text, "Slots:   %d held, %d moving, %d unowned\n", shard.Slots-status.Moving-status.Unowned, status.Moving, status.Unowned)
 	if status.Problem != "" {

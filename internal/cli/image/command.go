@@ -39,9 +39,9 @@ type session struct {
 	importMode          string
 	timeout             time.Duration
 
-	cmd       *cobra.Command
-	client    client.WithWatch
-	namespace string
+	cmd *cobra.Command
+	// Target has only the user's namespace, as a command may be about several streams.
+	kube.Target[*isv1.ImageStream]
 }
 
 func (s *session) bind(cmd *cobra.Command, flags *kube.Flags, run func(context.Context, []string) error) *cobra.Command {
@@ -55,13 +55,10 @@ func (s *session) bind(cmd *cobra.Command, flags *kube.Flags, run func(context.C
 		if !slices.Contains([]string{"", "Legacy", "PreserveOriginal"}, s.importMode) {
 			return errors.New("--import-mode must be Legacy or PreserveOriginal")
 		}
-		if s.namespace, err = flags.Namespace(); err != nil {
+		if s.Target, err = kube.Connect[*isv1.ImageStream](cmd, flags, isv1.AddToScheme); err != nil {
 			return err
 		}
-		if s.client, err = flags.Client(isv1.AddToScheme); err != nil {
-			return err
-		}
-		return run(cmd.Context(), args)
+		return kube.WithRemedy(run(cmd.Context(), args))
 	}
 	return cmd
 }
@@ -72,7 +69,7 @@ func (s *session) parse(arg string) (imagetag.Ref, error) {
 	if namespace, name, ok := strings.Cut(arg, "/"); ok {
 		from.Namespace, from.Name = namespace, name
 	}
-	return imagetag.Parse(from, s.namespace)
+	return imagetag.Parse(from, s.Key.Namespace)
 }
 
 // setPolicy changes only what the user gave a flag for.
@@ -91,7 +88,7 @@ func (s *session) submit(ctx context.Context, key client.ObjectKey, change func(
 	var tags []string
 	var before isv1.ImageStreamStatus
 	id := strings.ToLower(rand.Text()[:10])
-	written, err := imageclient.Edit(ctx, s.client, key, func(stream *isv1.ImageStream) (err error) {
+	written, err := imageclient.Edit(ctx, s.Client, key, func(stream *isv1.ImageStream) (err error) {
 		before = stream.Status
 		if tags, err = change(stream); err != nil {
 			return err
@@ -101,7 +98,7 @@ func (s *session) submit(ctx context.Context, key client.ObjectKey, change func(
 	if err != nil {
 		return err
 	}
-	return kube.Follow(ctx, s.client, key, s.timeout, func(stream *isv1.ImageStream) (bool, error) {
+	return kube.Target[*isv1.ImageStream]{Client: s.Client, Key: key}.Follow(ctx, s.timeout, func(stream *isv1.ImageStream) (bool, error) {
 		if stream.Status.ObservedGeneration < written.Generation {
 			return false, nil
 		}
@@ -112,7 +109,7 @@ func (s *session) submit(ctx context.Context, key client.ObjectKey, change func(
 		if !ok {
 			return false, nil
 		}
-		return true, report(s.cmd.OutOrStdout(), stream, answered)
+		return true, report(s.Out, stream, answered)
 	})
 }
 

@@ -126,7 +126,7 @@ func (t *tagger) resolve(ctx context.Context, arg string) (source source, err er
 // pin names the image that a tag has now, so that the copy stays put when the tag moves.
 func (t *tagger) pin(ctx context.Context, ref imagetag.Ref, digest string) (source source, err error) {
 	var stream isv1.ImageStream
-	if err := t.client.Get(ctx, ref.Stream, &stream); err != nil {
+	if err := t.Client.Get(ctx, ref.Stream, &stream); err != nil {
 		return source, fmt.Errorf("%w (for an image on Docker Hub, add --source=docker)", err)
 	}
 	for _, history := range stream.Status.Tags {
@@ -156,7 +156,7 @@ func namesRegistry(arg string) bool {
 }
 
 func (t *tagger) delete(ctx context.Context, ref imagetag.Ref) error {
-	_, err := imageclient.Edit(ctx, t.client, ref.Stream, func(stream *isv1.ImageStream) error {
+	_, err := imageclient.Edit(ctx, t.Client, ref.Stream, func(stream *isv1.ImageStream) error {
 		i := slices.IndexFunc(stream.Spec.Tags, func(tag openshift.TagReference) bool { return tag.Name == ref.Tag })
 		if i < 0 {
 			return fmt.Errorf("%s is not a tag in the spec of an image stream", ref)
@@ -165,7 +165,7 @@ func (t *tagger) delete(ctx context.Context, ref imagetag.Ref) error {
 		return nil
 	})
 	if err == nil {
-		fmt.Fprintf(t.cmd.OutOrStdout(), "%s:%s deleted\n", ref.Stream.Name, ref.Tag)
+		fmt.Fprintf(t.Out, "%s:%s deleted\n", ref.Stream.Name, ref.Tag)
 	}
 	return err
 }

@@ -14,8 +14,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
@@ -65,25 +65,39 @@ func newConfigMap() *corev1.ConfigMap {
 	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "cart"}}
 }
 
+func cart(c client.WithWatch) kube.Target[*corev1.ConfigMap] {
+	return kube.Target[*corev1.ConfigMap]{Client: c, Key: client.ObjectKeyFromObject(newConfigMap())}
+}
+
 func TestOutput(t *testing.T) {
 	obj := newConfigMap()
-	obj.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: "hidden"}}
-	for format, want := range map[kube.Output]string{
-		kube.Name: "configmap/cart\n",
-		kube.YAML: "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: cart\n  namespace: shop\n",
+	obj.ManagedFields, obj.Data = []metav1.ManagedFieldsEntry{{Manager: "hidden"}}, map[string]string{"if": "a<b&&b>c"}
+	list := &corev1.ConfigMapList{Items: []corev1.ConfigMap{*obj}}
+	const asJSON = `{"apiVersion":"v1","data":{"if":"a<b&&b>c"},"kind":"ConfigMap","metadata":{"name":"cart","namespace":"shop"}}`
+	for _, c := range []struct {
+		format kube.Output
+		obj    runtime.Object
+		want   string
+	}{
+		{kube.Name, obj, "configmap/cart\n"},
+		{kube.Name, list, "configmap/cart\n"},
+		{kube.Name, &corev1.ConfigMapList{}, ""},
+		{kube.YAML, obj, "apiVersion: v1\ndata:\n  if: a<b&&b>c\nkind: ConfigMap\nmetadata:\n  name: cart\n  namespace: shop\n"},
+		{kube.YAML, list, "apiVersion: v1\nitems:\n- apiVersion: v1\n  data:\n    if: a<b&&b>c\n  kind: ConfigMap\n  metadata:\n    name: cart\n    namespace: shop\nkind: List\n"},
+		{kube.JSON, obj, asJSON},
+		{kube.JSON, list, `{"apiVersion":"v1","items":[` + asJSON + `],"kind":"List"}`},
+		{kube.JSON, &corev1.ConfigMapList{}, `{"apiVersion":"v1","items":[],"kind":"List"}`},
 	} {
-		var got strings.Builder
-		if err := format.Print(&got, scheme.Scheme, obj); err != nil || got.String() != want {
-			t.Errorf("-o %s: got %q, %v; want %q", format, got.String(), err, want)
+		var out strings.Builder
+		target := cart(fake.NewClientBuilder().Build())
+		target.Out = &out
+		err := target.Print(c.format, c.obj)
+		got := out.String()
+		if c.format == kube.JSON {
+			got = strings.Join(strings.Fields(got), "")
 		}
-	}
-	for format, want := range map[kube.Output]string{
-		kube.Name: "configmap/cart\n",
-		kube.YAML: "apiVersion: v1\nitems:\n- apiVersion: v1\n  kind: ConfigMap\n  metadata:\n    name: cart\n    namespace: shop\nkind: List\n",
-	} {
-		var got strings.Builder
-		if err := format.PrintList(&got, scheme.Scheme, []client.Object{obj}); err != nil || got.String() != want {
-			t.Errorf("a list, -o %s: got %q, %v; want %q", format, got.String(), err, want)
+		if err != nil || got != c.want {
+			t.Errorf("%T, -o %s: got %q, %v; want %q", c.obj, c.format, got, err, c.want)
 		}
 	}
 	if err := new(kube.Output).Set("xml"); err == nil {
@@ -92,10 +106,9 @@ func TestOutput(t *testing.T) {
 }
 
 func TestFollow(t *testing.T) {
-	key := client.ObjectKeyFromObject(newConfigMap())
 	follow := func(timeout time.Duration, done func(client.Client, *corev1.ConfigMap) (bool, error)) error {
 		c := fake.NewClientBuilder().WithObjects(newConfigMap()).Build()
-		return kube.Follow(t.Context(), c, key, timeout, func(m *corev1.ConfigMap) (bool, error) { return done(c, m) })
+		return cart(c).Follow(t.Context(), timeout, func(m *corev1.ConfigMap) (bool, error) { return done(c, m) })
 	}
 
 	err := follow(time.Minute, func(c client.Client, m *corev1.ConfigMap) (bool, error) {
@@ -121,7 +134,7 @@ func TestFollow(t *testing.T) {
 		t.Errorf("a time-out: %v", err)
 	}
 
-	err = kube.Follow(t.Context(), fake.NewClientBuilder().Build(), key, 0, func(*corev1.ConfigMap) (bool, error) {
+	err = cart(fake.NewClientBuilder().Build()).Follow(t.Context(), 0, func(*corev1.ConfigMap) (bool, error) {
 		return false, errors.New("called")
 	})
 	if !apierrors.IsNotFound(err) || kube.ExitCode(err) != kube.ExitFailure {
@@ -151,11 +164,26 @@ func TestFollowOutlastsAWatchAndNeverGoesBack(t *testing.T) {
 		},
 	}).Build()
 	var shown string
-	err := kube.Follow(t.Context(), c, client.ObjectKeyFromObject(at("")), time.Minute, func(m *corev1.ConfigMap) (bool, error) {
+	err := cart(c).Follow(t.Context(), time.Minute, func(m *corev1.ConfigMap) (bool, error) {
 		shown += m.ResourceVersion + " "
 		return m.ResourceVersion == "11", nil
 	})
 	if err != nil || shown != "10 11 " {
 		t.Errorf("it showed %q, with the error %v", shown, err)
+	}
+}
+
+func TestScreenSeparatesDrawingsThatDiffer(t *testing.T) {
+	for format, want := range map[kube.Output]string{"": "a\n\nb\n", kube.YAML: "a\n---\nb\n", kube.JSON: "a\nb\n"} {
+		var out strings.Builder
+		screen := kube.Screen{Out: &out, Format: format}
+		for _, drawing := range []string{"a\n", "a\n", "b\n"} {
+			if screen.Next(drawing) {
+				out.WriteString(drawing)
+			}
+		}
+		if out.String() != want {
+			t.Errorf("-o %q: got %q, want %q", format, out.String(), want)
+		}
 	}
 }

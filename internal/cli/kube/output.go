@@ -1,16 +1,15 @@
 package kube
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/cli-runtime/pkg/printers"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 )
 
@@ -47,24 +46,31 @@ func (o *Output) String() string { return string(*o) }
 // Type implements pflag.Value.
 func (o *Output) Type() string { return "format" }
 
-// Print writes one object as `kubectl get KIND NAME` does.
-func (o *Output) Print(w io.Writer, scheme *runtime.Scheme, obj runtime.Object) error {
-	printer := map[Output]printers.ResourcePrinter{JSON: &printers.JSONPrinter{}, YAML: &printers.YAMLPrinter{}, Name: &printers.NamePrinter{}}[*o]
-	return printers.NewTypeSetter(scheme).ToPrinter(&printers.OmitManagedFieldsPrinter{Delegate: printer}).PrintObj(obj, w)
+// Print writes one object as `kubectl get KIND NAME` does. cli-runtime's printers would escape <, > and & in JSON.
+func (o *Output) Print(w io.Writer, obj *unstructured.Unstructured) error {
+	if *o != Name {
+		return o.Encode(w, obj.Object)
+	}
+	_, err := fmt.Fprintf(w, "%s/%s\n", strings.ToLower(obj.GroupVersionKind().GroupKind().String()), obj.GetName())
+	return err
 }
 
 // PrintList writes any number of objects as `kubectl get KIND` does.
-func (o *Output) PrintList(w io.Writer, scheme *runtime.Scheme, objs []client.Object) error {
-	list := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "v1", "kind": "List"}, Items: make([]unstructured.Unstructured, len(objs))}
-	for i, obj := range objs {
-		if err := scheme.Convert(obj, &list.Items[i], nil); err != nil {
-			return err
+func (o *Output) PrintList(w io.Writer, objs []*unstructured.Unstructured) (err error) {
+	if *o == Name {
+		for _, obj := range objs {
+			err = cmp.Or(err, o.Print(w, obj))
 		}
+		return err
 	}
-	return o.Print(w, scheme, list)
+	items := make([]any, len(objs))
+	for i, obj := range objs {
+		items[i] = obj.Object
+	}
+	return o.Encode(w, map[string]any{"apiVersion": "v1", "kind": "List", "items": items})
 }
 
-// Encode writes a value that is not an API object, as JSON or YAML.
+// Encode writes any value as JSON or YAML.
 func (o *Output) Encode(w io.Writer, value any) error {
 	switch *o {
 	case JSON:

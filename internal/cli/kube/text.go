@@ -6,10 +6,9 @@ import (
 	"strings"
 	"text/tabwriter"
 	"unicode"
-)
 
-// ClearScreen starts each drawing of a command that watches in a terminal.
-const ClearScreen = "\x1b[H\x1b[2J"
+	"k8s.io/cli-runtime/pkg/printers"
+)
 
 // Table is rows of cells, which print in aligned columns.
 type Table [][]string
@@ -49,4 +48,25 @@ func OneLine(text string) string {
 		}
 		return ' '
 	}, text)
+}
+
+// A Screen shows the drawings of a command that watches.
+type Screen struct {
+	Out    io.Writer
+	Format Output
+	shown  string
+}
+
+// Next reports whether a drawing differs from the last. If so, it clears a terminal for it, or else prints a separator.
+func (s *Screen) Next(drawing string) bool {
+	switch {
+	case drawing == s.shown:
+		return false
+	case s.Format == "" && printers.IsTerminal(s.Out):
+		fmt.Fprint(s.Out, "\x1b[H\x1b[2J")
+	case s.shown != "":
+		fmt.Fprint(s.Out, map[Output]string{"": "\n", YAML: "---\n"}[s.Format])
+	}
+	s.shown = drawing
+	return true
 }

@@ -53,11 +53,11 @@ func abort(ctx context.Context, t target, ro *v1alpha1.Rollout) (string, error) 
 }
 
 // root is the Rollout's name in a fleet's orders.
-func (t target) root() string { return "Rollout " + t.key.String() }
+func (t target) root() string { return "Rollout " + t.Key.String() }
 
 // holdNotice says why nothing happens to the Rollout. It is empty if the user may not read the fleet's Leases.
 func (t target) holdNotice(ctx context.Context, flags *kube.Flags) string {
-	ro, err := t.get(ctx)
+	ro, err := t.Get(ctx)
 	if err != nil {
 		return ""
 	}

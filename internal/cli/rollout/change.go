@@ -44,14 +44,14 @@ func changeCommand(flags *kube.Flags, cmd *cobra.Command, build func(args []stri
 			return err
 		}
 		if output == "" {
-			_, err := fmt.Fprintf(t.out, "rollout.argoproj.io/%s %s\n", t.key.Name, did)
+			_, err := fmt.Fprintf(t.Out, "rollout.argoproj.io/%s %s\n", t.Key.Name, did)
 			return err
 		}
-		ro, err := t.get(ctx)
+		ro, err := t.Get(ctx)
 		if err != nil {
 			return err
 		}
-		return output.Print(t.out, t.client.Scheme(), ro)
+		return t.Print(output, ro)
 	})
 	return cmd
 }
@@ -76,7 +76,7 @@ func (c change) apply(ctx context.Context, t target, timeout time.Duration) (did
 
 // current returns the Rollout once its status reflects the earlier commands.
 func (c change) current(ctx context.Context, t target, timeout time.Duration) (*v1alpha1.Rollout, error) {
-	ro, err := t.get(ctx)
+	ro, err := t.Get(ctx)
 	if err != nil || c.awaits == nil {
 		return ro, err
 	}
@@ -84,7 +84,7 @@ func (c change) current(ctx context.Context, t target, timeout time.Duration) (*
 	if err != nil || awaited == "" {
 		return ro, err
 	}
-	err = kube.Follow(ctx, t.client, t.key, timeout, func(next *v1alpha1.Rollout) (bool, error) {
+	err = t.Follow(ctx, timeout, func(next *v1alpha1.Rollout) (bool, error) {
 		ro = next
 		awaited, err = c.awaits(ctx, t, ro)
 		return awaited == "", err
@@ -104,7 +104,7 @@ func (t target) patchStatus(ctx context.Context, ro *v1alpha1.Rollout, status fi
 	if err != nil {
 		return err
 	}
-	return t.client.Status().Patch(ctx, ro, client.RawPatch(types.MergePatchType, patch))
+	return t.Client.Status().Patch(ctx, ro, client.RawPatch(types.MergePatchType, patch))
 }
 
 // patchSpec sets fields whose meaning does not depend on how far the release has come.
@@ -113,5 +113,5 @@ func (t target) patchSpec(ctx context.Context, ro *v1alpha1.Rollout, spec fields
 	if err != nil {
 		return err
 	}
-	return t.client.Patch(ctx, ro, client.RawPatch(types.MergePatchType, patch))
+	return t.Client.Patch(ctx, ro, client.RawPatch(types.MergePatchType, patch))
 }

@@ -4,14 +4,12 @@ package rollout
 import (
 	"context"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/tolerant"
@@ -37,32 +35,26 @@ func Command(flags *kube.Flags) *cobra.Command {
 	return cmd
 }
 
-// target is the Rollout that a command was asked about. Its name is empty when the command lists.
 type target struct {
-	client client.WithWatch
-	key    client.ObjectKey
-	out    io.Writer
+	kube.Target[*v1alpha1.Rollout]
 }
 
 // connect makes a RunE that hands run the Rollout named by the first argument, and the other arguments.
 func connect(flags *kube.Flags, run func(ctx context.Context, t target, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) (err error) {
-		t := target{out: cmd.OutOrStdout()}
+		var t target
+		if t.Target, err = kube.Connect[*v1alpha1.Rollout](cmd, flags, v1alpha1.AddToScheme, appsv1.AddToScheme, corev1.AddToScheme); err != nil {
+			return err
+		}
+		t.Client = tolerant.Client(t.Client)
 		if len(args) > 0 {
-			if t.key.Name, err = parseName(args[0]); err != nil {
+			if t.Key.Name, err = parseName(args[0]); err != nil {
 				return err
 			}
 			args = args[1:]
 		}
-		if t.key.Namespace, err = flags.Namespace(); err != nil {
-			return err
-		}
-		if t.client, err = flags.Client(v1alpha1.AddToScheme, appsv1.AddToScheme, corev1.AddToScheme); err != nil {
-			return err
-		}
-		t.client = tolerant.Client(t.client)
 		err = run(cmd.Context(), t, args)
-		if t.key.Name != "" {
+		if t.Key.Name != "" {
 			if notice := t.holdNotice(cmd.Context(), flags); notice != "" {
 				cmd.PrintErrln(notice)
 			}
@@ -85,9 +77,4 @@ func parseName(arg string) (string, error) {
 		return "", fmt.Errorf("%q has no name", arg)
 	}
 	return name, nil
-}
-
-func (t target) get(ctx context.Context) (*v1alpha1.Rollout, error) {
-	ro := &v1alpha1.Rollout{}
-	return ro, t.client.Get(ctx, t.key, ro)
 }

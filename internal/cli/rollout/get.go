@@ -37,9 +37,9 @@ func getCommand(flags *kube.Flags) *cobra.Command {
 
 func (o *getOptions) run(ctx context.Context, t target, _ []string) error {
 	switch {
-	case t.key.Name == "" && o.watch:
+	case t.Key.Name == "" && o.watch:
 		return errors.New("--watch needs the name of a Rollout")
-	case t.key.Name == "":
+	case t.Key.Name == "":
 		return o.list(ctx, t)
 	case o.allNamespaces:
 		return errors.New("a Rollout cannot be found by name across all namespaces")
@@ -52,42 +52,38 @@ func (o *getOptions) run(ctx context.Context, t target, _ []string) error {
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprint(t.out, h.draw(time.Now()))
+	_, err = fmt.Fprint(t.Out, h.draw(time.Now()))
 	return err
 }
 
 func (o *getOptions) print(ctx context.Context, t target) error {
 	if !o.watch {
-		ro, err := t.get(ctx)
+		ro, err := t.Get(ctx)
 		if err != nil {
 			return err
 		}
-		return o.output.Print(t.out, t.client.Scheme(), ro)
+		return t.Print(o.output, ro)
 	}
-	return kube.Follow(ctx, t.client, t.key, 0, func(ro *v1alpha1.Rollout) (bool, error) {
+	return t.Follow(ctx, 0, func(ro *v1alpha1.Rollout) (bool, error) {
 		if o.output == kube.YAML {
-			if _, err := fmt.Fprintln(t.out, "---"); err != nil {
+			if _, err := fmt.Fprintln(t.Out, "---"); err != nil {
 				return false, err
 			}
 		}
-		return false, o.output.Print(t.out, t.client.Scheme(), ro)
+		return false, t.Print(o.output, ro)
 	})
 }
 
 func (o *getOptions) list(ctx context.Context, t target) error {
 	if o.allNamespaces {
-		t.key.Namespace = ""
+		t.Key.Namespace = ""
 	}
 	var list v1alpha1.RolloutList
-	if err := t.client.List(ctx, &list, client.InNamespace(t.key.Namespace)); err != nil {
+	if err := t.Client.List(ctx, &list, client.InNamespace(t.Key.Namespace)); err != nil {
 		return err
 	}
 	if o.output != "" {
-		objects := make([]client.Object, len(list.Items))
-		for i := range list.Items {
-			objects[i] = &list.Items[i]
-		}
-		return o.output.PrintList(t.out, t.client.Scheme(), objects)
+		return t.Print(o.output, &list)
 	}
 	rows := kube.Table{strings.Fields("NAMESPACE NAME STRATEGY STATUS STEP WEIGHT READY UP-TO-DATE AGE")}
 	for _, ro := range pointers(list.Items) {
@@ -101,6 +97,6 @@ func (o *getOptions) list(ctx context.Context, t target) error {
 			rows[i] = rows[i][1:]
 		}
 	}
-	_, err := fmt.Fprint(t.out, rows.Text(2))
+	_, err := fmt.Fprint(t.Out, rows.Text(2))
 	return err
 }

@@ -27,7 +27,7 @@ type hierarchy struct {
 }
 
 func (t target) hierarchy(ctx context.Context) (h hierarchy, err error) {
-	if h.rollout, err = t.get(ctx); err != nil {
+	if h.rollout, err = t.Get(ctx); err != nil {
 		return h, err
 	}
 	if h.phase, err = phaseOf(ctx, t, h.rollout); err != nil {
@@ -50,7 +50,7 @@ func (t target) hierarchy(ctx context.Context) (h hierarchy, err error) {
 		experiments v1alpha1.ExperimentList
 	)
 	for _, list := range []client.ObjectList{&pods, &runs, &experiments} {
-		if err := t.client.List(ctx, list, t.matching(labels.NewSelector().Add(*ours))); err != nil {
+		if err := t.Client.List(ctx, list, t.matching(labels.NewSelector().Add(*ours))); err != nil {
 			return h, err
 		}
 	}
@@ -63,7 +63,7 @@ func (t target) hierarchy(ctx context.Context) (h hierarchy, err error) {
 // replicaSets returns the Rollout's revisions, newest first.
 func (t target) replicaSets(ctx context.Context, ro *v1alpha1.Rollout) ([]*appsv1.ReplicaSet, error) {
 	var list appsv1.ReplicaSetList
-	if err := t.client.List(ctx, &list, t.matching(podSelector(ro))); err != nil {
+	if err := t.Client.List(ctx, &list, t.matching(podSelector(ro))); err != nil {
 		return nil, err
 	}
 	sets := childrenOf(ro, pointers(list.Items))
@@ -72,7 +72,7 @@ func (t target) replicaSets(ctx context.Context, ro *v1alpha1.Rollout) ([]*appsv
 }
 
 func (t target) matching(selector labels.Selector) client.ListOption {
-	return &client.ListOptions{Namespace: t.key.Namespace, LabelSelector: selector}
+	return &client.ListOptions{Namespace: t.Key.Namespace, LabelSelector: selector}
 }
 
 // podSelector narrows lists to the Rollout's own objects where it can: a selector may be absent or invalid.

@@ -94,7 +94,7 @@ func racing(t *testing.T, ro *v1alpha1.Rollout, meanwhile string) target {
 	}
 	c := fake.NewClientBuilder().WithScheme(scheme).WithObjects(ro).WithStatusSubresource(ro).
 		WithInterceptorFuncs(interceptor.Funcs{SubResourcePatch: race}).Build()
-	return target{client: c, key: client.ObjectKeyFromObject(ro), out: &strings.Builder{}}
+	return target{kube.Target[*v1alpha1.Rollout]{Client: c, Key: client.ObjectKeyFromObject(ro), Out: &strings.Builder{}}}
 }
 
 func TestCommandsUnderARace(t *testing.T) {
@@ -116,7 +116,7 @@ func TestCommandsUnderARace(t *testing.T) {
 	} {
 		target := racing(t, parse[v1alpha1.Rollout](t, canary, c.state), c.meanwhile)
 		_, result := c.change.apply(t.Context(), target, time.Millisecond)
-		ro, err := target.get(t.Context())
+		ro, err := target.Get(t.Context())
 		must(t, err)
 		got := fmt.Sprintf("step %d, %d pauses, abort %t: %v", *ro.Status.CurrentStepIndex, len(ro.Status.PauseConditions), ro.Status.Abort, result)
 		if !strings.HasPrefix(got, c.want) {

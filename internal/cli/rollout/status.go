@@ -39,21 +39,21 @@ Exit codes: 0 Healthy, 1 error, 2 Degraded, 3 still under way.`,
 func (o *statusOptions) run(ctx context.Context, t target, _ []string) error {
 	var last *v1alpha1.Rollout
 	var shown phase
-	err := kube.Follow(ctx, t.client, t.key, o.timeout, func(ro *v1alpha1.Rollout) (bool, error) {
+	err := t.Follow(ctx, o.timeout, func(ro *v1alpha1.Rollout) (bool, error) {
 		now, err := phaseOf(ctx, t, ro)
 		if err == nil && now != shown && o.output == "" {
-			_, err = fmt.Fprintln(t.out, now)
+			_, err = fmt.Fprintln(t.Out, now)
 		}
 		last, shown = ro, now
 		return !o.watch || o.exitCode(now) != kube.ExitTimeout, err
 	})
 	if last != nil && o.output != "" {
-		if err := o.output.Print(t.out, t.client.Scheme(), last); err != nil {
+		if err := t.Print(o.output, last); err != nil {
 			return err
 		}
 	}
 	if code := o.exitCode(shown); err == nil && code != 0 {
-		return &kube.ExitError{Code: code, Err: fmt.Errorf("rollout %q is %s", t.key.Name, shown)}
+		return &kube.ExitError{Code: code, Err: fmt.Errorf("rollout %q is %s", t.Key.Name, shown)}
 	}
 	return err
 }

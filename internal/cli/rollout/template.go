@@ -39,7 +39,7 @@ func (t target) templateSource(ctx context.Context, ro *v1alpha1.Rollout) (templ
 	default:
 		return source, fmt.Errorf("spec.workloadRef.kind %q is not supported", ref.Kind)
 	}
-	return source, t.client.Get(ctx, client.ObjectKey{Namespace: ro.Namespace, Name: ref.Name}, source.object)
+	return source, t.Client.Get(ctx, client.ObjectKey{Namespace: ro.Namespace, Name: ref.Name}, source.object)
 }
 
 // patchTemplate sets paths below the template, unless its source has changed since it was read.
@@ -52,5 +52,5 @@ func (t target) patchTemplate(ctx context.Context, source templateSource, values
 	if err != nil {
 		return err
 	}
-	return t.client.Patch(ctx, source.object, client.RawPatch(types.JSONPatchType, patch))
+	return t.Client.Patch(ctx, source.object, client.RawPatch(types.JSONPatchType, patch))
 }

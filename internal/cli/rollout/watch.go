@@ -12,7 +12,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/cli-runtime/pkg/printers"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
@@ -33,7 +32,7 @@ func (t target) watchHierarchy(interrupt context.Context) error {
 	notify()
 	group, ctx := errgroup.WithContext(interrupt)
 	group.Go(func() error {
-		return kube.Follow(ctx, t.client, t.key, 0, func(*v1alpha1.Rollout) (bool, error) { notify(); return false, nil })
+		return t.Follow(ctx, 0, func(*v1alpha1.Rollout) (bool, error) { notify(); return false, nil })
 	})
 	group.Go(func() error { return t.watchKind(ctx, &appsv1.ReplicaSetList{}, podSelector(first.rollout), notify) })
 	group.Go(func() error { return t.watchKind(ctx, &corev1.PodList{}, podSelector(first.rollout), notify) })
@@ -49,7 +48,7 @@ func (t target) watchHierarchy(interrupt context.Context) error {
 // watchKind calls notify on each event, and each time that it has to watch again.
 func (t target) watchKind(ctx context.Context, list client.ObjectList, selector labels.Selector, notify func()) error {
 	return wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
-		w, err := t.client.Watch(ctx, list, t.matching(selector))
+		w, err := t.Client.Watch(ctx, list, t.matching(selector))
 		if apierrors.IsForbidden(err) {
 			return false, err
 		}
@@ -64,10 +63,7 @@ func (t target) watchKind(ctx context.Context, list client.ObjectList, selector 
 }
 
 func (t target) redraw(ctx context.Context, changed *atomic.Bool) error {
-	start, end, shown := "", "\n", ""
-	if printers.IsTerminal(t.out) {
-		start, end = kube.ClearScreen, ""
-	}
+	screen := kube.Screen{Out: t.Out}
 	return wait.PollUntilContextCancel(ctx, frameInterval, true, func(ctx context.Context) (bool, error) {
 		if !changed.Swap(false) {
 			return false, nil
@@ -79,11 +75,10 @@ func (t target) redraw(ctx context.Context, changed *atomic.Bool) error {
 			frame = fmt.Sprintf("Cannot read the Rollout: %v\n", err)
 			changed.Store(true)
 		}
-		if frame == shown || ctx.Err() != nil {
+		if ctx.Err() != nil || !screen.Next(frame) {
 			return false, nil
 		}
-		shown = frame
-		_, err := fmt.Fprint(t.out, start, frame, end)
+		_, err := fmt.Fprint(t.Out, frame)
 		return false, err
 	})
 }

@@ -43,7 +43,7 @@ func statusCommand(flags *kube.Flags) *cobra.Command {
 			rollouts, err := readRollouts(cmd.Context(), c, names, namespace)
 			switch {
 			case err != nil:
-				return err
+				return kube.WithRemedy(err)
 			case output != "" && len(names) == 1:
 				return output.Encode(cmd.OutOrStdout(), rollouts[0])
 			case output != "":
