@@ -1,6 +1,8 @@
 package main
 
 import (
+	"github.com/spf13/pflag"
+
 	"github.com/flotilla-dev/flotilla/controllers/analysis"
 	"github.com/flotilla-dev/flotilla/controllers/application"
 	"github.com/flotilla-dev/flotilla/controllers/composition"
@@ -9,12 +11,13 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/imagestream"
 	"github.com/flotilla-dev/flotilla/controllers/rollout"
 	"github.com/flotilla-dev/flotilla/internal/cli/run"
+	"github.com/flotilla-dev/flotilla/internal/guard"
 	"github.com/flotilla-dev/flotilla/shard"
 )
 
 func controllers() []run.Controller {
 	return []run.Controller{
-		besideArgoRollouts(rollouts()),
+		rollouts(),
 		analysisRuns(),
 		experiments(),
 		applications(),
@@ -26,11 +29,17 @@ func controllers() []run.Controller {
 
 func rollouts() run.Controller {
 	var opts rollout.Options
-	return run.Controller{Name: "rollout", AddFlags: opts.AddFlags, Register: func(fleet *shard.Fleet, common run.Common) error {
-		opts.InstanceID, opts.ObjectMetrics, opts.ControlNamespace = common.InstanceID, common.ObjectMetrics, common.RolloutsNamespace
-		opts.NotificationEngine = notificationEngine(fleet.Logger())
-		return rollout.Register(fleet, opts)
-	}}
+	var original guard.Rollouts
+	return run.Controller{
+		Name:     "rollout",
+		AddFlags: func(fs *pflag.FlagSet) { opts.AddFlags(fs); original.AddFlags(fs) },
+		Register: func(fleet *shard.Fleet, common run.Common) error {
+			opts.InstanceID, opts.ObjectMetrics, opts.ControlNamespace = common.InstanceID, common.ObjectMetrics, common.RolloutsNamespace
+			opts.NotificationEngine = notificationEngine(fleet.Logger())
+			return rollout.Register(fleet, opts)
+		},
+		Guard: func(fleet *shard.Fleet, common run.Common) error { return original.Add(fleet, common.InstanceID) },
+	}
 }
 
 func analysisRuns() run.Controller {
@@ -49,11 +58,18 @@ func experiments() run.Controller {
 
 func applications() run.Controller {
 	var opts application.Options
-	controller := run.Controller{Name: "application", AddFlags: opts.AddFlags, Register: func(fleet *shard.Fleet, common run.Common) error {
-		opts.InstanceID, opts.ObjectMetrics, opts.Routes = common.InstanceID, common.ObjectMetrics, common.Routes
-		return application.Register(fleet, opts)
-	}}
-	return besideArgoCD(&opts.ControlNamespace, controller)
+	var original guard.ArgoCD
+	return run.Controller{
+		Name:     "application",
+		AddFlags: func(fs *pflag.FlagSet) { opts.AddFlags(fs); original.AddFlags(fs) },
+		Register: func(fleet *shard.Fleet, common run.Common) error {
+			opts.InstanceID, opts.ObjectMetrics, opts.Routes = common.InstanceID, common.ObjectMetrics, common.Routes
+			return application.Register(fleet, opts)
+		},
+		Guard: func(fleet *shard.Fleet, common run.Common) error {
+			return original.Add(fleet, common.InstanceID, opts.ControlNamespace)
+		},
+	}
 }
 
 func compositions() run.Controller {

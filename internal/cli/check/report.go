@@ -23,8 +23,8 @@ type finding struct {
 	Message   string `json:"message"`
 }
 
-func about(obj *unstructured.Unstructured) finding {
-	return finding{Kind: obj.GetKind(), Namespace: obj.GetNamespace(), Name: cmp.Or(obj.GetName(), obj.GetGenerateName())}
+func about(obj *unstructured.Unstructured, file string) finding {
+	return finding{File: file, Kind: obj.GetKind(), Namespace: obj.GetNamespace(), Name: cmp.Or(obj.GetName(), obj.GetGenerateName())}
 }
 
 func (f finding) subject() string {

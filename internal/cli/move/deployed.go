@@ -19,10 +19,10 @@ import (
 
 // unmarkDeployed takes the app-slot label off what a released Application has deployed. The label means nothing to
 // Argo CD, so a failure is only noted.
-func (t *transfer) unmarkDeployed(ctx context.Context) error {
+func (t *transfer) unmarkDeployed(ctx context.Context) {
 	objects := deployed(t.app)
 	if len(objects) == 0 {
-		return nil
+		return
 	}
 	c, err := t.destination(ctx)
 	// A replica may be labelling them still.
@@ -40,7 +40,6 @@ func (t *transfer) unmarkDeployed(ctx context.Context) error {
 	if err != nil {
 		t.note(t.obj, fmt.Sprintf("some of its objects may keep the label %s, which does no harm: %v", applications.LabelAppSlot, err))
 	}
-	return nil
 }
 
 // deployed includes the hooks of the last sync.

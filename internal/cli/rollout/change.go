@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -26,19 +28,15 @@ type change struct {
 	write func(ctx context.Context, t target, ro *v1alpha1.Rollout) (string, error)
 }
 
-// changeCommand completes cmd as one that makes the change built from the arguments after the name.
-func changeCommand(flags *kube.Flags, cmd *cobra.Command, build func(args []string) (change, error)) *cobra.Command {
+// changeCommand completes cmd as one that makes a change.
+func changeCommand(flags *kube.Flags, cmd *cobra.Command, c change) *cobra.Command {
 	var output kube.Output
 	output.AddFlag(cmd)
 	timeout := cmd.Flags().Duration("timeout", 30*time.Second, "how long to wait for the controller to take in earlier changes; 0 is forever")
 	if cmd.Args == nil {
 		cmd.Args = kube.OneName("Rollout")
 	}
-	cmd.RunE = connect(flags, func(ctx context.Context, t target, args []string) error {
-		c, err := build(args)
-		if err != nil {
-			return err
-		}
+	cmd.RunE = connect(flags, func(ctx context.Context, t target, _ []string) error {
 		did, err := c.apply(ctx, t, *timeout)
 		if err != nil {
 			return err
@@ -114,4 +112,46 @@ func (t target) patchSpec(ctx context.Context, ro *v1alpha1.Rollout, spec fields
 		return err
 	}
 	return t.Client.Patch(ctx, ro, client.RawPatch(types.MergePatchType, patch))
+}
+
+// templateSource is the object that holds a Rollout's pod template: itself, or its workloadRef.
+type templateSource struct {
+	object   client.Object
+	template *corev1.PodTemplateSpec
+	path     string // of the template within the object
+}
+
+func (t target) templateSource(ctx context.Context, ro *v1alpha1.Rollout) (templateSource, error) {
+	ref := ro.Spec.WorkloadRef
+	if ref == nil {
+		return templateSource{ro, &ro.Spec.Template, "/spec/template"}, nil
+	}
+	var source templateSource
+	switch ref.Kind {
+	case "Deployment":
+		d := &appsv1.Deployment{}
+		source = templateSource{d, &d.Spec.Template, "/spec/template"}
+	case "ReplicaSet":
+		rs := &appsv1.ReplicaSet{}
+		source = templateSource{rs, &rs.Spec.Template, "/spec/template"}
+	case "PodTemplate":
+		pt := &corev1.PodTemplate{}
+		source = templateSource{pt, &pt.Template, "/template"}
+	default:
+		return source, fmt.Errorf("spec.workloadRef.kind %q is not supported", ref.Kind)
+	}
+	return source, t.Client.Get(ctx, client.ObjectKey{Namespace: ro.Namespace, Name: ref.Name}, source.object)
+}
+
+// patchTemplate sets paths below the template, unless its source has changed since it was read.
+func (t target) patchTemplate(ctx context.Context, source templateSource, values fields) error {
+	ops := []fields{{"op": "replace", "path": "/metadata/resourceVersion", "value": source.object.GetResourceVersion()}}
+	for path, value := range values {
+		ops = append(ops, fields{"op": "add", "path": source.path + path, "value": value})
+	}
+	patch, err := json.Marshal(ops)
+	if err != nil {
+		return err
+	}
+	return t.Client.Patch(ctx, source.object, client.RawPatch(types.JSONPatchType, patch))
 }

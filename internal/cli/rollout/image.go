@@ -16,22 +16,21 @@ import (
 const everyContainer = "*"
 
 func setImageCommand(flags *kube.Flags) *cobra.Command {
+	var wanted images
 	cmd := &cobra.Command{
 		Use:   "set-image NAME CONTAINER=IMAGE...",
 		Short: "Change container images, which starts an update",
 		Example: `  flotilla rollout set-image shop web=shop:2 proxy=envoy:1.31
   flotilla rollout set-image shop '*=shop:2'`,
-		Args: func(cmd *cobra.Command, args []string) error {
+		Args: func(cmd *cobra.Command, args []string) (err error) {
 			if len(args) < 2 {
 				return fmt.Errorf("give a Rollout and at least one image: %s", cmd.UseLine())
 			}
-			return nil
+			wanted, err = parseImages(args[1:])
+			return err
 		},
 	}
-	return changeCommand(flags, cmd, func(args []string) (change, error) {
-		wanted, err := parseImages(args)
-		return change{write: wanted.write}, err
-	})
+	return changeCommand(flags, cmd, change{write: wanted.write})
 }
 
 // images maps container names to images.
@@ -52,7 +51,7 @@ func parseImages(args []string) (images, error) {
 	return wanted, nil
 }
 
-func (wanted images) write(ctx context.Context, t target, ro *v1alpha1.Rollout) (string, error) {
+func (wanted *images) write(ctx context.Context, t target, ro *v1alpha1.Rollout) (string, error) {
 	source, err := t.templateSource(ctx, ro)
 	if err != nil {
 		return "", err

@@ -19,15 +19,15 @@ func promoteCommand(flags *kube.Flags) *cobra.Command {
   flotilla rollout promote shop --step 3   # only if it is at step 3
   flotilla rollout promote shop --full`,
 	}
-	full := cmd.Flags().Bool("full", false, "skip all remaining steps, pauses and analyses")
+	var p promotion
+	cmd.Flags().BoolVar(&p.full, "full", false, "skip all remaining steps, pauses and analyses")
 	step := cmd.Flags().Int32("step", 0, "fail unless the canary is at this step, counted from 0 as in get")
-	return changeCommand(flags, cmd, func([]string) (change, error) {
-		p := promotion{full: *full}
+	cmd.PreRun = func(*cobra.Command, []string) {
 		if cmd.Flags().Changed("step") {
 			p.step = step
 		}
-		return p.change(), nil
-	})
+	}
+	return changeCommand(flags, cmd, change{awaits: unseenCommand, place: p.place, write: p.write})
 }
 
 type promotion struct {
@@ -35,15 +35,14 @@ type promotion struct {
 	step *int32
 }
 
-func (p promotion) change() change {
-	c := change{awaits: unseenCommand, place: stepPlace, write: p.write}
+func (p *promotion) place(ro *v1alpha1.Rollout) string {
 	if p.full && p.step == nil {
-		c.place = revisionPlace
+		return revisionPlace(ro)
 	}
-	return c
+	return stepPlace(ro)
 }
 
-func (p promotion) write(ctx context.Context, t target, ro *v1alpha1.Rollout) (string, error) {
+func (p *promotion) write(ctx context.Context, t target, ro *v1alpha1.Rollout) (string, error) {
 	status, did, err := p.decide(ro)
 	if err != nil {
 		return "", fmt.Errorf("rollout %q: %w", ro.Name, err)
@@ -62,7 +61,7 @@ func (p promotion) write(ctx context.Context, t target, ro *v1alpha1.Rollout) (s
 }
 
 // decide returns the change to the status, which is nil when lifting spec.paused is all that it takes.
-func (p promotion) decide(ro *v1alpha1.Rollout) (status fields, did string, err error) {
+func (p *promotion) decide(ro *v1alpha1.Rollout) (status fields, did string, err error) {
 	index, steps := stepOf(ro)
 	waiting := len(ro.Status.PauseConditions) > 0
 	switch {

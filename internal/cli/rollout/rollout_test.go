@@ -98,6 +98,7 @@ func racing(t *testing.T, ro *v1alpha1.Rollout, meanwhile string) target {
 }
 
 func TestCommandsUnderARace(t *testing.T) {
+	promoting := func(p promotion) change { return change{awaits: unseenCommand, place: p.place, write: p.write} }
 	aborting := change{awaits: unseenSpec, place: revisionPlace, write: abort}
 	for _, c := range []struct {
 		name             string
@@ -105,12 +106,12 @@ func TestCommandsUnderARace(t *testing.T) {
 		state, meanwhile string
 		want             string
 	}{
-		{"the counts change", promotion{}.change(), paused, `status: {replicas: 5}`, "step 1, 0 pauses, abort false: <nil>"},
-		{"the pause is recorded", promotion{}.change(), ``, paused, "step 1, 0 pauses, abort false: <nil>"},
-		{"the step ends", promotion{}.change(), paused, `status: {currentStepIndex: 3}`, `step 3, 1 pauses, abort false: rollout "web" moved from step 1/4`},
-		{"an analysis aborts", promotion{}.change(), ``, aborted, "step 1, 0 pauses, abort true: rollout \"web\": the update is aborted"},
-		{"the spec is unseen", promotion{full: true}.change(), `metadata: {generation: 2}`, ``, "step 1, 0 pauses, abort false: timed out"},
-		{"a promotion is unseen", promotion{}.change(), `status: {controllerPause: true}`, ``, "step 1, 0 pauses, abort false: timed out"},
+		{"the counts change", promoting(promotion{}), paused, `status: {replicas: 5}`, "step 1, 0 pauses, abort false: <nil>"},
+		{"the pause is recorded", promoting(promotion{}), ``, paused, "step 1, 0 pauses, abort false: <nil>"},
+		{"the step ends", promoting(promotion{}), paused, `status: {currentStepIndex: 3}`, `step 3, 1 pauses, abort false: rollout "web" moved from step 1/4`},
+		{"an analysis aborts", promoting(promotion{}), ``, aborted, "step 1, 0 pauses, abort true: rollout \"web\": the update is aborted"},
+		{"the spec is unseen", promoting(promotion{full: true}), `metadata: {generation: 2}`, ``, "step 1, 0 pauses, abort false: timed out"},
+		{"a promotion is unseen", promoting(promotion{}), `status: {controllerPause: true}`, ``, "step 1, 0 pauses, abort false: timed out"},
 		{"an abort follows the steps", aborting, ``, `status: {currentStepIndex: 3}`, "step 3, 0 pauses, abort true: <nil>"},
 		{"an abort spares a newer revision", aborting, ``, `status: {currentPodHash: newer}`, "step 1, 0 pauses, abort false: rollout \"web\" moved"},
 	} {

@@ -22,16 +22,15 @@ import (
 
 func undoCommand(flags *kube.Flags) *cobra.Command {
 	cmd := &cobra.Command{Use: "undo NAME", Short: "Put an earlier revision's pod template back"}
-	revision := cmd.Flags().Uint("to-revision", 0, "the revision to return to; 0 is the one before the current one")
-	return changeCommand(flags, cmd, func([]string) (change, error) {
-		return change{awaits: unseenSpec, place: revisionPlace, write: rollback(*revision).write}, nil
-	})
+	var r rollback
+	cmd.Flags().UintVar(&r.revision, "to-revision", 0, "the revision to return to; 0 is the one before the current one")
+	return changeCommand(flags, cmd, change{awaits: unseenSpec, place: revisionPlace, write: r.write})
 }
 
-// rollback is the revision to return to, or 0 for the previous one.
-type rollback int
+// A rollback returns to a revision, or to the previous one if that is 0.
+type rollback struct{ revision uint }
 
-func (r rollback) write(ctx context.Context, t target, ro *v1alpha1.Rollout) (string, error) {
+func (r *rollback) write(ctx context.Context, t target, ro *v1alpha1.Rollout) (string, error) {
 	sets, err := t.replicaSets(ctx, ro)
 	if err != nil {
 		return "", err
@@ -56,19 +55,19 @@ func (r rollback) write(ctx context.Context, t target, ro *v1alpha1.Rollout) (st
 }
 
 // choose picks from ReplicaSets that are sorted newest first.
-func (r rollback) choose(ro *v1alpha1.Rollout, sets []*appsv1.ReplicaSet) (*appsv1.ReplicaSet, error) {
+func (r *rollback) choose(ro *v1alpha1.Rollout, sets []*appsv1.ReplicaSet) (*appsv1.ReplicaSet, error) {
 	var kept []string
 	for _, rs := range sets {
 		previous := hashOf(rs) != ro.Status.CurrentPodHash || invalid(ro)
-		if r == 0 && previous || r != 0 && int(r) == revisionOf(rs) {
+		if r.revision == 0 && previous || r.revision != 0 && int(r.revision) == revisionOf(rs) {
 			return rs, nil
 		}
 		kept = append(kept, strconv.Itoa(revisionOf(rs)))
 	}
-	if r == 0 {
+	if r.revision == 0 {
 		return nil, fmt.Errorf("rollout %q has no earlier revision", ro.Name)
 	}
-	return nil, fmt.Errorf("rollout %q has no revision %d; it keeps: %s", ro.Name, r, cmp.Or(strings.Join(kept, ", "), "none"))
+	return nil, fmt.Errorf("rollout %q has no revision %d; it keeps: %s", ro.Name, r.revision, cmp.Or(strings.Join(kept, ", "), "none"))
 }
 
 // usersTemplate is the template that a ReplicaSet was made from. Where that is not recorded, it is the ReplicaSet's own
