@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/election"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/traffic"
 	"github.com/flotilla-dev/flotilla/internal/reconcile"
 )
@@ -97,7 +98,7 @@ func (c Client) preferredVersion(ref traffic.Ref) (schema.GroupVersionKind, erro
 	return mapping.GroupVersionKind, nil
 }
 
-// WriteRoute makes an edit by compare-and-swap. If another has written first, it makes the same edit of what that one left.
+// WriteRoute makes an edit by compare-and-swap. If another has written first, or may have, it makes the same edit of what is there now.
 func (c Client) WriteRoute(ctx context.Context, edit traffic.Edit) error {
 	switch {
 	case edit.From == nil:
@@ -106,7 +107,7 @@ func (c Client) WriteRoute(ctx context.Context, edit traffic.Edit) error {
 		return client.IgnoreNotFound(c.Client.Delete(ctx, edit.From, client.Preconditions{UID: new(edit.From.GetUID())}))
 	}
 	err := c.patch(ctx, edit)
-	if apierrors.IsConflict(err) {
+	if apierrors.IsConflict(err) || errors.Is(err, election.ErrUnknownOutcome) {
 		err = reconcile.RetryOnConflict(func() error { return c.patchLive(ctx, edit) })
 	}
 	if apierrors.IsConflict(err) {

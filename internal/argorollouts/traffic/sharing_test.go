@@ -13,6 +13,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
+	"github.com/flotilla-dev/flotilla/election"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/traffic"
 	"github.com/flotilla-dev/flotilla/internal/plan"
 )
@@ -156,4 +157,18 @@ func TestOnePlanEditsAnObjectTwice(t *testing.T) {
 			t.Errorf("beside weight %d: %d patches", other, patches)
 		}
 	}
+}
+
+// The runner would end the plan at such an error, and an abort has to go on.
+func TestAWriteOfUnknownOutcomeIsMadeAgain(t *testing.T) {
+	w, ro := newWorld(t, hostRoutes), rollout(t, "a", viaIstio)
+	w.serve(ro, traffic.Split{Weight: 40})
+	answer := election.ErrUnknownOutcome
+	w.Client.Client = refusing{w.client, func(client.Object) (err error) {
+		err, answer = answer, nil
+		return err
+	}}
+	_, err := w.tryApply(ro, traffic.Split{})
+	must(t, err)
+	w.expect("VirtualService", istioWeights+"[:2]", "[100,0]")
 }
