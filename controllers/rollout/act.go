@@ -83,10 +83,7 @@ func (r *reconciliation) releaseService(ctx context.Context, name string) error 
 	if err != nil || service.Annotations[v1alpha1.AnnotationManagedBy] != r.rollout.Name {
 		return client.IgnoreNotFound(err)
 	}
-	before := service.DeepCopy()
-	delete(service.Annotations, v1alpha1.AnnotationManagedBy)
-	delete(service.Spec.Selector, v1alpha1.LabelPodTemplateHash)
-	return client.IgnoreNotFound(r.client.Patch(ctx, service, reconcile.MergeFrom(before)))
+	return client.IgnoreNotFound(r.client.Patch(ctx, decide.Released(service), reconcile.MergeFrom(service)))
 }
 
 func (r *reconciliation) relabelPods(ctx context.Context, relabel decide.RelabelPods) error {

@@ -40,17 +40,16 @@ func (r *reconciler) releaseOrphans(selector string) error {
 	if err != nil {
 		return err
 	}
-	o := orphans{reconciler: r, served: served}
 	var last schema.GroupVersionKind
 	for _, kind := range append(traffic.Kinds(), corev1.SchemeGroupVersion.WithKind("Service")) {
-		name, precondition := "rollout-"+strings.ToLower(kind.Kind), o.rolloutsServed
+		name, precondition := "rollout-"+strings.ToLower(kind.Kind), r.rolloutsServed
 		if newer := last; newer.Kind == kind.Kind {
 			name += "-" + kind.Version
 			precondition = func(ctx context.Context) error {
-				if o.serves(newer) == nil {
+				if r.serves(newer) == nil {
 					return fmt.Errorf("the cluster serves %s", newer.GroupVersion())
 				}
-				return o.rolloutsServed(ctx)
+				return r.rolloutsServed(ctx)
 			}
 		}
 		last = kind
@@ -63,13 +62,13 @@ func (r *reconciler) releaseOrphans(selector string) error {
 	return nil
 }
 
-func (o orphans) serves(kind schema.GroupVersionKind) error {
-	_, err := o.fleet.Client().RESTMapper().RESTMapping(kind.GroupKind(), kind.Version)
+func (r *reconciler) serves(kind schema.GroupVersionKind) error {
+	_, err := r.client.RESTMapper().RESTMapping(kind.GroupKind(), kind.Version)
 	return err
 }
 
-func (o orphans) rolloutsServed(context.Context) error {
-	return o.serves(v1alpha1.GroupVersion.WithKind("Rollout"))
+func (r *reconciler) rolloutsServed(context.Context) error {
+	return r.serves(v1alpha1.GroupVersion.WithKind("Rollout"))
 }
 
 func (o orphans) reconcile(ctx context.Context, object *metav1.PartialObjectMetadata) (time.Duration, error) {
@@ -97,7 +96,7 @@ func (o orphans) observe(ctx context.Context, mark *decide.Mark, holder client.O
 	var revisions client.ListOption = client.HasLabels{v1alpha1.LabelPodTemplateHash}
 	if mark.OnService() {
 		service := &corev1.Service{}
-		if err := o.fleet.Client().Get(ctx, mark.Object.Key, service); err != nil {
+		if err := o.client.Get(ctx, mark.Object.Key, service); err != nil {
 			return client.IgnoreNotFound(err)
 		}
 		mark.Service, revisions = service, client.MatchingLabels{v1alpha1.LabelPodTemplateHash: service.Spec.Selector[v1alpha1.LabelPodTemplateHash]}
@@ -106,7 +105,7 @@ func (o orphans) observe(ctx context.Context, mark *decide.Mark, holder client.O
 	}
 	if mark.Gone && (mark.OnService() || mark.Object.PinsSubsets()) {
 		var list appsv1.ReplicaSetList
-		err = o.fleet.Client().List(ctx, &list, client.InNamespace(holder.Namespace), revisions)
+		err = o.client.List(ctx, &list, client.InNamespace(holder.Namespace), revisions)
 		mark.ReplicaSets = list.Items
 	}
 	return err
@@ -127,7 +126,7 @@ func (o orphans) observeHolder(ctx context.Context, mark *decide.Mark, holder cl
 
 	// What is remembered may be older than the mark.
 	object, ro := tolerant.Blank(), &v1alpha1.Rollout{}
-	switch err := o.fleet.Client().Get(ctx, holder, object); {
+	switch err := o.client.Get(ctx, holder, object); {
 	case apierrors.IsNotFound(err) || err == nil && decide.LosingPods(object):
 		ro.Namespace, ro.Name = holder.Namespace, holder.Name
 		mark.Holder, mark.Gone = ro, true

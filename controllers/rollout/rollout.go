@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/instance"
@@ -16,6 +17,7 @@ import (
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/notifications"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/analysisclient"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/rolloutclient"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/tolerant"
 	"github.com/flotilla-dev/flotilla/internal/notify"
 	"github.com/flotilla-dev/flotilla/internal/reconcile"
 	"github.com/flotilla-dev/flotilla/shard"
@@ -122,6 +124,26 @@ func (r *reconciler) reconcile(ctx context.Context, ro *v1alpha1.Rollout) (time.
 	again, err := r.run(ctx, ro, fault)
 	r.metrics.reconciles.Observe(client.ObjectKeyFromObject(ro), time.Since(start), err != nil && !apierrors.IsConflict(err))
 	return again, err
+}
+
+// refuseMalformed halts a Rollout with a value that the CRD lets through and the types do not, such as a malformed quantity.
+func (r *reconciler) refuseMalformed(ctx context.Context, root *metav1.PartialObjectMetadata, _ error) error {
+	object, ro := tolerant.Blank(), &v1alpha1.Rollout{}
+	if err := r.client.Get(ctx, client.ObjectKeyFromObject(root), object); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	faults, err := tolerant.Decode(object, ro)
+	if err != nil || len(faults) == 0 || ro.DeletionTimestamp != nil { // it has been mended or deleted meanwhile
+		return err
+	}
+	tolerating := *r
+	tolerating.client = tolerant.Unwatched(r.client)
+	tolerating.runner = r.runner.WithClient(tolerating.client)
+	again, err := tolerating.run(ctx, ro, decide.Malformed(ro, faults.ToAggregate()))
+	if key := client.ObjectKeyFromObject(ro); again > 0 {
+		time.AfterFunc(again, func() { r.wake(key) })
+	}
+	return err
 }
 
 func (r *reconciler) run(ctx context.Context, ro *v1alpha1.Rollout, fault *decide.Fault) (time.Duration, error) {

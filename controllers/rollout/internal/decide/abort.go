@@ -28,18 +28,18 @@ func abortOvertaken(r *release) bool {
 }
 
 // abortOnFailure acts on a bad verdict while the steps that would do so are not taken.
-func abortOnFailure(r *release, m managed) {
+func abortOnFailure(r *release, analyses *analyses, experiments *experiments) {
 	if r.promoted() || r.status.Abort || r.status.PromoteFull {
 		return
 	}
-	for _, record := range m.analyses.records() {
+	for _, record := range analyses.records() {
 		if status := *record.status; status != nil && failed(status.Status) {
-			m.analyses.abortFor(record)
+			analyses.abortFor(record)
 			return
 		}
 	}
-	if e := named(m.experiments.all, r.status.Canary.CurrentExperiment); e != nil && failed(e.Status.Phase) {
-		m.experiments.abortFor(e)
+	if e := named(experiments.all, r.status.Canary.CurrentExperiment); e != nil && failed(e.Status.Phase) {
+		experiments.abortFor(e)
 	}
 }
 

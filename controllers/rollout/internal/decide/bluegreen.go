@@ -12,7 +12,8 @@ import (
 // blueGreen takes a release from its preview to the active Service.
 type blueGreen struct {
 	*release
-	managed
+	services *services
+	analyses *analyses
 }
 
 // advance previews the current revision, switches the active Service once that is approved, and then promotes it.

@@ -10,8 +10,9 @@ import (
 // canary takes a release through its steps.
 type canary struct {
 	*release
-	managed
-	routing routing
+	routing     routing
+	analyses    *analyses
+	experiments *experiments
 }
 
 // advance takes as many steps as there is nothing to wait for, and then sizes the ReplicaSets for the step reached.

@@ -97,16 +97,16 @@ func stableMissing(r *release, templateHash string) *Fault {
 
 // serveWithoutStable lets the current revision stand in for a stable one whose ReplicaSet is gone, unless it is
 // aborted. That is no promotion: if the ReplicaSet comes back, the release goes on from its step.
-func serveWithoutStable(r *release, m managed) {
+func serveWithoutStable(r *release, routing routing) {
 	if r.status.Abort {
 		return
 	}
 	r.current.keep(r.replicas)
 	r.stable = r.current
 	if strategy := r.spec.Strategy; strategy.Canary != nil {
-		routing{r, m}.sync()
+		routing.sync()
 	} else {
-		m.services.pointIfServing(strategy.BlueGreen.ActiveService, r.current)
+		routing.services.pointIfServing(strategy.BlueGreen.ActiveService, r.current)
 	}
 	r.stable = nil
 }

@@ -26,7 +26,7 @@ type run struct {
 }
 
 // trimHistory stops the runs and Experiments that no longer matter, and deletes the children beyond the history limits.
-func trimHistory(r *release, m managed) {
+func trimHistory(r *release, analyses *analyses, all []*v1alpha1.Experiment) {
 	old, limit := r.old(), int(ptr.Deref(r.spec.RevisionHistoryLimit, defaultRevisionHistory))
 	if r.fault != nil || r.stable == nil {
 		limit = len(old) // any of them may be the way out
@@ -38,13 +38,13 @@ func trimHistory(r *release, m managed) {
 	}
 
 	var runs, experiments []run
-	for _, a := range m.analyses.runs {
-		recorded := slices.ContainsFunc(m.analyses.records(), func(r runRecord) bool { return *r.status != nil && (*r.status).Name == a.Name })
+	for _, a := range analyses.runs {
+		recorded := slices.ContainsFunc(analyses.records(), func(r runRecord) bool { return *r.status != nil && (*r.status).Name == a.Name })
 		if a.UID != "" {
 			runs = append(runs, run{a, a.Status.Phase, a.Spec.Terminate, recorded})
 		}
 	}
-	for _, e := range m.experiments.all {
+	for _, e := range all {
 		experiments = append(experiments, run{e, e.Status.Phase, e.Spec.Terminate, e.Name == r.status.Canary.CurrentExperiment})
 	}
 	trimRuns(r, runs)

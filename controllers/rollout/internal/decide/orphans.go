@@ -63,10 +63,7 @@ func Orphans(marks []Mark, _ time.Time) (p plan.Plan[struct{}]) {
 			p.WaitFor("OrphanedPods", "the pods that the deleted Rollout "+m.Holder.Name+" has left running")
 			p.Within(orphanedPodsPoll)
 		case m.Service != nil && m.Service.Annotations[v1alpha1.AnnotationManagedBy] == m.Holder.Name:
-			released := m.Service.DeepCopy()
-			delete(released.Annotations, v1alpha1.AnnotationManagedBy)
-			delete(released.Spec.Selector, v1alpha1.LabelPodTemplateHash)
-			p.After(plan.Patch{From: m.Service, To: released}, "Rollout "+m.Holder.Name+" no longer uses it")
+			p.After(plan.Patch{From: m.Service, To: Released(m.Service)}, "Rollout "+m.Holder.Name+" no longer uses it")
 		case !m.OnService() && !slices.Contains(m.Routes.Named, m.Object):
 			edits, err := m.Routes.Editor().Release(m.Object)
 			p.Actions, p.Err = append(p.Actions, edits...), errors.Join(p.Err, err)

@@ -56,7 +56,7 @@ func (c SwitchService) String() string  { return "point Service " + c.Service.Na
 func (c ReleaseService) String() string { return "release Service " + c.Name }
 func (c RelabelPods) String() string    { return "relabel the pods of ReplicaSet " + c.ReplicaSet.Name }
 func (c Terminate) String() string      { return "terminate " + plan.Describe(c.Object) }
-func (c Evict) String() string          { return "evict Pod " + c.Pod.Name }
+func (c Evict) String() string          { return "ask to evict Pod " + c.Pod.Name }
 
 // A draft is a plan in the making.
 type draft struct {

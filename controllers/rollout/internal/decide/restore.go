@@ -9,8 +9,10 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
 	"github.com/flotilla-dev/flotilla/controllers/rollout/internal/revision"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/rolloutspec"
+	"github.com/flotilla-dev/flotilla/internal/argorollouts/traffic"
 )
 
 const (
@@ -56,6 +58,20 @@ func markReplicaSets(r *release) {
 	if r.stable != nil && r.stable.promotion() <= highest {
 		r.stable.Annotations[annotationPromotion] = strconv.FormatInt(highest+1, 10)
 	}
+}
+
+// annotateRollout records the current revision, and the routes and Services that the Rollout holds.
+func annotateRollout(r *release, routes, services string, workload *rolloutspec.Workload) {
+	r.status.WorkloadObservedGeneration = ""
+	if workload != nil {
+		r.status.WorkloadObservedGeneration = strconv.FormatInt(workload.Generation, 10)
+	}
+	r.plan.annotate(r.rollout, map[string]string{
+		v1alpha1.AnnotationRevision:           r.current.Annotations[v1alpha1.AnnotationRevision],
+		v1alpha1.AnnotationWorkloadGeneration: r.status.WorkloadObservedGeneration,
+		traffic.AnnotationRoutes:              routes,
+		AnnotationServices:                    services,
+	}, "the Rollout's revision, or what it names, has changed")
 }
 
 // recordRelease keeps the release, and the strategy while it is valid, in annotations of the Rollout.

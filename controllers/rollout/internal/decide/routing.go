@@ -10,7 +10,9 @@ import (
 // routing moves a canary's traffic. Weight goes only to pods that can carry it.
 type routing struct {
 	*release
-	managed
+	services    *services
+	routes      *routes
+	experiments *experiments
 }
 
 // sync points the Services and sets the weights, in an order that never sends traffic where there are no pods.

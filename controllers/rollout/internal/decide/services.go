@@ -14,6 +14,14 @@ import (
 // AnnotationServices lists on a Rollout the Services that it has taken, so that it can give back one that it stops naming.
 const AnnotationServices = "flotilla.dev/services"
 
+// Released returns a Service without a Rollout's selector and mark.
+func Released(service *corev1.Service) *corev1.Service {
+	service = service.DeepCopy()
+	delete(service.Annotations, v1alpha1.AnnotationManagedBy)
+	delete(service.Spec.Selector, v1alpha1.LabelPodTemplateHash)
+	return service
+}
+
 // selectors has the revision that each Service selects, by the Service's name.
 type selectors map[string]string
 

@@ -15,8 +15,11 @@ import (
 // report writes the parts of the status that no step reads, and says what the Rollout waits for.
 type report struct {
 	*release
-	managed
+	services *services
+	analyses *analyses
 	progress *progress
+	// unaccepted is what a router has against the weights.
+	unaccepted string
 }
 
 func (r report) write() {

@@ -59,10 +59,10 @@ func (r report) pending() plan.Wait {
 		return wait("AnalysisRunning", "waiting for analysis to complete")
 	case canary != nil && canary.TrafficRouting == nil && status.Replicas > status.UpdatedReplicas:
 		return wait("OldPodsTerminating", "old replicas are pending termination")
-	case !r.weights.accepted() && r.routes.observed.Unaccepted == "":
+	case !r.weights.accepted() && r.unaccepted == "":
 		return wait("WeightsNotAccepted", "waiting for the routers to accept the weights")
 	case !r.weights.accepted():
-		return wait("WeightsNotAccepted", "waiting for the weights to be accepted: "+r.routes.observed.Unaccepted)
+		return wait("WeightsNotAccepted", "waiting for the weights to be accepted: "+r.unaccepted)
 	case r.steps.current() == nil && r.analyses.unproven():
 		return wait("AnalysisRunning", "waiting for each metric of the background analysis to pass")
 	case !r.promoted():
