@@ -83,11 +83,16 @@ func writeReplicaSets(r *release) {
 }
 
 func whyUpdated(r *release, s *replicaSet) string {
+	gains := func(key string) bool { return s.Annotations[key] != "" && s.Annotations[key] != s.observed.Annotations[key] }
 	switch resized := s.size() != s.sizeBefore(); {
 	case !resized && s.extra != s.extraBefore:
 		return "a restart runs an extra pod while it replaces the others"
 	case !resized && s.templateChanged:
 		return "the ephemeral metadata or the anti-affinity of its pods has changed"
+	case !resized && gains(annotationPromotion):
+		return "its revision has become the stable one"
+	case !resized && gains(v1alpha1.AnnotationScaleDownDeadline):
+		return "its scale-down delay begins"
 	case !resized:
 		return "its annotations or minReadySeconds are out of date"
 	case r.losesTraffic(s):
@@ -96,7 +101,7 @@ func whyUpdated(r *release, s *replicaSet) string {
 		return "its revision is neither the current nor the stable one"
 	case r.status.Abort:
 		return "the stable revision takes all traffic after an abort"
-	case r.promoted() || r.stable == nil || r.held() || r.spec.Strategy.Canary == nil && s == r.stable:
+	case r.promoted() || r.stable == nil || r.held() || s == r.stable && s.size() == r.replicas:
 		return "it follows spec.replicas"
 	case r.spec.Strategy.Canary == nil:
 		return "the new revision needs its pods before the active Service is switched"
