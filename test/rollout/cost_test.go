@@ -12,7 +12,7 @@ import (
 	"github.com/flotilla-dev/flotilla/test/testbed"
 )
 
-// expectQuiet wakes the Rollout three times, and wants no request about it after the first.
+// expectQuiet wakes the Rollout three times, and wants no request and no log line about it after the first.
 func (a *app) expectQuiet() {
 	a.t.Helper()
 	reconciles := func() float64 {
@@ -26,9 +26,12 @@ func (a *app) expectQuiet() {
 		a.expect("a reconcile", "true", func() string { return fmt.Sprint(reconciles() > before) })
 	}
 	wake()
-	settled := time.Now()
+	settled, logged := time.Now(), a.logged()
 	wake()
 	wake()
+	if now := a.logged(); now != logged {
+		a.t.Errorf("the fleet logged\n%s", strings.TrimPrefix(now, logged))
+	}
 	for _, r := range a.requests() {
 		if r.Received.After(settled) {
 			a.t.Errorf("the fleet sent %s %s", r.Verb, r.URI)
