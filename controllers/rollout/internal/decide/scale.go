@@ -83,7 +83,9 @@ func writeReplicaSets(r *release) {
 }
 
 func whyUpdated(r *release, s *replicaSet) string {
-	gains := func(key string) bool { return s.Annotations[key] != "" && s.Annotations[key] != s.observed.Annotations[key] }
+	gains := func(key string) bool {
+		return s.Annotations[key] != "" && s.Annotations[key] != s.observed.Annotations[key]
+	}
 	switch resized := s.size() != s.sizeBefore(); {
 	case !resized && s.extra != s.extraBefore:
 		return "a restart runs an extra pod while it replaces the others"
