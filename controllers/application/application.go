@@ -47,7 +47,7 @@ type Options struct {
 	SyncTimeout time.Duration
 	// DefaultProject creates an unrestricted project "default" at the start, if there is none.
 	DefaultProject bool
-	// HealthFolder holds Lua health rules, as <group>/<Kind>/health.lua.
+	// HealthFolder holds health rules, as <group>/<Kind>/health.lua or health.cel.
 	HealthFolder string
 	// ObjectMetrics exports series for each Application.
 	ObjectMetrics bool
@@ -67,7 +67,7 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.ServerSideDiff, "server-side-diff", false, "diff by dry runs on the server, unless an Application says ServerSideDiff=false")
 	flags.DurationVar(&o.SyncTimeout, "sync-timeout", 0, "terminate an operation that has run for this long, retries included; 0 means never")
 	flags.BoolVar(&o.DefaultProject, "default-project", false, "create an unrestricted project \"default\" at the start, if there is none")
-	flags.StringVar(&o.HealthFolder, "health-rules", "", "folder of Lua health rules, laid out as Argo CD's resource_customizations")
+	flags.StringVar(&o.HealthFolder, "health-rules", "", "folder of health rules in Lua or CEL, laid out as Argo CD's resource_customizations")
 	flags.StringSliceVar(&o.MetricLabels, "metrics-application-labels", nil, "labels of Applications to export in argocd_app_labels")
 	flags.StringSliceVar(&o.MetricConditions, "metrics-application-conditions", nil, "condition types to export in argocd_app_condition")
 	o.source.AddFlags(flags)
@@ -89,11 +89,11 @@ type reconciler struct {
 	refreshRunner, operationRunner *reconcile.Runner
 }
 
-// RunWorkerIfAsked must come first in main: the controller runs Helm, Kustomize, Jsonnet, Lua and jq in copies of the program.
+// RunWorkerIfAsked must come first in main: the controller runs Helm, Kustomize, Jsonnet, Lua, CEL and jq in copies of the program.
 // In such a copy it never returns, and otherwise it returns at once.
 func RunWorkerIfAsked() {
 	worker.RunIfAsked()
-	confine.ServeIfAsked(health.Lua())
+	confine.ServeIfAsked(health.Lua(), health.CEL())
 }
 
 // Register adds the controller to a fleet. The program must have called [RunWorkerIfAsked].

@@ -30,7 +30,7 @@ type configReader struct {
 	projects   *shard.Shared[*v1alpha1.AppProject]
 	parsed     atomic.Pointer[parsedSettings]
 	last       lastRules
-	// rules runs Lua rules and jq paths.
+	// rules runs health rules and jq paths.
 	rules *confine.Pool
 }
 

@@ -36,7 +36,7 @@ func process() confine.Language {
 }
 
 func TestMain(m *testing.M) {
-	confine.ServeIfAsked(health.Lua(), process())
+	confine.ServeIfAsked(health.Lua(), health.CEL(), process())
 	m.Run()
 }
 
@@ -166,5 +166,14 @@ func TestAFullBudgetIsNotHeldAgainstTheRule(t *testing.T) {
 	obj.Object["large"] = false
 	if err := pool.Run("process", "", obj.Object, &pid); err != nil {
 		t.Errorf("once it needs no room: %v", err)
+	}
+}
+
+func TestACELRuleRunsInAWorker(t *testing.T) {
+	const rule = `{"status": "Degraded", "message": string(obj.spec.sizes[0] + 1)}`
+	rules := health.NewRules(map[string]string{"flotilla.health.cel.example.com_Widget": rule}, "")
+	rules.Confine(newPool(t, 1<<30))
+	if got, _ := rules.Assess(widget("w", int64(1))); got.Status != v1alpha1.HealthDegraded || got.Message != "2" {
+		t.Error(got)
 	}
 }

@@ -1,4 +1,4 @@
-// Package confine runs users' Lua rules and jq paths in child processes. One step of either can take any
+// Package confine runs users' health rules and jq paths in child processes. One step of either can take any
 // amount of time or memory, and Go can stop neither within its own process.
 package confine
 

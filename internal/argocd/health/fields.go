@@ -1,6 +1,10 @@
 package health
 
-import "strings"
+import (
+	"maps"
+	"slices"
+	"strings"
+)
 
 // fields reads an object by dotted paths. Rules run on every watch event, and converting to a typed object would cost
 // far more than the few fields that they need. What is absent reads as zero.
@@ -18,6 +22,38 @@ func (f fields) get(path string) any {
 		value = parent[name]
 	}
 	return value
+}
+
+// all is get for a path in which * stands for each item of a list or a map. It leaves out what is absent.
+func (f fields) all(path string) []any {
+	values := []any{map[string]any(f)}
+	for name := range strings.SplitSeq(path, ".") {
+		var children []any
+		for _, value := range values {
+			items, _ := value.([]any)
+			parent, _ := value.(map[string]any)
+			if name != "*" {
+				children = append(children, parent[name])
+				continue
+			}
+			children = append(children, items...)
+			for _, key := range slices.Sorted(maps.Keys(parent)) {
+				children = append(children, parent[key])
+			}
+		}
+		values = slices.DeleteFunc(children, func(child any) bool { return child == nil })
+	}
+	return values
+}
+
+// objects is all without what is not a map.
+func (f fields) objects(path string) (objects []fields) {
+	for _, value := range f.all(path) {
+		if object, ok := value.(map[string]any); ok {
+			objects = append(objects, object)
+		}
+	}
+	return objects
 }
 
 func (f fields) has(path string) bool { return f.get(path) != nil }

@@ -1,5 +1,5 @@
-// Package health judges whether a deployed object works: by a user's Lua script, a built-in rule, or the standard
-// conditions, in that order.
+// Package health judges whether a deployed object works: by a user's script in Lua or CEL, a built-in rule, or the
+// catalog of custom resources, in that order.
 package health
 
 import (
@@ -27,7 +27,11 @@ const (
 	Unknown     Status = "Unknown"
 )
 
-const hookFinalizer = "argocd.argoproj.io/hook-finalizer"
+const (
+	hookFinalizer = "argocd.argoproj.io/hook-finalizer"
+	// maxMessage keeps an Application's status small, though an operator may report a whole stack trace.
+	maxMessage = 512
+)
 
 var bestToWorst = []Status{Healthy, Suspended, Progressing, Missing, Degraded, Unknown}
 
@@ -44,16 +48,17 @@ func (s Status) because(format string, args ...any) verdict {
 // Rules judges objects. It is safe for concurrent use.
 type Rules struct {
 	scripts *scripts
+	catalog *catalog
 	pool    *confine.Pool
 }
 
-// NewRules takes Lua scripts from the data of argocd-cm and from a folder laid out as <group>/<Kind>/health.lua.
-// Either may be empty. Scripts are read and compiled at their first use.
+// NewRules takes scripts from the data of argocd-cm and from a folder laid out as <group>/<Kind>/health.lua or
+// health.cel. Either may be empty. Rules are read and compiled at their first use.
 func NewRules(config map[string]string, folder string) *Rules {
-	return &Rules{scripts: newScripts(config, folder)}
+	return &Rules{scripts: newScripts(config, folder), catalog: newCatalog(catalogText)}
 }
 
-// Confine has Lua scripts run by a pool, and not in this process. It must come before the rules are used.
+// Confine has users' scripts run by a pool, and not in this process. It must come before the rules are used.
 func (r *Rules) Confine(pool *confine.Pool) { r.pool = pool }
 
 // Assess judges a whole object. It reports false when no rule applies.
@@ -66,9 +71,9 @@ func (r *Rules) Assess(obj *unstructured.Unstructured) (v1alpha1.HealthStatus, b
 	return v1alpha1.HealthStatus{Status: v1alpha1.HealthStatusCode(result.Status), Message: result.Message}, result.Status != ""
 }
 
-// Has reports whether a kind has a rule of its own, as against the standard conditions.
+// Has reports whether a kind has a rule of its own, as against the general reading of a status.
 func (r *Rules) Has(kind schema.GroupKind) bool {
-	return builtIn[kind] != nil || r.scripts.find(kind) != nil
+	return builtIn[kind] != nil || r.scripts.find(kind) != nil || !r.catalog.find(kind).isGeneral()
 }
 
 func (r *Rules) judge(obj *unstructured.Unstructured) verdict {
@@ -79,8 +84,9 @@ func (r *Rules) judge(obj *unstructured.Unstructured) verdict {
 	if rule, ok := builtIn[kind]; ok {
 		return rule(obj.Object)
 	}
-	if strings.Contains(kind.Group, ".") {
-		return standardConditions(obj.Object)
+	// Nothing says that a controller will ever write a status, so an object without one must hold up no wave.
+	if status, _ := obj.Object["status"].(map[string]any); len(status) > 0 && strings.Contains(kind.Group, ".") {
+		return r.catalog.find(kind).judge(obj.Object)
 	}
 	return verdict{}
 }
@@ -107,26 +113,4 @@ var builtIn = map[schema.GroupKind]func(fields) verdict{
 	{Group: "apps.openshift.io", Kind: "DeploymentConfig"}:            deploymentConfig,
 	{Group: "eno.azure.io", Kind: "Composition"}:                      composition,
 	{Group: "eno.azure.io", Kind: "Symphony"}:                         symphony,
-}
-
-// standardConditions reads Stalled, Reconciling and Ready. An object with none of them has no rule.
-func standardConditions(o fields) verdict {
-	stalled, reconciling, ready := o.condition("Stalled"), o.condition("Reconciling"), o.condition("Ready")
-	stale := func(part fields) bool {
-		return part.has("observedGeneration") && part.number("observedGeneration") < o.number("metadata.generation")
-	}
-	status, _ := o["status"].(map[string]any)
-	switch {
-	case stalled == nil && reconciling == nil && ready == nil:
-		return verdict{}
-	case stale(status) || stale(ready):
-		return unobserved
-	case stalled.is("True"):
-		return stalled.as(Degraded)
-	case reconciling.is("True"):
-		return reconciling.as(Progressing)
-	case ready != nil && !ready.is("True"):
-		return ready.as(Progressing)
-	}
-	return ready.as(Healthy)
 }

@@ -1,7 +1,6 @@
 package health
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -15,52 +14,26 @@ import (
 	"github.com/flotilla-dev/flotilla/internal/argocd/confine"
 )
 
-// script is a compiled rule, or the reason why it cannot run.
-type script struct {
-	// source is the rule's name, and from the second line on its text.
-	source string
-	code   *lua.FunctionProto
-	err    error
-}
+// Lua is the language of Argo CD's health rules.
+func Lua() confine.Language { return luaLanguage().confined() }
 
-// Lua is the language of health rules.
-func Lua() confine.Language {
-	return confine.Language{Name: "lua", Compile: func(source string) (confine.Program, error) {
-		name, text, _ := strings.Cut(source, "\n")
-		s := compile(name, []byte(text))
-		// The pool measures CPU, which a busy machine does not run up.
-		return func(obj map[string]any) (any, error) { return s.call(obj, time.Hour) }, s.err
-	}}
-}
+func luaLanguage() language { return language{name: "lua", compile: compileLua} }
 
-func compile(name string, text []byte) *script {
-	statements, err := parse.Parse(bytes.NewReader(text), name)
+func compileLua(name, text string) (program, error) {
+	statements, err := parse.Parse(strings.NewReader(text), name)
 	if err != nil {
-		return &script{err: err}
+		return nil, err
 	}
 	code, err := lua.Compile(statements, name)
-	return &script{source: name + "\n" + string(text), code: code, err: err}
+	return func(obj map[string]any, limit time.Duration) (verdict, error) { return callLua(code, obj, limit) }, err
 }
 
-func (s *script) run(obj map[string]any, pool *confine.Pool) (result verdict) {
-	err := s.err
-	if err == nil && pool != nil {
-		err = pool.Run(Lua().Name, s.source, obj, &result)
-	} else if err == nil {
-		result, err = s.call(obj, maxTime)
-	}
-	if err != nil {
-		return Unknown.because("health script: %v", err)
-	}
-	return result
-}
-
-// call uses a new state each time: scripts set globals, and one object must not colour the next.
-func (s *script) call(obj map[string]any, limit time.Duration) (verdict, error) {
+// callLua uses a new state each time: scripts set globals, and one object must not colour the next.
+func callLua(code *lua.FunctionProto, obj map[string]any, limit time.Duration) (verdict, error) {
 	state, closeState := newSandbox(limit)
 	defer closeState()
 	state.SetGlobal("obj", toLua(state, obj))
-	state.Push(state.NewFunctionFromProto(s.code))
+	state.Push(state.NewFunctionFromProto(code))
 	if err := state.PCall(0, 1, nil); err != nil {
 		if failure, ok := errors.AsType[*lua.ApiError](err); ok {
 			failure.StackTrace = ""

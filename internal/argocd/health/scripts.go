@@ -15,22 +15,24 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/flotilla-dev/flotilla/internal/argocd"
-	"github.com/flotilla-dev/flotilla/internal/manifest"
 )
 
 const (
 	combinedKey = "resource.customizations"
 	perKindKey  = "resource.customizations.health."
+	// Argo CD refuses an argocd-cm with a key under resource.customizations that it does not know.
+	perKindCELKey = "flotilla.health.cel."
 )
 
-// scripts finds the Lua script for a kind. Its tables are keyed by "group/Kind", or "Kind" in the core group, and
+// scripts finds the user's script for a kind. Its tables are keyed by "group/Kind", or "Kind" in the core group, and
 // their keys may hold wildcards.
 type scripts struct {
 	tables func() ([]table, error) // by precedence
 	found  sync.Map                // schema.GroupKind → *script, nil where there is none
 }
 
-type table map[string]func() ([]byte, error)
+// A table has one script for each key. Where a user gives both, it is the one in CEL, as the other may be Argo CD's.
+type table map[string]func() *script
 
 func newScripts(config map[string]string, folder string) *scripts {
 	return &scripts{tables: sync.OnceValues(func() ([]table, error) {
@@ -49,10 +51,12 @@ func newScripts(config map[string]string, folder string) *scripts {
 func (s *scripts) find(kind schema.GroupKind) *script {
 	found, ok := s.found.Load(kind)
 	if !ok {
-		found, _ = s.found.LoadOrStore(kind, s.load(strings.TrimPrefix(kind.Group+"/"+kind.Kind, "/")))
+		found, _ = s.found.LoadOrStore(kind, s.load(keyOf(kind)))
 	}
 	return found.(*script)
 }
+
+func keyOf(kind schema.GroupKind) string { return strings.TrimPrefix(kind.Group+"/"+kind.Kind, "/") }
 
 func (s *scripts) load(key string) *script {
 	tables, err := s.tables()
@@ -60,21 +64,17 @@ func (s *scripts) load(key string) *script {
 		return &script{err: err} // the unreadable part may hold a rule for any kind
 	}
 	for _, table := range tables {
-		if read := table.match(key); read != nil {
-			text, err := read()
-			if err != nil {
-				return &script{err: err}
-			}
-			return compile(key, manifest.Text(text))
+		if compile := table.match(key); compile != nil {
+			return compile()
 		}
 	}
 	return nil
 }
 
 // match prefers the exact key, then the longest pattern.
-func (t table) match(key string) func() ([]byte, error) {
-	if read, ok := t[key]; ok {
-		return read
+func (t table) match(key string) func() *script {
+	if compile, ok := t[key]; ok {
+		return compile
 	}
 	for _, pattern := range slices.SortedFunc(maps.Keys(t), longestFirst) {
 		if argocd.MatchGlob(pattern, key) {
@@ -88,25 +88,33 @@ func longestFirst(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compar
 
 func configTable(config map[string]string) (table, error) {
 	var combined map[string]struct {
-		Script string `json:"health.lua"`
+		Lua string `json:"health.lua"`
+		CEL string `json:"health.cel"`
 	}
 	if err := yaml.Unmarshal([]byte(config[combinedKey]), &combined); err != nil {
 		return nil, fmt.Errorf("argocd-cm: %s: %w", combinedKey, err)
 	}
 	t := table{}
-	add := func(key, text string) {
+	add := func(l language, key, text string) {
 		if text != "" {
-			t[key] = func() ([]byte, error) { return []byte(text), nil }
+			t[key] = func() *script { return l.script(key, []byte(text)) }
+		}
+	}
+	addKeys := func(l language, prefix string) {
+		for key, text := range config {
+			if kind, ok := strings.CutPrefix(key, prefix); ok {
+				add(l, strings.Replace(kind, "_", "/", 1), text)
+			}
 		}
 	}
 	for key, entry := range combined {
-		add(key, entry.Script)
+		add(luaLanguage(), key, entry.Lua)
 	}
-	for key, text := range config {
-		if kind, ok := strings.CutPrefix(key, perKindKey); ok {
-			add(strings.Replace(kind, "_", "/", 1), text)
-		}
+	addKeys(luaLanguage(), perKindKey)
+	for key, entry := range combined {
+		add(celLanguage(), key, entry.CEL)
 	}
+	addKeys(celLanguage(), perKindCELKey)
 	return t, nil
 }
 
@@ -116,13 +124,22 @@ func folderTable(folder fs.FS) (table, error) {
 		return nil, err
 	}
 	t := table{}
-	for _, pattern := range []string{"*/health.lua", "*/*/health.lua"} {
-		files, err := fs.Glob(folder, pattern)
-		if err != nil {
-			return nil, err
-		}
-		for _, file := range files {
-			t[strings.ReplaceAll(path.Dir(file), "_", "*")] = func() ([]byte, error) { return fs.ReadFile(folder, file) }
+	for _, l := range []language{luaLanguage(), celLanguage()} {
+		for _, depth := range []string{"*", "*/*"} {
+			files, err := fs.Glob(folder, depth+"/health."+l.name)
+			if err != nil {
+				return nil, err
+			}
+			for _, file := range files {
+				key := strings.ReplaceAll(path.Dir(file), "_", "*")
+				t[key] = func() *script {
+					text, err := fs.ReadFile(folder, file)
+					if err != nil {
+						return &script{err: err}
+					}
+					return l.script(key, text)
+				}
+			}
 		}
 	}
 	return t, nil

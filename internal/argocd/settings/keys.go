@@ -69,7 +69,7 @@ func configMapKeys() table {
 			application.sync.impersonation.enabled application.sync.impersonation.enforced cluster.inClusterEnabled globalProjects
 			timeout.reconciliation timeout.reconciliation.jitter timeout.hard.reconciliation
 			resource.exclusions resource.inclusions resource.compareoptions resource.sensitive.mask.annotations
-			resource.customizations resource.customizations.health.* resource.customizations.ignoreDifferences.*
+			resource.customizations resource.customizations.health.* resource.customizations.ignoreDifferences.* flotilla.health.cel.*
 			helm.enable helm.valuesFileSchemes jsonnet.enable kustomize.enable kustomize.buildOptions`},
 		{use: others, keys: `accounts.* additionalUrls admin.enabled application.links application.sync.requireOverridePrivilegeForRevisionSync
 			dex.* exec.* extension.config extension.config.* ga.* help.* oidc.* passwordPattern project.links resource.links
@@ -109,7 +109,7 @@ func unservedFields(data map[string]string) []Key {
 	}.unserved(slices.Collect(maps.Keys(options))))
 	for _, kind := range slices.Sorted(maps.Keys(byKind)) {
 		keys = append(keys, under("resource.customizations: "+kind+": ", table{
-			{use: served, keys: "health.lua ignoreDifferences"}, {use: others, keys: "actions"},
+			{use: served, keys: "health.lua health.cel ignoreDifferences"}, {use: others, keys: "actions"},
 			{unneeded, "ignoreResourceUpdates", noNoise}, {unneeded, "health.lua.useOpenLibs", fixedLibs}, {unsupported, "knownTypeFields", noTypes},
 		}.unserved(slices.Collect(maps.Keys(byKind[kind]))))...)
 	}

@@ -32,7 +32,7 @@ func TestKeysWithoutEffectAreNamed(t *testing.T) {
 	}
 	for want, got := range map[string][]Key{
 		"[repositories resource.exclusion resource.respectRBAC?]": Unserved(map[string]string{
-			"url": "x", "accounts.alice": "login", "resource.customizations.health.a_B": "x", "resource.customLabels": "",
+			"url": "x", "accounts.alice": "login", "resource.customizations.health.a_B": "x", "flotilla.health.cel.a_B": "x", "resource.customLabels": "",
 			"resource.exclusion": "x", "repositories": "x", "resource.respectRBAC": "strict",
 		}),
 		"[argocd.argoproj.io/sync-option argocd.argoproj.io/hook-delete-policy: HookSuceeded argocd.argoproj.io/sync-options: PrunePropagationPolicy=orphan]": UnservedAnnotations(
@@ -42,7 +42,7 @@ func TestKeysWithoutEffectAreNamed(t *testing.T) {
 			}),
 		"[resource.compareoptions: ignoreAggregated resource.customizations: a/B: knownTypeFields]": Unserved(map[string]string{
 			"resource.compareoptions": "{ignoreAggregated: true, ignoreResourceStatusField: crd}",
-			"resource.customizations": "a/B: {health.lua: x, actions: y, knownTypeFields: z}",
+			"resource.customizations": "a/B: {health.lua: x, health.cel: x, actions: y, knownTypeFields: z}",
 		}),
 		"[Force=true]":     UnservedOptions([]string{"Replace=true", "Force=true"}),
 		"[depth? pasword]": secret("repository", map[string]string{"url": "u", "pasword": "p", "depth": "1", "enableLfs": "false"}),

@@ -50,7 +50,7 @@ const (
 	pods        = "selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c, image: i}]}}, "
 	workload    = "workloadRef: {apiVersion: apps/v1, kind: Deployment, name: elsewhere}, "
 	destination = "project: p, destination: {name: remote, namespace: n1}, "
-	certificate = "{apiVersion: cert-manager.io/v1, kind: Certificate, metadata: {name: c}}\n"
+	certificate = "{apiVersion: example.org/v1, kind: Certificate, metadata: {name: c}}\n"
 )
 
 func TestFiles(t *testing.T) {
@@ -90,8 +90,9 @@ func TestFiles(t *testing.T) {
 		{slice(`{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a", "annotations": {"eno.azure.io/overrides": "[]"}}}`), "overrides is not supported"},
 		{slice(`{`), "spec.resources[0]: not a Kubernetes object"},
 		{"{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: a}}", ""},
-		{certificate, "Certificate.cert-manager.io\n    Argo CD may have a rule"},
-		{certificate + "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm}, data: {resource.customizations.health.cert-manager.io_Certificate: x}}", ""},
+		{"{apiVersion: cert-manager.io/v1, kind: Certificate, metadata: {name: c}}", ""},
+		{certificate, "Certificate.example.org\n    Argo CD may have a rule"},
+		{certificate + "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm}, data: {resource.customizations.health.example.org_Certificate: x}}", ""},
 	} {
 		output, code := run(t, c.file, "-")
 		if want := min(len(c.want), 1) * kube.ExitDegraded; code != want || !strings.Contains(output, c.want) {
@@ -153,7 +154,7 @@ func TestFolders(t *testing.T) {
 }
 
 func TestHealthRuleFolders(t *testing.T) {
-	rules := folder(t, map[string]string{"cert-manager.io/Certificate/health.lua": "return {}"})
+	rules := folder(t, map[string]string{"example.org/Certificate/health.lua": "return {}"})
 	file := certificate + "---\n{apiVersion: example.com/v1, kind: Plain, metadata: {name: a}}"
 	if output, _ := run(t, file, "-", "--argocd-health-rules", rules); !strings.Contains(output, "Argo CD has a rule") || strings.Contains(output, "Plain") {
 		t.Error(output)

@@ -87,7 +87,7 @@ func (c *checker) checkHealthRules() error {
 		}
 	}
 	ours, theirs := health.NewRules(c.settings, c.ourRules), health.NewRules(nil, c.theirRules)
-	const instead = "the fleet reads only its Ready, Reconciling and Stalled conditions, unless argocd-cm or --health-rules gives a script"
+	const instead = "the fleet reads only its common conditions and phases, unless argocd-cm or --health-rules gives a rule"
 	for kind, seen := range c.deployed {
 		f := finding{Kind: kind.String()}
 		switch {

@@ -16,7 +16,7 @@ type options struct {
 	compare, serverSide bool
 	// namespace is empty for all.
 	namespace, controlNamespace string
-	// ourRules and theirRules are folders of Lua health rules.
+	// ourRules and theirRules are folders of health rules.
 	ourRules, theirRules string
 	sharedRoutes         []string
 }
@@ -67,7 +67,7 @@ The exit code is 0 if nothing was found, 2 if something was, and 1 if nothing wa
 	fs.BoolVar(&o.compare, "compare", false, "also render and diff each Application, and list disagreements with its status and what would be pruned")
 	fs.BoolVar(&o.serverSide, "server-side-diff", false, "compare as a fleet with this flag does")
 	fs.StringVar(&o.controlNamespace, "argocd-namespace", "argocd", "namespace of argocd-cm, projects, and repository and cluster Secrets")
-	fs.StringVar(&o.ourRules, "health-rules", "", "folder of Lua health rules that the fleet will have")
+	fs.StringVar(&o.ourRules, "health-rules", "", "folder of health rules that the fleet will have")
 	fs.StringVar(&o.theirRules, "argocd-health-rules", "", "the folder resource_customizations of your Argo CD's source, to tell exactly which kinds it has rules for")
 	fs.StringSliceVar(&o.sharedRoutes, "shared-route-namespaces", nil, "check as a fleet with this flag does")
 	o.output.AddFlag(cmd)
