@@ -26,7 +26,7 @@ func run[O, S any](ctx context.Context, runner *reconcile.Runner, root client.Ob
 	}
 	_, failure := reconcile.Run(ctx, runner, root, reconcile.Steps[string, struct{}]{
 		Observe: func(context.Context, time.Time, plan.Outcomes) (string, error) { return root.GetNamespace(), nil },
-		Decide:  decide.DecideNamespace, Perform: steps.Perform,
+		Decide:  decide.ForNamespace, Perform: steps.Perform,
 	})
 	return again, errors.Join(err, failure)
 }

@@ -72,12 +72,12 @@ func TestAMissingNamespaceIsDeletedAgainForWhatItStillHolds(t *testing.T) {
 			}
 			err = errors.Join(err, p.Err)
 		}
-		carryOut(decide.DecideSlice(observed, time.Now()))
+		carryOut(decide.ForSlice(observed, time.Now()))
 		if len(cluster.writes) > 0 {
 			t.Errorf("%+v: no action stands for %q, so the log would lack them", tc, cluster.writes)
 		}
 		if decide.NamespaceMissing(slice, err) {
-			carryOut(decide.DecideNamespace(slice.Namespace, time.Now()))
+			carryOut(decide.ForNamespace(slice.Namespace, time.Now()))
 		}
 		if slices.Equal(cluster.writes, []string{"create shop", "delete shop"}) != tc.want || (err != nil) != tc.want {
 			t.Errorf("%+v: wrote %q, with the error %v", tc, cluster.writes, err)

@@ -93,8 +93,8 @@ func Register(fleet *shard.Fleet, opts Options) error {
 		cache:  shard.Share[*corev1.ConfigMap](fleet, shard.CacheOptions{Selector: ledger.Label, Namespaces: own}),
 		policy: ledger.Policy{Concurrency: opts.Concurrency, Cooldown: opts.Cooldown, FailureLimit: opts.FailureLimit},
 	}
-	cleanup[decide.DeletedSymphony]{"composition-symphonies", symphonyKind, opts.selector(), r.observeSymphony, decide.DecideSymphony}.register(fleet, r)
-	cleanup[decide.DeletedSlice]{"composition-slices", "ResourceSlice", "", r.observeSlice, decide.DecideSlice}.register(fleet, r)
+	cleanup[decide.DeletedSymphony]{"composition-symphonies", symphonyKind, opts.selector(), r.observeSymphony, decide.ForSymphony}.register(fleet, r)
+	cleanup[decide.DeletedSlice]{"composition-slices", "ResourceSlice", "", r.observeSlice, decide.ForSlice}.register(fleet, r)
 	r.metrics, err = newMetrics(fleet.Registerer(), controller.Each, r.queues.len)
 	return err
 }

@@ -71,7 +71,7 @@ func (r *resourcesReconciler) reconcile(ctx context.Context, comp *enov1.Composi
 		r.schedules.Store(key, c.schedule)
 	}
 	again, err := reconcile.Run(ctx, r.runner, comp, reconcile.Steps[decide.Resources, enov1.ResourceState]{
-		Observe: c.observe, Decide: decide.DecideResources, Perform: c.perform, Store: c.store,
+		Observe: c.observe, Decide: decide.ForResources, Perform: c.perform, Store: c.store,
 		MaxPlans: 2*len(o.Entries) + 1, // one for each write, one for each state, and one for the slices
 	})
 	if err != nil {

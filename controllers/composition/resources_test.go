@@ -27,7 +27,7 @@ func take(t *testing.T, cluster client.Client, e *resource.Entry, step resource.
 	}
 	for range 2 {
 		observed, _ := c.observe(t.Context(), time.Now(), nil)
-		p := decide.DecideResources(observed, time.Now())
+		p := decide.ForResources(observed, time.Now())
 		if p.Status != nil {
 			if *e.State = *p.Status; e.State.ReconciliationError != "" {
 				return errors.New(e.State.ReconciliationError)

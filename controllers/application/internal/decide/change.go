@@ -41,7 +41,7 @@ type (
 
 func (c Stored) String() string         { return string(c) }
 func (c Label) String() string          { return "label " + c.Key.String() }
-func (c Inspect) String() string        { return "look for what needs " + c.Task.Key.String() }
+func (c Inspect) String() string        { return "look for what needs " + c.Task.String() }
 func (CompareAfter) String() string     { return "compare with the sources" }
 func (c EndOperation) String() string   { return "end the operation as " + string(c.Phase) }
 func (ConfirmUnchanged) String() string { return "confirm that the Application is unchanged" }
@@ -53,9 +53,9 @@ func (c Declare) String() string {
 
 func (c DismissHook) String() string {
 	if c.Stop {
-		return "delete and release hook " + c.Task.Key.String()
+		return "delete and release hook " + c.Task.String()
 	}
-	return "release hook " + c.Task.Key.String()
+	return "release hook " + c.Task.String()
 }
 
 func (c StartAttempt) String() string {
@@ -87,5 +87,5 @@ type Write struct {
 }
 
 func (w Write) String() string {
-	return [...]string{"apply ", "prune ", "delete ", "release hook "}[w.Verb] + w.Task.Key.String()
+	return [...]string{"apply ", "prune ", "delete ", "release hook "}[w.Verb] + w.Task.String()
 }

@@ -151,7 +151,7 @@ func runWave(wave []*Task, assess Assess) (waiting removalStep, busy bool) {
 		case phase.Completed():
 			return removalStep{Blocked: fmt.Sprintf("%s hook %s failed; delete it to run it again: %s", task.Hook, task.Key, message)}, true
 		}
-		waiting.Awaited, busy = "completion of hook "+task.Key.String(), true
+		waiting.Awaited, busy = "completion of hook "+task.String(), true
 	}
 	return waiting, busy
 }
@@ -182,7 +182,7 @@ func (r *Removal) cascade(finalizers []string) removalStep {
 	}
 	return removalStep{
 		Writes:  writes(Delete, wave[:min(len(wave), batchSize)], "its Application is being deleted, and it shows no sign of being wanted"),
-		Awaited: "deletion of " + due[len(due)-1].Key.String(),
+		Awaited: "deletion of " + due[len(due)-1].String(),
 	}
 }
 

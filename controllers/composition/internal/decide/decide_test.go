@@ -190,7 +190,7 @@ func TestDecideSymphony(t *testing.T) {
 		"remove the finalizer of Symphony s": nil,
 		"label Composition a with eno.azure.io/symphony-deleting; remove the finalizer of Symphony s": {{Name: "a"}, labelled},
 	} {
-		if got := changes(t, DecideSymphony(DeletedSymphony{symphony, compositions}, noon)); got != want {
+		if got := changes(t, ForSymphony(DeletedSymphony{symphony, compositions}, noon)); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -218,7 +218,7 @@ func TestDecideSlice(t *testing.T) {
 		"a write would be refused": {o: DeletedSlice{OwnerExists: true, Err: errors.New("denied")}, fails: true},
 	} {
 		tc.o.Slice = &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{Kind: "ResourceSlice"}, ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "s"}}
-		if p := DecideSlice(tc.o, noon); changes(t, p) != tc.actions || (p.Err != nil) != tc.fails {
+		if p := ForSlice(tc.o, noon); changes(t, p) != tc.actions || (p.Err != nil) != tc.fails {
 			t.Errorf("%s: got %+v", name, p)
 		}
 	}

@@ -111,8 +111,8 @@ func NamespaceMissing(object metav1.Object, err error) bool {
 	return missing != nil && missing.Kind == "namespaces" && missing.Name == object.GetNamespace()
 }
 
-// DecideNamespace brings a missing namespace back, for as long as the deletions in it take.
-func DecideNamespace(name string, _ time.Time) (p plan.Plan[struct{}]) {
+// ForNamespace brings a missing namespace back, for as long as the deletions in it take.
+func ForNamespace(name string, _ time.Time) (p plan.Plan[struct{}]) {
 	p.Before(RecreateNamespace(name), "no deletion can end in a namespace that was removed by force")
 	p.WaitFor("NamespaceMissing", "a retry of the write that was refused")
 	return p
@@ -125,9 +125,9 @@ type DeletedSymphony struct {
 	Compositions []metav1.ObjectMeta
 }
 
-// DecideSymphony ends a Symphony that Eno has left, as Eno would: it takes its Compositions with it, and leaves their
+// ForSymphony ends a Symphony that Eno has left, as Eno would: it takes its Compositions with it, and leaves their
 // resources. The garbage collector deletes the Compositions.
-func DecideSymphony(o DeletedSymphony, _ time.Time) (p plan.Plan[struct{}]) {
+func ForSymphony(o DeletedSymphony, _ time.Time) (p plan.Plan[struct{}]) {
 	for _, comp := range o.Compositions {
 		if comp.Labels[resource.SymphonyDeleting] != "true" {
 			p.Before(LabelSymphonyDeleting{comp}, symphonyIsDeleted)
@@ -145,8 +145,8 @@ type DeletedSlice struct {
 	Err error
 }
 
-// DecideSlice lets a deleted slice go whose Composition has gone without doing so.
-func DecideSlice(o DeletedSlice, _ time.Time) (p plan.Plan[struct{}]) {
+// ForSlice lets a deleted slice go whose Composition has gone without doing so.
+func ForSlice(o DeletedSlice, _ time.Time) (p plan.Plan[struct{}]) {
 	if !o.OwnerExists && o.Err == nil {
 		p.Before(RemoveFinalizer{o.Slice}, "its Composition has gone")
 		return p

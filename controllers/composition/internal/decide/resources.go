@@ -85,9 +85,9 @@ func (o Resources) modeChanged(slice *enov1.ResourceSlice) bool {
 	return !o.Teardown && slice.Annotations[WriteModeAnnotation] != resource.WriteMode(o.Annotations)
 }
 
-// DecideResources applies, prunes or deletes the current resource, and gives its new state as the status. When there is
+// ForResources applies, prunes or deletes the current resource, and gives its new state as the status. When there is
 // none, it writes the slices' statuses.
-func DecideResources(o Resources, now time.Time) (p plan.Plan[enov1.ResourceState]) {
+func ForResources(o Resources, now time.Time) (p plan.Plan[enov1.ResourceState]) {
 	if o.Current != nil {
 		return decideResource(o, now)
 	}

@@ -68,7 +68,7 @@ func TestDecideOneResource(t *testing.T) {
 		for _, edit := range tc.edits {
 			edit(o.Current)
 		}
-		p := DecideResources(o, noon)
+		p := ForResources(o, noon)
 		got := changes(t, p)
 		if s := p.Status; s != nil {
 			for i, holds := range []bool{s.Reconciled, s.Ready != nil, s.Deleted, s.ReconciliationError != ""} {
@@ -107,7 +107,7 @@ func TestDecideWhenNoResourceIsLeft(t *testing.T) {
 		"a missing slice":        {withSecret(ready, lose), "", "SliceMissing", 0, 0},
 		"a teardown goes on":     {withSecret(ready, annotate("True"), tearDown), "", "ResourceNotDeleted", 0, 1},
 	} {
-		p := DecideResources(tc.o, noon)
+		p := ForResources(tc.o, noon)
 		if got := changes(t, p); got != tc.actions || p.Waiting.Reason != tc.waits || p.Again != tc.again || p.Repeat ||
 			len(slices.Collect(tc.o.InOrder())) != tc.workable {
 			t.Errorf("%s: got %q, %+v and again in %s", name, got, p.Waiting, p.Again)

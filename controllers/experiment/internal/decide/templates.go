@@ -50,7 +50,7 @@ func (t templates) run(template v1alpha1.TemplateSpec) {
 	want := ptr.Deref(template.Replicas, 1)
 	rs := t.ensureReplicaSet(template, status, want)
 	t.count(status, rs)
-	err := services{t.replicaSets}.ensure(template, status, rs)
+	err := services(t).ensure(template, status, rs)
 	if _, awaited := errors.AsType[awaitedService](err); awaited {
 		t.setTemplate(status, v1alpha1.TemplateStatusProgressing, err.Error())
 		return
@@ -130,5 +130,5 @@ func (t templates) retire() {
 	for _, rs := range t.surplus {
 		t.scaleDown(rs)
 	}
-	services{t.replicaSets}.deleteUnused()
+	services(t).deleteUnused()
 }
