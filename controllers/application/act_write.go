@@ -134,7 +134,8 @@ func release(ctx context.Context, session *live.Session, task *decide.Task) (err
 		if err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
 			return err
 		}
-		if err := reread(ctx, session, task); err != nil {
+		// A new hook of that name is a later operation's to release.
+		if uid, err := task.Live.GetUID(), reread(ctx, session, task); err != nil || task.Live == nil || task.Live.GetUID() != uid {
 			return err
 		}
 	}

@@ -94,8 +94,8 @@ func refused(err error) bool {
 	return errors.As(err, &status) && !stale(err) && !passing(err)
 }
 
-// passing reports an answer that tells of the server's own trouble, or of a token that has expired. A 500 can also
-// be a verdict: a failing webhook, a field that the schema lacks, and an object too large for etcd all get one.
+// passing reports an answer that tells of the server's own trouble, or of a token, watch or list that has expired. A 500
+// can also be a verdict: a failing webhook, a field that the schema lacks, and an object too large for etcd all get one.
 func passing(err error) bool {
 	var status apierrors.APIStatus
 	if !errors.As(err, &status) {
@@ -106,7 +106,9 @@ func passing(err error) bool {
 	if answer.Code == http.StatusInternalServerError && !apierrors.IsServerTimeout(err) {
 		return (answer.Reason == metav1.StatusReasonInternalError || says("etcdserver:")) && !says("webhook") && !says("too large")
 	}
-	return answer.Code == http.StatusTooManyRequests || answer.Code == http.StatusUnauthorized || serverError(err)
+	return serverError(err) || slices.Contains([]int32{
+		http.StatusUnauthorized, http.StatusRequestTimeout, http.StatusGone, http.StatusTooManyRequests,
+	}, answer.Code)
 }
 
 // serverError reports any 5xx answer. It does not prove that a write was not stored.

@@ -3,6 +3,7 @@ package application
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"testing"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -41,6 +42,8 @@ func TestAFaultThatMayPassDoesNotEndAnAttempt(t *testing.T) {
 		final bool
 	}{
 		{apierrors.NewUnauthorized("expired"), false},
+		{apierrors.NewResourceExpired("too old resource version"), false},
+		{apierrors.NewGenericServerResponse(http.StatusRequestTimeout, "GET", schema.GroupResource{}, "a", "", 0, true), false},
 		{apierrors.NewInternalError(errors.New("conversion webhook failed")), false},
 		{renderError{render.ErrWorker}, false},
 		{renderError{live.ErrDiscovery}, false},

@@ -131,6 +131,10 @@ func (p *operation) readHooks(ctx context.Context, tasks []*decide.Task) error {
 		if task.Hook != "" {
 			task.Live = found[task.Key]
 		}
+		// That would fail the attempt, and until a hook is labelled a cache may show the one before it.
+		if err == nil && task.Refusal == nil && task.Missing() {
+			err = reread(ctx, p.session, task)
+		}
 	}
 	return err
 }

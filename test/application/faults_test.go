@@ -51,6 +51,34 @@ func TestAHookOutlivesPassingFaults(t *testing.T) {
 	a.equal("creations, and a second release", fmt.Sprint(creations.Load(), releases.Load() > 1), "1 true")
 }
 
+func TestAHookOutlivesExpiredWatches(t *testing.T) {
+	a := newApp(t)
+	expiring, expire := context.WithCancel(t.Context())
+	defer expire()
+	var mended atomic.Bool
+	destination := a.through(func(w http.ResponseWriter, r *http.Request, cluster http.Handler) {
+		switch {
+		case r.URL.Query().Get("watch") == "" || mended.Load():
+			cluster.ServeHTTP(w, r)
+		case expiring.Err() != nil:
+			http.Error(w, "too old resource version", http.StatusGone)
+		default:
+			ctx, cancel := context.WithCancel(r.Context())
+			defer cancel()
+			defer context.AfterFunc(expiring, cancel)()
+			cluster.ServeHTTP(w, r.WithContext(ctx))
+		}
+	})
+	a.WaitSynced(a.start(job("migrate", "hook: PreSync"), destination))
+	a.Sync("")
+	a.WaitOperation(v1alpha1.OperationRunning, "completion of hook")
+	expire()
+	a.WaitOperation(v1alpha1.OperationRunning, "watching live objects")
+	mended.Store(true)
+	a.FinishJob("migrate", true)
+	a.WaitOperation(v1alpha1.OperationSucceeded, "")
+}
+
 func TestAPruneSparesWhatAnotherApplicationHasJustAdopted(t *testing.T) {
 	a := newApp(t)
 	var deleting atomic.Bool

@@ -174,7 +174,7 @@ func (s *Sync) screen(main []*Task) (save bool) {
 // judgeHooks records the outcomes of running hooks, and reports whether there were any.
 func (s *Sync) judgeHooks(assess Assess) (ended bool) {
 	for _, task := range filter(s.Tasks, func(t *Task) bool { return t.isHook() && t.running() }) {
-		if !task.ours() {
+		if task.Missing() {
 			task.Record(v1alpha1.ResultSyncFailed, v1alpha1.OperationError, "the hook is missing: it was deleted before its outcome was seen")
 		} else if phase, message := outcome(task.Live, assess); phase.Completed() {
 			task.Record(v1alpha1.ResultSynced, phase, message)

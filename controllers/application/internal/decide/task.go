@@ -138,6 +138,9 @@ func (t *Task) ours() bool {
 	return t.Made() || (t.Live != nil && !t.pending() && apply.Annotation(t.Live, plan.AttemptAnnotation) == "")
 }
 
+// Missing reports a running hook whose live object has gone, or is another.
+func (t *Task) Missing() bool { return t.isHook() && t.running() && !t.ours() }
+
 // Held reports whether the hook finalizer is on obj, which may be nil.
 func Held(obj *unstructured.Unstructured) bool {
 	return obj != nil && slices.Contains(obj.GetFinalizers(), v1alpha1.FinalizerHook)
