@@ -15,7 +15,7 @@ func (m *Member) govern(term *Term) {
 	ctx := term.lock.alive
 	var holding sync.WaitGroup
 	defer holding.Wait()
-	var crown *lock
+	var leaderLock *lock
 	for view := range m.roster.views(ctx) {
 		if !view.holds(term.ID()) {
 			// The view may only be behind. Get ends the lock if it is not.
@@ -23,23 +23,23 @@ func (m *Member) govern(term *Term) {
 			continue
 		}
 		m.prober.reachAll(ctx, view)
-		standing := crown != nil && crown.alive.Err() == nil
+		standing := leaderLock != nil && leaderLock.alive.Err() == nil
 		switch {
 		case standing && view.Leader == term.ID():
 			m.sweep(ctx, view, term.ID())
 		case standing:
-			_, _, _ = crown.Get(ctx)
+			_, _, _ = leaderLock.Get(ctx)
 		case m.leaderless(ctx, view, term.ID()):
 			name := m.names.leader()
-			crown = m.newLock(ctx, term.ID(), m.names.successor(name, view.leases[name].lease))
-			holding.Go(crown.hold)
+			leaderLock = m.newLock(ctx, term.ID(), m.names.successor(name, view.leases[name].lease))
+			holding.Go(leaderLock.hold)
 		case view.leases[m.names.leader()].horizon == nil:
 			// A leader of format 1 knows no horizons, and would wait for the longest.
 			m.sweep(ctx, view, term.ID())
 		}
 	}
-	if crown != nil {
-		crown.release()
+	if leaderLock != nil {
+		leaderLock.release()
 	}
 }
 

@@ -68,7 +68,7 @@ func (r *roster) run(ctx context.Context) {
 }
 
 func (r *roster) list(ctx context.Context) (version string, err error) {
-	ctx, cancel := context.WithTimeout(ctx, r.patience())
+	ctx, cancel := context.WithTimeout(ctx, r.idleTimeout())
 	defer cancel()
 	list, err := r.opts.Leases.List(ctx, metav1.ListOptions{})
 	if err != nil {
@@ -95,7 +95,7 @@ func (r *roster) watch(ctx context.Context, version string) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	// Renewals keep a healthy stream busy, so a quiet one is cut.
-	idle := time.AfterFunc(r.patience(), cancel)
+	idle := time.AfterFunc(r.idleTimeout(), cancel)
 	defer idle.Stop()
 	stream, err := r.opts.Leases.Watch(ctx, metav1.ListOptions{ResourceVersion: version})
 	if err != nil {
@@ -130,7 +130,7 @@ func (r *roster) ownLease() time.Duration {
 	return r.opts.Timings.LeaseDuration
 }
 
-func (r *roster) patience() time.Duration {
+func (r *roster) idleTimeout() time.Duration {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.ownLease()

@@ -191,10 +191,10 @@ func (w *writes) close() {
 	w.mu.Lock()
 	w.closed = true
 	w.mu.Unlock()
-	patience, cancel := context.WithTimeout(context.Background(), w.latency.timings.LeaseDuration/2)
+	grace, cancel := context.WithTimeout(context.Background(), w.latency.timings.LeaseDuration/2)
 	defer cancel()
 	w.drain(nil, func(wr *write) bool { return !wr.slow })
-	w.drain(patience.Done(), func(wr *write) bool { return !wr.returned })
+	w.drain(grace.Done(), func(wr *write) bool { return !wr.returned })
 }
 
 // remaining returns the writes that may still land after close.
