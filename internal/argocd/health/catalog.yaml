@@ -35,7 +35,10 @@ rules:
 
   - kinds: [cert-manager.io/Certificate, certmanager.k8s.io/Certificate]
     steps:
-      - {condition: Issuing, Degraded: False/Failed, Progressing: "True"}
+      - {condition: Issuing, Progressing: "True"}
+      # A certificate whose renewal has failed works until it expires.
+      - {condition: Ready, Healthy: "True"}
+      - {condition: Issuing, Degraded: False/Failed}
       # Ready is false for a moment before issuing starts, so only a failure that it names counts.
       - {condition: Ready, Degraded: False/Expired}
   - kinds:
@@ -331,6 +334,8 @@ rules:
   - kinds: ["*.toolkit.fluxcd.io/*"]
     steps:
       - {field: spec.suspend, Suspended: "true"}
+      # The CRDs give a new object this generation. Nothing ever reconciles an OCI HelmRepository.
+      - {if: "obj.status.observedGeneration < 0 && !has(obj.status.conditions) && obj.spec.?type.orValue('') != 'oci'", then: Progressing}
       - {condition: Ready, Progressing: False/(Progressing|DependencyNotReady)}
       # Reconciling stays true while a failure is retried.
       - {condition: Ready, Degraded: "False"}
@@ -365,6 +370,7 @@ rules:
     steps:
       - {field: &paused spec.updateStrategy.paused spec.updateStrategy.rollingUpdate.paused, Suspended: "true"}
       - {if: "obj.status.?readyReplicas.orValue(obj.status.updatedReadyReplicas) >= obj.spec.replicas && obj.status.updatedReadyReplicas >= obj.spec.replicas", then: Healthy}
+      - {if: "obj.spec.updateStrategy.type == 'OnDelete' && obj.status.readyReplicas >= obj.spec.replicas", then: Healthy}
       - {condition: Failed.*, Degraded: "True"}
       # A partition keeps some pods at the old version on purpose.
       - if: >-
