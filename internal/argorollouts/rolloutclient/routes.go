@@ -15,9 +15,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-dev/flotilla/api/rollouts/v1alpha1"
-	"github.com/flotilla-dev/flotilla/election"
 	"github.com/flotilla-dev/flotilla/internal/argorollouts/traffic"
 	"github.com/flotilla-dev/flotilla/internal/reconcile"
+	"github.com/flotilla-dev/flotilla/shard"
 )
 
 // Routes reads a Rollout's route objects. The result keeps ro, which must not change until the plan has been carried out.
@@ -107,7 +107,7 @@ func (c Client) WriteRoute(ctx context.Context, edit traffic.Edit) error {
 		return client.IgnoreNotFound(c.Client.Delete(ctx, edit.From, client.Preconditions{UID: new(edit.From.GetUID())}))
 	}
 	err := c.patch(ctx, edit)
-	if apierrors.IsConflict(err) || errors.Is(err, election.ErrUnknownOutcome) {
+	if apierrors.IsConflict(err) || shard.Interrupted(ctx, err) {
 		err = reconcile.RetryOnConflict(func() error { return c.patchLive(ctx, edit) })
 	}
 	if apierrors.IsConflict(err) {
